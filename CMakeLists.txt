@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.18)
+project(pail VERSION 0.1.0 LANGUAGES C)
+
+option(PAIL_TESTING "Build the tests, with sanitizers and fault points" OFF)
+option(PAIL_FUZZING "Build the fuzz targets (needs clang)" OFF)
+option(PAIL_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 PAIL_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wvla)
+# A designated initialiser leaves the other fields zero on purpose.
+add_compile_options(-Wno-missing-field-initializers)
+if(PAIL_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # The fibers' context switch does not keep a shadow stack.
+  add_compile_options(-fcf-protection=none)
+endif()
+
+if(PAIL_TESTING OR PAIL_FUZZING)
+  set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -g")
+  add_compile_definitions(PAIL_FAULT_POINTS)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+else()
+  add_compile_options(-fstack-protector-strong -fstack-clash-protection)
+  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)
+endif()
+if(PAIL_FUZZING)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  libevent_core openssl>=3 sqlite3>=3.35 jansson zlib libxxhash)
+
+file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
+list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
+add_library(pail_core STATIC ${SOURCES})
+target_include_directories(pail_core PUBLIC src)
+target_link_libraries(pail_core PUBLIC PkgConfig::LIBRARIES Threads::Threads csv unistring m)
+
+add_executable(pail src/cli/main.c)
+target_link_libraries(pail PRIVATE pail_core)
+
+add_executable(latest_bench EXCLUDE_FROM_ALL bench/latest.c)
+target_link_libraries(latest_bench PRIVATE pail_core)
+
+include(GNUInstallDirs)
+install(TARGETS pail)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+add_subdirectory(tests)

@@ -1,0 +1,71 @@
+# A thin front for CMake. Each target installs the packages that it lacks.
+
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+WERROR ?= OFF
+FUZZ_RUNS ?= 30000
+
+VENV := build/venv
+C_FILES = $(wildcard src/*/*.[ch] tests/*/*.[ch] bench/*.[ch])
+MAKEFLAGS += --no-print-directory
+
+# $(call cmake_build,FOLDER,OPTIONS[,TARGET])
+define cmake_build
+@cmake -S . -B build/$1 -DPAIL_WERROR=$(WERROR) $2 --log-level=WARNING >/dev/null
+@cmake --build build/$1 --parallel $(JOBS) $(if $3,--target $3) -- --quiet
+endef
+
+.PHONY: all demo install test test-full test-build fuzz lint format bench clean
+.NOTPARALLEL:
+
+all: packages-build
+	$(call cmake_build,release,-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=$(CURDIR)/build,pail)
+
+demo: all
+	@build/pail demo --db build/demo.db
+
+install: all
+	cmake --install build/release --prefix $(PREFIX)
+
+test-build: packages-test $(VENV)/ready
+	$(call cmake_build,test,-DPAIL_TESTING=ON)
+
+# ONLY narrows the Python tests, as in: make test ONLY='-k sqlite'
+test: all test-build fuzz
+	build/test/tests/unit_tests
+	$(VENV)/bin/pytest -m 'not slow' $(ONLY)
+
+test-full: test
+	$(VENV)/bin/pytest -m slow $(ONLY)
+
+fuzz: packages-test
+	$(call cmake_build,fuzz,-DPAIL_FUZZING=ON -DCMAKE_C_COMPILER=clang)
+	scripts/fuzz build/fuzz -runs=$(FUZZ_RUNS) -seed=1
+
+lint: packages-lint $(VENV)/ready
+	@cmake -S . -B build/lint -DPAIL_TESTING=ON -DPAIL_FUZZING=ON -DCMAKE_C_COMPILER=clang >/dev/null
+	@clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 scripts/tidy build/lint
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+
+format: packages-lint $(VENV)/ready
+	@clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format
+
+# PARTS picks some, as in: make bench PARTS='sqlite latest'
+bench: all packages-bench $(VENV)/ready
+	@cmake --build build/release --target latest_bench -- --quiet
+	$(VENV)/bin/python -m bench $(PARTS)
+
+clean:
+	rm -rf build
+
+packages-%:
+	@scripts/install-packages $*
+
+$(VENV)/ready: requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement requirements.txt
+	touch $@

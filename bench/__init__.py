@@ -1,0 +1,1 @@
+"""pail beside its peers, in one run. docs/figures.md has the method and the results."""

@@ -1,0 +1,26 @@
+import shutil
+import sys
+
+from bench import cassandra_peers, latest, memory, sqlite_peers
+from bench.measure import SCRATCH
+
+PARTS = {
+    "sqlite": sqlite_peers.run,
+    "cassandra": cassandra_peers.run,
+    "latest": latest.run,
+    "memory": memory.run,
+}
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= set(PARTS):
+        sys.exit(f"the parts are: {' '.join(PARTS)}")
+    for name in names or PARTS:
+        print(f"\n== {name}", flush=True)
+        shutil.rmtree(SCRATCH, ignore_errors=True)
+        SCRATCH.mkdir(parents=True)
+        PARTS[name]()
+        shutil.rmtree(SCRATCH)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,36 @@
+/* The commands. Each is defined, with its help, in the file that runs it. */
+#ifndef PAIL_CLI_COMMAND_H
+#define PAIL_CLI_COMMAND_H
+
+#include "cli/session.h"
+
+typedef struct Command {
+    const char *name;
+    const char *synopsis; /* what follows the name */
+    const char *summary;
+    const char *description;
+    const char *examples;
+    size_t fewest_operands;
+    size_t most_operands;
+    OptionSet options; /* beside the general ones */
+    Status (*run)(Session *session, Error *error);
+} Command;
+
+#define RANGE_OPTIONS (WITH(FROM) | WITH(TO) | WITH(TIME_FORMAT) | WITH(TIMEZONE))
+#define LIST_OPTIONS (WITH(FORMAT) | WITH(SPREADSHEET_SAFE))
+
+extern const Command create_command;
+extern const Command tables_command;
+extern const Command set_command;
+extern const Command drop_command;
+extern const Command import_command;
+extern const Command export_command;
+extern const Command latest_command;
+extern const Command find_command;
+extern const Command erase_command;
+extern const Command partitions_command;
+extern const Command width_command;
+extern const Command nodes_command;
+extern const Command demo_command;
+
+#endif

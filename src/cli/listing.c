@@ -1,0 +1,74 @@
+#include "cli/listing.h"
+
+#include "cli/quantity.h"
+
+#include <fnmatch.h>
+
+static const char *const format_names[] = {
+    [FORMAT_TABLE] = "table",
+    [FORMAT_CSV] = "csv",
+    [FORMAT_JSONL] = "jsonl",
+    NULL,
+};
+
+Status listing_format(const Session *session, Format usual, Format *format, Error *error)
+{
+    const char *path = session_option(session, OPTION_OUTPUT);
+    size_t index = usual;
+
+    if (path != NULL && (fnmatch("*.jsonl", path, 0) == 0 || fnmatch("*.jsonl.gz", path, 0) == 0)) {
+        index = FORMAT_JSONL;
+    }
+    TRY(option_choice(&session->arguments, OPTION_FORMAT, format_names, &index, error));
+    *format = (Format)index;
+    if (*format != FORMAT_CSV && session_option(session, OPTION_SPREADSHEET_SAFE) != NULL) {
+        return MISUSE(error, "--spreadsheet-safe needs --format csv");
+    }
+    return STATUS_OK;
+}
+
+const char *listing_format_name(Format format)
+{
+    return format_names[format];
+}
+
+Status listing_start_rows(Session *session, const Column *columns, size_t count, Format format,
+                          Error *error)
+{
+    bool spreadsheet_safe = session_option(session, OPTION_SPREADSHEET_SAFE) != NULL;
+
+    TRY(output_open(session_option(session, OPTION_OUTPUT), &session->output, error));
+    session->printer =
+        printer_new(columns, count, format, spreadsheet_safe, output_buffer(session->output));
+    return STATUS_OK;
+}
+
+Status listing_start(Session *session, const Heading *headings, Error *error)
+{
+    Schema shape = {0};
+    Format format;
+
+    for (; headings->name != NULL; headings++) {
+        schema_add_column(&shape, &session->arena, headings->name, type_native(headings->kind),
+                          false);
+    }
+    TRY(listing_format(session, FORMAT_TABLE, &format, error));
+    return listing_start_rows(session, shape.columns, shape.column_count, format, error);
+}
+
+Status listing_add(Session *session, const Cell *cells, Error *error)
+{
+    TRY(printer_add(session->printer, cells, error));
+    return output_pass(session->output, error);
+}
+
+Status listing_finish(Session *session, json_t *manifest, Error *error)
+{
+    printer_finish(session->printer);
+    return output_finish(session->output, manifest, error);
+}
+
+Cell listing_text(const char *text)
+{
+    return text == NULL ? CELL_NULL : bytes_of_string(text);
+}

@@ -1,0 +1,135 @@
+#include "cli/options.h"
+
+const OptionSpec option_specs[OPTION_COUNT] = {
+    [OPTION_TENANT] = {"tenant", "V", "the tenant; once for each column of a composite key",
+                       .repeats = true},
+    [OPTION_FROM] = {"from", "T", "from this time on, such as 2026-07-08T04:15Z, 2026-07 or now"},
+    [OPTION_TO] = {"to", "T", "up to this time, and not including it"},
+    [OPTION_REF] = {"ref", "REFERENCE", "only the rows that have this reference"},
+    [OPTION_LIMIT] = {"limit", "N", "at most this many rows", .letter = 'n'},
+    [OPTION_ORDER] = {"order", "oldest|newest", "which rows come first"},
+    [OPTION_PAGE_SIZE] = {"page-size", "N", "stop after N rows, and say how to go on"},
+    [OPTION_CURSOR] = {"cursor", "C", "go on where the same command stopped"},
+    [OPTION_SHARDS] = {"shards", "N", "hash slices of each bucket, from 1 to 64"},
+    [OPTION_TENANT_COLUMN] = {"tenant-column", "C", "a new table's tenant; may be repeated",
+                              .repeats = true},
+    [OPTION_TIME_COLUMN] = {"time-column", "C", "a new table's time"},
+    [OPTION_ID_COLUMN] = {"id-column", "C", "tells apart rows of one tenant and time"},
+    [OPTION_REF_COLUMN] = {"ref-column", "C", "the column that pail find searches"},
+    [OPTION_WIDTH] = {"width", "W", "the default bucket: 1y, 1mo (default), 1w, 1d, 4h, 15m..."},
+    [OPTION_TARGET_BYTES] = {"target-bytes", "SIZE", "the largest partition wanted (100MB)"},
+    [OPTION_TARGET_ROWS] = {"target-rows", "N", "the largest partition wanted (100000)"},
+    [OPTION_TIME_UNIT] = {"time-unit", "s|ms|us|ns", "what an integer time counts"},
+    [OPTION_TIME_EPOCH] = {"time-epoch", "T", "where an integer time starts (1970)"},
+    [OPTION_TIME_SHIFT] = {"time-shift", "BITS", "low bits of an integer time that are no time"},
+    [OPTION_TIME_DIVISOR] = {"time-divisor", "N", "the same, for ids that are time * N + more"},
+    [OPTION_REPLICATION] = {"replication", "N", "make a missing keyspace, with N replicas"},
+    [OPTION_TIME_FORMAT] = {"time-format", "F",
+                            "a strptime pattern; or epoch-s, -ms, -us, -ns; or excel"},
+    [OPTION_TIMEZONE] = {"timezone", "ZONE", "of times without one, as Europe/Brussels (UTC)"},
+    [OPTION_ENCODING] = {"encoding", "E", "of the input, as windows-1252 (UTF-8)"},
+    [OPTION_SKIP_COLUMN] = {"skip-column", "C", "leave out a column of the input; may be repeated",
+                            .repeats = true},
+    [OPTION_CLEAR_EMPTY] = {"clear-empty", NULL, "an empty field deletes a value stored earlier"},
+    [OPTION_REJECTS] = {"rejects", "FILE", "keep bad rows there, and import the rest"},
+    [OPTION_FORMAT] = {"format", "table|csv|jsonl", "how to print"},
+    [OPTION_SPREADSHEET_SAFE] = {"spreadsheet-safe", NULL,
+                                 "in CSV, put ' before text that could run as a formula"},
+    [OPTION_OUTPUT] = {"output", "FILE", "write FILE, whole or not at all, and its manifest",
+                       .letter = 'o'},
+    [OPTION_ROWS] = {"rows", "N", "how many rows to generate (300000)"},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, "say what would happen, and change nothing"},
+    [OPTION_YES] = {"yes", NULL, "do not ask", .letter = 'y'},
+    [OPTION_DB] = {"db", "DB",
+                   "a SQLite file or cql://[user@]host[:port][,host...] (PAIL_DB, "
+                   "or pail.db)"},
+    [OPTION_KEYSPACE] = {"keyspace", "K", "of a table that is named without one"},
+    [OPTION_CONSISTENCY] = {"consistency", "LEVEL", "of reads and writes of rows (QUORUM)"},
+    [OPTION_LEASE] = {"lease", "TIME",
+                      "how long others wait if this process dies (10s), or forever"},
+    [OPTION_TIMEOUT] = {"timeout", "TIME", "how long to retry, or to wait for a lock (30s)"},
+    [OPTION_LOCAL_DC] = {"local-dc", "DC", "the data centre to use (the first host's)"},
+    [OPTION_PASSWORD_FILE] = {"password-file", "FILE", "holds the user's password (PAIL_PASSWORD)"},
+    [OPTION_TLS] = {"tls", NULL, "connect with TLS; each option below implies it"},
+    [OPTION_TLS_CA] = {"tls-ca", "FILE", "the authorities to trust (the system's)"},
+    [OPTION_TLS_CERT] = {"tls-cert", "FILE", "a client certificate"},
+    [OPTION_TLS_KEY] = {"tls-key", "FILE", "its key (in the same file)"},
+    [OPTION_TLS_SERVER_NAME] = {"tls-server-name", "NAME",
+                                "the name in every node's certificate (each node's own)"},
+    [OPTION_CONTROL_KEYSPACE] = {"control-keyspace", "K", "where pail's state is (pail_control)"},
+    [OPTION_HELP] = {"help", NULL, "show help", .letter = 'h'},
+    [OPTION_VERSION] = {"version", NULL, "show the version"},
+};
+
+/* A negative number is an operand. */
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] != '\0' && !byte_is_digit((uint8_t)word[1]);
+}
+
+/* `attached` is the value in --name=value or -nVALUE, or NULL. */
+static Status find_option(const char *word, Option *option, const char **attached, Error *error)
+{
+    bool is_long = word[1] == '-';
+    const char *end = is_long ? strchrnul(word, '=') : word + strlen("-n");
+    Bytes name = bytes_of(word + strlen("--"), (size_t)(end - word) - strlen("--"));
+
+    *attached = *end == '\0' ? NULL : end + is_long;
+    for (*option = 0; *option < OPTION_COUNT; (*option)++) {
+        const OptionSpec *spec = &option_specs[*option];
+
+        if (is_long ? bytes_equal(name, bytes_of_string(spec->name)) : word[1] == spec->letter) {
+            return STATUS_OK;
+        }
+    }
+    return MISUSE(error, "unknown option %.*s", (int)(end - word), word);
+}
+
+/* Takes the option at `words[*index]`, and its value. */
+static Status take_option(int count, char **words, int *index, Arena *arena, Arguments *arguments,
+                          Error *error)
+{
+    Option option;
+    const char *value;
+
+    TRY(find_option(words[*index], &option, &value, error));
+    const OptionSpec *spec = &option_specs[option];
+    Words *values = &arguments->values[option];
+
+    if (spec->value_name == NULL && value != NULL) {
+        return MISUSE(error, "--%s takes no value", spec->name);
+    }
+    if (spec->value_name != NULL && value == NULL) {
+        if (++*index == count) {
+            return MISUSE(error, "--%s needs a value: %s", spec->name, spec->value_name);
+        }
+        value = words[*index];
+    }
+    if (values->count > 0 && !spec->repeats && spec->value_name != NULL) {
+        return MISUSE(error, "--%s is given twice", spec->name);
+    }
+    ARENA_PUSH(arena, values->items, values->count, value != NULL ? value : "");
+    return STATUS_OK;
+}
+
+Status arguments_parse(int count, char **words, Arena *arena, Arguments *arguments, Error *error)
+{
+    bool options_ended = false;
+
+    *arguments = (Arguments){0};
+    for (int i = 1; i < count; i++) {
+        if (options_ended || !is_option(words[i])) {
+            ARENA_PUSH(arena, arguments->operands.items, arguments->operands.count, words[i]);
+        } else if (strcmp(words[i], "--") == 0) {
+            options_ended = true;
+        } else {
+            TRY(take_option(count, words, &i, arena, arguments, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+const char *arguments_get(const Arguments *arguments, Option option)
+{
+    return arguments->values[option].count > 0 ? arguments->values[option].items[0] : NULL;
+}

@@ -1,0 +1,92 @@
+/* Every option of the command line, and the parsing of one command's arguments. */
+#ifndef PAIL_CLI_OPTIONS_H
+#define PAIL_CLI_OPTIONS_H
+
+#include "runtime/arena.h"
+
+/* In the order in which help shows them. */
+typedef enum Option {
+    OPTION_TENANT,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_REF,
+    OPTION_LIMIT,
+    OPTION_ORDER,
+    OPTION_PAGE_SIZE,
+    OPTION_CURSOR,
+    OPTION_SHARDS,
+    OPTION_TENANT_COLUMN,
+    OPTION_TIME_COLUMN,
+    OPTION_ID_COLUMN,
+    OPTION_REF_COLUMN,
+    OPTION_WIDTH,
+    OPTION_TARGET_BYTES,
+    OPTION_TARGET_ROWS,
+    OPTION_TIME_UNIT,
+    OPTION_TIME_EPOCH,
+    OPTION_TIME_SHIFT,
+    OPTION_TIME_DIVISOR,
+    OPTION_REPLICATION,
+    OPTION_TIME_FORMAT,
+    OPTION_TIMEZONE,
+    OPTION_ENCODING,
+    OPTION_SKIP_COLUMN,
+    OPTION_CLEAR_EMPTY,
+    OPTION_REJECTS,
+    OPTION_FORMAT,
+    OPTION_SPREADSHEET_SAFE,
+    OPTION_OUTPUT,
+    OPTION_ROWS,
+    OPTION_DRY_RUN,
+    OPTION_YES,
+    /* The rest apply to every command. */
+    OPTION_DB,
+    OPTION_KEYSPACE,
+    OPTION_CONSISTENCY,
+    OPTION_LEASE,
+    OPTION_TIMEOUT,
+    OPTION_LOCAL_DC,
+    OPTION_PASSWORD_FILE,
+    OPTION_TLS,
+    OPTION_TLS_CA,
+    OPTION_TLS_CERT,
+    OPTION_TLS_KEY,
+    OPTION_TLS_SERVER_NAME,
+    OPTION_CONTROL_KEYSPACE,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_COUNT,
+} Option;
+
+typedef uint64_t OptionSet;
+
+#define WITH(name) ((OptionSet)1 << OPTION_##name)
+#define GENERAL_OPTIONS (~(WITH(DB) - 1))
+
+typedef struct OptionSpec {
+    const char *name;
+    const char *value_name; /* NULL for a flag */
+    const char *help;
+    char letter;
+    bool repeats;
+} OptionSpec;
+
+extern const OptionSpec option_specs[OPTION_COUNT];
+
+typedef struct Words {
+    const char **items;
+    size_t count;
+} Words;
+
+typedef struct Arguments {
+    Words operands; /* the command first */
+    Words values[OPTION_COUNT];
+} Arguments;
+
+/* Options may stand anywhere, and `--` ends them. Borrows the strings. */
+Status arguments_parse(int count, char **words, Arena *arena, Arguments *arguments, Error *error);
+
+/* NULL if the option was not given; "" for a flag that was. */
+const char *arguments_get(const Arguments *arguments, Option option);
+
+#endif

@@ -1,0 +1,28 @@
+/* Reads --tenant, --from, --to and references, for the session's open table. */
+#ifndef PAIL_CLI_SELECTION_H
+#define PAIL_CLI_SELECTION_H
+
+#include "cli/session.h"
+#include "cql/time_parse.h"
+#include "table/read.h"
+
+/* From --time-format and --timezone. */
+Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *error);
+
+/* NULL if the option was not given. It also takes `now`, a year, and a year and month. */
+Status selection_moment(Session *session, Option option, const Moment **moment, Error *error);
+
+/* NULL if --tenant was not given and is not required. */
+Status selection_tenant(Session *session, bool required, const Cell **tenant, Error *error);
+
+/* The tenant, the range and the reference, which may be NULL, as a read in the table's order. */
+Status selection_read(Session *session, bool needs_tenant, const char *reference, Read *read,
+                      Error *error);
+
+/* The tenant as text: its value, or a JSON array if it has several. */
+Bytes selection_show_tenant(const Table *table, const Cell *tenant, Arena *arena);
+
+/* ISO 8601. */
+const char *selection_show_moment(Moment moment, Arena *arena);
+
+#endif

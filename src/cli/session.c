@@ -1,0 +1,175 @@
+#include "cli/session.h"
+
+#include "cli/quantity.h"
+#include "cli/terminal.h"
+#include "cluster/cluster_store.h"
+#include "sqlite/sqlite_store.h"
+#include "table/catalog.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_LEASE = 10000,
+    SHORTEST_LEASE = 100,
+    DEFAULT_TIMEOUT = 30000,
+    LONGEST_PASSWORD = 4096,
+};
+
+const char *session_operand(const Session *session, size_t index)
+{
+    Words operands = session->arguments.operands;
+
+    return index + 1 < operands.count ? operands.items[index + 1] : NULL;
+}
+
+const char *session_database(const Session *session)
+{
+    const char *given = session_option(session, OPTION_DB);
+    const char *inherited = getenv("PAIL_DB");
+
+    if (given != NULL) {
+        return given;
+    }
+    return inherited != NULL && inherited[0] != '\0' ? inherited : "pail.db";
+}
+
+bool session_is_on_cluster(const Session *session)
+{
+    return strncasecmp(session_database(session), "cql://", strlen("cql://")) == 0;
+}
+
+static Status read_password(Session *session, const char **password, Error *error)
+{
+    const char *path = session_option(session, OPTION_PASSWORD_FILE);
+
+    *password = getenv("PAIL_PASSWORD");
+    if (path == NULL) {
+        return STATUS_OK;
+    }
+
+    FILE *file = fopen(path, "re");
+    char *line = arena_zeroed(&session->arena, LONGEST_PASSWORD, 1);
+
+    if (file == NULL) {
+        return FAIL(error, "cannot read %s: %s", path, strerror(errno));
+    }
+    bool has_line = fgets(line, LONGEST_PASSWORD, file) != NULL;
+
+    fclose(file);
+    line[strcspn(line, "\r\n")] = '\0';
+    *password = line;
+    return has_line ? STATUS_OK : FAIL(error, "%s holds no password", path);
+}
+
+static Status open_cluster(Session *session, Millis patience, Error *error)
+{
+    const char *control_keyspace = session_option(session, OPTION_CONTROL_KEYSPACE);
+    TopologySettings settings = {
+        .local_datacenter = session_option(session, OPTION_LOCAL_DC),
+        .tls.authority_file = session_option(session, OPTION_TLS_CA),
+        .tls.certificate_file = session_option(session, OPTION_TLS_CERT),
+        .tls.key_file = session_option(session, OPTION_TLS_KEY),
+        .tls.server_name = session_option(session, OPTION_TLS_SERVER_NAME),
+    };
+
+    for (Option option = OPTION_TLS; option <= OPTION_TLS_SERVER_NAME; option++) {
+        settings.tls.enabled |= session_option(session, option) != NULL;
+    }
+    TRY(cluster_parse_url(session_database(session), &session->arena, &settings, error));
+    TRY(read_password(session, &settings.password, error));
+    return cluster_store_open(&settings,
+                              control_keyspace != NULL ? control_keyspace : "pail_control",
+                              patience, &session->store, error);
+}
+
+static Status read_node_settings(Session *session, NodeSettings *settings, Error *error)
+{
+    const char *lease = session_option(session, OPTION_LEASE);
+    const char *consistency = session_option(session, OPTION_CONSISTENCY);
+    char host[HOST_NAME_MAX + 1] = {0};
+
+    gethostname(host, sizeof host - 1);
+    *settings = (NodeSettings){
+        .lease = DEFAULT_LEASE,
+        .patience = DEFAULT_TIMEOUT,
+        .consistency = CONSISTENCY_QUORUM,
+        .description = arena_printf(&session->arena, "pail %s on %s, process %d",
+                                    session->arguments.operands.items[0], host, getpid()),
+        .tell = terminal_tell,
+    };
+    if (lease != NULL && strcasecmp(lease, "forever") == 0) {
+        settings->lease = MILLIS_FOREVER;
+    } else {
+        TRY(option_duration(&session->arguments, OPTION_LEASE, &settings->lease, error));
+    }
+    if (settings->lease < SHORTEST_LEASE) {
+        return MISUSE(error, "--lease must be at least %dms", SHORTEST_LEASE);
+    }
+    if (consistency != NULL) {
+        TRY_IN(consistency_parse(consistency, &settings->consistency, error), error,
+               "--consistency");
+    }
+    return option_duration(&session->arguments, OPTION_TIMEOUT, &settings->patience, error);
+}
+
+Status session_connect(Session *session, bool create, Error *error)
+{
+    const char *database = session_database(session);
+    NodeSettings settings;
+
+    TRY(read_node_settings(session, &settings, error));
+    if (session_is_on_cluster(session)) {
+        TRY(open_cluster(session, settings.patience, error));
+    } else if (database[0] == '\0' || strstr(database, "://") != NULL) {
+        return MISUSE(error, "--db takes a SQLite file, or cql://[user@]host[:port][,host...]");
+    } else {
+        TRY(sqlite_store_open(database, create, settings.patience, &session->store, error));
+    }
+    node_init(&session->node, session->store, settings);
+    return STATUS_OK;
+}
+
+Status session_find_table(Session *session, const char *typed, TableName *name, Error *error)
+{
+    Lexer lexer = lexer_of(bytes_of_string(typed));
+
+    name->keyspace = session_option(session, OPTION_KEYSPACE);
+    if (lexer_qualified_name(&lexer, &session->arena, &name->keyspace, &name->name, error) !=
+            STATUS_OK ||
+        lexer.token.kind != TOKEN_END || strstr(typed, "--") != NULL) {
+        return MISUSE(error,
+                      "'%s' is not a table's name, which is a letter and then letters, "
+                      "digits and underscores",
+                      typed);
+    }
+    return catalog_find(session->store, name->keyspace, name->name, &session->arena,
+                        &name->full_name, &name->found, error);
+}
+
+Status session_open_table(Session *session, Error *error)
+{
+    TableName name;
+
+    TRY(session_connect(session, false, error));
+    TRY(session_find_table(session, session_operand(session, 0), &name, error));
+    if (!name.found) {
+        return FAIL(error, "there is no table %s in %s: pail tables lists them", name.full_name,
+                    session_database(session));
+    }
+    return table_open(&session->node, name.full_name, &session->table, error);
+}
+
+void session_close(Session *session)
+{
+    terminal_clear_progress();
+    printer_free(session->printer);
+    output_close(session->output);
+    if (session->store != NULL) {
+        node_leave(&session->node);
+        table_close(session->table);
+        session->store->operations->close(session->store);
+    }
+    arena_destroy(&session->arena);
+}

@@ -1,0 +1,49 @@
+/* What one run of a command holds. Whatever it opens is closed when the command returns. */
+#ifndef PAIL_CLI_SESSION_H
+#define PAIL_CLI_SESSION_H
+
+#include "cli/options.h"
+#include "table/table.h"
+#include "transfer/output.h"
+#include "transfer/printer.h"
+
+typedef struct Session {
+    Arena arena;
+    Arguments arguments;
+    Store *store;
+    Node node;
+    Table *table;
+    Output *output;
+    Printer *printer;
+} Session;
+
+/* A table as a user names it: TABLE or KEYSPACE.TABLE, in CQL's spelling. */
+typedef struct TableName {
+    const char *keyspace; /* may be NULL */
+    const char *name;
+    const char *full_name; /* of the table that was found, if one was */
+    bool found;
+} TableName;
+
+static inline const char *session_option(const Session *session, Option option)
+{
+    return arguments_get(&session->arguments, option);
+}
+
+/* Counted from the word after the command. NULL if there are fewer. */
+const char *session_operand(const Session *session, size_t index);
+
+/* The SQLite file or the cluster's address. */
+const char *session_database(const Session *session);
+bool session_is_on_cluster(const Session *session);
+
+/* The rest may yield. `create` allows a new SQLite file. */
+Status session_connect(Session *session, bool create, Error *error);
+Status session_find_table(Session *session, const char *typed, TableName *name, Error *error);
+
+/* Connects, and opens the table that the first operand names. */
+Status session_open_table(Session *session, Error *error);
+
+void session_close(Session *session);
+
+#endif

@@ -1,0 +1,114 @@
+#include "cli/table_options.h"
+
+#include "cli/quantity.h"
+#include "cli/selection.h"
+#include "table/route.h"
+#include "transfer/names.h"
+
+#include <inttypes.h>
+
+enum { MOST_REPLICAS = 100 };
+
+Definition table_options_default(Schema schema)
+{
+    return (Definition){.schema = schema, .width = WIDTH_MONTH, .target = DEFAULT_TARGET};
+}
+
+static Status apply_time_options(Session *session, IntegerTime *time, Error *error)
+{
+    static const char *const unit_names[] = {"s", "ms", "us", "ns", NULL};
+    static const int64_t unit_nanos[] = {NANOS_PER_SECOND, NANOS_PER_MILLI, 1000, 1};
+    const Arguments *arguments = &session->arguments;
+    size_t unit = SIZE_MAX;
+    uint64_t shift = (uint64_t)time->shift;
+    uint64_t divisor = (uint64_t)time->divisor;
+    const Moment *epoch;
+
+    TRY(option_choice(arguments, OPTION_TIME_UNIT, unit_names, &unit, error));
+    TRY(option_count(arguments, OPTION_TIME_SHIFT, 0, MAX_TIME_SHIFT, &shift, error));
+    TRY(option_count(arguments, OPTION_TIME_DIVISOR, 1, INT64_MAX, &divisor, error));
+    TRY(selection_moment(session, OPTION_TIME_EPOCH, &epoch, error));
+
+    time->unit_nanos = unit == SIZE_MAX ? time->unit_nanos : unit_nanos[unit];
+    time->shift = (int)shift;
+    time->divisor = (int64_t)divisor;
+    if (epoch != NULL) {
+        time->epoch = instant_clamp(wide_divide_up(*epoch, NANOS_PER_MILLI));
+    }
+    return STATUS_OK;
+}
+
+Status table_options_apply(Session *session, Definition *definition, Error *error)
+{
+    const Arguments *arguments = &session->arguments;
+    const char *width = session_option(session, OPTION_WIDTH);
+    const char *reference = session_option(session, OPTION_REF_COLUMN);
+
+    if (width != NULL) {
+        TRY(width_parse(width, &definition->width, error));
+    }
+    if (reference != NULL) {
+        const Column *column = name_find_column(&definition->schema, bytes_of_string(reference));
+
+        definition->reference = column != NULL ? column->name : reference;
+    }
+    TRY(option_size(arguments, OPTION_TARGET_BYTES, &definition->target.bytes, error));
+    TRY(option_count(arguments, OPTION_TARGET_ROWS, 1, INT64_MAX, &definition->target.rows, error));
+    return apply_time_options(session, &definition->time, error);
+}
+
+Status table_options_current(Session *session, Table *table, Definition *definition, Error *error)
+{
+    Route route;
+
+    TRY(route_look_up(table, NULL, &session->arena, &route, error));
+    *definition = table->definition;
+    definition->width = layout_segment_at(route.layout, INSTANT_LAST)->cut.width;
+    return STATUS_OK;
+}
+
+const char *table_options_time_difference(const Definition *left, const Definition *right)
+{
+    if (left->time.unit_nanos != right->time.unit_nanos) {
+        return "--time-unit";
+    }
+    if (left->time.epoch != right->time.epoch) {
+        return "--time-epoch";
+    }
+    if (left->time.shift != right->time.shift) {
+        return "--time-shift";
+    }
+    return left->time.divisor != right->time.divisor ? "--time-divisor" : NULL;
+}
+
+const char *table_options_difference(const Definition *left, const Definition *right)
+{
+    if (strcmp(left->reference ? left->reference : "", right->reference ? right->reference : "") !=
+        0) {
+        return "--ref-column";
+    }
+    if (left->width != right->width) {
+        return "--width";
+    }
+    if (left->target.bytes != right->target.bytes) {
+        return "--target-bytes";
+    }
+    if (left->target.rows != right->target.rows) {
+        return "--target-rows";
+    }
+    return table_options_time_difference(left, right);
+}
+
+Status table_options_keyspace(Session *session, const char **keyspace_options, Error *error)
+{
+    uint64_t replicas = 0;
+
+    TRY(option_count(&session->arguments, OPTION_REPLICATION, 1, MOST_REPLICAS, &replicas, error));
+    if (replicas > 0) {
+        *keyspace_options = arena_printf(&session->arena,
+                                         "replication = {'class': 'NetworkTopologyStrategy', "
+                                         "'replication_factor': %" PRIu64 "}",
+                                         replicas);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,177 @@
+/* pail tables, set and drop */
+#include "cli/command.h"
+#include "cli/listing.h"
+#include "cli/quantity.h"
+#include "cli/selection.h"
+#include "cli/table_options.h"
+#include "cli/terminal.h"
+#include "table/catalog.h"
+#include "table/settings.h"
+
+static const char *tenant_columns(const Schema *schema, Arena *arena)
+{
+    Buffer names = {0};
+
+    for (size_t i = 0; i < schema->partition_count; i++) {
+        buffer_printf(&names, "%s%s", i > 0 ? ", " : "", schema->columns[i].name);
+    }
+    return buffer_finish_string(&names, arena);
+}
+
+static Status list_table(Session *session, Definition definition, Error *error)
+{
+    Arena *arena = &session->arena;
+    const Schema *schema = &definition.schema;
+    const char *name = definition_name(schema, arena);
+
+    if (definition.state == TABLE_READY) {
+        Definition current;
+
+        table_close(session->table);
+        session->table = NULL;
+        TRY(table_open(&session->node, name, &session->table, error));
+        TRY(table_options_current(session, session->table, &current, error));
+        definition.width = current.width;
+    }
+
+    Label width = width_name(definition.width);
+    Cell cells[] = {
+        listing_text(name),
+        listing_text(tenant_columns(schema, arena)),
+        listing_text(schema_row_columns(schema)->name),
+        listing_text(definition.reference),
+        listing_text(width.text),
+        cell_of_bigint(arena, (int64_t)definition.target.rows),
+        cell_of_bigint(arena, (int64_t)definition.target.bytes),
+        listing_text(definition_state_name(definition.state)),
+    };
+    return listing_add(session, cells, error);
+}
+
+static Status run_tables(Session *session, Error *error)
+{
+    static const Heading headings[] = {
+        {"table", TYPE_TEXT},          {"tenant", TYPE_TEXT}, {"time", TYPE_TEXT},
+        {"reference", TYPE_TEXT},      {"width", TYPE_TEXT},  {"target_rows", TYPE_BIGINT},
+        {"target_bytes", TYPE_BIGINT}, {"state", TYPE_TEXT},  {0},
+    };
+    Definition *definitions;
+    size_t count;
+
+    TRY(listing_start(session, headings, error));
+    TRY(session_connect(session, false, error));
+    TRY(definition_read_all(session->store, &session->arena, &definitions, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        TRY(list_table(session, definitions[i], error));
+    }
+    return listing_finish(session, NULL, error);
+}
+
+const Command tables_command = {
+    .name = "tables",
+    .synopsis = "",
+    .summary = "list the tables",
+    .description = "Lists the tables that pail manages, with their key columns and settings.",
+    .examples = "  pail tables\n"
+                "  pail tables --db cql://127.0.0.1 --format jsonl",
+    .options = LIST_OPTIONS,
+    .run = run_tables,
+};
+
+static Status set_width(Session *session, Width width, Error *error)
+{
+    Instant from;
+
+    TRY(settings_change_width(session->table, width, &from, error));
+    printf("the default width is %s", width_name(width).text);
+    if (from != INSTANT_FIRST) {
+        printf(" from %s on",
+               selection_show_moment((Moment)from * NANOS_PER_MILLI, &session->arena));
+    }
+    putchar('\n');
+    return STATUS_OK;
+}
+
+static Status run_set(Session *session, Error *error)
+{
+    Definition current;
+    bool given = false;
+
+    for (Option option = 0; option < OPTION_COUNT; option++) {
+        given |= (TABLE_OPTIONS >> option & 1) != 0 && session_option(session, option) != NULL;
+    }
+    if (!given) {
+        return MISUSE(error, "give something to set, such as --width or --target-rows");
+    }
+    TRY(session_open_table(session, error));
+    TRY(table_options_current(session, session->table, &current, error));
+
+    Definition wanted = current;
+    TRY(table_options_apply(session, &wanted, error));
+    TRY(definition_check(&wanted, error));
+    if (table_options_time_difference(&wanted, &current) != NULL) {
+        return FAIL(error,
+                    "%s decides where every row is, so it cannot be changed: export the "
+                    "rows into a new table",
+                    table_options_time_difference(&wanted, &current));
+    }
+
+    if (session_option(session, OPTION_REF_COLUMN) != NULL) {
+        TRY(settings_add_reference(session->table, wanted.reference, error));
+        printf("the reference is %s\n", wanted.reference);
+    }
+    if (wanted.target.rows != current.target.rows || wanted.target.bytes != current.target.bytes) {
+        TRY(settings_change_target(session->table, wanted.target, error));
+        printf("the target is %s and %s\n", show_counted(wanted.target.rows, "row").text,
+               show_bytes(wanted.target.bytes).text);
+    }
+    return wanted.width == current.width ? STATUS_OK : set_width(session, wanted.width, error);
+}
+
+const Command set_command = {
+    .name = "set",
+    .synopsis = "TABLE OPTION...",
+    .summary = "change a table's target, default width or reference",
+    .description =
+        "Changes a table's settings. A new default width starts at the first boundary after both\n"
+        "now and the newest row. A table without a reference can be given one. How an integer\n"
+        "tells the time cannot be changed.",
+    .examples = "  pail set events --target-bytes 50MB\n"
+                "  pail set events --width 1w\n"
+                "  pail set events --ref-column request_id",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = TABLE_OPTIONS | WITH(YES),
+    .run = run_set,
+};
+
+static Status run_drop(Session *session, Error *error)
+{
+    TableName name;
+
+    TRY(session_connect(session, false, error));
+    TRY(session_find_table(session, session_operand(session, 0), &name, error));
+    if (name.found) {
+        const char *action =
+            arena_printf(&session->arena, "drop %s and all of its rows", name.full_name);
+
+        TRY(terminal_confirm(&session->arguments, action, error));
+    }
+    TRY(catalog_drop(&session->node, name.full_name, error));
+    printf("dropped %s\n", name.full_name);
+    return STATUS_OK;
+}
+
+const Command drop_command = {
+    .name = "drop",
+    .synopsis = "TABLE",
+    .summary = "remove a table and all of its rows",
+    .description = "Removes a table with its rows, references and widths, and on a cluster its\n"
+                   "origin too. It asks first.",
+    .examples = "  pail drop events\n"
+                "  pail drop app.events --db cql://127.0.0.1 --yes",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = WITH(YES),
+    .run = run_drop,
+};

@@ -1,0 +1,48 @@
+/* What the files of the cluster store share. store.h has the contracts of the operations. */
+#ifndef PAIL_CLUSTER_CLUSTER_H
+#define PAIL_CLUSTER_CLUSTER_H
+
+#include "cql/client.h"
+#include "store/store.h"
+
+typedef struct Cluster {
+    Store store;
+    Client *client;
+    bool has_control_table; /* once it is known to exist */
+} Cluster;
+
+static inline Cluster *cluster_of(Store *store)
+{
+    return (Cluster *)store;
+}
+
+/* catalog.c */
+Status cluster_provide(Store *store, const char *keyspace, const char *keyspace_options,
+                       Error *error);
+Status cluster_has(Store *store, const Schema *relation, bool *exists, Error *error);
+Status cluster_look_up_type(void *store, const char *keyspace, const char *name, Arena *arena,
+                            const char **statement, Error *error);
+Status cluster_create(Store *store, const Schema *relation, Error *error);
+Status cluster_drop(Store *store, const Schema *relation, Error *error);
+
+/* reads.c */
+Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
+Status cluster_list_partitions(Store *store, const Schema *relation, Cell resume, Arena *arena,
+                               PartitionList *list, Error *error);
+
+/* writes.c */
+Status cluster_write(Store *store, const Schema *relation, const Write *writes, size_t count,
+                     Consistency consistency, Error *error);
+Status cluster_erase(Store *store, const Slice *slices, size_t count, int64_t timestamp,
+                     Consistency consistency, Error *error);
+
+/* control.c */
+Schema cluster_control_schema(const Store *store, Arena *arena);
+Status cluster_control_get(Store *store, const char *scope, Bytes key, Arena *arena,
+                           ControlRecord *record, Error *error);
+Status cluster_control_scan(Store *store, const char *scope, Cell after, Arena *arena,
+                            ControlPage *page, Error *error);
+Status cluster_control_swap(Store *store, const char *scope, int64_t expected,
+                            const ControlRecord *record, Error *error);
+
+#endif

@@ -1,0 +1,100 @@
+#include "cluster/cluster_store.h"
+
+#include "cluster/cluster.h"
+
+enum { DEFAULT_PORT = 9042, PARALLEL_REQUESTS = 64 };
+
+static Status parse_contact(char *text, ContactPoint *contact, Error *error)
+{
+    bool bracketed = text[0] == '[';
+    char *host_end = bracketed ? strchr(text, ']') : strchrnul(text, ':');
+    char *rest = host_end == NULL ? NULL : host_end + bracketed;
+    long port = 0;
+
+    if (rest != NULL && *rest == ':') {
+        port = strtol(rest + 1, &rest, 10);
+        port = port == 0 ? -1 : port;
+    }
+    if (rest == NULL || *rest != '\0' || host_end == text + bracketed || port < 0 ||
+        port > UINT16_MAX || strchr(text, '/') != NULL) {
+        return MISUSE(error, "write a cluster as cql://[user@]host[:port][,host...]");
+    }
+    *host_end = '\0';
+    *contact = (ContactPoint){text + bracketed, (uint16_t)port};
+    return STATUS_OK;
+}
+
+Status cluster_parse_url(const char *url, Arena *arena, TopologySettings *settings, Error *error)
+{
+    char *rest = arena_string(arena, bytes_of_string(url + strlen("cql://")));
+    char *user_end = strrchr(rest, '@');
+    ContactPoint *contacts = NULL;
+    size_t count = 0;
+    uint16_t first_port = 0;
+
+    if (user_end != NULL) {
+        *user_end = '\0';
+        if (strchr(rest, ':') != NULL) {
+            return MISUSE(error, "a password in the address would show in the list of processes: "
+                                 "give --password-file or PAIL_PASSWORD");
+        }
+        settings->user = rest;
+        rest = user_end + 1;
+    }
+    if (rest[0] != '\0' && rest[strlen(rest) - 1] == '/') {
+        rest[strlen(rest) - 1] = '\0';
+    }
+    while (rest != NULL) {
+        ContactPoint contact;
+
+        TRY(parse_contact(strsep(&rest, ","), &contact, error));
+        first_port = first_port != 0 ? first_port : contact.port;
+        ARENA_PUSH(arena, contacts, count, contact);
+    }
+
+    /* A host without a port takes the first one given. */
+    for (size_t i = 0; i < count; i++) {
+        if (contacts[i].port == 0) {
+            contacts[i].port = first_port != 0 ? first_port : DEFAULT_PORT;
+        }
+    }
+    settings->contacts = contacts;
+    settings->contact_count = count;
+    return STATUS_OK;
+}
+
+static void cluster_close(Store *store)
+{
+    client_close(cluster_of(store)->client);
+    free(store);
+}
+
+static const StoreOperations operations = {
+    .close = cluster_close,
+    .provide = cluster_provide,
+    .has = cluster_has,
+    .look_up_type = cluster_look_up_type,
+    .create = cluster_create,
+    .drop = cluster_drop,
+    .scan = cluster_scan,
+    .write = cluster_write,
+    .erase = cluster_erase,
+    .list_partitions = cluster_list_partitions,
+    .control_get = cluster_control_get,
+    .control_scan = cluster_control_scan,
+    .control_swap = cluster_control_swap,
+};
+
+Status cluster_store_open(const TopologySettings *settings, const char *control_keyspace,
+                          Millis patience, Store **store, Error *error)
+{
+    Client *client;
+
+    TRY(client_open(settings, patience, &client, error));
+
+    Cluster *cluster = memory_new(1, sizeof *cluster);
+    cluster->client = client;
+    cluster->store = (Store){&operations, control_keyspace, PARALLEL_REQUESTS};
+    *store = &cluster->store;
+    return STATUS_OK;
+}

@@ -1,0 +1,15 @@
+/* The distributed store: Cassandra or ScyllaDB. All of pail's CQL is written in this folder. */
+#ifndef PAIL_CLUSTER_CLUSTER_STORE_H
+#define PAIL_CLUSTER_CLUSTER_STORE_H
+
+#include "cql/topology.h"
+#include "store/store.h"
+
+/* Fills in the user and the contacts from cql://[user@]host[:port][,host...]. */
+Status cluster_parse_url(const char *url, Arena *arena, TopologySettings *settings, Error *error);
+
+/* Borrows the strings. `patience` is how long a request is retried. May yield. */
+Status cluster_store_open(const TopologySettings *settings, const char *control_keyspace,
+                          Millis patience, Store **store, Error *error);
+
+#endif

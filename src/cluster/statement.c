@@ -1,0 +1,61 @@
+#include "cluster/statement.h"
+
+Statement statement_begin(Arena *arena, const char *text)
+{
+    Statement statement = {.arena = arena};
+
+    statement_add(&statement, text);
+    return statement;
+}
+
+void statement_add(Statement *statement, const char *text)
+{
+    buffer_add_string(&statement->text, text);
+}
+
+void statement_add_table(Statement *statement, const Schema *relation)
+{
+    name_render(relation->keyspace, relation->name, &statement->text);
+}
+
+void statement_add_columns(Statement *statement, const Column *columns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        statement_add(statement, i > 0 ? ", " : "");
+        name_render(NULL, columns[i].name, &statement->text);
+    }
+}
+
+void statement_bind(Statement *statement, const char *text, Cell value)
+{
+    statement_add(statement, text);
+    ARENA_PUSH(statement->arena, statement->values, statement->value_count, value);
+}
+
+Query statement_finish(Statement *statement, Consistency consistency)
+{
+    return (Query){
+        .text = buffer_finish(&statement->text, statement->arena),
+        .prepare = true,
+        .values = statement->values,
+        .value_count = statement->value_count,
+        .consistency = consistency,
+    };
+}
+
+Status statement_run(Statement *statement, Store *store, Reply *reply, Error *error)
+{
+    Query query = statement_finish(statement, CONSISTENCY_QUORUM);
+
+    query.prepare = false;
+    return client_run(cluster_of(store)->client, &query, statement->arena, reply, error);
+}
+
+Status reply_check_width(const Reply *reply, size_t column_count, Error *error)
+{
+    if (reply->column_count != column_count) {
+        return FAIL(error, "the database answered with %zu columns, not %zu", reply->column_count,
+                    column_count);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,33 @@
+/* Builds a statement's text and its values together. Values never go into the text. */
+#ifndef PAIL_CLUSTER_STATEMENT_H
+#define PAIL_CLUSTER_STATEMENT_H
+
+#include "cluster/cluster.h"
+
+typedef struct Statement {
+    Arena *arena;
+    Buffer text;
+    Cell *values;
+    size_t value_count;
+} Statement;
+
+Statement statement_begin(Arena *arena, const char *text);
+void statement_add(Statement *statement, const char *text);
+void statement_add_table(Statement *statement, const Schema *relation);
+
+/* Appends the columns' names, with commas between. */
+void statement_add_columns(Statement *statement, const Column *columns, size_t count);
+
+/* Appends text that holds one marker, and borrows its value. */
+void statement_bind(Statement *statement, const char *text, Cell value);
+
+/* Ends the statement. The query lives in the arena. */
+Query statement_finish(Statement *statement, Consistency consistency);
+
+/* Ends the statement and runs it unprepared, at quorum. May yield. */
+Status statement_run(Statement *statement, Store *store, Reply *reply, Error *error);
+
+/* Fails if the reply's rows are not as wide as the statement asked. */
+Status reply_check_width(const Reply *reply, size_t column_count, Error *error);
+
+#endif

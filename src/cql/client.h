@@ -1,0 +1,24 @@
+/* Runs statements on a cluster: routed by token, prepared where asked, and retried. */
+#ifndef PAIL_CQL_CLIENT_H
+#define PAIL_CQL_CLIENT_H
+
+#include "cql/query.h"
+#include "cql/topology.h"
+
+typedef struct Client Client;
+
+/* `patience` is how long a statement is retried. Every call here may yield. */
+Status client_open(const TopologySettings *settings, Millis patience, Client **client,
+                   Error *error);
+void client_close(Client *client);
+
+bool client_is_to_scylla(const Client *client);
+
+/*
+ * The query must be safe to run twice: it is sent again when its outcome is unknown. After a
+ * schema change this returns once the reachable nodes agree. On failure `reply->error_code` is
+ * the server's last error, if there was one. The reply lives in the arena.
+ */
+Status client_run(Client *client, const Query *query, Arena *arena, Reply *reply, Error *error);
+
+#endif

@@ -1,0 +1,36 @@
+/*
+ * Parses JSON, and the CQL spelling of collections that cqlsh writes. Numbers stay text, which is
+ * why this is not jansson's job: a decimal or a long id must not pass through a double.
+ */
+#ifndef PAIL_CQL_LITERAL_H
+#define PAIL_CQL_LITERAL_H
+
+#include "runtime/buffer.h"
+
+enum { LITERAL_MAX_DEPTH = 64 };
+
+typedef enum LiteralKind {
+    LITERAL_NULL,
+    LITERAL_STRING,
+    LITERAL_WORD,     /* a number, a boolean, or anything else without quotes */
+    LITERAL_SEQUENCE, /* [a, b], (a, b) or {a, b} */
+    LITERAL_PAIRS,    /* {a: b}; the items are keys and values in turn */
+} LiteralKind;
+
+typedef struct Literal {
+    LiteralKind kind;
+    Bytes text; /* a string's content; the source text of anything else */
+    struct Literal *items;
+    size_t item_count;
+} Literal;
+
+typedef enum LiteralSyntax { LITERAL_JSON, LITERAL_JSON_OR_CQL } LiteralSyntax;
+
+/* The result borrows from `text` and lives in the arena. */
+Status literal_parse(Bytes text, LiteralSyntax syntax, Arena *arena, Literal *literal,
+                     Error *error);
+
+/* Appends the text as a JSON string. */
+void json_add_string(Buffer *out, Bytes text);
+
+#endif

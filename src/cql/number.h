@@ -1,0 +1,26 @@
+/* Numbers between text and their CQL encoding. Parsers append the encoded value. */
+#ifndef PAIL_CQL_NUMBER_H
+#define PAIL_CQL_NUMBER_H
+
+#include "runtime/buffer.h"
+
+/* Converting a longer number would take quadratic time. */
+enum { NUMBER_MAX_DIGITS = 10000 };
+
+/* `size` is the integer type's size in bytes, or 0 for a varint. */
+bool integer_parse(Bytes text, size_t size, Buffer *out);
+bool decimal_parse(Bytes text, Buffer *out);
+
+/* `size` is 4 for a float and 8 for a double. */
+bool real_parse(Bytes text, size_t size, Buffer *out);
+
+/* Each takes a value that is not empty. */
+void varint_format(Bytes value, Buffer *out);
+bool decimal_format(Bytes value, Buffer *out);
+void real_format(Bytes value, Buffer *out);
+double real_value(Bytes value);
+
+/* Without the leading bytes that only repeat the sign. */
+Bytes varint_shortest(Bytes value);
+
+#endif

@@ -1,0 +1,159 @@
+#include "cql/schema.h"
+
+const Column *schema_column(const Schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->column_count; i++) {
+        if (strcmp(schema->columns[i].name, name) == 0) {
+            return &schema->columns[i];
+        }
+    }
+    return NULL;
+}
+
+const Column *schema_column_at_position(const Schema *schema, size_t position)
+{
+    const Column *column = schema->columns;
+
+    while (column->position != position) {
+        column++;
+    }
+    return column;
+}
+
+void schema_add_column(Schema *schema, Arena *arena, const char *name, const Type *type,
+                       bool descending)
+{
+    Column column = {
+        .name = name,
+        .type = type,
+        .position = schema->column_count,
+        .descending = descending,
+    };
+
+    ARENA_PUSH(arena, schema->columns, schema->column_count, column);
+}
+
+const char *schema_option(const Schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->option_count; i++) {
+        if (strcmp(schema->options[i].name, name) == 0) {
+            return schema->options[i].value;
+        }
+    }
+    return NULL;
+}
+
+static int32_t seconds_option(const Schema *schema, const char *name, int32_t otherwise)
+{
+    const char *value = schema_option(schema, name);
+    long long seconds = value == NULL ? otherwise : strtoll(value + (value[0] == '\''), NULL, 10);
+
+    return (int32_t)MIN_OF(MAX_OF(seconds, 0), INT32_MAX);
+}
+
+int32_t schema_default_ttl(const Schema *schema)
+{
+    return seconds_option(schema, "default_time_to_live", 0);
+}
+
+int32_t schema_tombstone_life(const Schema *schema)
+{
+    return seconds_option(schema, "gc_grace_seconds", DEFAULT_TOMBSTONE_LIFE);
+}
+
+void schema_add_option(Schema *schema, Arena *arena, const char *name, const char *value)
+{
+    TableOption option = {name, value};
+
+    ARENA_PUSH(arena, schema->options, schema->option_count, option);
+}
+
+void name_render(const char *keyspace, const char *name, Buffer *out)
+{
+    if (keyspace != NULL) {
+        buffer_add_quoted(out, bytes_of_string(keyspace), '"');
+        buffer_add_byte(out, '.');
+    }
+    buffer_add_quoted(out, bytes_of_string(name), '"');
+}
+
+static void render_declaration(const char *name, const Type *type, Buffer *out)
+{
+    name_render(NULL, name, out);
+    buffer_add_byte(out, ' ');
+    type_render(type, out);
+}
+
+static void render_primary_key(const Schema *schema, Buffer *out)
+{
+    buffer_add_string(out, "PRIMARY KEY ((");
+    for (size_t i = 0; i < schema_key_size(schema); i++) {
+        buffer_add_string(out, i > 0 ? ", " : "");
+        name_render(NULL, schema->columns[i].name, out);
+        buffer_add_string(out, i + 1 == schema->partition_count ? ")" : "");
+    }
+    buffer_add_byte(out, ')');
+}
+
+static void render_options(const Schema *schema, Buffer *out)
+{
+    const Column *clustering = schema_row_columns(schema);
+
+    for (size_t i = 0; i < schema->clustering_count; i++) {
+        buffer_add_string(out, i == 0 ? " WITH CLUSTERING ORDER BY (" : ", ");
+        name_render(NULL, clustering[i].name, out);
+        buffer_add_string(out, clustering[i].descending ? " DESC" : " ASC");
+        buffer_add_string(out, i + 1 == schema->clustering_count ? ")" : "");
+    }
+    for (size_t i = 0; i < schema->option_count; i++) {
+        buffer_add_string(out, i == 0 && schema->clustering_count == 0 ? " WITH " : " AND ");
+        buffer_printf(out, "%s = %s", schema->options[i].name, schema->options[i].value);
+    }
+}
+
+void schema_render_table(const Schema *schema, Buffer *out)
+{
+    buffer_add_string(out, "CREATE TABLE IF NOT EXISTS ");
+    name_render(schema->keyspace, schema->name, out);
+    buffer_add_string(out, " (");
+    for (size_t position = 0; position < schema->column_count; position++) {
+        const Column *column = schema_column_at_position(schema, position);
+
+        render_declaration(column->name, column->type, out);
+        buffer_add_string(out, ", ");
+    }
+    render_primary_key(schema, out);
+    buffer_add_byte(out, ')');
+    render_options(schema, out);
+}
+
+void schema_render_user_type(const char *keyspace, const Type *type, Buffer *out)
+{
+    buffer_add_string(out, "CREATE TYPE IF NOT EXISTS ");
+    name_render(keyspace, type->name, out);
+    for (size_t i = 0; i < type->member_count; i++) {
+        buffer_add_string(out, i == 0 ? " (" : ", ");
+        render_declaration(type->members[i].name, type->members[i].type, out);
+    }
+    buffer_add_byte(out, ')');
+}
+
+void schema_render(const Schema *schema, Buffer *out)
+{
+    for (size_t i = 0; i < schema->user_type_count; i++) {
+        schema_render_user_type(schema->keyspace, &schema->user_types[i], out);
+        buffer_add_string(out, ";\n");
+    }
+    schema_render_table(schema, out);
+    buffer_add_byte(out, ';');
+}
+
+bool schemas_equal(const Schema *left, const Schema *right, Arena *arena)
+{
+    Buffer ours = {0};
+    Buffer theirs = {0};
+
+    schema_render(left, &ours);
+    schema_render(right, &theirs);
+    return bytes_equal(buffer_finish(&ours, arena), buffer_finish(&theirs, arena));
+}

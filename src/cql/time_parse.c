@@ -1,0 +1,459 @@
+/*
+ * Text is first read into a Written: a local day and time, and an offset if one was given. Only
+ * then is the zone applied. Errors here are the end of a sentence that starts with the text.
+ */
+#include "cql/time_parse.h"
+
+#include "runtime/utf8.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <time.h>
+
+enum {
+    LONGEST_TEXT = 128,
+    DECIMALS = 9,
+    MOST_FIELD_DIGITS = 9, /* of a year, at the ends of a timestamp's range */
+    MOST_EPOCH_DIGITS = 20,
+    EXCEL_DAYS_TO_1970 = 25569,
+};
+
+/* A number without a stated unit is taken if some unit puts it between 1973 and 2200. */
+#define EARLIEST_PLAUSIBLE_SECONDS INT64_C(100000000)
+#define LATEST_PLAUSIBLE_SECONDS INT64_C(7258118400)
+
+typedef struct Written {
+    int64_t days;
+    int64_t nanos; /* since midnight */
+    bool has_offset;
+    int offset;
+} Written;
+
+typedef struct NumberFormat {
+    const char *name;
+    int64_t unit_nanos;
+} NumberFormat;
+
+enum { EPOCH_FORMAT_COUNT = 4 };
+
+static const NumberFormat number_formats[] = {
+    {"epoch-s", NANOS_PER_SECOND},
+    {"epoch-ms", NANOS_PER_MILLI},
+    {"epoch-us", 1000},
+    {"epoch-ns", 1},
+    {"excel", NANOS_PER_DAY},
+};
+
+static const char *const month_names[] = {
+    "january", "february", "march",     "april",   "may",      "june",
+    "july",    "august",   "september", "october", "november", "december",
+};
+
+static Status unreadable(Error *error)
+{
+    return FAIL(error, "is not a time: write it as 2026-07-08T04:15:00Z, or give --time-format");
+}
+
+static bool is_letter(uint8_t byte)
+{
+    return isalpha(byte);
+}
+
+static bool is_filler(uint8_t byte)
+{
+    return byte == ' ' || byte == ',';
+}
+
+static bool is_date_separator(uint8_t byte)
+{
+    return byte == '-' || byte == '/' || byte == '.' || is_filler(byte);
+}
+
+static Int128 digits_value(Bytes digits)
+{
+    Int128 value = 0;
+
+    for (size_t i = 0; i < digits.size; i++) {
+        value = value * 10 + (digits.data[i] - '0');
+    }
+    return value;
+}
+
+static int read_number(Reader *reader, size_t fewest_digits, size_t most_digits)
+{
+    int value = 0;
+    size_t count = 0;
+
+    for (; count < most_digits && byte_is_digit(reader_peek(reader)); count++) {
+        value = value * 10 + (int)(reader_integer(reader, 1) - '0');
+    }
+    if (count < fewest_digits) {
+        reader_fail(reader);
+    }
+    return value;
+}
+
+/* The digits after a decimal point, in billionths. Further digits round up. */
+static int64_t read_fraction(Reader *reader)
+{
+    Bytes digits = reader_take_while(reader, byte_is_digit);
+    int64_t fraction = 0;
+    bool finer = false;
+
+    for (size_t i = 0; i < DECIMALS; i++) {
+        fraction = fraction * 10 + (i < digits.size ? digits.data[i] - '0' : 0);
+    }
+    for (size_t i = DECIMALS; i < digits.size; i++) {
+        finer |= digits.data[i] != '0';
+    }
+    if (digits.size == 0) {
+        reader_fail(reader);
+    }
+    return fraction + finer;
+}
+
+static int read_half_day(Reader *reader, int hour)
+{
+    Reader ahead = *reader;
+
+    reader_take_while(&ahead, byte_is_space);
+    Bytes word = reader_take_while(&ahead, is_letter);
+    bool afternoon = bytes_are_word(word, "pm");
+
+    if (!afternoon && !bytes_are_word(word, "am")) {
+        return hour;
+    }
+    *reader = ahead;
+    if (hour < 1 || hour > 12) {
+        reader_fail(reader);
+    }
+    return hour % 12 + (afternoon ? 12 : 0);
+}
+
+/* 4, 04:15, 04:15:30.5, 041530 or 4:15 PM. */
+static int64_t read_clock(Reader *reader)
+{
+    int hour = read_number(reader, 1, 2);
+    int minute = 0;
+    int second = 0;
+    int64_t fraction = 0;
+
+    if (reader_accept(reader, ':') || byte_is_digit(reader_peek(reader))) {
+        minute = read_number(reader, 2, 2);
+    }
+    if (reader_accept(reader, ':') || byte_is_digit(reader_peek(reader))) {
+        second = read_number(reader, 2, 2);
+        if (reader_accept(reader, '.') || reader_accept(reader, ',')) {
+            fraction = read_fraction(reader);
+        }
+    }
+    hour = read_half_day(reader, hour);
+    if (hour > 23 || minute > 59 || second > 59) {
+        reader_fail(reader);
+    }
+    return (hour * 3600 + minute * 60 + second) * NANOS_PER_SECOND + fraction;
+}
+
+/* One of a date's three fields. */
+typedef struct Field {
+    int value;
+    size_t digits; /* 0 for a month's name */
+} Field;
+
+static Field read_field(Reader *reader)
+{
+    size_t before = reader->rest.size;
+
+    if (byte_is_digit(reader_peek(reader))) {
+        int value = read_number(reader, 1, MOST_FIELD_DIGITS);
+
+        return (Field){value, before - reader->rest.size};
+    }
+
+    Bytes word = reader_take_while(reader, is_letter);
+    for (int i = 0; word.size >= 3 && i < (int)COUNT_OF(month_names); i++) {
+        if (strncasecmp(month_names[i], (const char *)word.data, word.size) == 0) {
+            return (Field){i + 1, 0};
+        }
+    }
+    reader_fail(reader);
+    return (Field){0};
+}
+
+static Status order_fields(const Field fields[3], Date *date, Error *error)
+{
+    Field first = fields[0];
+    Field second = fields[1];
+    Field third = fields[2];
+
+    if (first.digits >= 4 && third.digits > 0) {
+        *date = (Date){first.value, second.value, third.value};
+        return STATUS_OK;
+    }
+    if (third.digits != 4 || first.digits + second.digits == 0) {
+        return FAIL(error, "has no year of four digits: give --time-format, such as '%%d/%%m/%%y'");
+    }
+
+    bool day_first = second.digits == 0 || first.value > 12 || first.value == second.value;
+    bool month_first = first.digits == 0 || second.value > 12;
+
+    if (!day_first && !month_first) {
+        return FAIL(error, "may have the day or the month first: say which with --time-format, "
+                           "such as '%%d/%%m/%%Y %%H:%%M:%%S' or '%%m/%%d/%%Y %%H:%%M:%%S'");
+    }
+    *date = day_first ? (Date){third.value, second.value, first.value}
+                      : (Date){third.value, first.value, second.value};
+    return STATUS_OK;
+}
+
+static Status read_date(Reader *reader, Date *date, Error *error)
+{
+    bool before_year_0 = !reader_accept(reader, '+') && reader_accept(reader, '-');
+    Field fields[3] = {read_field(reader)};
+
+    if (fields[0].digits == strlen("20260708") && reader_peek(reader) == 'T') {
+        *date = (Date){fields[0].value / 10000, fields[0].value / 100 % 100, fields[0].value % 100};
+        return before_year_0 ? unreadable(error) : STATUS_OK;
+    }
+    for (size_t i = 1; i < COUNT_OF(fields); i++) {
+        reader_take_while(reader, is_date_separator);
+        fields[i] = read_field(reader);
+    }
+    if (reader->failed || (before_year_0 && fields[0].digits < 4)) {
+        return unreadable(error);
+    }
+    TRY(order_fields(fields, date, error));
+    date->year *= before_year_0 ? -1 : 1;
+    return STATUS_OK;
+}
+
+static Status set_day(Written *written, Date date, Error *error)
+{
+    if (!calendar_has(date)) {
+        return FAIL(error, "is not a day of the calendar");
+    }
+    written->days = calendar_days(date);
+    return STATUS_OK;
+}
+
+static Status read_usual(Bytes text, Written *written, Error *error)
+{
+    Reader reader = reader_of(text);
+    Date date;
+
+    TRY(read_date(&reader, &date, error));
+    bool has_t = reader_accept(&reader, 'T') || reader_accept(&reader, 't');
+
+    reader_take_while(&reader, is_filler);
+    if (has_t || byte_is_digit(reader_peek(&reader))) {
+        written->nanos = read_clock(&reader);
+    }
+    reader_take_while(&reader, byte_is_space);
+    written->has_offset = time_zone_read_offset(&reader, &written->offset);
+    return reader_done(&reader) ? set_day(written, date, error) : unreadable(error);
+}
+
+/* Reads a plain number, in billionths. */
+static bool read_quantity(Bytes text, Int128 *billionths)
+{
+    Reader reader = reader_of(text);
+    bool negative = reader_accept(&reader, '-');
+    Bytes whole = reader_take_while(&reader, byte_is_digit);
+    int64_t fraction = reader_accept(&reader, '.') ? read_fraction(&reader) : 0;
+
+    if (!reader_done(&reader) || whole.size == 0 || whole.size > MOST_EPOCH_DIGITS) {
+        return false;
+    }
+    *billionths = (digits_value(whole) * NANOS_PER_SECOND + fraction) * (negative ? -1 : 1);
+    return true;
+}
+
+static const NumberFormat *plausible_format(Int128 billionths)
+{
+    Int128 count = (billionths < 0 ? -billionths : billionths) / NANOS_PER_SECOND;
+
+    for (size_t i = 0; i < EPOCH_FORMAT_COUNT; i++) {
+        Int128 seconds = count * number_formats[i].unit_nanos / NANOS_PER_SECOND;
+
+        if (billionths == 0 ||
+            (seconds >= EARLIEST_PLAUSIBLE_SECONDS && seconds < LATEST_PLAUSIBLE_SECONDS)) {
+            return &number_formats[i];
+        }
+    }
+    return NULL;
+}
+
+static Status read_count(Int128 billionths, const NumberFormat *format, Written *written,
+                         Error *error)
+{
+    Int128 scaled;
+
+    if (format == NULL) {
+        return FAIL(error, "is a number of unknown unit: give --time-format epoch-s, epoch-ms, "
+                           "epoch-us, epoch-ns or excel, or a pattern such as %%Y%%m%%d");
+    }
+    if (__builtin_mul_overflow(billionths, format->unit_nanos, &scaled)) {
+        return FAIL(error, "is out of range");
+    }
+
+    Moment moment = wide_divide_up(scaled, NANOS_PER_SECOND);
+    written->has_offset = format->unit_nanos != NANOS_PER_DAY;
+    if (!written->has_offset) {
+        /* A spreadsheet's fraction of a day only approximates the millisecond that it means. */
+        moment = wide_divide_down(moment + NANOS_PER_MILLI / 2, NANOS_PER_MILLI) * NANOS_PER_MILLI;
+        moment -= (Moment)EXCEL_DAYS_TO_1970 * NANOS_PER_DAY;
+    }
+    if (moment / NANOS_PER_MILLI > INT64_MAX || moment / NANOS_PER_MILLI < INT64_MIN) {
+        return FAIL(error, "is out of range");
+    }
+    written->days = (int64_t)wide_divide_down(moment, NANOS_PER_DAY);
+    written->nanos = (int64_t)(moment - (Moment)written->days * NANOS_PER_DAY);
+    return STATUS_OK;
+}
+
+/* strptime has no %f, so the pattern is applied in two halves around it. */
+static Status read_by_pattern(Bytes text, const char *pattern, Written *written, Error *error)
+{
+    enum { NO_OFFSET = INT32_MAX };
+    const char *fraction_mark = strstr(pattern, "%f");
+    size_t first_half = fraction_mark != NULL ? (size_t)(fraction_mark - pattern) : strlen(pattern);
+    struct tm fields = {.tm_mday = 1, .tm_gmtoff = NO_OFFSET};
+    char input[LONGEST_TEXT + 1];
+    char start[LONGEST_TEXT + 1];
+
+    snprintf(input, sizeof input, "%.*s", BYTES_ARGS(text));
+    snprintf(start, sizeof start, "%.*s", (int)first_half, pattern);
+
+    const char *rest = strptime(input, start, &fields);
+    if (rest != NULL && fraction_mark != NULL) {
+        Reader reader = reader_of(bytes_of_string(rest));
+
+        written->nanos = read_fraction(&reader);
+        rest = strptime((const char *)reader.rest.data, fraction_mark + strlen("%f"), &fields);
+        rest = reader.failed ? NULL : rest;
+    }
+    if (rest != input + text.size || fields.tm_sec > 59) {
+        return FAIL(error, "does not match --time-format '%s'", pattern);
+    }
+
+    written->nanos +=
+        (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec) * NANOS_PER_SECOND;
+    written->has_offset = fields.tm_gmtoff != NO_OFFSET;
+    written->offset = (int)fields.tm_gmtoff;
+    return set_day(written, (Date){fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday},
+                   error);
+}
+
+static const NumberFormat *number_format_named(const char *name)
+{
+    for (size_t i = 0; name != NULL && i < COUNT_OF(number_formats); i++) {
+        if (strcmp(name, number_formats[i].name) == 0) {
+            return &number_formats[i];
+        }
+    }
+    return NULL;
+}
+
+Status time_format_check(const char *format, Error *error)
+{
+    bool has_year = strstr(format, "%Y") || strstr(format, "%y") || strstr(format, "%F") ||
+                    strstr(format, "%D");
+    const char *fraction_mark = strstr(format, "%f");
+
+    if (number_format_named(format) != NULL) {
+        return STATUS_OK;
+    }
+    if (!has_year || strlen(format) > LONGEST_TEXT) {
+        return MISUSE(error, "give epoch-s, epoch-ms, epoch-us, epoch-ns, excel, or a short "
+                             "pattern with a year, such as '%%d/%%m/%%Y %%H:%%M:%%S'");
+    }
+    /* strptime would pass over these and leave a wrong time. */
+    if (strstr(format, "%Z") != NULL) {
+        return MISUSE(error, "%%Z is not read: write the name as it stands, and give --timezone");
+    }
+    if (strstr(format, "%I") != NULL && strstr(format, "%p") == NULL) {
+        return MISUSE(error, "%%I needs %%p; %%H is the hour of a 24-hour clock");
+    }
+    if (strstr(format, "%p") != NULL && (strstr(format, "%I") == NULL || fraction_mark != NULL)) {
+        return MISUSE(error, "%%p needs %%I, and cannot be used with %%f");
+    }
+    return STATUS_OK;
+}
+
+/* pail's own spelling is read whatever the format, so that its output always imports. */
+static bool is_own_spelling(Bytes text)
+{
+    return text.size > strlen("2026-07-08T") && text.data[strlen("2026")] == '-' &&
+           text.data[strlen("2026-07-08")] == 'T' && text.data[text.size - 1] == 'Z';
+}
+
+static Status read_written(Bytes text, const char *format, Written *written, Error *error)
+{
+    const NumberFormat *number_format = number_format_named(format);
+    Int128 billionths;
+
+    *written = (Written){0};
+    if (text.size > LONGEST_TEXT) {
+        return unreadable(error);
+    }
+    if (is_own_spelling(text)) {
+        return read_usual(text, written, error);
+    }
+    if (format != NULL && number_format == NULL) {
+        return read_by_pattern(text, format, written, error);
+    }
+    if (!read_quantity(text, &billionths)) {
+        return read_usual(text, written, error);
+    }
+    return read_count(billionths, format != NULL ? number_format : plausible_format(billionths),
+                      written, error);
+}
+
+static Status blame(Bytes text, Error *error)
+{
+    return FAIL(error, "'%s' %s", utf8_excerpt(text).text, error->message);
+}
+
+Status moment_parse(Bytes text, const TimeSyntax *syntax, Moment *moment, Error *error)
+{
+    Written written;
+    int64_t utc;
+
+    if (read_written(bytes_trim(text), syntax->format, &written, error) != STATUS_OK) {
+        return blame(text, error);
+    }
+
+    TimeZone zone = written.has_offset ? (TimeZone){.offset = written.offset} : syntax->zone;
+    int64_t local =
+        written.days * (MILLIS_PER_DAY / MILLIS_PER_SECOND) + written.nanos / NANOS_PER_SECOND;
+
+    if (time_zone_to_utc(&zone, local, &utc, error) != STATUS_OK) {
+        return blame(text, error);
+    }
+    *moment = (Moment)utc * NANOS_PER_SECOND + written.nanos % NANOS_PER_SECOND;
+    return STATUS_OK;
+}
+
+Status date_parse(Bytes text, const TimeSyntax *syntax, int64_t *days, Error *error)
+{
+    Written written;
+
+    if (read_written(bytes_trim(text), syntax->format, &written, error) != STATUS_OK) {
+        return blame(text, error);
+    }
+    if (written.nanos != 0) {
+        return FAIL(error, "'%s' has a time of day, which a date cannot hold",
+                    utf8_excerpt(text).text);
+    }
+    *days = written.days;
+    return STATUS_OK;
+}
+
+bool time_of_day_parse(Bytes text, int64_t *nanos)
+{
+    Reader reader = reader_of(text);
+
+    *nanos = read_clock(&reader);
+    return reader_done(&reader) && *nanos < NANOS_PER_DAY &&
+           memchr(text.data, ':', text.size) != NULL;
+}

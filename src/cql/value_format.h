@@ -1,0 +1,14 @@
+/* Prints cells. value_parse reads each form back as the same value. */
+#ifndef PAIL_CQL_VALUE_FORMAT_H
+#define PAIL_CQL_VALUE_FORMAT_H
+
+#include "cql/cell.h"
+#include "cql/type.h"
+
+/* Plain text; JSON for a type with members; nothing for null. False if the cell is malformed. */
+bool value_format(const Type *type, Cell cell, Buffer *out);
+
+/* One JSON value. False if the cell is malformed. */
+bool value_format_json(const Type *type, Cell cell, Buffer *out);
+
+#endif

@@ -1,0 +1,28 @@
+/* Turns text into cells. An error quotes the text and says what was expected. */
+#ifndef PAIL_CQL_VALUE_PARSE_H
+#define PAIL_CQL_VALUE_PARSE_H
+
+#include "cql/cell.h"
+#include "cql/literal.h"
+#include "cql/time_parse.h"
+#include "cql/type.h"
+
+/* What parsing needs from one call to the next. Zero it, and set the arena. */
+typedef struct ValueParser {
+    Arena *arena; /* holds the cells */
+    TimeSyntax times;
+    uint64_t rounded_count; /* timestamps that were finer than a millisecond */
+    Buffer scratch;
+} ValueParser;
+
+void value_parser_destroy(ValueParser *parser);
+
+/*
+ * The cell may borrow from `text`. Blank text is null for every type but text, and so is a
+ * non-frozen collection without elements, as in the database.
+ */
+Status value_parse(ValueParser *parser, const Type *type, Bytes text, Cell *cell, Error *error);
+Status value_from_literal(ValueParser *parser, const Type *type, const Literal *literal, Cell *cell,
+                          Error *error);
+
+#endif

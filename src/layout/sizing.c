@@ -1,0 +1,105 @@
+#include "layout/sizing.h"
+
+#include <math.h>
+
+/* A slice passes its mean by this many standard deviations less than once in a million. */
+enum { DEVIATIONS = 5 };
+
+static const Width usual_widths[] = {
+    WIDTH_MONTH,
+    WIDTH_WEEK,
+    WIDTH_DAY,
+    12 * WIDTH_HOUR,
+    6 * WIDTH_HOUR,
+    4 * WIDTH_HOUR,
+    2 * WIDTH_HOUR,
+    WIDTH_HOUR,
+    30,
+    15,
+    5,
+    WIDTH_MINUTE,
+};
+
+void sizing_init(Sizing *sizing, Width widest)
+{
+    *sizing = (Sizing){.span = SPAN_NONE};
+    sizing->gauges[sizing->gauge_count++].width = widest;
+    for (size_t i = 0; i < COUNT_OF(usual_widths); i++) {
+        if (usual_widths[i] < widest) {
+            sizing->gauges[sizing->gauge_count++].width = usual_widths[i];
+        }
+    }
+}
+
+static void close_bucket(WidthGauge *gauge, Size total)
+{
+    Size held = {total.rows - gauge->at_start.rows, total.bytes - gauge->at_start.bytes};
+
+    size_raise(&gauge->largest, held);
+    gauge->at_start = total;
+}
+
+static void advance_gauges(Sizing *sizing, Instant instant)
+{
+    sizing->calm = SPAN_ALL;
+    for (size_t i = 0; i < sizing->gauge_count; i++) {
+        WidthGauge *gauge = &sizing->gauges[i];
+
+        if (!span_contains(gauge->bucket, instant)) {
+            close_bucket(gauge, sizing->total);
+            gauge->bucket = bucket_span(gauge->width, instant);
+        }
+        sizing->calm = span_intersect(sizing->calm, gauge->bucket);
+    }
+}
+
+void sizing_add(Sizing *sizing, Instant instant, uint64_t bytes)
+{
+    if (!span_contains(sizing->calm, instant)) {
+        advance_gauges(sizing, instant);
+    }
+    size_add(&sizing->total, (Size){1, bytes});
+    sizing->span = span_cover(sizing->span, (Span){instant, instant + 1});
+}
+
+static bool slices_fit(Size size, uint64_t slices, Size target)
+{
+    double mean_rows = (double)size.rows / (double)slices;
+    double share = (1 + DEVIATIONS / sqrt(mean_rows)) / (double)slices;
+
+    if (slices == 1) {
+        return size_fits(size, target);
+    }
+    return (double)size.rows * share <= (double)target.rows &&
+           (double)size.bytes * share <= (double)target.bytes;
+}
+
+uint64_t sizing_slices(Size size, Size target)
+{
+    uint64_t slices = 1;
+
+    while (slices < size.rows && !slices_fit(size, slices, target)) {
+        slices *= 2;
+    }
+    return slices;
+}
+
+Cut sizing_choose(Sizing *sizing, Size target)
+{
+    const WidthGauge *narrowest = &sizing->gauges[sizing->gauge_count - 1];
+
+    for (size_t i = 0; i < sizing->gauge_count; i++) {
+        close_bucket(&sizing->gauges[i], sizing->total);
+    }
+
+    uint64_t needed = sizing_slices(narrowest->largest, target);
+    uint64_t shards = MIN_OF(needed, MAX_SHARDS);
+    const WidthGauge *gauge = sizing->gauges;
+
+    /* If nothing fits, a width is narrow enough when narrowing it further gains nothing. */
+    while (gauge < narrowest && !slices_fit(gauge->largest, shards, target) &&
+           !size_fits(gauge->largest, narrowest->largest)) {
+        gauge++;
+    }
+    return (Cut){gauge->width, (int)shards};
+}

@@ -1,0 +1,32 @@
+/* How a table's first clustering column tells the time, and the way back from a time to a value. */
+#ifndef PAIL_LAYOUT_TIME_COLUMN_H
+#define PAIL_LAYOUT_TIME_COLUMN_H
+
+#include "layout/instant.h"
+#include "runtime/arena.h"
+
+typedef enum TimeKind {
+    TIME_KIND_INTEGER, /* a timestamp is an 8-byte integer of milliseconds */
+    TIME_KIND_DATE,
+    TIME_KIND_TIMEUUID,
+} TimeKind;
+
+/* An integer stands for the time: epoch + floor(value / divisor) * unit. */
+typedef struct TimeColumn {
+    TimeKind kind;
+    size_t size; /* of the integer in bytes; 0 for a varint */
+    int64_t unit_nanos;
+    Instant epoch;
+    Int128 divisor;
+} TimeColumn;
+
+/*
+ * Never smaller for a larger value. An empty value, which the database sorts first, is at
+ * INSTANT_FIRST. `value` must be valid for the column's type.
+ */
+Instant time_column_instant(const TimeColumn *column, Bytes value);
+
+/* The smallest value whose time is `moment` or later. False if the type has none. */
+bool time_column_first_at(const TimeColumn *column, Moment moment, Arena *arena, Bytes *value);
+
+#endif

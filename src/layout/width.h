@@ -1,0 +1,31 @@
+/* Widths, and the buckets that they cut time into. */
+#ifndef PAIL_LAYOUT_WIDTH_H
+#define PAIL_LAYOUT_WIDTH_H
+
+#include "layout/instant.h"
+#include "runtime/error.h"
+
+/* The longest that a bucket can last, in minutes. Any other width divides a day. */
+typedef int32_t Width;
+
+enum {
+    WIDTH_MINUTE = 1,
+    WIDTH_HOUR = 60,
+    WIDTH_DAY = 24 * WIDTH_HOUR,
+    WIDTH_WEEK = 7 * WIDTH_DAY,
+    WIDTH_MONTH = 31 * WIDTH_DAY,
+    WIDTH_YEAR = 366 * WIDTH_DAY,
+};
+
+typedef struct Label {
+    char text[48];
+} Label;
+
+Status width_parse(const char *text, Width *width, Error *error);
+Label width_name(Width width);
+
+/* The bucket that holds the instant. The first and last of all are cut short. */
+Span bucket_span(Width width, Instant instant);
+Label bucket_label(Width width, Instant instant);
+
+#endif

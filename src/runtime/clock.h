@@ -1,0 +1,24 @@
+/* The two clocks. */
+#ifndef PAIL_RUNTIME_CLOCK_H
+#define PAIL_RUNTIME_CLOCK_H
+
+#include <stdint.h>
+
+/* A reading of the steady clock, or a span of it, in milliseconds. */
+typedef int64_t Millis;
+
+#define MILLIS_FOREVER INT64_MAX
+
+/* Counts through a suspend and never steps. Deadlines and leases use it. */
+Millis clock_steady(void);
+
+/* The steady clock's reading after `span`, which may be MILLIS_FOREVER. */
+Millis clock_after(Millis span);
+
+/* Microseconds since 1970. */
+int64_t clock_wall_micros(void);
+
+/* A write time: the wall clock in microseconds, never the same twice in one process. */
+int64_t clock_write_time(void);
+
+#endif

@@ -1,0 +1,40 @@
+/*
+ * One event loop per thread, and the fibers that it runs. A fiber runs until it waits, so nothing
+ * needs a lock, and anything shared may have changed once a call that "may yield" has returned.
+ */
+#ifndef PAIL_RUNTIME_FIBER_H
+#define PAIL_RUNTIME_FIBER_H
+
+#include "runtime/clock.h"
+
+#include <stdbool.h>
+#include <sys/queue.h>
+
+typedef void FiberFunction(void *argument);
+
+/* Runs `function` as the thread's first fiber, and returns when every fiber has ended. */
+void loop_run(FiberFunction *function, void *argument);
+
+/* The new fiber starts when the caller next yields. Most callers want a Task instead. */
+void fiber_start(FiberFunction *function, void *argument);
+
+/* For work that never waits: yields if timers and sockets have had no turn for a while. */
+void fiber_share(void);
+
+void fiber_sleep(Millis span);
+
+/* Waits until the descriptor can be read, or written. False if the deadline came first. */
+bool fiber_await_descriptor(int descriptor, bool for_writing, Millis deadline);
+
+/* Fibers that wait for something to change. A zeroed Signal is ready for use. */
+typedef struct Signal {
+    LIST_HEAD(, Fiber) waiters;
+} Signal;
+
+/* Waits for the next signal_wake. False if the deadline came first. */
+bool signal_await(Signal *signal, Millis deadline);
+
+/* Makes every waiter ready. Does not yield. */
+void signal_wake(Signal *signal);
+
+#endif

@@ -1,0 +1,115 @@
+/* Puts the SQLite store together, and keeps its control records. */
+#include "sqlite/sqlite_store.h"
+
+#include "sqlite/mutation.h"
+#include "sqlite/relation.h"
+
+static void sqlite_close(Store *store)
+{
+    database_destroy(database_of(store));
+    free(store);
+}
+
+static Status prepare_control(Store *store, const char *sql, const char *scope, Bytes key,
+                              sqlite3_stmt **statement, Error *error)
+{
+    TRY(database_prepare(database_of(store), sql, "", statement, error));
+    sqlite3_bind_text(*statement, 1, scope, -1, SQLITE_STATIC);
+    database_bind(*statement, 2, key);
+    return STATUS_OK;
+}
+
+static Status read_records(Store *store, const char *sql, const char *scope, Bytes key,
+                           Arena *arena, ControlPage *page, Error *error)
+{
+    sqlite3_stmt *statement;
+    bool found;
+
+    *page = (ControlPage){0};
+    TRY(prepare_control(store, sql, scope, key, &statement, error));
+    for (;;) {
+        TRY(database_step(database_of(store), statement, &found, error));
+        if (!found) {
+            return STATUS_OK;
+        }
+
+        ControlRecord record = {
+            .key = arena_copy(arena, database_column(statement, 0)),
+            .version = sqlite3_column_int64(statement, 1),
+            .value = arena_copy(arena, database_column(statement, 2)),
+        };
+        ARENA_PUSH(arena, page->records, page->count, record);
+    }
+}
+
+static Status control_get(Store *store, const char *scope, Bytes key, Arena *arena,
+                          ControlRecord *record, Error *error)
+{
+    static const char sql[] =
+        "SELECT key, version, value FROM pail_control WHERE scope = ? AND key = ?";
+    ControlPage page;
+
+    TRY(read_records(store, sql, scope, key, arena, &page, error));
+    *record = page.count > 0 ? page.records[0] : (ControlRecord){.key = key};
+    return STATUS_OK;
+}
+
+static Status control_scan(Store *store, const char *scope, Cell after, Arena *arena,
+                           ControlPage *page, Error *error)
+{
+    static const char sql[] = "SELECT key, version, value FROM pail_control"
+                              " WHERE scope = ? AND key > ? ORDER BY key LIMIT 1000";
+
+    return read_records(store, sql, scope, after, arena, page, error);
+}
+
+static Status control_swap(Store *store, const char *scope, int64_t expected,
+                           const ControlRecord *record, Error *error)
+{
+    static const char insert[] = "INSERT OR IGNORE INTO pail_control VALUES (?1, ?2, ?4, ?5)";
+    static const char update[] = "UPDATE pail_control SET version = ?4, value = ?5"
+                                 " WHERE scope = ?1 AND key = ?2 AND version = ?3";
+    static const char remove[] =
+        "DELETE FROM pail_control WHERE scope = ?1 AND key = ?2 AND version = ?3";
+    const char *write = expected == 0 ? insert : update;
+    Database *database = database_of(store);
+    sqlite3_stmt *statement;
+
+    TRY(prepare_control(store, record->version == 0 ? remove : write, scope, record->key,
+                        &statement, error));
+    sqlite3_bind_int64(statement, 3, expected);
+    if (record->version != 0) {
+        sqlite3_bind_int64(statement, 4, record->version);
+        database_bind(statement, 5, record->value);
+    }
+    TRY(database_finish(database, statement, error));
+    return sqlite3_changes(database->handle) > 0 ? STATUS_OK : CONTROL_CONFLICT(error);
+}
+
+static const StoreOperations operations = {
+    .close = sqlite_close,
+    .create = sqlite_create,
+    .drop = sqlite_drop,
+    .scan = sqlite_scan,
+    .write = sqlite_write,
+    .erase = sqlite_erase,
+    .list_partitions = sqlite_list_partitions,
+    .control_get = control_get,
+    .control_scan = control_scan,
+    .control_swap = control_swap,
+};
+
+Status sqlite_store_open(const char *path, bool create, Millis patience, Store **store,
+                         Error *error)
+{
+    Database *database = memory_new(1, sizeof *database);
+
+    if (database_init(database, path, create, patience, error) != STATUS_OK) {
+        sqlite_close(&database->store);
+        return STATUS_FAILED;
+    }
+    sqlite_register_functions(database);
+    database->store = (Store){.operations = &operations, .parallelism = 1};
+    *store = &database->store;
+    return STATUS_OK;
+}

@@ -1,0 +1,46 @@
+/* Stretches of a partition, in its clustering order. */
+#ifndef PAIL_STORE_KEY_RANGE_H
+#define PAIL_STORE_KEY_RANGE_H
+
+#include "cql/cell.h"
+#include "cql/schema.h"
+
+/* The cells of every column after the partition key: the clustering key, then the rest. */
+typedef const Cell *Row;
+
+/* A place between rows: just before, or just after, all those that start with the prefix. */
+typedef struct KeyBound {
+    const Cell *prefix;
+    size_t count;
+    bool after;
+    Bytes order; /* compares with other bounds, and with the sort keys of rows, as plain bytes */
+} KeyBound;
+
+/* Holds a row if start.order <= its sort key < end.order. */
+typedef struct KeyRange {
+    KeyBound start;
+    KeyBound end;
+} KeyRange;
+
+/* Appends the sort key of the first `count` clustering cells. False if one is malformed. */
+bool key_encode(const Schema *schema, const Cell *cells, size_t count, Buffer *out);
+
+/* These borrow the cells, which must be well formed. */
+KeyBound key_bound(const Schema *schema, const Cell *prefix, size_t count, bool after,
+                   Arena *arena);
+KeyRange key_range_of_prefix(const Schema *schema, const Cell *prefix, size_t count, Arena *arena);
+
+/* What is left of the range for a read, in the given direction, that has returned `row`. */
+KeyRange key_range_past(const Schema *schema, KeyRange range, Row row, bool reverse, Arena *arena);
+
+KeyRange key_range_all(void);
+KeyRange key_range_intersect(KeyRange left, KeyRange right);
+bool key_range_is_empty(KeyRange range);
+bool key_range_is_all(KeyRange range);
+bool key_range_holds(KeyRange range, Bytes sort_key);
+
+/* A stored format: the directory records the ranges of deletes. Unpacking borrows the bytes. */
+void key_range_pack(KeyRange range, Buffer *out);
+bool key_range_unpack(const Schema *schema, Bytes packed, Arena *arena, KeyRange *range);
+
+#endif

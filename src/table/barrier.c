@@ -1,0 +1,141 @@
+/*
+ * The version is published before the roster is read, and a node registers before it reads the
+ * version, so a node that the first reading misses has the new one. The others are waited for
+ * until each has reported it, or has left, or its heartbeat has stood still for its own lease.
+ */
+#include "table/barrier.h"
+
+#include "table/control.h"
+
+#include <inttypes.h>
+
+enum { POLL_PERIOD = 25, QUIET_WAIT = 1000 };
+
+typedef struct Laggard {
+    RosterEntry entry;
+    Millis lease_end; /* if its heartbeat stays as it is */
+    Millis deadline;
+} Laggard;
+
+typedef struct Barrier {
+    Node *node;
+    int64_t version;
+    Arena arena;
+    Arena poll_arena;
+    Laggard *laggards;
+    size_t count;
+} Barrier;
+
+static const RosterEntry *find_entry(Roster roster, int64_t id)
+{
+    for (size_t i = 0; i < roster.count; i++) {
+        if (roster.entries[i].id == id) {
+            return &roster.entries[i];
+        }
+    }
+    return NULL;
+}
+
+static Status find_laggards(Barrier *barrier, Error *error)
+{
+    Roster roster;
+
+    TRY(roster_read(barrier->node->store, &barrier->arena, &roster, error));
+    for (const RosterEntry *entry = roster.entries; entry < roster.entries + roster.count;
+         entry++) {
+        Millis lease = entry->lease == MILLIS_FOREVER ? 0 : entry->lease;
+        Laggard laggard = {
+            .entry = *entry,
+            .lease_end = clock_after(entry->lease),
+            .deadline = clock_after(2 * lease + barrier->node->settings.patience),
+        };
+
+        if (entry->version < barrier->version) {
+            ARENA_PUSH(&barrier->arena, barrier->laggards, barrier->count, laggard);
+        }
+    }
+    return STATUS_OK;
+}
+
+/* `asked` is a time before the roster was read. */
+static Status check_laggard(Barrier *barrier, Laggard *laggard, Roster roster, Millis asked,
+                            bool *cleared, Error *error)
+{
+    const RosterEntry *now = find_entry(roster, laggard->entry.id);
+
+    *cleared = now == NULL || now->version >= barrier->version;
+    if (*cleared) {
+        return STATUS_OK;
+    }
+    if (now->heartbeat != laggard->entry.heartbeat) {
+        laggard->entry.heartbeat = now->heartbeat;
+        laggard->lease_end = clock_after(now->lease);
+    } else if (asked >= laggard->lease_end) {
+        *cleared = true;
+        return roster_remove(barrier->node->store, now, error);
+    }
+    if (asked >= laggard->deadline) {
+        return FAIL(error,
+                    "node %016" PRIx64 " (%s) has not seen the change: if it is gone for "
+                    "good, run pail nodes evict %016" PRIx64,
+                    (uint64_t)now->id, now->description, (uint64_t)now->id);
+    }
+    return STATUS_OK;
+}
+
+static Status poll_laggards(Barrier *barrier, Error *error)
+{
+    Millis asked = clock_steady();
+    size_t kept = 0;
+    Roster roster;
+
+    arena_rewind(&barrier->poll_arena);
+    TRY(roster_read(barrier->node->store, &barrier->poll_arena, &roster, error));
+    for (size_t i = 0; i < barrier->count; i++) {
+        bool cleared;
+
+        TRY(check_laggard(barrier, &barrier->laggards[i], roster, asked, &cleared, error));
+        if (!cleared) {
+            barrier->laggards[kept++] = barrier->laggards[i];
+        }
+    }
+    barrier->count = kept;
+    return STATUS_OK;
+}
+
+static Status pass(Barrier *barrier, Error *error)
+{
+    Node *node = barrier->node;
+    Millis speak_at = node->settings.tell != NULL ? clock_after(QUIET_WAIT) : MILLIS_FOREVER;
+
+    TRY(control_publish(node->store, &barrier->version, error));
+
+    /* One renewal reads the version, and the next reports it. */
+    TRY(node_renew(node, error));
+    TRY(node_renew(node, error));
+    TRY(find_laggards(barrier, error));
+
+    while (barrier->count > 0) {
+        if (clock_steady() >= speak_at) {
+            node->settings.tell(arena_printf(&barrier->arena,
+                                             "waiting for %s to see the change, or for its lease "
+                                             "to run out",
+                                             barrier->laggards[0].entry.description));
+            speak_at = MILLIS_FOREVER;
+        }
+        fiber_sleep(POLL_PERIOD);
+        TRY(poll_laggards(barrier, error));
+    }
+    return STATUS_OK;
+}
+
+Status barrier_pass(Node *node, int64_t *version, Error *error)
+{
+    Barrier barrier = {.node = node};
+    Status status = pass(&barrier, error);
+
+    *version = barrier.version;
+    arena_destroy(&barrier.arena);
+    arena_destroy(&barrier.poll_arena);
+    return status;
+}

@@ -1,0 +1,184 @@
+/*
+ * A table's record is written before its relations are made and removed after they are dropped, so
+ * whatever a killed process leaves behind has a record that names it.
+ */
+#include "table/catalog.h"
+
+#include "runtime/fault.h"
+#include "runtime/random.h"
+#include "table/barrier.h"
+#include "table/control.h"
+#include "table/registry.h"
+
+Status catalog_find(Store *store, const char *keyspace, const char *name, Arena *arena,
+                    const char **full_name, bool *found, Error *error)
+{
+    Definition exact;
+    Definition *all;
+    size_t count;
+
+    *full_name = definition_name(&(Schema){.keyspace = keyspace, .name = name}, arena);
+    TRY(definition_read(store, *full_name, arena, &exact, error));
+    *found = exact.record_version != 0;
+    if (*found || keyspace != NULL) {
+        return STATUS_OK;
+    }
+
+    TRY(definition_read_all(store, arena, &all, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(all[i].schema.name, name) != 0) {
+            continue;
+        }
+        if (*found) {
+            return MISUSE(error, "several keyspaces have a table %s: write KEYSPACE.%s", name,
+                          name);
+        }
+        *full_name = definition_name(&all[i].schema, arena);
+        *found = true;
+    }
+    return STATUS_OK;
+}
+
+Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_options,
+                       Error *error)
+{
+    int64_t version;
+
+    if (store_is_cluster(store)) {
+        if (keyspace == NULL) {
+            return MISUSE(error, "on a cluster a table needs a keyspace: name it KEYSPACE.TABLE, "
+                                 "or give --keyspace");
+        }
+        TRY(store->operations->provide(store, keyspace, keyspace_options, error));
+    }
+    TRY(control_read_version(store, &version, error));
+    if (version != 0) {
+        return STATUS_OK;
+    }
+    TRY(roster_create(store, error));
+    return control_publish(store, &version, error);
+}
+
+static Status drop_everything(Store *store, const Definition *definition, Arena *arena,
+                              Error *error)
+{
+    Relations relations = relations_of(definition, arena);
+
+    TRY(store->operations->drop(store, &relations.data, error));
+    FAULT_POINT("drop.half_done", error);
+    TRY(store->operations->drop(store, &relations.directory, error));
+    TRY(store->operations->drop(store, &relations.references, error));
+    if (store_is_cluster(store)) {
+        TRY(store->operations->drop(store, &definition->schema, error));
+    }
+    TRY(registry_remove_all(store, definition->id, error));
+    return definition_remove(store, definition, error);
+}
+
+static Status create_everything(Store *store, const Definition *definition, Arena *arena,
+                                Error *error)
+{
+    Relations relations = relations_of(definition, arena);
+
+    if (store_is_cluster(store)) {
+        TRY(store->operations->create(store, &definition->schema, error));
+    }
+    TRY(store->operations->create(store, &relations.data, error));
+    FAULT_POINT("create.half_done", error);
+    TRY(store->operations->create(store, &relations.directory, error));
+    if (definition->reference != NULL) {
+        TRY(store->operations->create(store, &relations.references, error));
+    }
+    return STATUS_OK;
+}
+
+/* Writes the record of a table being created, or takes over the one that an earlier try left. */
+static Status claim_name(Store *store, Definition *definition, Arena *arena, Error *error)
+{
+    const char *name = definition_name(&definition->schema, arena);
+    Definition existing;
+    bool has_origin = false;
+
+    TRY(definition_read(store, name, arena, &existing, error));
+    if (existing.record_version == 0) {
+        if (store_is_cluster(store)) {
+            TRY(store->operations->has(store, &definition->schema, &has_origin, error));
+        }
+        if (has_origin) {
+            return FAIL(error,
+                        "the cluster already has a table %s, which pail does not manage: "
+                        "choose another name",
+                        name);
+        }
+        definition->id = arena_printf(arena, "%08x", (uint32_t)random_positive());
+    } else if (existing.state == TABLE_READY) {
+        return CONFLICT(error, "the table %s already exists", name);
+    } else if (existing.state == TABLE_CREATING &&
+               schemas_equal(&existing.schema, &definition->schema, arena) &&
+               (existing.reference == NULL ||
+                (definition->reference != NULL &&
+                 !strcmp(existing.reference, definition->reference)))) {
+        definition->id = existing.id;
+    } else {
+        return FAIL(error, "part of an earlier table %s is left: pail drop %s removes it", name,
+                    name);
+    }
+    definition->state = TABLE_CREATING;
+    definition->record_version = existing.record_version;
+    return definition_write(store, definition, error);
+}
+
+static Status create(Store *store, Definition *definition, Arena *arena, Error *error)
+{
+    Error unused;
+
+    TRY(definition_check(definition, error));
+    TRY(claim_name(store, definition, arena, error));
+
+    if (create_everything(store, definition, arena, error) == STATUS_OK) {
+        definition->state = TABLE_READY;
+        definition->references_filled = definition->reference != NULL;
+        return definition_write(store, definition, error);
+    }
+
+    /* The database refused something. If clearing up fails too, pail drop can finish it. */
+    definition->state = TABLE_DROPPING;
+    if (definition_write(store, definition, &unused) == STATUS_OK) {
+        status_ignore(drop_everything(store, definition, arena, &unused));
+    }
+    return STATUS_FAILED;
+}
+
+Status catalog_create(Store *store, const Definition *definition, Error *error)
+{
+    Definition created = *definition;
+    Arena arena = {0};
+    Status status = create(store, &created, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status drop(Node *node, const char *name, Arena *arena, Error *error)
+{
+    Definition definition;
+    int64_t version;
+
+    TRY(definition_read(node->store, name, arena, &definition, error));
+    if (definition.record_version == 0) {
+        return FAIL(error, "there is no table %s: pail tables lists them", name);
+    }
+    definition.state = TABLE_DROPPING;
+    TRY(definition_write(node->store, &definition, error));
+    TRY(barrier_pass(node, &version, error));
+    return drop_everything(node->store, &definition, arena, error);
+}
+
+Status catalog_drop(Node *node, const char *name, Error *error)
+{
+    Arena arena = {0};
+    Status status = drop(node, name, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

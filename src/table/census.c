@@ -1,0 +1,155 @@
+#include "table/census.h"
+
+#include "table/bounds.h"
+#include "table/route.h"
+#include "table/walk.h"
+
+/* Each step is a request, so that a large tenant does not hold up a change of layout. */
+enum { PARTITIONS_PER_STEP = 32, COUNTED_AT_ONCE = 8, ROWS_PER_PAGE = 1000 };
+
+typedef struct Tally {
+    const Schema *schema;
+    Bucket bucket;
+    uint32_t shard;
+    Size size;
+} Tally;
+
+typedef struct Census {
+    Table *table;
+    const Cell *tenant;
+    Instant from; /* where this step starts */
+    Instant next;
+    Arena arena;
+    Layout layout;
+    Tally *tallies;
+    size_t tally_count;
+} Census;
+
+static bool makes_live(const Segment *segment, const Bucket *bucket)
+{
+    return segment->generation == bucket->generation && spans_overlap(segment->span, bucket->span);
+}
+
+/* A bucket that another segment cuts in two is met twice, and counted whole the first time. */
+static bool was_met_before(Layout layout, const Stop *stop)
+{
+    const Segment *segment = layout_segment_at(layout, stop->bucket.span.from);
+
+    while (!makes_live(segment, &stop->bucket)) {
+        segment++;
+    }
+    return segment != stop->segment;
+}
+
+static Status add_page(void *context, const Page *page, Error *error)
+{
+    Tally *tally = context;
+
+    (void)error;
+    for (size_t i = 0; i < page->count; i++) {
+        size_add(&tally->size,
+                 (Size){1, cells_size(page->rows[i], schema_row_size(tally->schema))});
+    }
+    return STATUS_OK;
+}
+
+static Status count_partition(void *argument, size_t index, Error *error)
+{
+    Census *census = argument;
+    Table *table = census->table;
+    Tally *tally = &census->tallies[index];
+    const Segment *segment = layout_segment_at(census->layout, tally->bucket.span.from);
+    const Segment *last = layout_segment_at(census->layout, tally->bucket.span.to - 1);
+    Scan scan = {
+        .slice.relation = &table->relations.data,
+        .slice.partition = table_data_partition(table, census->tenant, &tally->bucket, tally->shard,
+                                                &census->arena),
+        .limit = ROWS_PER_PAGE,
+        .consistency = table->node->settings.consistency,
+    };
+
+    for (; segment <= last; segment++) {
+        if (makes_live(segment, &tally->bucket)) {
+            scan.slice.range = bounds_of_span(table, segment->span, &census->arena);
+            TRY(store_scan_all(table->store, scan, add_page, tally, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+static void add_tallies(Census *census, const Bucket *bucket)
+{
+    for (uint32_t shard = 0; shard < (uint32_t)bucket->cut.shards; shard++) {
+        Tally tally = {.schema = census->table->schema, .bucket = *bucket, .shard = shard};
+
+        ARENA_PUSH(&census->arena, census->tallies, census->tally_count, tally);
+    }
+}
+
+static Status take_step(void *argument, Error *error)
+{
+    Census *census = argument;
+    Route route;
+
+    arena_rewind(&census->arena);
+    census->tallies = NULL;
+    census->tally_count = 0;
+    TRY(route_for_reading(census->table, census->tenant, &census->arena, &route, error));
+    census->layout = route.layout;
+
+    Walk walk = {
+        .table = census->table,
+        .tenant = census->tenant,
+        .layout = route.layout,
+        .left = {census->from, INSTANT_END},
+        .guessing = GUESS_NEVER,
+        .list_size = PARTITIONS_PER_STEP,
+        .arena = &census->arena,
+    };
+    while (census->tally_count < PARTITIONS_PER_STEP) {
+        Stop stop;
+
+        TRY(walk_next(&walk, &stop, error));
+        if (stop.segment == NULL) {
+            census->next = INSTANT_END;
+            break;
+        }
+        census->next = MIN_OF(stop.bucket.span.to, stop.segment->span.to);
+        if (!was_met_before(route.layout, &stop)) {
+            add_tallies(census, &stop.bucket);
+        }
+    }
+    return tasks_run(census->tally_count,
+                     MIN_OF(census->table->store->parallelism, COUNTED_AT_ONCE), count_partition,
+                     census, error);
+}
+
+static Status run(Census *census, PartitionVisitor *visit, void *context, Error *error)
+{
+    for (; census->from != INSTANT_END; census->from = census->next) {
+        TRY(table_run(census->table, take_step, census, error));
+        for (size_t i = 0; i < census->tally_count; i++) {
+            const Tally *tally = &census->tallies[i];
+            PartitionSize partition = {
+                .bucket = bucket_label(tally->bucket.cut.width, tally->bucket.span.from),
+                .part = bucket_part(&tally->bucket, tally->shard),
+                .size = tally->size,
+            };
+
+            if (partition.size.rows > 0) {
+                TRY(visit(context, census->tenant, &partition, error));
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
+Status census_take(Table *table, const Cell *tenant, PartitionVisitor *visit, void *context,
+                   Error *error)
+{
+    Census census = {.table = table, .tenant = tenant, .from = INSTANT_FIRST};
+    Status status = run(&census, visit, context, error);
+
+    arena_destroy(&census.arena);
+    return status;
+}

@@ -1,0 +1,51 @@
+/* The format, in hex: a version, the remaining limit, the key's cells, and a checksum. */
+#include "table/cursor.h"
+
+#include <xxhash.h>
+
+enum { CURSOR_FORMAT = 1, CHECKSUM_SIZE = 4 };
+
+/* Catches a cursor that was cut short or mistyped, or that belongs to another table. */
+static uint32_t checksum(const Schema *schema, Bytes content)
+{
+    uint64_t seed = XXH3_64bits(schema->name, strlen(schema->name));
+
+    return (uint32_t)XXH3_64bits_withSeed(content.data, content.size, seed);
+}
+
+const char *cursor_encode(const Schema *schema, Cursor cursor, Arena *arena)
+{
+    Buffer content = {0};
+    Buffer text = {0};
+
+    buffer_add_byte(&content, CURSOR_FORMAT);
+    buffer_add_varying(&content, cursor.remaining == NO_LIMIT ? 0 : cursor.remaining);
+    cells_pack(&content, cursor.after, schema->clustering_count);
+    buffer_add_integer(&content, CHECKSUM_SIZE, checksum(schema, buffer_bytes(&content)));
+    buffer_add_hex(&text, buffer_bytes(&content));
+    buffer_destroy(&content);
+    return buffer_finish_string(&text, arena);
+}
+
+Status cursor_decode(const Schema *schema, Bytes text, Arena *arena, Cursor *cursor, Error *error)
+{
+    Buffer scratch = {0};
+    bool is_hex = buffer_add_from_hex(&scratch, text);
+    Bytes content = buffer_finish(&scratch, arena);
+    Reader reader = reader_of(content);
+    uint64_t format = reader_integer(&reader, 1);
+    uint64_t remaining = reader_varying(&reader);
+
+    cursor->remaining = remaining == 0 ? NO_LIMIT : remaining;
+    cursor->after = cells_unpack(&reader, arena, schema->clustering_count);
+
+    bool well_formed = key_encode(schema, cursor->after, schema->clustering_count, &scratch);
+    Bytes covered = bytes_of(content.data, content.size - reader.rest.size);
+    bool matches = reader_integer(&reader, CHECKSUM_SIZE) == checksum(schema, covered);
+
+    buffer_destroy(&scratch);
+    if (!is_hex || format != CURSOR_FORMAT || !well_formed || !matches || !reader_done(&reader)) {
+        return MISUSE(error, "this is not a cursor that this pail gave for this table");
+    }
+    return STATUS_OK;
+}

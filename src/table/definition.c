@@ -1,0 +1,305 @@
+#include "table/definition.h"
+
+#include "cql/ddl.h"
+#include "table/control.h"
+#include "table/relations.h"
+
+#include <ctype.h>
+
+enum { LONGEST_NAME = 48 };
+
+static const char scope[] = "tables";
+
+static const char *const state_names[] = {
+    [TABLE_CREATING] = "creating",
+    [TABLE_READY] = "ready",
+    [TABLE_DROPPING] = "dropping",
+};
+
+const char *definition_state_name(TableState state)
+{
+    return state_names[state];
+}
+
+static Status check_name(const char *name, Error *error)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)name[length]) || name[length] == '_') {
+        length++;
+    }
+    if (name[length] != '\0' || length == 0 || length > LONGEST_NAME) {
+        return FAIL(error,
+                    "the name of a table or keyspace is 1 to %d letters, digits and "
+                    "underscores, and '%s' is not",
+                    LONGEST_NAME, name);
+    }
+    return STATUS_OK;
+}
+
+static Status check_column(const Column *column, Error *error)
+{
+    const Type *type = column->type;
+
+    if (relations_reserve_name(column->name)) {
+        return FAIL(error, "has a name that pail uses in its own tables: rename it");
+    }
+    if (type->kind == TYPE_COUNTER) {
+        return FAIL(error, "is a counter, which cannot be copied or retried exactly: keep counters "
+                           "in a table of their own");
+    }
+    if (column->is_static) {
+        return FAIL(error, "is static, and would have a value in each bucket, not one for the "
+                           "tenant: keep it in a table of its own");
+    }
+    if (column->masked) {
+        return FAIL(error, "is masked, and a copy could store the mask for the value: leave the "
+                           "mask out");
+    }
+    if (type->kind == TYPE_LIST && !type->frozen) {
+        return FAIL(error, "is a non-frozen list, whose elements double when a write is repeated: "
+                           "use frozen<list<...>> or a set");
+    }
+    return STATUS_OK;
+}
+
+static Status check_time(const Definition *definition, Error *error)
+{
+    const Column *column = schema_row_columns(&definition->schema);
+    const IntegerTime *time = &definition->time;
+    TypeKind kind = column->type->kind;
+
+    if (type_is_integer(column->type)) {
+        if (time->unit_nanos == 0) {
+            return FAIL(error,
+                        "the time column %s is an integer: say what it counts with "
+                        "--time-unit s|ms|us|ns",
+                        column->name);
+        }
+        return time->shift != 0 && time->divisor != 0
+                   ? MISUSE(error, "give --time-shift or --time-divisor, not both")
+                   : STATUS_OK;
+    }
+    if (kind != TYPE_TIMESTAMP && kind != TYPE_TIMEUUID && kind != TYPE_DATE) {
+        return FAIL(error,
+                    "the first clustering column, %s, must be the time: a timestamp, "
+                    "timeuuid, date or integer, not %s",
+                    column->name, type_kind_name(kind));
+    }
+    if (time->unit_nanos != 0 || time->epoch != 0 || time->shift != 0 || time->divisor != 0) {
+        return MISUSE(error,
+                      "the --time-unit, -epoch, -shift and -divisor options are for an "
+                      "integer time column, and %s is a %s",
+                      column->name, type_kind_name(kind));
+    }
+    return STATUS_OK;
+}
+
+static Status check_reference(const Schema *schema, const char *name, Error *error)
+{
+    const Column *column = schema_column(schema, name);
+
+    if (column == NULL) {
+        return FAIL(error, "the table has no column %s to be its reference", name);
+    }
+    if (column < schema_row_columns(schema)) {
+        return FAIL(error, "%s is part of the tenant, so it cannot be the reference", name);
+    }
+    if (!type_can_be_key(column->type)) {
+        return FAIL(error, "%s cannot be the reference: its type cannot be part of a key", name);
+    }
+    return STATUS_OK;
+}
+
+Status definition_check(const Definition *definition, Error *error)
+{
+    const Schema *schema = &definition->schema;
+
+    TRY(check_name(schema->name, error));
+    if (schema->keyspace != NULL) {
+        TRY(check_name(schema->keyspace, error));
+    }
+    if (schema->clustering_count == 0) {
+        return FAIL(error, "the table has no clustering column: pail needs a primary key such as "
+                           "(tenant, time)");
+    }
+    for (size_t i = 0; i < schema->column_count; i++) {
+        if (check_column(&schema->columns[i], error) != STATUS_OK) {
+            return FAIL(error, "the column %s %s", schema->columns[i].name, error->message);
+        }
+    }
+    TRY(check_time(definition, error));
+    return definition->reference == NULL ? STATUS_OK
+                                         : check_reference(schema, definition->reference, error);
+}
+
+TimeColumn definition_time_column(const Definition *definition)
+{
+    const Type *type = schema_row_columns(&definition->schema)->type;
+    const IntegerTime *time = &definition->time;
+    TimeColumn column = {
+        .kind = type->kind == TYPE_DATE ? TIME_KIND_DATE : TIME_KIND_INTEGER,
+        .size = type_fixed_size(type),
+        .unit_nanos = time->unit_nanos != 0 ? time->unit_nanos : NANOS_PER_MILLI,
+        .epoch = time->epoch,
+        .divisor = time->divisor != 0 ? time->divisor : (Int128)1 << time->shift,
+    };
+
+    if (type->kind == TYPE_TIMEUUID) {
+        column.kind = TIME_KIND_TIMEUUID;
+    }
+    return column;
+}
+
+const char *definition_name(const Schema *schema, Arena *arena)
+{
+    if (schema->keyspace == NULL) {
+        return schema->name;
+    }
+    return arena_printf(arena, "%s.%s", schema->keyspace, schema->name);
+}
+
+static json_t *to_json(const Definition *definition, Arena *arena)
+{
+    const IntegerTime *time = &definition->time;
+    Buffer schema = {0};
+
+    schema_render(&definition->schema, &schema);
+    return json_pack(
+        "{s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:i, s:I, s:s*, s:b}",
+        /* clang-format off */
+        "id", definition->id,
+        "state", state_names[definition->state],
+        "schema", buffer_finish_string(&schema, arena),
+        "width", width_name(definition->width).text,
+        "target_rows", (json_int_t)definition->target.rows,
+        "target_bytes", (json_int_t)definition->target.bytes,
+        "time_unit_nanos", (json_int_t)time->unit_nanos,
+        "time_epoch", (json_int_t)time->epoch,
+        "time_shift", time->shift,
+        "time_divisor", (json_int_t)time->divisor,
+        "reference", definition->reference,
+        "references_filled", definition->references_filled
+        /* clang-format on */
+    );
+}
+
+static const char *string_field(json_t *object, const char *name, Arena *arena)
+{
+    const char *value = json_string_value(json_object_get(object, name));
+
+    return value == NULL ? NULL : arena_string(arena, bytes_of_string(value));
+}
+
+static int64_t integer_field(json_t *object, const char *name)
+{
+    return json_integer_value(json_object_get(object, name));
+}
+
+static Status from_json(json_t *object, Arena *arena, Definition *definition, Error *error)
+{
+    const char *state = string_field(object, "state", arena);
+    const char *schema = string_field(object, "schema", arena);
+    const char *width = string_field(object, "width", arena);
+    Ddl ddl;
+
+    *definition = (Definition){
+        .id = string_field(object, "id", arena),
+        .target.rows = (uint64_t)integer_field(object, "target_rows"),
+        .target.bytes = (uint64_t)integer_field(object, "target_bytes"),
+        .time.unit_nanos = integer_field(object, "time_unit_nanos"),
+        .time.epoch = integer_field(object, "time_epoch"),
+        .time.shift = (int)integer_field(object, "time_shift"),
+        .time.divisor = integer_field(object, "time_divisor"),
+        .reference = string_field(object, "reference", arena),
+        .references_filled = json_is_true(json_object_get(object, "references_filled")),
+    };
+    if (definition->id == NULL || state == NULL || schema == NULL || width == NULL) {
+        return CONTROL_DAMAGED(error, "a table");
+    }
+    while (strcmp(state, state_names[definition->state]) != 0) {
+        if (++definition->state == COUNT_OF(state_names)) {
+            return CONTROL_DAMAGED(error, "a table");
+        }
+    }
+    TRY(width_parse(width, &definition->width, error));
+    TRY(ddl_parse(bytes_of_string(schema), (TypeScope){.arena = arena}, &ddl, error));
+    definition->schema = ddl.schema;
+    return definition_check(definition, error);
+}
+
+static Status decode(const ControlRecord *record, Arena *arena, Definition *definition,
+                     Error *error)
+{
+    json_t *object;
+
+    TRY(control_decode(record, &object, error));
+    Status status = from_json(object, arena, definition, error);
+
+    json_decref(object);
+    definition->record_version = record->version;
+    return status;
+}
+
+Status definition_read(Store *store, const char *name, Arena *arena, Definition *definition,
+                       Error *error)
+{
+    ControlRecord record;
+
+    *definition = (Definition){0};
+    TRY(store->operations->control_get(store, scope, bytes_of_string(name), arena, &record, error));
+    return record.version == 0 ? STATUS_OK : decode(&record, arena, definition, error);
+}
+
+typedef struct Collection {
+    Arena *arena;
+    Definition *definitions;
+    size_t count;
+} Collection;
+
+static Status collect(void *context, const ControlRecord *record, Error *error)
+{
+    Collection *collection = context;
+    Definition definition;
+
+    TRY(decode(record, collection->arena, &definition, error));
+    ARENA_PUSH(collection->arena, collection->definitions, collection->count, definition);
+    return STATUS_OK;
+}
+
+Status definition_read_all(Store *store, Arena *arena, Definition **definitions, size_t *count,
+                           Error *error)
+{
+    Collection collection = {.arena = arena};
+
+    TRY(store_control_each(store, scope, collect, &collection, error));
+    *definitions = collection.definitions;
+    *count = collection.count;
+    return STATUS_OK;
+}
+
+Status definition_write(Store *store, Definition *definition, Error *error)
+{
+    Arena arena = {0};
+    Bytes key = bytes_of_string(definition_name(&definition->schema, &arena));
+    ControlRecord record = control_encode(key, to_json(definition, &arena), &arena);
+    Status status =
+        store->operations->control_swap(store, scope, definition->record_version, &record, error);
+
+    if (status == STATUS_OK) {
+        definition->record_version = record.version;
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+Status definition_remove(Store *store, const Definition *definition, Error *error)
+{
+    Arena arena = {0};
+    ControlRecord gone = {.key = bytes_of_string(definition_name(&definition->schema, &arena))};
+    Status status =
+        store->operations->control_swap(store, scope, definition->record_version, &gone, error);
+
+    arena_destroy(&arena);
+    return status;
+}

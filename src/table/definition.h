@@ -1,0 +1,55 @@
+/* A managed table's schema and settings, and the control record that holds them. */
+#ifndef PAIL_TABLE_DEFINITION_H
+#define PAIL_TABLE_DEFINITION_H
+
+#include "layout/sizing.h"
+#include "layout/time_column.h"
+#include "store/store.h"
+
+#define DEFAULT_TARGET ((Size){.rows = 100000, .bytes = 100000000})
+
+enum { MAX_TIME_SHIFT = 96 };
+
+typedef enum TableState { TABLE_CREATING, TABLE_READY, TABLE_DROPPING } TableState;
+
+/* How to read an integer time column. All zero for any other. */
+typedef struct IntegerTime {
+    int64_t unit_nanos;
+    Instant epoch;
+    int shift;
+    int64_t divisor;
+} IntegerTime;
+
+typedef struct Definition {
+    Schema schema;
+    const char *id; /* random; a table that is dropped and made again shares nothing with the old */
+    TableState state;
+    Width width; /* the first default; the registry holds later ones */
+    Size target;
+    IntegerTime time;
+    const char *reference; /* the column's name, or NULL */
+    bool references_filled;
+    int64_t record_version;
+} Definition;
+
+/* Refuses what pail cannot keep exact, with the cause and the way out. */
+Status definition_check(const Definition *definition, Error *error);
+
+TimeColumn definition_time_column(const Definition *definition);
+
+const char *definition_state_name(TableState state);
+
+/* `table` or `keyspace.table`. */
+const char *definition_name(const Schema *schema, Arena *arena);
+
+/* The rest may yield. Results live in the arena. A missing table has a record version of 0. */
+Status definition_read(Store *store, const char *name, Arena *arena, Definition *definition,
+                       Error *error);
+Status definition_read_all(Store *store, Arena *arena, Definition **definitions, size_t *count,
+                           Error *error);
+
+/* Each is a compare-and-set against the record version, which a write brings up to date. */
+Status definition_write(Store *store, Definition *definition, Error *error);
+Status definition_remove(Store *store, const Definition *definition, Error *error);
+
+#endif

@@ -1,0 +1,309 @@
+/*
+ * A delete can pass a bucket that a slow insert is about to open. So a delete records itself and
+ * then lists the buckets, while an opener writes the bucket's entry and then reads the records and
+ * replays them. At quorum, at least one of the two sees the other. Entries are never removed here:
+ * that would race with a writer that has already opened the bucket.
+ */
+#include "table/directory.h"
+
+#include "runtime/fault.h"
+#include "table/bounds.h"
+
+#include <xxhash.h>
+
+enum {
+    /* The rows of this generation are deletes: `start` is the timestamp, `bounds` the range. */
+    DELETES_GENERATION = -1,
+    OPENED_SLOTS = 65536,
+    ROWS_PER_PAGE = 1000,
+    LONGEST_TTL = 365 * 86400, /* a record that must last longer is kept for good */
+};
+
+struct OpenedBuckets {
+    XXH128_hash_t slots[OPENED_SLOTS];
+};
+
+OpenedBuckets *opened_buckets_new(void)
+{
+    return memory_new(1, sizeof(OpenedBuckets));
+}
+
+static XXH128_hash_t fingerprint(const Table *table, const Opening *opening)
+{
+    Buffer identity = {0};
+
+    cells_pack(&identity, opening->tenant, table->schema->partition_count);
+    buffer_add_integer(&identity, sizeof(int64_t), (uint64_t)opening->bucket.generation);
+    buffer_add_integer(&identity, sizeof(int64_t), (uint64_t)opening->bucket.span.from);
+
+    XXH128_hash_t hash = XXH3_128bits(identity.data, identity.size);
+    buffer_destroy(&identity);
+    return hash;
+}
+
+static XXH128_hash_t *slot_for(const Table *table, XXH128_hash_t hash)
+{
+    return &table->opened->slots[hash.low64 % OPENED_SLOTS];
+}
+
+static Cell *new_row(int64_t generation, int64_t start, Bytes bounds, Arena *arena)
+{
+    Cell *row = ARENA_ARRAY(arena, Cell, DIRECTORY_CELL_COUNT);
+
+    for (size_t i = 0; i < DIRECTORY_CELL_COUNT; i++) {
+        row[i] = CELL_UNSET;
+    }
+    row[DIRECTORY_GENERATION] = cell_of_bigint(arena, generation);
+    row[DIRECTORY_START] = cell_of_bigint(arena, start);
+    row[DIRECTORY_BOUNDS] = bounds;
+    return row;
+}
+
+static Row entry_of(const Bucket *bucket, Arena *arena)
+{
+    Cell *row = new_row(bucket->generation, bucket->span.from, bytes_of_string(""), arena);
+
+    row[DIRECTORY_WIDTH] = cell_of_integer(arena, sizeof(int32_t), bucket->cut.width);
+    row[DIRECTORY_SHARDS] = cell_of_integer(arena, sizeof(int32_t), bucket->cut.shards);
+    return row;
+}
+
+static Status bucket_of(Row entry, Bucket *bucket, Error *error)
+{
+    Cut cut = {(Width)cell_integer(entry[DIRECTORY_WIDTH]),
+               (int)cell_integer(entry[DIRECTORY_SHARDS])};
+
+    if (cut.width < WIDTH_MINUTE || cut.shards < 1 || cut.shards > MAX_SHARDS) {
+        return FAIL(error, "an entry of the directory is damaged");
+    }
+    *bucket = (Bucket){bucket_span(cut.width, cell_integer(entry[DIRECTORY_START])), cut,
+                       cell_integer(entry[DIRECTORY_GENERATION])};
+    return STATUS_OK;
+}
+
+static Scan scan_of(const Table *table, const Cell *tenant, KeyRange range)
+{
+    return (Scan){
+        .slice = {&table->relations.directory, tenant, range},
+        .limit = ROWS_PER_PAGE,
+        .consistency = CONSISTENCY_QUORUM,
+    };
+}
+
+static KeyRange range_of_deletes(const Table *table, Arena *arena)
+{
+    Row row = new_row(DELETES_GENERATION, 0, CELL_NULL, arena);
+
+    return key_range_of_prefix(&table->relations.directory, row, 1, arena);
+}
+
+/* One delete on its way into buckets. */
+typedef struct Deletion {
+    Table *table;
+    const Cell *tenant;
+    KeyRange range;
+    int64_t timestamp;
+    Consistency consistency;
+    const Bucket *buckets;
+} Deletion;
+
+static Status delete_in_bucket(void *argument, size_t index, Error *error)
+{
+    const Deletion *deletion = argument;
+    const Bucket *bucket = &deletion->buckets[index];
+    Table *table = deletion->table;
+    Arena arena = {0};
+    Slice slices[MAX_SHARDS];
+    Status status = STATUS_OK;
+
+    KeyRange whole = bounds_of_span(table, bucket->span, &arena);
+    KeyRange range = key_range_intersect(deletion->range, whole);
+
+    if (!key_range_is_empty(range)) {
+        /* A whole partition's tombstone is the cheapest kind for later reads. */
+        if (bytes_equal(range.start.order, whole.start.order) &&
+            bytes_equal(range.end.order, whole.end.order)) {
+            range = key_range_all();
+        }
+        for (uint32_t shard = 0; shard < (uint32_t)bucket->cut.shards; shard++) {
+            const Cell *key = table_data_partition(table, deletion->tenant, bucket, shard, &arena);
+
+            slices[shard] = (Slice){&table->relations.data, key, range};
+        }
+        status = table->store->operations->erase(table->store, slices, (size_t)bucket->cut.shards,
+                                                 deletion->timestamp, deletion->consistency, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status delete_in_buckets(Deletion *deletion, size_t count, Error *error)
+{
+    enum { BUCKETS_AT_ONCE = 8 };
+
+    return tasks_run(count, MIN_OF(deletion->table->store->parallelism, BUCKETS_AT_ONCE),
+                     delete_in_bucket, deletion, error);
+}
+
+/* The buckets of one tenant that are being opened. */
+typedef struct Newcomers {
+    Table *table;
+    Arena *arena;
+    const Cell *tenant;
+    Bucket *buckets;
+    size_t count;
+} Newcomers;
+
+static Status replay_page(void *context, const Page *page, Error *error)
+{
+    const Newcomers *newcomers = context;
+    Arena arena = {0};
+    Status status = STATUS_OK;
+
+    for (size_t i = 0; status == STATUS_OK && i < page->count; i++) {
+        Row record = page->rows[i];
+        Deletion deletion = {
+            .table = newcomers->table,
+            .tenant = newcomers->tenant,
+            .timestamp = cell_integer(record[DIRECTORY_START]),
+            .consistency = CONSISTENCY_QUORUM,
+            .buckets = newcomers->buckets,
+        };
+
+        status = key_range_unpack(deletion.table->schema, record[DIRECTORY_BOUNDS], &arena,
+                                  &deletion.range)
+                     ? delete_in_buckets(&deletion, newcomers->count, error)
+                     : FAIL(error, "a delete recorded in the directory is damaged");
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status replay_deletes(void *argument, size_t index, Error *error)
+{
+    Newcomers *newcomers = (Newcomers *)argument + index;
+    Table *table = newcomers->table;
+    Scan scan = scan_of(table, newcomers->tenant, range_of_deletes(table, newcomers->arena));
+
+    return store_scan_all(table->store, scan, replay_page, newcomers, error);
+}
+
+Status directory_open(Table *table, const Opening *openings, size_t count, Arena *arena,
+                      Error *error)
+{
+    Store *store = table->store;
+    XXH128_hash_t *fingerprints = ARENA_ARRAY(arena, XXH128_hash_t, count);
+    Write *entries = ARENA_ARRAY(arena, Write, count);
+    Newcomers *tenants = ARENA_ARRAY(arena, Newcomers, count);
+    size_t new_count = 0;
+    size_t tenant_count = 0;
+    int64_t now = clock_write_time();
+
+    for (const Opening *opening = openings; opening < openings + count; opening++) {
+        XXH128_hash_t hash = fingerprint(table, opening);
+
+        if (XXH128_isEqual(*slot_for(table, hash), hash)) {
+            continue;
+        }
+        if (tenant_count == 0 || tenants[tenant_count - 1].tenant != opening->tenant) {
+            tenants[tenant_count++] = (Newcomers){table, arena, opening->tenant, NULL, 0};
+        }
+
+        Newcomers *newcomers = &tenants[tenant_count - 1];
+        ARENA_PUSH(arena, newcomers->buckets, newcomers->count, opening->bucket);
+        fingerprints[new_count] = hash;
+        entries[new_count++] =
+            (Write){opening->tenant, entry_of(&opening->bucket, arena), now, TTL_NONE};
+    }
+    if (new_count == 0) {
+        return STATUS_OK;
+    }
+
+    FAULT_POINT("open.before_entry", error);
+    TRY(store->operations->write(store, &table->relations.directory, entries, new_count,
+                                 CONSISTENCY_QUORUM, error));
+    FAULT_POINT("open.before_replay", error);
+    TRY(tasks_run(tenant_count, store->parallelism, replay_deletes, tenants, error));
+
+    for (size_t i = 0; i < new_count; i++) {
+        *slot_for(table, fingerprints[i]) = fingerprints[i];
+    }
+    return STATUS_OK;
+}
+
+static Status read_buckets(const Page *page, Arena *arena, BucketList *list, Error *error)
+{
+    *list = (BucketList){ARENA_ARRAY(arena, Bucket, page->count), page->count, page->more};
+    for (size_t i = 0; i < page->count; i++) {
+        TRY(bucket_of(page->rows[i], &list->buckets[i], error));
+    }
+    return STATUS_OK;
+}
+
+Status directory_list(Table *table, const Cell *tenant, const Segment *segment, Span span,
+                      bool newest_first, size_t limit, Arena *arena, BucketList *list, Error *error)
+{
+    const Schema *relation = &table->relations.directory;
+    Instant first_start = bucket_span(segment->cut.width, span.from).from;
+    Row first = new_row(segment->generation, first_start, CELL_NULL, arena);
+    Row beyond = new_row(segment->generation, span.to, CELL_NULL, arena);
+    KeyRange range = {key_bound(relation, first, DIRECTORY_START + 1, false, arena),
+                      key_bound(relation, beyond, DIRECTORY_START + 1, false, arena)};
+    Scan scan = scan_of(table, tenant, range);
+    Page page;
+
+    scan.reverse = newest_first;
+    scan.limit = limit;
+    TRY(table->store->operations->scan(table->store, &scan, arena, &page, error));
+    return read_buckets(&page, arena, list, error);
+}
+
+static Status delete_in_listed(void *context, const Page *page, Error *error)
+{
+    Deletion *deletion = context;
+    Arena arena = {0};
+    BucketList list;
+    Status status = read_buckets(page, &arena, &list, error);
+
+    if (status == STATUS_OK) {
+        deletion->buckets = list.buckets;
+        status = delete_in_buckets(deletion, list.count, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+/* The record lasts as long as a plain table would keep the tombstone, and at least the default. */
+static Status record_then_delete(Deletion *deletion, Arena *arena, Error *error)
+{
+    Table *table = deletion->table;
+    Store *store = table->store;
+    int32_t life = MAX_OF(schema_tombstone_life(table->schema), DEFAULT_TOMBSTONE_LIFE);
+    Buffer bounds = {0};
+
+    key_range_pack(deletion->range, &bounds);
+    Cell *row =
+        new_row(DELETES_GENERATION, deletion->timestamp, buffer_finish(&bounds, arena), arena);
+    Write record = {deletion->tenant, row, clock_write_time(),
+                    life > LONGEST_TTL ? TTL_NONE : life};
+
+    row[DIRECTORY_VERSION] = cell_of_bigint(arena, table->version);
+    TRY(store->operations->write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM,
+                                 error));
+    FAULT_POINT("delete.recorded", error);
+
+    KeyRange entries = {range_of_deletes(table, arena).end, key_range_all().end};
+    return store_scan_all(store, scan_of(table, deletion->tenant, entries), delete_in_listed,
+                          deletion, error);
+}
+
+Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
+                        Error *error)
+{
+    Deletion deletion = {table, tenant, range, timestamp, table->node->settings.consistency, NULL};
+    Arena arena = {0};
+    Status status = record_then_delete(&deletion, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

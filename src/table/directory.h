@@ -1,0 +1,37 @@
+/*
+ * A tenant's directory: the buckets that may hold rows, and its recent deletes. It is always read
+ * and written at quorum. The calls are for use inside a request, and may yield.
+ */
+#ifndef PAIL_TABLE_DIRECTORY_H
+#define PAIL_TABLE_DIRECTORY_H
+
+#include "table/table.h"
+
+typedef struct Opening {
+    const Cell *tenant; /* neighbours that share this pointer are opened together */
+    Bucket bucket;
+} Opening;
+
+typedef struct BucketList {
+    Bucket *buckets;
+    size_t count;
+    bool more;
+} BucketList;
+
+/* Remembers, in a fixed amount of memory, what this node has opened. Release with free(). */
+OpenedBuckets *opened_buckets_new(void);
+
+/* Makes the buckets ready for rows. Those that this node has opened before cost nothing. */
+Status directory_open(Table *table, const Opening *openings, size_t count, Arena *arena,
+                      Error *error);
+
+/* The next buckets of a segment that reach into `span`, which must lie within it. */
+Status directory_list(Table *table, const Cell *tenant, const Segment *segment, Span span,
+                      bool newest_first, size_t limit, Arena *arena, BucketList *list,
+                      Error *error);
+
+/* Deletes a range in every bucket of every generation, also in those that are opened later. */
+Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
+                        Error *error);
+
+#endif

@@ -1,0 +1,13 @@
+/* Deletes: of a tenant, a range of it, or the rows that have one reference. */
+#ifndef PAIL_TABLE_ERASE_H
+#define PAIL_TABLE_ERASE_H
+
+#include "table/read.h"
+
+/*
+ * Deletes what the read would return, as far as it was written at or before `timestamp`, and the
+ * reference entries with it. After a failure, repeating the call finishes the work. May yield.
+ */
+Status table_erase(Table *table, const Read *selection, int64_t timestamp, Error *error);
+
+#endif

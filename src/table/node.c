@@ -1,0 +1,165 @@
+/*
+ * A renewal writes the node's heartbeat and then reads the state's version. The lease runs from
+ * before that write, so it ends before anyone who saw the heartbeat stand still for a lease goes
+ * on. It is unbroken only if each renewal ended before the one before ran out. Between renewals a
+ * keeper fiber polls the version, so that others seldom wait long.
+ */
+#include "table/node.h"
+
+#include "runtime/random.h"
+#include "table/control.h"
+
+enum {
+    POLL_PERIOD = 200,
+    HEARTBEATS_PER_LEASE = 4,
+    LONGEST_HEARTBEAT_PERIOD = 15000,
+    MOST_RUNS = 5,
+    /* Allows for clocks that run at slightly different rates. */
+    DRIFT_DIVISOR = 100,
+};
+
+void node_init(Node *node, Store *store, NodeSettings settings)
+{
+    *node = (Node){.store = store, .settings = settings};
+    node->entry.id = random_positive();
+    node->entry.lease = settings.lease;
+    node->entry.description = settings.description;
+}
+
+static void settle(Node *node)
+{
+    if (node->older_requests == 0) {
+        node->settled_version = node->version;
+    }
+}
+
+static Status read_version(Node *node, Error *error)
+{
+    int64_t version;
+
+    TRY(control_read_version(node->store, &version, error));
+    if (version > node->version) {
+        node->version = version;
+        node->older_requests += node->current_requests;
+        node->current_requests = 0;
+        settle(node);
+    }
+    return STATUS_OK;
+}
+
+static Millis heartbeat_period(const Node *node)
+{
+    return MIN_OF(node->settings.lease / HEARTBEATS_PER_LEASE, LONGEST_HEARTBEAT_PERIOD);
+}
+
+static Status renew(Node *node, Error *error)
+{
+    Millis lease = node->settings.lease;
+    Millis lease_end = clock_after(lease == MILLIS_FOREVER ? lease : lease - lease / DRIFT_DIVISOR);
+    RosterEntry entry = node->entry;
+
+    entry.heartbeat = clock_write_time();
+    entry.version = node->settled_version;
+    node->registered = true;
+    TRY(roster_write(node->store, &entry, error));
+    node->entry = entry;
+    TRY(read_version(node, error));
+
+    node->breaks += clock_steady() >= node->lease_end;
+    node->lease_end = lease_end;
+    node->next_heartbeat = clock_after(heartbeat_period(node));
+    return STATUS_OK;
+}
+
+static void await_renewal(Node *node)
+{
+    while (node->renewing) {
+        signal_await(&node->renewed, MILLIS_FOREVER); /* the store's calls have deadlines */
+    }
+}
+
+Status node_renew(Node *node, Error *error)
+{
+    await_renewal(node);
+    node->renewing = true;
+    Status status = renew(node, error);
+
+    node->renewing = false;
+    signal_wake(&node->renewed);
+    return status;
+}
+
+/* Failures are left for requests to meet: they renew a lease that has run out themselves. */
+static Status keep_lease(void *argument, Error *error)
+{
+    Node *node = argument;
+
+    while (!node->leaving) {
+        signal_await(&node->keeper_wanted,
+                     clock_after(MIN_OF(POLL_PERIOD, heartbeat_period(node))));
+        if (!node->leaving && clock_steady() < node->next_heartbeat) {
+            status_ignore(read_version(node, error));
+        }
+        if (!node->leaving && (clock_steady() >= node->next_heartbeat ||
+                               node->entry.version != node->settled_version)) {
+            status_ignore(node_renew(node, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+void node_leave(Node *node)
+{
+    Error unused;
+
+    node->leaving = true;
+    signal_wake(&node->keeper_wanted);
+    status_ignore(task_await(&node->keeper, &unused));
+
+    /* If the entry stays, others wait out its lease, as they do for a node that was killed. */
+    if (node->registered && clock_steady() < node->lease_end) {
+        node->entry.heartbeat = clock_write_time();
+        status_ignore(roster_remove(node->store, &node->entry, &unused));
+    }
+    node->registered = false;
+    node->lease_end = 0;
+    node->leaving = false;
+}
+
+static Status hold_lease(Node *node, Error *error)
+{
+    if (clock_steady() >= node->lease_end) {
+        await_renewal(node);
+    }
+    if (clock_steady() >= node->lease_end) {
+        TRY_IN(node_renew(node, error), error, "cannot take a lease");
+    }
+    if (!node->keeper.running) {
+        task_start(&node->keeper, keep_lease, node);
+    }
+    return STATUS_OK;
+}
+
+Status node_run(Node *node, TaskFunction *function, void *argument, Error *error)
+{
+    for (int run = 0; run < MOST_RUNS; run++) {
+        TRY(hold_lease(node, error));
+        uint64_t breaks = node->breaks;
+        int64_t version = node->version;
+
+        node->current_requests++;
+        Status status = function(argument, error);
+
+        if (version == node->version) {
+            node->current_requests--;
+        } else {
+            node->older_requests--;
+            settle(node);
+        }
+        if (status != STATUS_OK || (breaks == node->breaks && clock_steady() < node->lease_end)) {
+            return status;
+        }
+    }
+    return FAIL(error, "the lease ran out during a request %d times: give a longer --lease",
+                MOST_RUNS);
+}

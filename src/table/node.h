@@ -1,0 +1,56 @@
+/*
+ * This process as one of the nodes that share a store. It serves tables only under a lease on the
+ * control state, so that whoever changes a layout can wait until no node acts on the old one.
+ * Every call may yield.
+ */
+#ifndef PAIL_TABLE_NODE_H
+#define PAIL_TABLE_NODE_H
+
+#include "runtime/task.h"
+#include "table/roster.h"
+
+typedef struct NodeSettings {
+    Millis lease;            /* may be MILLIS_FOREVER */
+    Millis patience;         /* how much longer than its lease another node is waited for */
+    Consistency consistency; /* of rows and references */
+    const char *description; /* shown to operators */
+    void (*tell)(const char *message); /* hears what a long wait is for; may be NULL */
+} NodeSettings;
+
+typedef struct Node {
+    Store *store;
+    NodeSettings settings;
+    int64_t version; /* of the control state, as last read */
+
+    /* The rest is node.c's own. */
+    RosterEntry entry; /* as last written */
+    bool registered;
+    Millis lease_end;
+    Millis next_heartbeat;
+    uint64_t breaks;
+    int64_t settled_version;
+    size_t current_requests;
+    size_t older_requests;
+    bool renewing;
+    Signal renewed;
+    Task keeper;
+    bool leaving;
+    Signal keeper_wanted;
+} Node;
+
+/* The node takes its lease at its first request. It borrows the store. */
+void node_init(Node *node, Store *store, NodeSettings settings);
+
+/* Gives the lease back. No request may be under way. A later one takes a lease again. */
+void node_leave(Node *node);
+
+/*
+ * Runs a request under one unbroken lease. If the lease broke meanwhile, the result does not count
+ * and the function is run again, so it must be safe to repeat.
+ */
+Status node_run(Node *node, TaskFunction *function, void *argument, Error *error);
+
+/* Writes a heartbeat and reads the state now. */
+Status node_renew(Node *node, Error *error);
+
+#endif

@@ -1,0 +1,31 @@
+/* Reads of one tenant, a page at a time. Each page is a request of its own. */
+#ifndef PAIL_TABLE_READ_H
+#define PAIL_TABLE_READ_H
+
+#include "table/cursor.h"
+#include "table/table.h"
+
+typedef struct Read {
+    const Cell *tenant;
+    KeyRange range;
+    bool reverse;   /* against the table's clustering order */
+    Cell reference; /* if not null: only the rows that have it */
+    /* Asks every replica, so that even a write acknowledged at ONE is seen. */
+    bool thorough;
+} Read;
+
+typedef struct Rows {
+    Row *rows;
+    size_t count;
+    size_t bytes;
+} Rows;
+
+/*
+ * Reads up to `page_size` rows from the cursor, and moves it. A page may be short, or even empty,
+ * before the end: only the cursor tells that. The rows and the cursor's key live in the arena.
+ * May yield.
+ */
+Status table_read(Table *table, const Read *read, size_t page_size, Cursor *cursor, Arena *arena,
+                  Rows *rows, Error *error);
+
+#endif

@@ -1,0 +1,227 @@
+#include "table/references.h"
+
+enum { SLOTS_PER_STEP = 256, ENTRIES_PER_PAGE = 1000, SWEEPS_AT_ONCE = 16 };
+
+Status references_check_usable(const Table *table, Error *error)
+{
+    if (table->definition.reference == NULL) {
+        return FAIL(error, "%s has no reference column: pail set %s --ref-column COLUMN adds one",
+                    table->name, table->name);
+    }
+    if (!table->definition.references_filled) {
+        return FAIL(error,
+                    "the references of %s are not all there yet: pail set %s --ref-column "
+                    "%s finishes that",
+                    table->name, table->name, table->definition.reference);
+    }
+    return STATUS_OK;
+}
+
+bool references_encode(const Table *table, Cell reference, Buffer *out)
+{
+    return key_encode(&table->relations.references, &reference, 1, out);
+}
+
+static const Cell *slot_partition(const Table *table, const Cell *tenant, uint32_t slot_count,
+                                  uint32_t slot, Arena *arena)
+{
+    return table_partition_key(table, tenant, cell_of_integer(arena, sizeof(int32_t), slot_count),
+                               cell_of_integer(arena, sizeof(int32_t), slot), arena);
+}
+
+static Row behind_reference(Cell reference, const Cell *key, size_t count, Arena *arena)
+{
+    Cell *cells = arena_allocate(arena, (1 + count) * sizeof *cells);
+
+    cells[0] = reference;
+    for (size_t i = 0; i < count; i++) {
+        cells[1 + i] = key[i];
+    }
+    return cells;
+}
+
+static KeyBound entry_bound(const Table *table, Cell reference, KeyBound bound, Arena *arena)
+{
+    Row prefix = behind_reference(reference, bound.prefix, bound.count, arena);
+
+    return key_bound(&table->relations.references, prefix, 1 + bound.count, bound.after, arena);
+}
+
+Slice references_slice(const Table *table, const Cell *tenant, uint32_t slot_count, Cell reference,
+                       KeyRange range, Arena *arena)
+{
+    KeyBound encoded = entry_bound(table, reference, key_range_all().start, arena);
+    uint32_t slot = shard_of_key(encoded.order, slot_count);
+
+    return (Slice){
+        .relation = &table->relations.references,
+        .partition = slot_partition(table, tenant, slot_count, slot, arena),
+        .range = {entry_bound(table, reference, range.start, arena),
+                  entry_bound(table, reference, range.end, arena)},
+    };
+}
+
+typedef struct SlottedRow {
+    uint32_t slot;
+    const Write *write;
+} SlottedRow;
+
+static int compare_slots(const void *left, const void *right)
+{
+    uint32_t ours = ((const SlottedRow *)left)->slot;
+    uint32_t theirs = ((const SlottedRow *)right)->slot;
+
+    return (ours > theirs) - (ours < theirs);
+}
+
+Status references_collect(const Table *table, const Route *route, const Write *rows, size_t count,
+                          Arena *arena, Entries *entries, Error *error)
+{
+    uint32_t slot_count = route->slot_counts[route->slot_count_count - 1];
+    size_t index = table_reference_index(table);
+    SlottedRow *slotted = ARENA_ARRAY(arena, SlottedRow, count);
+    size_t slotted_count = 0;
+    Buffer encoded = {0};
+    bool well_formed = true;
+
+    for (const Write *write = rows; write < rows + count; write++) {
+        if (cell_has_value(write->row[index])) {
+            encoded.size = 0;
+            well_formed &= references_encode(table, write->row[index], &encoded);
+            slotted[slotted_count++] =
+                (SlottedRow){shard_of_key(buffer_bytes(&encoded), slot_count), write};
+        }
+    }
+    buffer_destroy(&encoded);
+    if (!well_formed) {
+        return FAIL(error, "a row's reference is malformed");
+    }
+
+    /* The entries of one slot then travel together. */
+    qsort(slotted, slotted_count, sizeof *slotted, compare_slots);
+    for (size_t i = 0; i < slotted_count; i++) {
+        Write entry = *slotted[i].write;
+
+        entry.row =
+            behind_reference(entry.row[index], entry.row, table->schema->clustering_count, arena);
+        entry.partition =
+            i > 0 && slotted[i - 1].slot == slotted[i].slot
+                ? entries->writes[entries->count - 1].partition
+                : slot_partition(table, entry.partition, slot_count, slotted[i].slot, arena);
+        ARENA_PUSH(arena, entries->writes, entries->count, entry);
+    }
+    return STATUS_OK;
+}
+
+Status references_write(Table *table, const Entries *entries, Error *error)
+{
+    if (entries->count == 0) {
+        return STATUS_OK;
+    }
+    return table->store->operations->write(table->store, &table->relations.references,
+                                           entries->writes, entries->count,
+                                           table->node->settings.consistency, error);
+}
+
+/*
+ * The entries of a range are in any slot, and one whose row has gone or changed cannot be found
+ * from the rows. So all of the tenant's slots are swept, some at a time.
+ */
+typedef struct Sweep {
+    Table *table;
+    KeyRange range;
+    int64_t timestamp;
+    Slice slots[SLOTS_PER_STEP];
+} Sweep;
+
+typedef struct SlotSweep {
+    const Sweep *sweep;
+    Slice slot;
+} SlotSweep;
+
+static Status erase_slices(const Sweep *sweep, const Slice *slices, size_t count, Error *error)
+{
+    Table *table = sweep->table;
+
+    return table->store->operations->erase(table->store, slices, count, sweep->timestamp,
+                                           table->node->settings.consistency, error);
+}
+
+static Status sweep_page(void *context, const Page *page, Error *error)
+{
+    const SlotSweep *slot_sweep = context;
+    const Sweep *sweep = slot_sweep->sweep;
+    const Schema *schema = sweep->table->schema;
+    Arena arena = {0};
+    Buffer key = {0};
+    Slice *doomed = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < page->count; i++) {
+        Slice slice = slot_sweep->slot;
+
+        key.size = 0;
+        key_encode(schema, page->rows[i] + 1, schema->clustering_count, &key);
+        if (key_range_holds(sweep->range, buffer_bytes(&key))) {
+            slice.range = key_range_of_prefix(slice.relation, page->rows[i],
+                                              slice.relation->clustering_count, &arena);
+            ARENA_PUSH(&arena, doomed, count, slice);
+        }
+    }
+
+    Status status = count == 0 ? STATUS_OK : erase_slices(sweep, doomed, count, error);
+    buffer_destroy(&key);
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status sweep_slot(void *argument, size_t index, Error *error)
+{
+    const Sweep *sweep = argument;
+    SlotSweep slot_sweep = {sweep, sweep->slots[index]};
+    Scan scan = {slot_sweep.slot, false, ENTRIES_PER_PAGE,
+                 sweep->table->node->settings.consistency};
+
+    return store_scan_all(sweep->table->store, scan, sweep_page, &slot_sweep, error);
+}
+
+static Status sweep_slots(Sweep *sweep, const Cell *tenant, uint32_t slot_count, Arena *arena,
+                          Error *error)
+{
+    Table *table = sweep->table;
+    size_t width = MIN_OF(table->store->parallelism, SWEEPS_AT_ONCE);
+
+    for (uint32_t first = 0; first < slot_count; first += SLOTS_PER_STEP) {
+        uint32_t count = MIN_OF(slot_count - first, SLOTS_PER_STEP);
+
+        arena_rewind(arena);
+        for (uint32_t i = 0; i < count; i++) {
+            const Cell *partition = slot_partition(table, tenant, slot_count, first + i, arena);
+
+            sweep->slots[i] = (Slice){&table->relations.references, partition, key_range_all()};
+        }
+        if (key_range_is_all(sweep->range)) {
+            TRY(erase_slices(sweep, sweep->slots, count, error));
+        } else {
+            TRY(tasks_run(count, width, sweep_slot, sweep, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+Status references_erase_range(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
+                              Error *error)
+{
+    Sweep sweep = {.table = table, .range = range, .timestamp = timestamp};
+    Arena route_arena = {0};
+    Arena step_arena = {0};
+    Route route;
+    Status status = route_look_up(table, tenant, &route_arena, &route, error);
+
+    for (size_t i = 0; status == STATUS_OK && i < route.slot_count_count; i++) {
+        status = sweep_slots(&sweep, tenant, route.slot_counts[i], &step_arena, error);
+    }
+    arena_destroy(&route_arena);
+    arena_destroy(&step_arena);
+    return status;
+}

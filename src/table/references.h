@@ -1,0 +1,37 @@
+/*
+ * Reference entries: (reference, clustering key), spread over a tenant's slots by the reference's
+ * hash. An entry is written before its row, and is only a hint: it may outlive the row, or the
+ * row's having that reference.
+ */
+#ifndef PAIL_TABLE_REFERENCES_H
+#define PAIL_TABLE_REFERENCES_H
+
+#include "table/route.h"
+
+Status references_check_usable(const Table *table, Error *error);
+
+/* The sort key of a reference: equal references have the same. False if it is malformed. */
+bool references_encode(const Table *table, Cell reference, Buffer *out);
+
+/* The entries of one reference whose rows are in `range`, under one slot count. */
+Slice references_slice(const Table *table, const Cell *tenant, uint32_t slot_count, Cell reference,
+                       KeyRange range, Arena *arena);
+
+/* The entries that are waiting to be written. Starts zeroed. */
+typedef struct Entries {
+    Write *writes;
+    size_t count;
+} Entries;
+
+/* Adds the entries of one tenant's rows, with the rows' own timestamps and TTLs. */
+Status references_collect(const Table *table, const Route *route, const Write *rows, size_t count,
+                          Arena *arena, Entries *entries, Error *error);
+
+/* The rest may yield. */
+Status references_write(Table *table, const Entries *entries, Error *error);
+
+/* Deletes the entries of the rows in `range`, stale ones too. Not inside a request. */
+Status references_erase_range(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
+                              Error *error);
+
+#endif

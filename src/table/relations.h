@@ -1,0 +1,30 @@
+/* The relations that back one table. Their names and columns are a stored format. */
+#ifndef PAIL_TABLE_RELATIONS_H
+#define PAIL_TABLE_RELATIONS_H
+
+#include "table/definition.h"
+
+typedef struct Relations {
+    Schema data;       /* ((tenant..., bucket, part), the table's own clustering), its columns */
+    Schema directory;  /* ((tenant...), generation, start, bounds) */
+    Schema references; /* ((tenant..., slots, slot), reference, the table's own clustering) */
+} Relations;
+
+/* The cells of a directory row. */
+enum {
+    DIRECTORY_GENERATION,
+    DIRECTORY_START,
+    DIRECTORY_BOUNDS,
+    DIRECTORY_WIDTH,
+    DIRECTORY_SHARDS,
+    DIRECTORY_VERSION,
+    DIRECTORY_CELL_COUNT,
+};
+
+/* For a table without a reference, `references` has a name but no columns. */
+Relations relations_of(const Definition *definition, Arena *arena);
+
+/* True if a user's column may not have this name. */
+bool relations_reserve_name(const char *name);
+
+#endif

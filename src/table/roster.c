@@ -1,0 +1,122 @@
+#include "table/roster.h"
+
+#include "runtime/task.h"
+
+/*
+ * Every command leaves a tombstone here, and a read fails on too many in one partition. So they
+ * are spread out and short-lived. An entry that comes back only costs someone a lease's wait.
+ */
+enum { GROUP_COUNT = 16, ENTRIES_PER_PAGE = 1000 };
+
+static const char tombstone_life[] = "600";
+
+enum { CELL_ID, CELL_HEARTBEAT, CELL_VERSION, CELL_LEASE, CELL_DESCRIPTION, CELL_COUNT };
+
+static const Schema *roster_relation(const Store *store, Arena *arena)
+{
+    Schema *relation = ARENA_NEW(arena, Schema);
+    const Type *bigint = type_native(TYPE_BIGINT);
+
+    relation->keyspace = store->control_keyspace;
+    relation->name = "pail_nodes";
+    relation->partition_count = 1;
+    relation->clustering_count = 1;
+    schema_add_column(relation, arena, "node_group", bigint, false);
+    schema_add_column(relation, arena, "id", bigint, false);
+    schema_add_column(relation, arena, "heartbeat", bigint, false);
+    schema_add_column(relation, arena, "version", bigint, false);
+    schema_add_column(relation, arena, "lease_ms", bigint, false);
+    schema_add_column(relation, arena, "description", type_native(TYPE_TEXT), false);
+    schema_add_option(relation, arena, "gc_grace_seconds", tombstone_life);
+    return relation;
+}
+
+Status roster_create(Store *store, Error *error)
+{
+    Arena arena = {0};
+    Status status = store->operations->create(store, roster_relation(store, &arena), error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+Status roster_write(Store *store, const RosterEntry *entry, Error *error)
+{
+    Arena arena = {0};
+    Cell group = cell_of_bigint(&arena, entry->id % GROUP_COUNT);
+    Cell row[CELL_COUNT] = {
+        [CELL_ID] = cell_of_bigint(&arena, entry->id),
+        [CELL_HEARTBEAT] = cell_of_bigint(&arena, entry->heartbeat),
+        [CELL_VERSION] = cell_of_bigint(&arena, entry->version),
+        [CELL_LEASE] = cell_of_bigint(&arena, entry->lease),
+        [CELL_DESCRIPTION] = bytes_of_string(entry->description),
+    };
+    Write write = {&group, row, entry->heartbeat, TTL_NONE};
+    Status status = store->operations->write(store, roster_relation(store, &arena), &write, 1,
+                                             CONSISTENCY_QUORUM, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+Status roster_remove(Store *store, const RosterEntry *entry, Error *error)
+{
+    Arena arena = {0};
+    const Schema *relation = roster_relation(store, &arena);
+    Cell group = cell_of_bigint(&arena, entry->id % GROUP_COUNT);
+    Cell id = cell_of_bigint(&arena, entry->id);
+    Slice slice = {relation, &group, key_range_of_prefix(relation, &id, 1, &arena)};
+    Status status =
+        store->operations->erase(store, &slice, 1, entry->heartbeat, CONSISTENCY_QUORUM, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+typedef struct Reading {
+    Store *store;
+    const Schema *relation;
+    Arena *arena;
+    Roster *roster;
+} Reading;
+
+static Status collect_entries(void *context, const Page *page, Error *error)
+{
+    Reading *reading = context;
+
+    (void)error;
+    for (size_t i = 0; i < page->count; i++) {
+        Row row = page->rows[i];
+        RosterEntry entry = {
+            .id = cell_integer(row[CELL_ID]),
+            .heartbeat = cell_integer(row[CELL_HEARTBEAT]),
+            .version = cell_integer(row[CELL_VERSION]),
+            .lease = cell_integer(row[CELL_LEASE]),
+            .description = arena_string(reading->arena, row[CELL_DESCRIPTION]),
+        };
+
+        ARENA_PUSH(reading->arena, reading->roster->entries, reading->roster->count, entry);
+    }
+    return STATUS_OK;
+}
+
+static Status read_group(void *argument, size_t index, Error *error)
+{
+    Reading *reading = argument;
+    Cell group = cell_of_bigint(reading->arena, (int64_t)index);
+    Scan scan = {
+        .slice = {reading->relation, &group, key_range_all()},
+        .limit = ENTRIES_PER_PAGE,
+        .consistency = CONSISTENCY_QUORUM,
+    };
+
+    return store_scan_all(reading->store, scan, collect_entries, reading, error);
+}
+
+Status roster_read(Store *store, Arena *arena, Roster *roster, Error *error)
+{
+    Reading reading = {store, roster_relation(store, arena), arena, roster};
+
+    *roster = (Roster){0};
+    return tasks_run(GROUP_COUNT, store->parallelism, read_group, &reading, error);
+}

@@ -1,0 +1,28 @@
+/* The list of running nodes. Each writes only its own entry. Every call may yield. */
+#ifndef PAIL_TABLE_ROSTER_H
+#define PAIL_TABLE_ROSTER_H
+
+#include "runtime/clock.h"
+#include "store/store.h"
+
+typedef struct RosterEntry {
+    int64_t id;
+    int64_t heartbeat; /* the entry's write time */
+    int64_t version;   /* the node has no request under an older one */
+    Millis lease;
+    const char *description;
+} RosterEntry;
+
+typedef struct Roster {
+    RosterEntry *entries;
+    size_t count;
+} Roster;
+
+Status roster_create(Store *store, Error *error);
+Status roster_write(Store *store, const RosterEntry *entry, Error *error);
+Status roster_read(Store *store, Arena *arena, Roster *roster, Error *error);
+
+/* Removes the entry unless its node has written a later heartbeat. */
+Status roster_remove(Store *store, const RosterEntry *entry, Error *error);
+
+#endif

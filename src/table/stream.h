@@ -1,0 +1,17 @@
+/* Runs a read to its end in bounded memory, fetching each page while the last is being used. */
+#ifndef PAIL_TABLE_STREAM_H
+#define PAIL_TABLE_STREAM_H
+
+#include "table/read.h"
+
+/* The rows last until the visit ends. It may yield, and is not inside a request. */
+typedef Status RowsVisitor(void *context, const Cell *tenant, const Rows *rows, Error *error);
+
+/*
+ * Visits the read's rows from the cursor on. With a NULL tenant it reads every tenant, one after
+ * another in the store's order, and the cursor's limit is for them all. May yield.
+ */
+Status table_stream(Table *table, const Read *read, Cursor cursor, RowsVisitor *visit,
+                    void *context, Error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/* Writes CSV fields. Null is an empty field, and empty text is "". */
+#ifndef PAIL_TRANSFER_CSV_FORMAT_H
+#define PAIL_TRANSFER_CSV_FORMAT_H
+
+#include "cql/cell.h"
+#include "cql/type.h"
+
+typedef struct CsvStyle {
+    char separator;
+    bool spreadsheet_safe; /* text that could be taken for a formula gets an apostrophe */
+} CsvStyle;
+
+void csv_add_text(Bytes text, CsvStyle style, Buffer *out);
+
+/* False if the cell is malformed. */
+bool csv_add_cell(const Type *type, Cell cell, CsvStyle style, Buffer *out);
+
+#endif

@@ -1,0 +1,38 @@
+/* An import's rows, put aside and read back by tenant and in clustering order. */
+#ifndef PAIL_TRANSFER_SPOOL_H
+#define PAIL_TRANSFER_SPOOL_H
+
+#include "store/key_range.h"
+#include "transfer/sorter.h"
+
+typedef enum Repeat {
+    REPEAT_NONE,
+    REPEAT_SAME,      /* an earlier row has this key and these values */
+    REPEAT_DIFFERENT, /* an earlier row has this key, and other values */
+} Repeat;
+
+typedef struct SpooledRow {
+    const Cell *cells; /* of every column; NULL at the end */
+    uint64_t line;
+    bool starts_tenant;
+    Repeat repeat;
+    uint64_t repeated_line;
+} SpooledRow;
+
+typedef struct Spool Spool;
+
+/* Borrows the schema, which may gain columns while rows are added. */
+Spool *spool_new(const Schema *schema);
+
+/* These three may yield. */
+void spool_free(Spool *spool);
+Status spool_add(Spool *spool, const Cell *cells, uint64_t line, bool generated_id, Error *error);
+Status spool_rewind(Spool *spool, Error *error);
+
+/*
+ * Rows whose generated ids are equal get ordinals here, so they are no repeats. The row lasts
+ * until the next call. Never yields, so a thread may call it.
+ */
+Status spool_next(Spool *spool, SpooledRow *row, Error *error);
+
+#endif
