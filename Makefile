@@ -11,7 +11,7 @@ MAKEFLAGS += --no-print-directory
 
 # $(call cmake_build,FOLDER,OPTIONS[,TARGET])
 define cmake_build
-@cmake -S . -B build/$1 -DPAIL_WERROR=$(WERROR) $2 --log-level=WARNING >/dev/null
+@cmake -S . -B build/$1 -DPAIL_WERROR=$(WERROR) -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $2 >/dev/null
 @cmake --build build/$1 --parallel $(JOBS) $(if $3,--target $3) -- --quiet
 endef
 

@@ -1,0 +1,49 @@
+import os
+import uuid
+from contextlib import ExitStack, closing
+from types import SimpleNamespace
+
+import pytest
+from harness import Database
+from servers import LocalCassandra, connect
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with ExitStack() as stack:
+        url = os.environ.get("PAIL_TEST_CLUSTER")
+        if not url:
+            url = stack.enter_context(LocalCassandra(tmp_path_factory.mktemp("cassandra"))).url
+
+        session = connect(url)
+        stack.callback(session.cluster.shutdown)
+        keyspace = f"pail_test_{uuid.uuid4().hex[:8]}"
+        replicas = min(3, len(session.cluster.metadata.all_hosts()))
+        session.execute(
+            f"CREATE KEYSPACE {keyspace} WITH replication = "
+            f"{{'class': 'NetworkTopologyStrategy', 'replication_factor': {replicas}}}"
+        )
+        yield SimpleNamespace(url=url, session=session, keyspace=keyspace)
+
+        if "PAIL_TEST_CLUSTER" in os.environ:
+            for name in (keyspace, f"{keyspace}_control"):
+                session.execute(f"DROP KEYSPACE IF EXISTS {name}", timeout=600)
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    with closing(Database(tmp_path, ["--db", str(tmp_path / "pail.db")])) as database:
+        yield database
+
+
+@pytest.fixture
+def cassandra(tmp_path, cluster):
+    options = ["--db", cluster.url, "--control-keyspace", f"{cluster.keyspace}_control"]
+    with closing(Database(tmp_path, options, cluster.keyspace, cluster.session)) as database:
+        yield database
+
+
+@pytest.fixture(params=["sqlite", "cassandra"])
+def db(request):
+    """The behaviour suite: a test that takes this runs on both stores."""
+    return request.getfixturevalue(request.param)

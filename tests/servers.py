@@ -1,0 +1,82 @@
+"""Real Cassandra for the tests: one of their own, or the cluster that PAIL_TEST_CLUSTER names."""
+
+import os
+import socket
+import subprocess
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from cassandra import ConsistencyLevel
+from cassandra.auth import PlainTextAuthProvider
+from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ExecutionProfile
+from cassandra.policies import RoundRobinPolicy
+from cassandra.query import tuple_factory
+
+ROOT = Path(__file__).resolve().parent.parent
+PORTS_PER_CLUSTER = 11
+
+
+def free_ports():
+    """Below the ephemeral range, so that no outgoing connection takes one meanwhile."""
+    for first in range(21000, 28000, 20):
+        try:
+            for port in range(first, first + PORTS_PER_CLUSTER):
+                socket.create_server(("127.0.0.1", port)).close()
+            return first
+        except OSError:
+            continue
+    raise RuntimeError("no free ports")
+
+
+def eventually(probe, seconds=90):
+    """Waits until the probe gives something true, and gives that."""
+    deadline = time.monotonic() + seconds
+    while not (result := probe()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+class LocalCassandra:
+    def __init__(self, folder, nodes=1, options=()):
+        self.folder = folder
+        self.port = free_ports()
+        self.url = f"cql://127.0.0.1:{self.port}"
+        self.start_words = ["start", nodes, "--port", self.port, *options]
+
+    def script(self, *words):
+        command = [ROOT / "scripts/cassandra", "--dir", self.folder, *map(str, words)]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def __enter__(self):
+        try:
+            self.script(*self.start_words)
+        except BaseException:
+            self.script("wipe")
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.script("wipe")
+
+
+def connect(url, password=None, ssl_context=None):
+    """A session of the Apache Python driver, which reads the plain tables that are the oracle."""
+    address = urlsplit(url.split(",")[0])
+    profile = ExecutionProfile(
+        load_balancing_policy=RoundRobinPolicy(),
+        consistency_level=ConsistencyLevel.QUORUM,
+        row_factory=tuple_factory,
+        request_timeout=60,
+    )
+    password = password or os.environ.get("PAIL_PASSWORD")
+    return Cluster(
+        [address.hostname],
+        port=address.port or 9042,
+        protocol_version=4,
+        auth_provider=address.username and PlainTextAuthProvider(address.username, password),
+        ssl_context=ssl_context,
+        execution_profiles={EXEC_PROFILE_DEFAULT: profile},
+        schema_metadata_enabled=False,
+    ).connect()

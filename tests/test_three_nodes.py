@@ -1,0 +1,135 @@
+"""Three database nodes at RF 3: losing one, routing by token, and nodes that join and leave."""
+
+from contextlib import closing
+
+import pytest
+from harness import EVENTS, Database, in_key_order, to_csv
+from samples import event, skewed_events, write_of
+from servers import LocalCassandra, connect, eventually
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
+    with LocalCassandra(tmp_path_factory.mktemp("three"), nodes=3) as cluster:
+        yield cluster
+
+
+def await_up(servers, count):
+    for node in range(1, count + 1):
+        eventually(lambda n=node: servers.script("nodetool", n, "status").count("\nUN ") == count)
+
+
+@pytest.fixture
+def db(servers, tmp_path):
+    await_up(servers, 3)
+    session = connect(servers.url)
+    url = f"{servers.url},127.0.0.2,127.0.0.3"
+    with closing(Database(tmp_path, ["--db", url, "--timeout", "60s"], "app", session)) as database:
+        yield database
+    session.cluster.shutdown()
+
+
+def requests_by_node(db):
+    """What pail's open connections have sent to each node, by the nodes' own count."""
+    query = "SELECT driver_name, request_count FROM system_views.clients"
+    return {
+        host.address: sum(n for name, n in db.session.execute(query, host=host) if name == "pail")
+        for host in db.session.cluster.metadata.all_hosts()
+        if host.is_up
+    }
+
+
+def test_a_write_goes_to_the_node_that_owns_its_token(db):
+    table = db.create(EVENTS, "--replication", 3)
+    data = f"app.{db.backing_tables(table)['data']}"
+    node = db.driver(table, "--lease", "1h")
+    ring = db.session.cluster.metadata.token_map
+    owners = set()
+
+    for tenant in [f"tenant-{'é' * length}" for length in range(12)]:
+        write = [write_of(event(tenant, "2024-01-01T00:00:00Z", "1"))]
+        node.call(write=write)
+        (token,) = db.session.execute(
+            f"SELECT token(tenant, pail_bucket, pail_part) FROM {data} "
+            "WHERE tenant = %s AND pail_bucket = '2024-01' AND pail_part = 0",
+            [tenant],
+        ).one()
+        first_after = next((mark for mark in ring.ring if mark.value >= token), ring.ring[0])
+        owner = ring.token_to_host_owner[first_after].address
+
+        before = requests_by_node(db)
+        for _ in range(200):
+            node.call(write=write)
+        assert requests_by_node(db)[owner] - before[owner] >= 200
+        owners.add(owner)
+
+    assert len(owners) == 3
+
+
+@pytest.mark.parametrize("victim", [1, 2])
+def test_killing_a_node_mid_import_loses_nothing(db, servers, victim):
+    rows = skewed_events(120000, seed=victim)
+    table = db.create(EVENTS, "--replication", 3, "--ref-column", "ref", "--target-rows", 2000)
+    words = ("import", table, db.file(to_csv(rows)))
+
+    importer = db.start(*words, "--lease", "60s", fault="import.batch_written:freeze:2")
+    importer.await_frozen()  # with later batches on their way
+    importer.thaw()
+    servers.script("kill", victim)
+    try:
+        assert importer.popen.poll() is None
+        importer.finish()
+        assert in_key_order(db.rows("export", table)) == in_key_order(rows)
+        db.run("erase", table, "--tenant", "big", "--to", "2024-01-05", "--yes")
+    finally:
+        servers.script("start-node", victim)
+
+    # The node that missed both the rows and the erase now takes part in every quorum.
+    await_up(servers, 3)
+    servers.script("kill", 3)
+    try:
+        kept = [row for row in rows if row["tenant"] != "big" or row["at"] >= "2024-01-05"]
+        assert in_key_order(db.rows("export", table)) == in_key_order(kept)
+        found = db.rows("find", table, "--tenant", "big", "ref-5")
+        assert found == in_key_order(r for r in kept if r["tenant"] == "big" and r["ref"] == "ref-5")
+    finally:
+        servers.script("start-node", 3)
+
+
+def test_a_width_is_not_set_while_a_replica_that_may_hold_a_row_is_down(db, servers):
+    table = db.create(EVENTS, "--replication", 3)
+    db.load(table, [event("a", "2024-01-01T00:00:00Z", "1")])
+    impatient = Database(db.folder, ["--db", servers.url, "--timeout", "5s"])
+
+    servers.script("kill", 3)
+    try:
+        refused = impatient.run("width", table, "--tenant=a", "1d", "--from=2024-01-02", status=1)
+        assert "every replica" in refused.stderr
+        assert db.rows("width", table) == []
+    finally:
+        servers.script("start-node", 3)
+
+
+def test_a_running_node_follows_nodes_that_join_and_leave(db, servers):
+    table = db.create(EVENTS, "--replication", 3)
+    node = db.driver(table, "--lease", "60s")
+    rows = []
+
+    def write_some():
+        rows.extend(event(f"t{len(rows)}-{n}", "2024-01-01T00:00:00Z", "1") for n in range(60))
+        node.call(write=[write_of(row) for row in rows[-60:]])
+
+    def uses_the_new_node():
+        write_some()
+        return requests_by_node(db).get("127.0.0.4", 0) > 10
+
+    write_some()
+    servers.script("start-node", 4)
+    eventually(uses_the_new_node)
+    servers.script("nodetool", 4, "decommission")
+    servers.script("kill", 4)
+    write_some()
+
+    assert in_key_order(db.rows("export", table)) == in_key_order(rows)
