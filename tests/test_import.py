@@ -136,7 +136,13 @@ def test_a_time_is_never_guessed(sqlite, text, options, cause):
 
 def test_without_an_id_every_row_is_kept_once(db):
     table = db.new_name()
-    lines = ["a,2024-01-01,x", "a,2024-01-01,x", "a,2024-01-01,y", "a,2024-01-01,", "b,2024-01-01,x"]
+    lines = [
+        "a,2024-01-01,x",
+        "a,2024-01-01,x",
+        "a,2024-01-01,y",
+        "a,2024-01-01,",
+        "b,2024-01-01,x",
+    ]
 
     def load(header, lines, into=table):
         db.run("import", into, "-", *KEY_OPTIONS[:4], stdin="\n".join([header, *lines]))
@@ -158,7 +164,10 @@ def test_generated_ids_stay_as_they_are(sqlite):
     """Otherwise a later release would double the rows of a file that is imported again."""
     sqlite.run("import", "x", "-", *KEY_OPTIONS[:4], stdin="tenant,at,v\n" + "a,2024-01-01,x\n" * 2)
 
-    assert [row["pail_id"] for row in sqlite.rows("export", "x")] == ["@ID@00000000", "@ID@00000001"]
+    assert [row["pail_id"] for row in sqlite.rows("export", "x")] == [
+        "@ID@00000000",
+        "@ID@00000001",
+    ]
 
 
 def test_rows_that_would_overwrite_each_other_are_bad_rows(db):
@@ -214,10 +223,14 @@ def test_bad_json_spoils_only_its_own_line(sqlite):
     rejects = sqlite.folder / "rejects.jsonl"
     text = "\n".join([good[0], *bad, *good[1:]])
 
-    result = sqlite.run("import", "x", "-", *KEY_OPTIONS, "--rejects", rejects, stdin=text, status=1)
+    result = sqlite.run(
+        "import", "x", "-", *KEY_OPTIONS, "--rejects", rejects, stdin=text, status=1
+    )
 
     for number, cause in enumerate(["ends", "object", "twice", "surrogate", "nested"], 2):
-        assert any(f"line {number}:" in line and cause in line for line in result.stderr.split("\n"))
+        assert any(
+            f"line {number}:" in line and cause in line for line in result.stderr.split("\n")
+        )
     assert rejects.read_text().splitlines() == bad
     assert sqlite.rows("export", "x") == ROWS
 

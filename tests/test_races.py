@@ -42,7 +42,9 @@ def test_a_killed_import_is_finished_by_running_it_again(db, point, count):
     assert len(db.rows("find", table, "--tenant", rows[7]["tenant"], "r")) == 2
 
 
-@pytest.mark.parametrize("point", ["open.before_replay", "write.before_references", "write.before_rows"])
+@pytest.mark.parametrize(
+    "point", ["open.before_replay", "write.before_references", "write.before_rows"]
+)
 def test_no_row_is_stored_before_it_can_be_found(db, point):
     table = db.create(EVENTS, "--ref-column", "ref")
 
@@ -133,7 +135,9 @@ def test_a_running_node_uses_a_new_width_at_once(db):
 
 def test_a_width_waits_for_a_write_under_way(db):
     table = db.create()
-    insert = db.freeze_at("write.before_rows", "import", table, db.file(to_csv([ROW])), "--lease=1h")
+    insert = db.freeze_at(
+        "write.before_rows", "import", table, db.file(to_csv([ROW])), "--lease=1h"
+    )
     change = db.start("width", table, *NARROW)
 
     assert b"waiting for pail import" in change.popen.stderr.readline()
@@ -146,7 +150,9 @@ def test_a_width_waits_for_a_write_under_way(db):
 
 def test_a_writer_that_slept_through_a_change_writes_again(db):
     table = db.create()
-    insert = db.freeze_at("write.before_rows", "import", table, db.file(to_csv([ROW])), "--lease=2s")
+    insert = db.freeze_at(
+        "write.before_rows", "import", table, db.file(to_csv([ROW])), "--lease=2s"
+    )
 
     db.run("width", table, *NARROW)
     insert.thaw()

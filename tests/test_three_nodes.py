@@ -93,7 +93,9 @@ def test_killing_a_node_mid_import_loses_nothing(db, servers, victim):
         kept = [row for row in rows if row["tenant"] != "big" or row["at"] >= "2024-01-05"]
         assert in_key_order(db.rows("export", table)) == in_key_order(kept)
         found = db.rows("find", table, "--tenant", "big", "ref-5")
-        assert found == in_key_order(r for r in kept if r["tenant"] == "big" and r["ref"] == "ref-5")
+        assert found == in_key_order(
+            r for r in kept if r["tenant"] == "big" and r["ref"] == "ref-5"
+        )
     finally:
         servers.script("start-node", 3)
 

@@ -101,7 +101,9 @@ def test_all_types_print_and_parse_unharmed(db):
     columns = f"t text, at timestamp, n int, {declared}, PRIMARY KEY (t, at, n)"
     lines = []
     for n in range(max(map(len, values.values())) + 1):
-        cells = [f'"{c}":{(v[n:] or ["null"])[0]}' for c, v in zip(names, values.values(), strict=True)]
+        cells = [
+            f'"{c}":{(v[n:] or ["null"])[0]}' for c, v in zip(names, values.values(), strict=True)
+        ]
         lines.append(f'{{"t":"a","at":"{AT}","n":{n},{",".join(cells)}}}\n')
     from_json, from_csv = create(db, columns), create(db, columns)
 
@@ -202,7 +204,7 @@ def test_collections_as_cqlsh_writes_them(sqlite):
     text = (
         "t,at,s,m,p\n"
         "a,2024-01-01 00:00:00.000000+0000,\"{'b', 'it''s', 'b'}\","
-        "\"{2: {x: 1}, 1: {x: null}}\",\"('a', 1)\"\n"
+        '"{2: {x: 1}, 1: {x: null}}","(\'a\', 1)"\n'
     )
 
     sqlite.run("import", table, "-", stdin=text)

@@ -1,0 +1,45 @@
+/* The input is tried as each of pail's binary formats: a cursor, a key range and a SQLite row. */
+#include "fuzz.h"
+
+#include "sqlite/record.h"
+#include "table/cursor.h"
+
+static void try_as_keys(Bytes input, Arena *arena)
+{
+    Schema schema = {.name = "events", .clustering_count = 2};
+    Buffer hex = {0};
+    Cursor cursor;
+    KeyRange range;
+    Error error;
+
+    schema_add_column(&schema, arena, "at", type_native(TYPE_TIMESTAMP), true);
+    schema_add_column(&schema, arena, "id", type_native(TYPE_DECIMAL), false);
+    buffer_add_hex(&hex, input);
+    status_ignore(cursor_decode(&schema, buffer_finish(&hex, arena), arena, &cursor, &error));
+    status_ignore(cursor_decode(&schema, input, arena, &cursor, &error));
+    key_range_unpack(&schema, input, arena, &range);
+}
+
+static void try_as_record(Bytes input)
+{
+    Buffer out = {0};
+    Cell row[3];
+    bool alive;
+
+    if (record_decode(input, 1, 1, row, COUNT_OF(row), &alive)) {
+        fuzz_require(record_merge(input, input, &out));
+        fuzz_require(record_purge(input, 1, 0, &out));
+    }
+    record_merge(input, bytes_after(input, input.size / 2), &out);
+    buffer_destroy(&out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    Arena arena = {0};
+
+    try_as_keys(bytes_of(data, size), &arena);
+    try_as_record(bytes_of(data, size));
+    arena_destroy(&arena);
+    return 0;
+}

@@ -1,0 +1,64 @@
+/*
+ * The first line is a type. The rest is tried as a cell of it, and as text: a value that parses
+ * must print, and what it prints must parse to the same key.
+ */
+#include "fuzz.h"
+
+#include "cql/ddl_type.h"
+#include "cql/sort_key.h"
+#include "cql/value_format.h"
+#include "cql/value_parse.h"
+
+static Bytes sort_key_of(const Type *type, Cell cell, Arena *arena)
+{
+    Buffer key = {0};
+
+    fuzz_require(sort_key_add(type, cell, false, &key));
+    return buffer_finish(&key, arena);
+}
+
+static void try_as_cell(const Type *type, Cell cell)
+{
+    Buffer out = {0};
+
+    value_format(type, cell, &out);
+    value_format_json(type, cell, &out);
+    sort_key_add(type, cell, true, &out);
+    buffer_destroy(&out);
+}
+
+static void try_as_text(const Type *type, Bytes text, Arena *arena)
+{
+    ValueParser parser = {.arena = arena};
+    Buffer printed = {0};
+    Cell first;
+    Cell second;
+    Error error;
+
+    if (value_parse(&parser, type, text, &first, &error) == STATUS_OK) {
+        fuzz_require(value_format(type, first, &printed));
+        fuzz_require(value_parse(&parser, type, buffer_bytes(&printed), &second, &error) ==
+                     STATUS_OK);
+        fuzz_require(
+            bytes_equal(sort_key_of(type, first, arena), sort_key_of(type, second, arena)));
+    }
+    buffer_destroy(&printed);
+    value_parser_destroy(&parser);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    Arena arena = {0};
+    TypeScope scope = {.arena = &arena};
+    Bytes rest = bytes_of(data, size);
+    Lexer lexer = lexer_of(fuzz_take_line(&rest));
+    const Type *type;
+    Error error;
+
+    if (ddl_parse_type(&scope, &lexer, &type, &error) == STATUS_OK) {
+        try_as_cell(type, rest);
+        try_as_text(type, rest, &arena);
+    }
+    arena_destroy(&arena);
+    return 0;
+}

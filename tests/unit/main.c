@@ -1,0 +1,9 @@
+#include "unit.h"
+
+int main(void)
+{
+    int failed = run_runtime_tests() + run_layout_tests() + run_placement_tests() +
+                 run_record_tests() + run_sorter_tests();
+
+    return failed > 0;
+}

@@ -1,0 +1,118 @@
+#include "unit.h"
+
+#include "runtime/calendar.h"
+#include "runtime/memory.h"
+#include "runtime/task.h"
+
+#include <time.h>
+
+UNIT_TEST(the_calendar_agrees_with_the_c_library)
+{
+    enum { DAYS_IN_400_YEARS = 146097, SECONDS_PER_DAY = 86400 };
+
+    for (int64_t day = -DAYS_IN_400_YEARS; day < DAYS_IN_400_YEARS; day++) {
+        time_t seconds = day * SECONDS_PER_DAY;
+        Date date = calendar_date(day);
+        IsoWeek week = calendar_iso_week(day);
+        struct tm expected;
+        char text[16];
+
+        gmtime_r(&seconds, &expected);
+        strftime(text, sizeof text, "%G%V", &expected);
+        assert_int_equal(date.year, expected.tm_year + 1900);
+        assert_int_equal(date.month, expected.tm_mon + 1);
+        assert_int_equal(date.day, expected.tm_mday);
+        assert_int_equal(week.year * 100 + week.week, strtol(text, NULL, 10));
+        assert_int_equal(calendar_days(date), day);
+    }
+}
+
+typedef struct Crowd {
+    size_t failing; /* the index that fails */
+    size_t started;
+    size_t running;
+    size_t most_running;
+    Status status;
+    Error error;
+} Crowd;
+
+static Status join_crowd(void *argument, size_t index, Error *error)
+{
+    Crowd *crowd = argument;
+
+    crowd->started++;
+    crowd->running++;
+    crowd->most_running = MAX_OF(crowd->most_running, crowd->running);
+    fiber_sleep(0);
+    crowd->running--;
+    return index == crowd->failing ? FAIL(error, "number %zu", index) : STATUS_OK;
+}
+
+static void run_crowd(void *argument)
+{
+    Crowd *crowd = argument;
+
+    crowd->status = tasks_run(100, 7, join_crowd, crowd, &crowd->error);
+}
+
+UNIT_TEST(tasks_run_as_wide_as_asked_and_no_wider)
+{
+    Crowd crowd = {.failing = SIZE_MAX};
+
+    loop_run(run_crowd, &crowd);
+    ASSERT_OK(crowd.status);
+    assert_int_equal(crowd.started, 100);
+    assert_int_equal(crowd.most_running, 7);
+}
+
+UNIT_TEST(a_failed_task_stops_new_ones_and_waits_for_the_rest)
+{
+    Crowd crowd = {.failing = 20};
+
+    loop_run(run_crowd, &crowd);
+    assert_int_equal(crowd.status, STATUS_FAILED);
+    assert_string_equal(crowd.error.message, "number 20");
+    assert_in_range(crowd.started, 21, 20 + 2 * 7);
+    assert_int_equal(crowd.running, 0);
+}
+
+typedef struct Waits {
+    Signal signal;
+    bool unsignalled;
+    bool signalled;
+} Waits;
+
+static void wake(void *argument)
+{
+    signal_wake(argument);
+}
+
+static void wait_twice(void *argument)
+{
+    Waits *waits = argument;
+
+    waits->unsignalled = signal_await(&waits->signal, clock_after(1));
+    fiber_start(wake, &waits->signal);
+    waits->signalled = signal_await(&waits->signal, MILLIS_FOREVER);
+}
+
+UNIT_TEST(a_wait_ends_at_its_signal_or_its_deadline)
+{
+    Waits waits = {0};
+
+    loop_run(wait_twice, &waits);
+    assert_false(waits.unsignalled);
+    assert_true(waits.signalled);
+}
+
+int run_runtime_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_calendar_agrees_with_the_c_library),
+        cmocka_unit_test(tasks_run_as_wide_as_asked_and_no_wider),
+        cmocka_unit_test(a_failed_task_stops_new_ones_and_waits_for_the_rest),
+        cmocka_unit_test(a_wait_ends_at_its_signal_or_its_deadline),
+    };
+
+    return cmocka_run_group_tests_name("runtime", tests, NULL, NULL);
+}
