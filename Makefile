@@ -45,7 +45,7 @@ fuzz: packages-test
 lint: packages-lint $(VENV)/ready
 	@cmake -S . -B build/lint -DPAIL_TESTING=ON -DPAIL_FUZZING=ON -DCMAKE_C_COMPILER=clang >/dev/null
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 4 scripts/tidy build/lint
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 scripts/tidy build/lint
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy

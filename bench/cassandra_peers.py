@@ -57,7 +57,7 @@ def run_round(source: Path, usages: dict[str, list[Usage]]) -> None:
         measure(cqlsh(f"CREATE TABLE bench.{table} ({data.COLUMNS}) {data.ORDER}"))
 
     formats = "DATETIMEFORMAT='%Y-%m-%dT%H:%M:%S.%fZ'"
-    imports = {
+    imports: dict[str, Command] = {
         "DSBulk load": dsbulk("load", "by_dsbulk", source),
         "cqlsh COPY FROM": cqlsh(
             f"COPY bench.by_cqlsh ({NAMES}) FROM '{source}' WITH HEADER=true AND {formats}"

@@ -165,8 +165,8 @@ def test_generated_ids_stay_as_they_are(sqlite):
     sqlite.run("import", "x", "-", *KEY_OPTIONS[:4], stdin="tenant,at,v\n" + "a,2024-01-01,x\n" * 2)
 
     assert [row["pail_id"] for row in sqlite.rows("export", "x")] == [
-        "@ID@00000000",
-        "@ID@00000001",
+        "1d13cd78-52b6-83ba-83f7-ec7700000000",
+        "1d13cd78-52b6-83ba-83f7-ec7700000001",
     ]
 
 
@@ -241,7 +241,7 @@ def test_bad_json_spoils_only_its_own_line(sqlite):
         pytest.param(gzip.compress(CLEAN.encode())[:-9], "cut short", id="cut gzip"),
         pytest.param(json.dumps(ROWS)[:-1], "never closed", id="cut array"),
         pytest.param("tenant,when,id\na,2024-01-01,1\n", "no column at", id="missing column"),
-        pytest.param("tenant,at,id,ID\n", "column 'ID' twice", id="doubled column"),
+        pytest.param("tenant,at,id,ID\n", "column 'id' twice", id="doubled column"),
         pytest.param(b"PK\x03\x04 and so on", "save it as CSV", id="spreadsheet"),
         pytest.param(CLEAN.encode("utf-16-le"), "--encoding", id="utf-16 without a mark"),
         pytest.param("", "is empty", id="empty"),

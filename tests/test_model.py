@@ -8,7 +8,7 @@ import random
 from datetime import datetime, timedelta
 
 import pytest
-from cassandra.query import UNSET_VALUE
+from cassandra.query import UNSET_VALUE, BoundStatement
 from model import DAY, KEY_KINDS, TIME_KINDS, SortedList, signed
 
 FIRST_SEED = int(os.environ.get("PAIL_TEST_SEED", "1"))
@@ -34,7 +34,7 @@ class PlainTable:
     def execute(self, statement, values):
         if statement not in self.prepared:
             self.prepared[statement] = self.session.prepare(statement)
-        bound = self.prepared[statement].bind([UNSET_VALUE] * len(values))
+        bound = BoundStatement(self.prepared[statement])
         bound.values = [UNSET_VALUE if value is False else value for value in values]
         return self.session.execute(bound)
 
@@ -144,7 +144,7 @@ class Scenario:
         end = [[*prefix[:-1], self.key(tenant)[len(prefix) - 1]], self.chance.random() < 0.5]
         start, end = self.chance.choice(
             [(start, end), (end, start), ([prefix, False], [prefix, True])] * 3
-            + [(start, None), (None, end), (None, None)]
+            + [([prefix[:1], start[1]], None), (None, [prefix[:1], end[1]]), (None, None)]
         )
         timestamp = self.timestamp()
         self.call(tenant=tenant, start=start, end=end, erase_at=timestamp)
@@ -197,7 +197,7 @@ class Scenario:
                 if self.model.within(row, read["start"], read["end"])
                 and read.get("reference", row[-2]) == row[-2]
             ]
-            assert rows == (expected[::-1] if read["reverse"] else expected)[:limit], read
+            assert rows == (expected[::-1] if read["reverse"] else expected)[:limit], (oracle, read)
         self.rows_compared += len(rows)
 
     def run(self):

@@ -248,7 +248,7 @@ def test_a_process_frozen_in_a_transaction_is_named_as_the_cause(sqlite):
     table = sqlite.create()
     insert = sqlite.freeze_at("sqlite.before_commit", "import", table, sqlite.file(to_csv([ROW])))
 
-    assert "frozen" in sqlite.run("export", table, "--timeout", "1s", status=1).stderr
+    assert "frozen" in sqlite.run("latest", table, "--tenant=a", "--timeout=1s", status=1).stderr
     insert.thaw()
     insert.finish()
     assert sqlite.rows("export", table) == [ROW]

@@ -81,7 +81,9 @@ def create(db, columns, rest=""):
 
 
 def for_cassandra(line):
-    """In its JSON a case-sensitive field's name is quoted, also where that is inside a map's key."""
+    """Its JSON quotes a case-sensitive field's name, and reads a bare number as a double."""
+    line = re.sub(r"(?<=:)(-?\d+(\.\d+|E[+-]\d+))(?=[,}])", r'"\1"', line)
+    line = line.replace("[1.10,2]", '["1.10",2]')
     line = line.replace(r"\"Tags\"", r"\"\\\"Tags\\\"\"")
     return re.sub(r'(?<!\\)"Tags"', r'"\\"Tags\\""', line)
 

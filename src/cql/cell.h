@@ -30,9 +30,12 @@ static inline void cell_write(Buffer *buffer, Cell cell)
 {
     int64_t absent = cell.data == NULL ? CELL_LENGTH_NULL : CELL_LENGTH_UNSET;
 
-    buffer_add_integer(buffer, CELL_LENGTH_SIZE,
-                       cell_has_value(cell) ? cell.size : (uint64_t)absent);
-    buffer_add(buffer, cell);
+    if (cell_has_value(cell)) {
+        buffer_add_integer(buffer, CELL_LENGTH_SIZE, cell.size);
+        buffer_add(buffer, cell);
+    } else {
+        buffer_add_integer(buffer, CELL_LENGTH_SIZE, (uint64_t)absent);
+    }
 }
 
 static inline Cell cell_read(Reader *reader)

@@ -109,7 +109,8 @@ static Status check_tenant(void *context, const Cell *tenant, Error *error)
     for (size_t i = 0; i < recut->span_count && recut->outcome == RECUT_DONE; i++) {
         Instant newest;
 
-        TRY(recut_find_newest_row(change->table, tenant, recut->spans[i], &newest, error));
+        TRY_IN(recut_find_newest_row(change->table, tenant, recut->spans[i], &newest, error), error,
+               "every replica must confirm that the time holds no rows");
         recut->outcome = newest == INSTANT_END ? RECUT_DONE : RECUT_HAS_ROWS;
     }
     return STATUS_OK;

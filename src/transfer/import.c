@@ -151,13 +151,8 @@ static Status create_table(Import *import, Error *error)
     TRY(table_open(import->node, name, &import->created, error));
     import->table = import->created;
 
-    /* The spool's rows are laid out for the schema as it was built here. */
-    for (size_t i = 0; i < definition->schema.column_count; i++) {
-        if (import->table->schema->column_count != definition->schema.column_count ||
-            strcmp(import->table->schema->columns[i].name, definition->schema.columns[i].name) !=
-                0) {
-            return FAIL(error, "the table %s was changed meanwhile: run this again", name);
-        }
+    if (!spool_arrange(import->spool, import->table->schema)) {
+        return FAIL(error, "the table %s was changed meanwhile: run this again", name);
     }
     return STATUS_OK;
 }

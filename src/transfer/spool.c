@@ -14,6 +14,7 @@ struct Spool {
     uint32_t ordinal;
     uint8_t id[UUID_SIZE];
     Cell cells[SCHEMA_MAX_COLUMNS];
+    size_t places[SCHEMA_MAX_COLUMNS]; /* where each column goes in a row that is read */
 };
 
 Spool *spool_new(const Schema *schema)
@@ -22,6 +23,9 @@ Spool *spool_new(const Schema *schema)
 
     spool->schema = schema;
     spool->sorter = sorter_new(SORT_MEMORY);
+    for (size_t i = 0; i < SCHEMA_MAX_COLUMNS; i++) {
+        spool->places[i] = i;
+    }
     return spool;
 }
 
@@ -67,6 +71,19 @@ Status spool_rewind(Spool *spool, Error *error)
     return sorter_rewind(spool->sorter, error);
 }
 
+bool spool_arrange(Spool *spool, const Schema *stored)
+{
+    for (size_t i = 0; i < spool->schema->column_count; i++) {
+        const Column *column = schema_column(stored, spool->schema->columns[i].name);
+
+        if (column == NULL) {
+            return false;
+        }
+        spool->places[i] = (size_t)(column - stored->columns);
+    }
+    return stored->column_count == spool->schema->column_count;
+}
+
 static void number_id(Spool *spool)
 {
     Cell *id = &spool->cells[schema_key_size(spool->schema) - 1];
@@ -95,7 +112,7 @@ Status spool_next(Spool *spool, SpooledRow *row, Error *error)
     Bytes packed = reader.rest;
 
     for (size_t i = 0; i < spool->schema->column_count; i++) {
-        spool->cells[i] = reader.rest.size > 0 ? cell_unpack(&reader) : CELL_UNSET;
+        spool->cells[spool->places[i]] = reader.rest.size > 0 ? cell_unpack(&reader) : CELL_UNSET;
     }
     row->cells = spool->cells;
     row->starts_tenant = !bytes_start_with(buffer_bytes(&spool->key), tenant);

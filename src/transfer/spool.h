@@ -29,6 +29,9 @@ void spool_free(Spool *spool);
 Status spool_add(Spool *spool, const Cell *cells, uint64_t line, bool generated_id, Error *error);
 Status spool_rewind(Spool *spool, Error *error);
 
+/* Gives rows in that schema's order of columns from now on. False if it has other columns. */
+bool spool_arrange(Spool *spool, const Schema *stored);
+
 /*
  * Rows whose generated ids are equal get ordinals here, so they are no repeats. The row lasts
  * until the next call. Never yields, so a thread may call it.
