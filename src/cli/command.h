@@ -30,6 +30,15 @@ extern const Command find_command;
 extern const Command erase_command;
 extern const Command partitions_command;
 extern const Command width_command;
+extern const Command split_command;
+extern const Command adopt_command;
+extern const Command migrate_command;
+extern const Command release_command;
+extern const Command moves_command;
+extern const Command move_command;
+extern const Command status_command;
+extern const Command work_command;
+extern const Command verify_command;
 extern const Command nodes_command;
 extern const Command demo_command;
 

@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/terminal.h"
-#include "table/control.h"
 
 #include <inttypes.h>
 
@@ -59,17 +58,13 @@ static Status run_nodes(Session *session, Error *error)
 {
     const char *verb = session_operand(session, 0);
     const char *id = session_operand(session, 1);
-    Roster roster = {0};
-    int64_t version;
+    Roster roster;
 
     if (verb != NULL && (strcmp(verb, "evict") != 0 || id == NULL)) {
         return MISUSE(error, "usage: pail nodes [evict ID]");
     }
     TRY(session_connect(session, false, error));
-    TRY(control_read_version(session->store, &version, error));
-    if (version != 0) {
-        TRY(roster_read(session->store, &session->arena, &roster, error));
-    }
+    TRY(session_read_roster(session, &roster, error));
     return verb == NULL ? list_nodes(session, roster, error) : evict(session, roster, id, error);
 }
 
@@ -78,9 +73,8 @@ const Command nodes_command = {
     .synopsis = "[evict ID]",
     .summary = "list the pail processes that hold a lease",
     .description =
-        "Lists the pail processes that a change of width waits for. One that was killed stays "
-        "until\n"
-        "a change has waited out its lease. With --lease forever that never ends: evict it.",
+        "Lists the pail processes that a move waits for. One that was killed stays until a move\n"
+        "has waited out its lease. With --lease forever that never ends: evict it.",
     .examples = "  pail nodes\n"
                 "  pail nodes evict 5f0c2a9be1d47730",
     .most_operands = 2,

@@ -7,6 +7,8 @@
 /* In the order in which help shows them. */
 typedef enum Option {
     OPTION_TENANT,
+    OPTION_WIDE,
+    OPTION_ALL,
     OPTION_FROM,
     OPTION_TO,
     OPTION_REF,
@@ -14,7 +16,11 @@ typedef enum Option {
     OPTION_ORDER,
     OPTION_PAGE_SIZE,
     OPTION_CURSOR,
+    OPTION_BUCKET,
+    OPTION_PART,
+    OPTION_STRATEGY,
     OPTION_SHARDS,
+    OPTION_INTO,
     OPTION_TENANT_COLUMN,
     OPTION_TIME_COLUMN,
     OPTION_ID_COLUMN,
@@ -37,6 +43,17 @@ typedef enum Option {
     OPTION_SPREADSHEET_SAFE,
     OPTION_OUTPUT,
     OPTION_ROWS,
+    OPTION_DETACH,
+    OPTION_MAX_RATE,
+    OPTION_KEEP,
+    OPTION_SHADOW,
+    OPTION_JOBS,
+    OPTION_RANGES,
+    OPTION_FOREVER,
+    OPTION_TARGET_WINS,
+    OPTION_REPAIR,
+    OPTION_RANGE,
+    OPTION_KEEP_ORIGIN,
     OPTION_DRY_RUN,
     OPTION_YES,
     /* The rest apply to every command. */
@@ -58,7 +75,7 @@ typedef enum Option {
     OPTION_COUNT,
 } Option;
 
-typedef uint64_t OptionSet;
+__extension__ typedef unsigned __int128 OptionSet;
 
 #define WITH(name) ((OptionSet)1 << OPTION_##name)
 #define GENERAL_OPTIONS (~(WITH(DB) - 1))

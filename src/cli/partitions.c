@@ -3,6 +3,7 @@
 #include "cli/listing.h"
 #include "cli/selection.h"
 #include "table/census.h"
+#include "table/tenants.h"
 
 static Status list_partition(void *context, const Cell *tenant, const PartitionSize *partition,
                              Error *error)
@@ -10,7 +11,7 @@ static Status list_partition(void *context, const Cell *tenant, const PartitionS
     Session *session = context;
     Arena arena = {0};
     Cell cells[] = {
-        selection_show_tenant(session->table, tenant, &arena),
+        tenant_show(session->table, tenant, &arena),
         listing_text(partition->bucket.text),
         cell_of_bigint(&arena, partition->part),
         cell_of_bigint(&arena, (int64_t)partition->size.rows),
@@ -43,7 +44,7 @@ static Status run_partitions(Session *session, Error *error)
     if (tenant != NULL) {
         TRY(list_tenant(session, tenant, error));
     } else {
-        TRY(table_each_tenant(session->table, list_tenant, session, error));
+        TRY(tenants_each(session->table, ALL_TENANTS, list_tenant, session, error));
     }
     return listing_finish(session, NULL, error);
 }

@@ -1,5 +1,7 @@
 #include "cli/quantity.h"
 
+#include "runtime/utf8.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -79,6 +81,20 @@ Status option_duration(const Arguments *arguments, Option option, Millis *span, 
     return STATUS_OK;
 }
 
+Status option_duration_or_zero(const Arguments *arguments, Option option, Millis *span,
+                               Error *error)
+{
+    const char *text = arguments_get(arguments, option);
+
+    for (const Unit *unit = time_units; text != NULL && unit->suffix != NULL; unit++) {
+        if (text[0] == '0' && (text[1] == '\0' || strcasecmp(text + 1, unit->suffix) == 0)) {
+            *span = 0;
+            return STATUS_OK;
+        }
+    }
+    return option_duration(arguments, option, span, error);
+}
+
 Status option_choice(const Arguments *arguments, Option option, const char *const *choices,
                      size_t *index, Error *error)
 {
@@ -133,4 +149,25 @@ Shown show_counted(uint64_t count, const char *noun)
 
     snprintf(shown.text + used, sizeof shown.text - used, " %s%s", noun, count == 1 ? "" : "s");
     return shown;
+}
+
+Shown show_duration(Millis span)
+{
+    const Unit *unit = &time_units[1];
+    Shown shown;
+
+    while (unit[1].suffix != NULL && (double)span >= 2 * unit[1].size) {
+        unit++;
+    }
+    snprintf(shown.text, sizeof shown.text, "%.0f%s", (double)MAX_OF(span, 0) / unit->size,
+             unit->suffix);
+    return shown;
+}
+
+const char *show_printable(Bytes text, Arena *arena)
+{
+    Buffer printable = {0};
+
+    utf8_add_printable(&printable, text);
+    return buffer_finish_string(&printable, arena);
 }

@@ -10,6 +10,8 @@ Status option_count(const Arguments *arguments, Option option, uint64_t least, u
                     uint64_t *count, Error *error);
 Status option_size(const Arguments *arguments, Option option, uint64_t *bytes, Error *error);
 Status option_duration(const Arguments *arguments, Option option, Millis *span, Error *error);
+Status option_duration_or_zero(const Arguments *arguments, Option option, Millis *span,
+                               Error *error);
 
 /* `choices` ends with NULL. */
 Status option_choice(const Arguments *arguments, Option option, const char *const *choices,
@@ -25,5 +27,11 @@ Shown show_bytes(uint64_t bytes);
 
 /* "1 row" and "2 rows". */
 Shown show_counted(uint64_t count, const char *noun);
+
+/* 45s, 12m, 24h and 3d, rounded. */
+Shown show_duration(Millis span);
+
+/* Users' text for a line of pail's own, with its control characters escaped. */
+const char *show_printable(Bytes text, Arena *arena);
 
 #endif

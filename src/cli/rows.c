@@ -166,6 +166,7 @@ static Status print_selection(Session *session, Habits habits, Error *error)
     TRY(session_open_table(session, error));
     TRY(selection_read(session, habits.needs_tenant, habits.reference, &read, error));
     TRY(read_paging_options(&reading, &read, &cursor, error));
+    read.always_shadowed = habits.limit != NO_LIMIT;
     read.reverse =
         order != ORDER_OF_TABLE && (order == ORDER_NEWEST) != bounds_go_back(session->table, false);
 

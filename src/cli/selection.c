@@ -1,7 +1,6 @@
 #include "cli/selection.h"
 
 #include "cql/time_format.h"
-#include "cql/value_format.h"
 #include "cql/value_parse.h"
 #include "table/bounds.h"
 #include "table/references.h"
@@ -126,23 +125,6 @@ Status selection_read(Session *session, bool needs_tenant, const char *reference
     TRY(references_check_usable(table, error));
     return parse_value(session, schema_column(table->schema, table->definition.reference),
                        reference, &read->reference, error);
-}
-
-Bytes selection_show_tenant(const Table *table, const Cell *tenant, Arena *arena)
-{
-    const Schema *schema = table->schema;
-    Buffer text = {0};
-
-    if (schema->partition_count == 1) {
-        value_format(schema->columns[0].type, tenant[0], &text);
-        return buffer_finish(&text, arena);
-    }
-    for (size_t i = 0; i < schema->partition_count; i++) {
-        buffer_add_byte(&text, i == 0 ? '[' : ',');
-        value_format_json(schema->columns[i].type, tenant[i], &text);
-    }
-    buffer_add_byte(&text, ']');
-    return buffer_finish(&text, arena);
 }
 
 const char *selection_show_moment(Moment moment, Arena *arena)

@@ -19,9 +19,6 @@ Status selection_tenant(Session *session, bool required, const Cell **tenant, Er
 Status selection_read(Session *session, bool needs_tenant, const char *reference, Read *read,
                       Error *error);
 
-/* The tenant as text: its value, or a JSON array if it has several. */
-Bytes selection_show_tenant(const Table *table, const Cell *tenant, Arena *arena);
-
 /* ISO 8601. */
 const char *selection_show_moment(Moment moment, Arena *arena);
 

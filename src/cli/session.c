@@ -131,19 +131,34 @@ Status session_connect(Session *session, bool create, Error *error)
     return STATUS_OK;
 }
 
-Status session_find_table(Session *session, const char *typed, TableName *name, Error *error)
+Status session_parse_name(Session *session, const char *typed, const char **keyspace,
+                          const char **name, Error *error)
 {
     Lexer lexer = lexer_of(bytes_of_string(typed));
 
-    name->keyspace = session_option(session, OPTION_KEYSPACE);
-    if (lexer_qualified_name(&lexer, &session->arena, &name->keyspace, &name->name, error) !=
-            STATUS_OK ||
+    if (lexer_qualified_name(&lexer, &session->arena, keyspace, name, error) != STATUS_OK ||
         lexer.token.kind != TOKEN_END || strstr(typed, "--") != NULL) {
         return MISUSE(error,
                       "'%s' is not a table's name, which is a letter and then letters, "
                       "digits and underscores",
                       typed);
     }
+    return STATUS_OK;
+}
+
+Status session_read_roster(Session *session, Roster *roster, Error *error)
+{
+    int64_t version;
+
+    *roster = (Roster){0};
+    TRY(state_read_version(session->store, &version, error));
+    return version == 0 ? STATUS_OK : roster_read(session->store, &session->arena, roster, error);
+}
+
+Status session_find_table(Session *session, const char *typed, TableName *name, Error *error)
+{
+    name->keyspace = session_option(session, OPTION_KEYSPACE);
+    TRY(session_parse_name(session, typed, &name->keyspace, &name->name, error));
     return catalog_find(session->store, name->keyspace, name->name, &session->arena,
                         &name->full_name, &name->found, error);
 }

@@ -37,9 +37,14 @@ const char *session_operand(const Session *session, size_t index);
 const char *session_database(const Session *session);
 bool session_is_on_cluster(const Session *session);
 
+/* Reads [KEYSPACE.]TABLE. The keyspace stays as it is if none is typed. */
+Status session_parse_name(Session *session, const char *typed, const char **keyspace,
+                          const char **name, Error *error);
+
 /* The rest may yield. `create` allows a new SQLite file. */
 Status session_connect(Session *session, bool create, Error *error);
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error);
+Status session_read_roster(Session *session, Roster *roster, Error *error);
 
 /* Connects, and opens the table that the first operand names. */
 Status session_open_table(Session *session, Error *error);

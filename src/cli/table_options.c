@@ -2,7 +2,7 @@
 
 #include "cli/quantity.h"
 #include "cli/selection.h"
-#include "table/route.h"
+#include "table/router.h"
 #include "transfer/names.h"
 
 #include <inttypes.h>
@@ -63,7 +63,9 @@ Status table_options_current(Session *session, Table *table, Definition *definit
 
     TRY(route_look_up(table, NULL, &session->arena, &route, error));
     *definition = table->definition;
-    definition->width = layout_segment_at(route.layout, INSTANT_LAST)->cut.width;
+    if (!definition->adopted) {
+        definition->width = layout_segment_at(route.layout, INSTANT_LAST)->cut.width;
+    }
     return STATUS_OK;
 }
 

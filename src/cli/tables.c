@@ -1,11 +1,15 @@
 /* pail tables, set and drop */
 #include "cli/command.h"
 #include "cli/listing.h"
+#include "cli/moving.h"
 #include "cli/quantity.h"
 #include "cli/selection.h"
 #include "cli/table_options.h"
 #include "cli/terminal.h"
+#include "move/proposal.h"
+#include "move/start.h"
 #include "table/catalog.h"
+#include "table/router.h"
 #include "table/settings.h"
 
 static const char *tenant_columns(const Schema *schema, Arena *arena)
@@ -78,15 +82,45 @@ const Command tables_command = {
     .run = run_tables,
 };
 
+/* A table that has no buckets yet gets the width for all time. */
+static Status propose_default(Session *session, const void *context, Move *proposal, Error *error)
+{
+    const Width *width = context;
+    Table *table = session->table;
+    PartitionQuery query = {&table->relations.directory, .consistency = CONSISTENCY_QUORUM};
+    PartitionList tenants;
+    Span span = SPAN_ALL;
+    Route route;
+
+    TRY(route_look_up(table, NULL, &session->arena, &route, error));
+    TRY(table->store->operations->list_partitions(table->store, &query, &session->arena, &tenants,
+                                                  error));
+    if (tenants.count > 0) {
+        span.from = layout_next_boundary(route.layout, proposal->orders.goal.now);
+    }
+    proposal->keep = 0;
+    return proposal_resize(table, span, (Cut){*width, 1}, &session->arena, proposal, error);
+}
+
 static Status set_width(Session *session, Width width, Error *error)
 {
-    Instant from;
+    Arena *arena = &session->arena;
+    Label name = width_name(width);
+    Move move = proposal_begin(session->table, NULL, MOVE_RESIZE, name.text, arena);
 
-    TRY(settings_change_width(session->table, width, &from, error));
-    printf("the default width is %s", width_name(width).text);
-    if (from != INSTANT_FIRST) {
-        printf(" from %s on",
-               selection_show_moment((Moment)from * NANOS_PER_MILLI, &session->arena));
+    TRY(moving_carry_out(session, propose_default, &width, &move, error));
+    if (session->table->definition.adopted) {
+        TRY(settings_change_migration_width(session->table, width, error));
+    }
+    if (move.id != 0 && !phase_has_switched(move.phase)) {
+        puts(moving_describe(&move, arena));
+        return STATUS_OK;
+    }
+
+    Instant from = layout_span(move.source).from;
+    printf("the default width is %s", name.text);
+    if (move.id != 0 && from != INSTANT_FIRST) {
+        printf(" from %s on", selection_show_moment((Moment)from * NANOS_PER_MILLI, arena));
     }
     putchar('\n');
     return STATUS_OK;
@@ -125,7 +159,10 @@ static Status run_set(Session *session, Error *error)
         printf("the target is %s and %s\n", show_counted(wanted.target.rows, "row").text,
                show_bytes(wanted.target.bytes).text);
     }
-    return wanted.width == current.width ? STATUS_OK : set_width(session, wanted.width, error);
+    if (session_option(session, OPTION_WIDTH) == NULL) {
+        return STATUS_OK;
+    }
+    return set_width(session, wanted.width, error);
 }
 
 const Command set_command = {
@@ -133,31 +170,37 @@ const Command set_command = {
     .synopsis = "TABLE OPTION...",
     .summary = "change a table's target, default width or reference",
     .description =
-        "Changes a table's settings. A new default width starts at the first boundary after both\n"
-        "now and the newest row. A table without a reference can be given one. How an integer\n"
-        "tells the time cannot be changed.",
+        "Changes a table's settings. A new default width starts at the next boundary. A table\n"
+        "without a reference can be given one. How an integer tells the time cannot be changed.",
     .examples = "  pail set events --target-bytes 50MB\n"
                 "  pail set events --width 1w\n"
                 "  pail set events --ref-column request_id",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = TABLE_OPTIONS | WITH(YES),
+    .options = TABLE_OPTIONS | WITH(DETACH) | WITH(MAX_RATE) | WITH(JOBS) | WITH(YES),
     .run = run_set,
 };
 
 static Status run_drop(Session *session, Error *error)
 {
+    bool keep_origin = session_option(session, OPTION_KEEP_ORIGIN) != NULL;
     TableName name;
 
     TRY(session_connect(session, false, error));
     TRY(session_find_table(session, session_operand(session, 0), &name, error));
     if (name.found) {
-        const char *action =
-            arena_printf(&session->arena, "drop %s and all of its rows", name.full_name);
+        const char *rows = keep_origin && session_is_on_cluster(session)
+                               ? "every row of it that is not in the origin"
+                               : "all of its rows";
 
-        TRY(terminal_confirm(&session->arguments, action, error));
+        TRY(terminal_confirm(&session->arguments,
+                             arena_printf(&session->arena, "drop %s and %s", name.full_name, rows),
+                             error));
     }
-    TRY(catalog_drop(&session->node, name.full_name, error));
+    TRY(catalog_drop(&session->node, name.full_name, keep_origin, error));
+
+    /* A worker may be changing one of its moves just now: the next pail work clears that away. */
+    status_ignore(start_forget_dropped(session->store, &session->arena, error));
     printf("dropped %s\n", name.full_name);
     return STATUS_OK;
 }
@@ -167,11 +210,12 @@ const Command drop_command = {
     .synopsis = "TABLE",
     .summary = "remove a table and all of its rows",
     .description = "Removes a table with its rows, references and widths, and on a cluster its\n"
-                   "origin too. It asks first.",
+                   "origin too, unless you keep that. A table that it was released into stays.\n"
+                   "It asks first.",
     .examples = "  pail drop events\n"
                 "  pail drop app.events --db cql://127.0.0.1 --yes",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = WITH(YES),
+    .options = WITH(KEEP_ORIGIN) | WITH(YES),
     .run = run_drop,
 };

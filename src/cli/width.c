@@ -1,10 +1,13 @@
 /* pail width */
 #include "cli/command.h"
 #include "cli/listing.h"
+#include "cli/moving.h"
 #include "cli/quantity.h"
 #include "cli/selection.h"
-#include "table/recut.h"
-#include "table/route.h"
+#include "cli/terminal.h"
+#include "move/proposal.h"
+#include "table/router.h"
+#include "table/tenants.h"
 
 static const Heading headings[] = {
     {"tenant", TYPE_TEXT},   {"from", TYPE_TEXT},
@@ -40,9 +43,10 @@ static Status list_segments(Session *session, const Cell *tenant, bool with_defa
     for (size_t i = 0; i < route.layout.count; i++) {
         const Segment *segment = &route.layout.segments[i];
         const char *setter = who_set(segment, defaults.layout);
-        Label width = width_name(segment->cut.width);
+        Label width = segment->home == HOME_BUCKETS ? width_name(segment->cut.width)
+                                                    : home_label(segment->home);
         Cell cells[] = {
-            selection_show_tenant(session->table, tenant, arena),
+            tenant_show(session->table, tenant, arena),
             show_bound(segment->span.from, arena),
             show_bound(segment->span.to, arena),
             listing_text(width.text),
@@ -70,66 +74,42 @@ static Status list_record(void *context, const ControlRecord *record, Error *err
     return status;
 }
 
-static Status read_bound(Session *session, Option option, Instant *instant, Error *error)
+static Status propose_resize(Session *session, const void *context, Move *proposal, Error *error)
 {
-    const Moment *moment;
-
-    TRY(selection_moment(session, option, &moment, error));
-    if (moment != NULL) {
-        *instant = instant_clamp(wide_divide_up(*moment, NANOS_PER_MILLI));
-    }
-    return STATUS_OK;
-}
-
-static Status plan_change(Session *session, Layout layout, Span *span, Cut *cut, Error *error)
-{
+    const Cell *tenant = context;
     const char *width = session_operand(session, 1);
-    Instant now = clock_wall_micros() / 1000;
-    const Segment *current = layout_segment_at(layout, now);
     uint64_t shards = 1;
+    Route route;
 
-    span->from = MIN_OF(segment_bucket_at(current, now).span.to, current->span.to);
-    span->to = INSTANT_END;
-    TRY(read_bound(session, OPTION_FROM, &span->from, error));
-    TRY(read_bound(session, OPTION_TO, &span->to, error));
-    if (span_is_empty(*span)) {
-        return MISUSE(error, "--to must be later than --from, which is the next boundary unless "
-                             "you give it");
-    }
+    TRY(route_look_up(session->table, tenant, &session->arena, &route, error));
+    Span span = {layout_next_boundary(route.layout, proposal->orders.goal.now), INSTANT_END};
 
-    *cut = layout_segment_at(layout, span->from)->cut;
+    TRY(moving_read_span(session, &span, error));
     TRY(option_count(&session->arguments, OPTION_SHARDS, 1, MAX_SHARDS, &shards, error));
-    cut->shards = (int)shards;
-    return width == NULL ? STATUS_OK : width_parse(width, &cut->width, error);
-}
 
-static bool is_already_so(Layout layout, Span span, Cut cut)
-{
-    const Segment *segment = layout_segment_at(layout, span.from);
-
-    return segment->pinned && segment->span.to >= span.to && cuts_equal(segment->cut, cut);
+    Cut cut = {layout_segment_at(route.layout, span.from)->cut.width, (int)shards};
+    if (width != NULL) {
+        TRY(width_parse(width, &cut.width, error));
+    }
+    return proposal_resize(session->table, span, cut, &session->arena, proposal, error);
 }
 
 static Status change_width(Session *session, const Cell *tenant, Error *error)
 {
-    Span span;
-    Recut recut = {.tenant = tenant, .spans = &span, .span_count = 1, .pinned = true};
-    Route route;
+    Arena *arena = &session->arena;
+    const char *width = session_operand(session, 1);
+    const char *shards = session_option(session, OPTION_SHARDS);
+    const char *asked = width != NULL ? width : "the same width";
 
-    TRY(route_look_up(session->table, tenant, &session->arena, &route, error));
-    TRY(plan_change(session, route.layout, &span, &recut.cut, error));
-    if (is_already_so(route.layout, span, recut.cut)) {
-        return STATUS_OK;
+    if (shards != NULL) {
+        asked = arena_printf(arena, "%s in %s shards", asked, shards);
     }
 
-    TRY(recuts_apply(session->table, &recut, 1, error));
-    if (recut.outcome == RECUT_HAS_ROWS) {
-        return FAIL(error, "the tenant has rows in that time, and a width can only be set for time "
-                           "that has none: give a --from after its newest row (see pail latest)");
-    }
-    if (recut.outcome == RECUT_OVERTAKEN) {
-        return FAIL(error, "another process wrote into that time, or changed its width, meanwhile: "
-                           "nothing was changed");
+    Move move = proposal_begin(session->table, tenant, MOVE_RESIZE,
+                               moving_with_range(session, asked), arena);
+    TRY(moving_carry_out(session, propose_resize, tenant, &move, error));
+    if (move.id != 0) {
+        terminal_tell(moving_describe(&move, arena));
     }
     return STATUS_OK;
 }
@@ -162,14 +142,16 @@ const Command width_command = {
     .summary = "show or set a tenant's bucket width and shards",
     .description =
         "Shows how a tenant's time is cut; without --tenant, every width that is not the default.\n"
-        "With W or --shards it sets them for time that holds no rows yet, by default from the "
-        "next\n"
-        "boundary on. W is 1y, 1mo, 1w, 1d, or hours or minutes that divide a day.",
+        "With W or --shards it sets them, by default from the next boundary on, and moves any "
+        "rows\n"
+        "of that time while they are in use. W is 1y, 1mo, 1w, 1d, or hours or minutes that\n"
+        "divide a day.",
     .examples = "  pail width events --tenant acme\n"
                 "  pail width events --tenant acme 1d\n"
-                "  pail width events --tenant acme 4h --shards 8 --from 2030-11-27 --to 2030-12-01",
+                "  pail width events --tenant acme 4h --shards 8 --from now\n"
+                "  pail width events --tenant acme 1w --from 2024 --to 2026",
     .fewest_operands = 1,
     .most_operands = 2,
-    .options = WITH(TENANT) | WITH(SHARDS) | RANGE_OPTIONS | LIST_OPTIONS | WITH(YES),
+    .options = WITH(TENANT) | WITH(SHARDS) | RANGE_OPTIONS | LIST_OPTIONS | MOVE_OPTIONS,
     .run = run_width,
 };

@@ -197,6 +197,10 @@ Status cluster_create(Store *store, const Schema *relation, Error *error)
 
 Status cluster_drop(Store *store, const Schema *relation, Error *error)
 {
+    if (relation->handed_over) {
+        return STATUS_OK;
+    }
+
     Arena arena = {0};
     Statement statement = statement_begin(&arena, "DROP TABLE IF EXISTS ");
     Reply reply;

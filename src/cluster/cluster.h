@@ -5,6 +5,9 @@
 #include "cql/client.h"
 #include "store/store.h"
 
+/* The most that one batch carries. */
+enum { BATCH_ROWS = 200, BATCH_BYTES = 128 * KIB };
+
 typedef struct Cluster {
     Store store;
     Client *client;
@@ -27,8 +30,19 @@ Status cluster_drop(Store *store, const Schema *relation, Error *error);
 
 /* reads.c */
 Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
-Status cluster_list_partitions(Store *store, const Schema *relation, Cell resume, Arena *arena,
+Status cluster_list_partitions(Store *store, const PartitionQuery *wanted, Arena *arena,
                                PartitionList *list, Error *error);
+void cluster_position(const Schema *relation, const Cell *partition, Buffer *out);
+
+/* surroundings.c */
+Status cluster_describe(Store *store, const char *keyspace, const char *name, Arena *arena,
+                        Schema *schema, Error *error);
+Status cluster_survey(Store *store, const Schema *relation, Arena *arena,
+                      Surroundings *surroundings, Error *error);
+
+/* amendments.c */
+Status cluster_amend(Store *store, const Schema *relation, const Amendment *amendments,
+                     size_t count, Consistency consistency, Error *error);
 
 /* writes.c */
 Status cluster_write(Store *store, const Schema *relation, const Write *writes, size_t count,

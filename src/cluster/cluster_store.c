@@ -69,17 +69,27 @@ static void cluster_close(Store *store)
     free(store);
 }
 
+static uint64_t cluster_setbacks(Store *store)
+{
+    return client_setbacks(cluster_of(store)->client);
+}
+
 static const StoreOperations operations = {
     .close = cluster_close,
     .provide = cluster_provide,
     .has = cluster_has,
     .look_up_type = cluster_look_up_type,
+    .describe = cluster_describe,
+    .survey = cluster_survey,
+    .setbacks = cluster_setbacks,
     .create = cluster_create,
     .drop = cluster_drop,
     .scan = cluster_scan,
     .write = cluster_write,
+    .amend = cluster_amend,
     .erase = cluster_erase,
     .list_partitions = cluster_list_partitions,
+    .position = cluster_position,
     .control_get = cluster_control_get,
     .control_scan = cluster_control_scan,
     .control_swap = cluster_control_swap,
@@ -94,7 +104,8 @@ Status cluster_store_open(const TopologySettings *settings, const char *control_
 
     Cluster *cluster = memory_new(1, sizeof *cluster);
     cluster->client = client;
-    cluster->store = (Store){&operations, control_keyspace, PARALLEL_REQUESTS};
+    cluster->store =
+        (Store){&operations, control_keyspace, PARALLEL_REQUESTS, .stamps_elements = true};
     *store = &cluster->store;
     return STATUS_OK;
 }

@@ -12,6 +12,14 @@ static Query select_query(const Scan *scan, const Restriction *restriction, size
     Statement statement = statement_begin(arena, "SELECT ");
 
     statement_add_columns(&statement, columns, schema_row_size(relation));
+    for (size_t i = relation->clustering_count; scan->stamped && i < schema_row_size(relation);
+         i++) {
+        statement_add(&statement, ", WRITETIME(");
+        statement_add_columns(&statement, &columns[i], 1);
+        statement_add(&statement, "), TTL(");
+        statement_add_columns(&statement, &columns[i], 1);
+        statement_add(&statement, ")");
+    }
     statement_add(&statement, " FROM ");
     statement_add_table(&statement, relation);
     restriction_render(&scan->slice, restriction, &statement);
@@ -60,7 +68,7 @@ Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Er
         Reply reply;
 
         TRY(read_some(store, &query, arena, &reply, error));
-        TRY(reply_check_width(&reply, schema_row_size(scan->slice.relation), error));
+        TRY(reply_check_width(&reply, scan_row_size(scan), error));
         for (size_t row = 0; row < MIN_OF(reply.row_count, wanted); row++) {
             ARENA_PUSH(arena, page->rows, page->count, reply_row(&reply, row));
         }
@@ -69,20 +77,52 @@ Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Er
     return STATUS_OK;
 }
 
-/* The database's own paging state resumes this: a token would lose a key that shares it. */
-Status cluster_list_partitions(Store *store, const Schema *relation, Cell resume, Arena *arena,
+/* The token with its sign bit flipped, and then the key. */
+void cluster_position(const Schema *relation, const Cell *partition, Buffer *out)
+{
+    int64_t token = token_of_partition(partition, relation->partition_count);
+
+    buffer_add_integer(out, sizeof token, (uint64_t)token ^ (uint64_t)INT64_MIN);
+    partition_key_join(partition, relation->partition_count, out);
+}
+
+static int64_t token_at(Bytes position)
+{
+    uint8_t padded[sizeof(int64_t)] = {0};
+
+    for (size_t i = 0; i < MIN_OF(position.size, sizeof padded); i++) {
+        padded[i] = position.data[i];
+    }
+    return (int64_t)(big_endian_load(padded, sizeof padded) ^ (uint64_t)INT64_MIN);
+}
+
+static void add_token_bound(Statement *statement, const Schema *relation, const char *comparison,
+                            Bytes position)
+{
+    if (position.size > 0) {
+        statement_add(statement, statement->value_count == 0 ? " WHERE token(" : " AND token(");
+        statement_add_columns(statement, relation->columns, relation->partition_count);
+        statement_bind(statement, comparison, cell_of_bigint(statement->arena, token_at(position)));
+    }
+}
+
+Status cluster_list_partitions(Store *store, const PartitionQuery *wanted, Arena *arena,
                                PartitionList *list, Error *error)
 {
+    const Schema *relation = wanted->relation;
     Statement statement = statement_begin(arena, "SELECT DISTINCT ");
     Reply reply;
 
     statement_add_columns(&statement, relation->columns, relation->partition_count);
     statement_add(&statement, " FROM ");
     statement_add_table(&statement, relation);
+    add_token_bound(&statement, relation, ") >= ?", wanted->from);
+    add_token_bound(&statement, relation, ") < ?", wanted->to);
 
-    Query query = statement_finish(&statement, CONSISTENCY_QUORUM);
+    Query query = statement_finish(&statement, wanted->consistency);
     query.page_size = PARTITIONS_PER_LIST;
-    query.paging_state = resume;
+    query.paging_state = wanted->resume;
+    query.token = token_at(wanted->from);
     TRY(read_some(store, &query, arena, &reply, error));
     TRY(reply_check_width(&reply, relation->partition_count, error));
 

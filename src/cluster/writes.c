@@ -6,7 +6,7 @@
 #include "cql/token.h"
 #include "runtime/task.h"
 
-enum { BATCH_ROWS = 200, BATCH_BYTES = 128 * KIB, USING_VALUES = 2 };
+enum { USING_VALUES = 2 };
 
 typedef struct Batch {
     const Write *writes;

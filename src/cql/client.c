@@ -22,6 +22,7 @@ typedef struct Prepared {
 struct Client {
     Topology *topology;
     Millis patience;
+    uint64_t setbacks;
     Prepared prepared[PREPARED_SLOTS];
 };
 
@@ -49,6 +50,16 @@ void client_close(Client *client)
 bool client_is_to_scylla(const Client *client)
 {
     return topology_is_scylla(client->topology);
+}
+
+uint64_t client_setbacks(const Client *client)
+{
+    return client->setbacks;
+}
+
+size_t client_host_count(const Client *client)
+{
+    return topology_host_count(client->topology);
 }
 
 /* One query on its way. */
@@ -136,6 +147,11 @@ static bool is_worth_retrying(ServerError code)
     }
 }
 
+static bool is_overload(ServerError code)
+{
+    return code == SERVER_OVERLOADED || code == SERVER_WRITE_TIMEOUT || code == SERVER_READ_TIMEOUT;
+}
+
 /* Goes on to the next host at once if one cannot be reached, and otherwise after a pause. */
 static Status run_with_retries(Attempt *attempt, Error *error)
 {
@@ -152,13 +168,14 @@ static Status run_with_retries(Attempt *attempt, Error *error)
         if (status == STATUS_OK || !is_worth_retrying(code)) {
             return status;
         }
+        attempt->client->setbacks += is_overload(code);
         if (code != SERVER_NO_ERROR) {
             refusal = *error;
         } else if ((rank + 1) % topology_host_count(topology) != 0) {
             continue;
         }
         if (clock_steady() >= deadline) {
-            return FAIL(error, "%s (retried for %lld s)",
+            return WAIT(error, "%s (retried for %lld s)",
                         refusal.message[0] != '\0' ? refusal.message : error->message,
                         (long long)attempt->client->patience / 1000);
         }
@@ -214,5 +231,16 @@ Status client_run(Client *client, const Query *query, Arena *arena, Reply *reply
     if (status == STATUS_OK && reply->changed_schema) {
         return await_schema_agreement(&attempt, error);
     }
+    return status;
+}
+
+Status client_run_on_host(Client *client, size_t host, const Query *query, Arena *arena,
+                          Reply *reply, Error *error)
+{
+    Attempt attempt = {client, query, topology_host(client->topology, 0, host), .arena = arena,
+                       .reply = reply};
+    Status status = try_host(&attempt, error);
+
+    buffer_destroy(&attempt.body);
     return status;
 }

@@ -13,12 +13,21 @@ Status client_open(const TopologySettings *settings, Millis patience, Client **c
 void client_close(Client *client);
 
 bool client_is_to_scylla(const Client *client);
+size_t client_host_count(const Client *client);
+
+/* How many answers so far were a timeout, or said that the server is overloaded. */
+uint64_t client_setbacks(const Client *client);
 
 /*
  * The query must be safe to run twice: it is sent again when its outcome is unknown. After a
  * schema change this returns once the reachable nodes agree. On failure `reply->error_code` is
- * the server's last error, if there was one. The reply lives in the arena.
+ * the server's last error, if there was one, and the status is STATUS_WAIT if patience ran out.
+ * The reply lives in the arena.
  */
 Status client_run(Client *client, const Query *query, Arena *arena, Reply *reply, Error *error);
+
+/* Asks one host, once: for tables that are local to each. */
+Status client_run_on_host(Client *client, size_t host, const Query *query, Arena *arena,
+                          Reply *reply, Error *error);
 
 #endif

@@ -157,3 +157,41 @@ bool schemas_equal(const Schema *left, const Schema *right, Arena *arena)
     schema_render(right, &theirs);
     return bytes_equal(buffer_finish(&ours, arena), buffer_finish(&theirs, arena));
 }
+
+/* A user type is spelled out, since one name can stand for other fields. */
+static void render_shape(const Type *type, Buffer *out)
+{
+    type_render(type, out);
+    for (size_t i = 0; i < type->member_count; i++) {
+        buffer_printf(out, "(%s ", type->kind == TYPE_USER ? type->members[i].name : "");
+        render_shape(type->members[i].type, out);
+        buffer_add_byte(out, ')');
+    }
+}
+
+static bool columns_equal(const Column *left, const Column *right, Arena *arena)
+{
+    Buffer ours = {0};
+    Buffer theirs = {0};
+
+    render_shape(left->type, &ours);
+    render_shape(right->type, &theirs);
+    return bytes_equal(buffer_finish(&ours, arena), buffer_finish(&theirs, arena)) &&
+           left->descending == right->descending && left->is_static == right->is_static &&
+           left->masked == right->masked;
+}
+
+bool schemas_have_same_columns(const Schema *left, const Schema *right, Arena *arena)
+{
+    bool same = left->column_count == right->column_count &&
+                left->partition_count == right->partition_count &&
+                left->clustering_count == right->clustering_count;
+
+    for (size_t i = 0; same && i < left->column_count; i++) {
+        const Column *twin = schema_column(right, left->columns[i].name);
+
+        same = twin != NULL && (i >= schema_key_size(left) || twin == &right->columns[i]) &&
+               columns_equal(&left->columns[i], twin, arena);
+    }
+    return same;
+}

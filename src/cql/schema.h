@@ -32,6 +32,7 @@ typedef struct Schema {
     size_t option_count;
     Type *user_types; /* each after those that it uses */
     size_t user_type_count;
+    bool handed_over; /* the table is the user's to keep, and is to be read without pail */
 } Schema;
 
 /* A row is the cells of every column after the partition key. These are its columns. */
@@ -73,6 +74,9 @@ void schema_render_user_type(const char *keyspace, const Type *type, Buffer *out
 
 /* True if they would make the same table. */
 bool schemas_equal(const Schema *left, const Schema *right, Arena *arena);
+
+/* True if a row of one is a row of the other: their names, options and declared order aside. */
+bool schemas_have_same_columns(const Schema *left, const Schema *right, Arena *arena);
 
 /* The user types and then the table, as a script that ddl_parse reads back. */
 void schema_render(const Schema *schema, Buffer *out);

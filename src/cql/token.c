@@ -52,14 +52,25 @@ static int64_t murmur3(Bytes key)
     return (int64_t)(avalanche(first) + avalanche(second));
 }
 
+void partition_key_join(const Cell *key, size_t count, Buffer *out)
+{
+    if (count == 1) {
+        buffer_add(out, key[0]);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_integer(out, 2, key[i].size);
+        buffer_add(out, key[i]);
+        buffer_add_byte(out, 0);
+    }
+}
+
 int64_t token_of_partition(const Cell *key, size_t count)
 {
     Buffer joined = {0};
 
-    for (size_t i = 0; count > 1 && i < count; i++) {
-        buffer_add_integer(&joined, 2, key[i].size);
-        buffer_add(&joined, key[i]);
-        buffer_add_byte(&joined, 0);
+    if (count > 1) {
+        partition_key_join(key, count, &joined);
     }
 
     int64_t token = murmur3(count > 1 ? buffer_bytes(&joined) : key[0]);

@@ -4,6 +4,9 @@
 
 #include "cql/cell.h"
 
+/* Appends the key as the database holds it. Keys that share a token are in this order. */
+void partition_key_join(const Cell *key, size_t count, Buffer *out);
+
 int64_t token_of_partition(const Cell *key, size_t count);
 
 /* The size of the key as the database holds it. */

@@ -21,24 +21,133 @@ static size_t fill_gap(Layout base, size_t *next, Span gap, Segment *out)
     return count;
 }
 
-Layout layout_overlay(Layout base, Layout overrides, Arena *arena)
+static Layout fill_gaps(Layout base, Layout top, bool keep_top, Arena *arena)
 {
-    Segment *segments = ARENA_ARRAY(arena, Segment, base.count + 2 * overrides.count);
+    Segment *segments = ARENA_ARRAY(arena, Segment, base.count + 2 * top.count);
     size_t count = 0;
     size_t next = 0;
     Span gap = SPAN_ALL;
 
-    for (size_t i = 0; i < overrides.count; i++) {
-        gap.to = overrides.segments[i].span.from;
+    for (size_t i = 0; i < top.count; i++) {
+        gap.to = top.segments[i].span.from;
         count += fill_gap(base, &next, gap, segments + count);
-        segments[count++] = overrides.segments[i];
-        gap.from = overrides.segments[i].span.to;
+        if (keep_top) {
+            segments[count++] = top.segments[i];
+        }
+        gap.from = top.segments[i].span.to;
     }
     gap.to = INSTANT_END;
     count += fill_gap(base, &next, gap, segments + count);
     return (Layout){segments, count};
 }
 
+Layout layout_overlay(Layout base, Layout top, Arena *arena)
+{
+    return fill_gaps(base, top, true, arena);
+}
+
+Layout layout_without(Layout base, Layout top, Arena *arena)
+{
+    return fill_gaps(base, top, false, arena);
+}
+
+Layout layout_within(Layout base, Layout top, Arena *arena)
+{
+    Segment all = {.span = SPAN_ALL};
+
+    return layout_without(base, layout_without((Layout){&all, 1}, top, arena), arena);
+}
+
+Layout layout_clip(Layout base, Span span, Arena *arena)
+{
+    Segment window = {.span = span};
+
+    return layout_within(base, (Layout){&window, !span_is_empty(span)}, arena);
+}
+
+Layout layout_at_home(Layout layout, Home home, Arena *arena)
+{
+    Segment *segments = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < layout.count; i++) {
+        if (layout.segments[i].home == home) {
+            ARENA_PUSH(arena, segments, count, layout.segments[i]);
+        }
+    }
+    return (Layout){segments, count};
+}
+
+Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena)
+{
+    Segment *segments = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < layout.count; i++) {
+        if (layout.segments[i].generation == generation) {
+            ARENA_PUSH(arena, segments, count, layout.segments[i]);
+        }
+    }
+    return (Layout){segments, count};
+}
+
+Layout layout_recast(Layout layout, Segment model, Arena *arena)
+{
+    model.span = layout_span(layout);
+    return layout_within((Layout){&model, layout.count > 0}, layout, arena);
+}
+
+Span layout_span(Layout layout)
+{
+    if (layout.count == 0) {
+        return SPAN_NONE;
+    }
+    return (Span){layout.segments[0].span.from, layout.segments[layout.count - 1].span.to};
+}
+
+bool layouts_overlap(Layout left, Layout right)
+{
+    for (size_t i = 0; i < left.count; i++) {
+        if (layout_find(right, left.segments[i].span, false) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool layouts_agree(Layout left, Layout right, Arena *arena)
+{
+    if (layout_without(left, right, arena).count > 0 ||
+        layout_without(right, left, arena).count > 0) {
+        return false;
+    }
+    for (const Segment *ours = left.segments; ours < left.segments + left.count; ours++) {
+        const Segment *last = layout_find(right, ours->span, true);
+
+        for (const Segment *theirs = layout_find(right, ours->span, false); theirs <= last;
+             theirs++) {
+            if (theirs->generation != ours->generation) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool layout_uses_bucket(Layout layout, const Bucket *bucket)
+{
+    const Segment *last = layout_find(layout, bucket->span, true);
+
+    for (const Segment *segment = layout_find(layout, bucket->span, false);
+         last != NULL && segment <= last; segment++) {
+        if (segment->generation == bucket->generation) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* In a layout with gaps this gives the first segment that ends after the instant, or the last. */
 const Segment *layout_segment_at(Layout layout, Instant instant)
 {
     size_t low = 0;
@@ -56,9 +165,37 @@ const Segment *layout_segment_at(Layout layout, Instant instant)
     return &layout.segments[low];
 }
 
+const Segment *layout_find(Layout layout, Span span, bool latest)
+{
+    if (layout.count == 0 || span_is_empty(span)) {
+        return NULL;
+    }
+
+    const Segment *segment = layout_segment_at(layout, latest ? span.to - 1 : span.from);
+    if (latest && segment->span.from >= span.to && segment > layout.segments) {
+        segment--;
+    }
+    return spans_overlap(segment->span, span) ? segment : NULL;
+}
+
+Instant layout_next_boundary(Layout layout, Instant instant)
+{
+    const Segment *segment = layout_segment_at(layout, instant);
+    Span bucket = bucket_span(segment->cut.width, instant);
+
+    return MIN_OF(bucket.to, segment->span.to);
+}
+
+Label home_label(Home home)
+{
+    return home == HOME_ORIGIN ? (Label){"origin"} : (Label){"plain"};
+}
+
 Bucket segment_bucket_at(const Segment *segment, Instant instant)
 {
-    return (Bucket){bucket_span(segment->cut.width, instant), segment->cut, segment->generation};
+    Span span = segment->home == HOME_BUCKETS ? bucket_span(segment->cut.width, instant) : SPAN_ALL;
+
+    return (Bucket){span, segment->cut, segment->generation, segment->home};
 }
 
 uint32_t shard_of_key(Bytes key, uint32_t shards)

@@ -17,11 +17,20 @@ typedef struct Cut {
     int shards;
 } Cut;
 
+/* Where rows are kept. Outside the buckets a tenant has one partition, whatever the cut. */
+typedef enum Home {
+    HOME_BUCKETS,
+    HOME_ORIGIN, /* the adopted table */
+    HOME_PLAIN,  /* the table that the rows were released into */
+    HOME_COUNT,
+} Home;
+
 typedef struct Segment {
     Span span;
     Cut cut;
     int64_t generation; /* never used again for another cut, so no two cuts share a partition */
     bool pinned;        /* set by hand, so that nothing else changes it */
+    Home home;
 } Segment;
 
 /* Sorted segments that do not overlap. A whole layout covers all time; overrides need not. */
@@ -35,14 +44,45 @@ typedef struct Bucket {
     Span span; /* all of it, even where another segment has taken over */
     Cut cut;
     int64_t generation;
+    Home home;
 } Bucket;
 
-/* `base` with `overrides` laid over it. The segments are new, in the arena. */
-Layout layout_overlay(Layout base, Layout overrides, Arena *arena);
+/* These give new segments, in the arena: `base` with `top` laid over it, within it, and outside. */
+Layout layout_overlay(Layout base, Layout top, Arena *arena);
+Layout layout_within(Layout base, Layout top, Arena *arena);
+Layout layout_without(Layout base, Layout top, Arena *arena);
+Layout layout_clip(Layout base, Span span, Arena *arena);
+
+/* The segments that have this home, or this generation. */
+Layout layout_at_home(Layout layout, Home home, Arena *arena);
+Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena);
+
+/* The same time as `layout`, all of it kept as `model` says. */
+Layout layout_recast(Layout layout, Segment model, Arena *arena);
+
+/* The smallest span that holds every segment. */
+Span layout_span(Layout layout);
+bool layouts_overlap(Layout left, Layout right);
+
+/* Whether both cover the same time, with the same generations. */
+bool layouts_agree(Layout left, Layout right, Arena *arena);
+
+/* Whether the layout keeps any of the bucket's time in it. */
+bool layout_uses_bucket(Layout layout, const Bucket *bucket);
 
 /* The segment of a whole layout that holds the instant. */
 const Segment *layout_segment_at(Layout layout, Instant instant);
 
+/* The earliest segment that reaches into the span, or the latest. NULL if none does. */
+const Segment *layout_find(Layout layout, Span span, bool latest);
+
+/* Where the bucket that holds the instant ends, in a whole layout. Any home has the cut's width. */
+Instant layout_next_boundary(Layout layout, Instant instant);
+
+/* What stands for a bucket's label outside the buckets. */
+Label home_label(Home home);
+
+/* Outside the buckets, a bucket is all of time. */
 Bucket segment_bucket_at(const Segment *segment, Instant instant);
 
 /* `key` is the sort key of a row's clustering columns, or of a reference. */
@@ -51,6 +91,12 @@ uint32_t shard_of_key(Bytes key, uint32_t shards);
 static inline int64_t bucket_part(const Bucket *bucket, uint32_t shard)
 {
     return bucket->generation * PARTS_PER_GENERATION + shard;
+}
+
+/* Enough for either: the narrower width, and the more shards. */
+static inline Cut cuts_narrowest(Cut left, Cut right)
+{
+    return (Cut){MIN_OF(left.width, right.width), MAX_OF(left.shards, right.shards)};
 }
 
 static inline bool cuts_equal(Cut left, Cut right)

@@ -9,6 +9,8 @@ typedef int64_t Millis;
 
 #define MILLIS_FOREVER INT64_MAX
 
+enum { MICROS_PER_MILLI = 1000, MICROS_PER_SECOND = 1000000 };
+
 /* Counts through a suspend and never steps. Deadlines and leases use it. */
 Millis clock_steady(void);
 

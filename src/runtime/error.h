@@ -15,6 +15,7 @@ typedef enum MUST_USE Status {
     STATUS_FAILED,
     STATUS_MISUSE,   /* the request itself is wrong, whatever the data */
     STATUS_CONFLICT, /* someone else changed it first: read again and retry */
+    STATUS_WAIT,     /* a replica or another node is away: a long job waits and tries again */
 } Status;
 
 enum { ERROR_MESSAGE_SIZE = 768 };
@@ -32,6 +33,7 @@ void error_add_context(Error *error, const char *format, ...) PRINTF_LIKE(2);
 #define FAIL(error, ...) (error_set(error, __VA_ARGS__), STATUS_FAILED)
 #define MISUSE(error, ...) (error_set(error, __VA_ARGS__), STATUS_MISUSE)
 #define CONFLICT(error, ...) (error_set(error, __VA_ARGS__), STATUS_CONFLICT)
+#define WAIT(error, ...) (error_set(error, __VA_ARGS__), STATUS_WAIT)
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \

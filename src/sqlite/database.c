@@ -21,7 +21,7 @@ static const char connection_settings[] = "PRAGMA synchronous = FULL;"
 static Status failure(Database *database, Error *error)
 {
     if ((sqlite3_errcode(database->handle) & 0xff) == SQLITE_BUSY) {
-        return FAIL(error,
+        return WAIT(error,
                     "%s: another process has held its lock for %lld s: if that one is "
                     "frozen, resume or end it",
                     database->path, (long long)database->patience / 1000);
@@ -40,7 +40,7 @@ static int on_busy(void *context, int earlier_calls)
     return clock_steady() < database->lock_deadline;
 }
 
-static Status execute(Database *database, const char *sql, Error *error)
+Status database_execute(Database *database, const char *sql, Error *error)
 {
     if (sqlite3_exec(database->handle, sql, NULL, NULL, NULL) != SQLITE_OK) {
         return failure(database, error);
@@ -55,7 +55,8 @@ static Status start_logging(Database *database, Error *error)
     int calls = 0;
 
     do {
-        status = execute(database, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL", error);
+        status = database_execute(database, "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL",
+                                  error);
     } while (sqlite3_errcode(database->handle) == SQLITE_BUSY && on_busy(database, calls++));
     return status;
 }
@@ -70,7 +71,7 @@ static Status format_file(Database *database, Error *error)
     Status status = database_begin(database, error);
 
     if (status == STATUS_OK) {
-        status = database_end(database, execute(database, sql, error), error);
+        status = database_end(database, database_execute(database, sql, error), error);
     }
     sqlite3_free(sql);
     return status;
@@ -126,7 +127,7 @@ Status database_init(Database *database, const char *path, bool create, Millis p
         return failure(database, error);
     }
     sqlite3_busy_handler(database->handle, on_busy, database);
-    TRY(execute(database, connection_settings, error));
+    TRY(database_execute(database, connection_settings, error));
     return check_or_format_file(database, error);
 }
 
@@ -147,6 +148,7 @@ void database_destroy(Database *database)
     buffer_destroy(&database->key);
     buffer_destroy(&database->record);
     buffer_destroy(&database->bound);
+    buffer_destroy(&database->name);
 }
 
 static CachedStatement *least_recently_used(Database *database)

@@ -24,9 +24,11 @@ typedef struct Database {
     Millis lock_deadline;
     CachedStatement cache[DATABASE_CACHED_STATEMENTS];
     uint64_t uses;
-    Buffer key; /* scratch, as are the next two */
+    Buffer key; /* scratch, as are the next three */
     Buffer record;
     Buffer bound;
+    Buffer name;
+    const Schema *changing; /* the handed-over relation that is being written */
 } Database;
 
 Status database_init(Database *database, const char *path, bool create, Millis patience,
@@ -47,6 +49,9 @@ Status database_prepare(Database *database, const char *sql, const char *table,
 
 /* Moves to the next row. Once there is none, or after a failure, the statement is reset. */
 Status database_step(Database *database, sqlite3_stmt *statement, bool *has_row, Error *error);
+
+/* Runs statements that are not worth caching. */
+Status database_execute(Database *database, const char *sql, Error *error);
 
 /* Runs a statement that returns nothing. */
 Status database_finish(Database *database, sqlite3_stmt *statement, Error *error);

@@ -6,10 +6,9 @@
 #include "sqlite/mutation.h"
 
 #include "runtime/fault.h"
+#include "sqlite/plain.h"
 #include "sqlite/record.h"
 #include "sqlite/relation.h"
-
-enum { MICROS_PER_SECOND = 1000000 };
 
 static Bytes argument_bytes(sqlite3_value *value)
 {
@@ -85,10 +84,11 @@ static Status prepare_writer(Writer *writer, Error *error)
     static const char find_newest[] =
         "SELECT timestamp FROM \"%w_deletes\" ORDER BY timestamp DESC LIMIT 1";
     Database *database = writer->database;
-    const char *table = writer->relation->name;
+    const char *table = relation_table(database, writer->relation);
     sqlite3_stmt *newest;
     bool any;
 
+    TRY(plain_follow(database, writer->relation, table, error));
     TRY(database_prepare(database, upsert, table, &writer->upsert, error));
     TRY(database_prepare(database, find_tombstone, table, &writer->find_tombstone, error));
     TRY(database_prepare(database, find_newest, table, &newest, error));
@@ -168,6 +168,30 @@ Status sqlite_write(Store *store, const Schema *relation, const Write *writes, s
     return database_end(writer.database, write_rows(&writer, writes, count, error), error);
 }
 
+/* Every write here is an INSERT, so a marker is that of the newest cell, and this keeps it so. */
+Status sqlite_amend(Store *store, const Schema *relation, const Amendment *amendments, size_t count,
+                    Consistency consistency, Error *error)
+{
+    Arena arena = {0};
+    Write *writes = ARENA_ARRAY(&arena, Write, count);
+
+    for (size_t i = 0; i < count; i++) {
+        const Atom *atom = &amendments[i].atom;
+        Cell *row = ARENA_ARRAY(&arena, Cell, schema_row_size(relation));
+
+        for (size_t column = 0; column < schema_row_size(relation); column++) {
+            row[column] =
+                column < relation->clustering_count ? amendments[i].key[column] : CELL_UNSET;
+        }
+        row[atom->column] = atom->value;
+        writes[i] = (Write){amendments[i].partition, row, atom->written, atom->ttl};
+    }
+
+    Status status = sqlite_write(store, relation, writes, count, consistency, error);
+    arena_destroy(&arena);
+    return status;
+}
+
 static Status remove_covered(Database *database, const Slice *slice, int64_t timestamp,
                              Error *error)
 {
@@ -177,12 +201,14 @@ static Status remove_covered(Database *database, const Slice *slice, int64_t tim
         "UPDATE \"%w\" SET record = purged(record, ?4, ?3) WHERE key >= ?1 AND key < ?2";
     sqlite3_stmt *statement;
 
-    TRY(database_prepare(database, remove_rows, slice->relation->name, &statement, error));
+    TRY(database_prepare(database, remove_rows, relation_table(database, slice->relation),
+                         &statement, error));
     relation_bind_slice(database, statement, slice);
     sqlite3_bind_int64(statement, 3, timestamp);
     TRY(database_finish(database, statement, error));
 
-    TRY(database_prepare(database, remove_cells, slice->relation->name, &statement, error));
+    TRY(database_prepare(database, remove_cells, relation_table(database, slice->relation),
+                         &statement, error));
     relation_bind_slice(database, statement, slice);
     sqlite3_bind_int64(statement, 3, timestamp);
     sqlite3_bind_int64(statement, 4, (int64_t)slice->relation->clustering_count);
@@ -195,7 +221,8 @@ static Status add_tombstone(Database *database, const Slice *slice, int64_t time
     int64_t now = clock_wall_micros() / MICROS_PER_SECOND;
     sqlite3_stmt *statement;
 
-    TRY(database_prepare(database, sql, slice->relation->name, &statement, error));
+    TRY(database_prepare(database, sql, relation_table(database, slice->relation), &statement,
+                         error));
     relation_start_key(slice->relation, slice->partition, &database->key);
     database_bind(statement, 1, buffer_bytes(&database->key));
     sqlite3_bind_int64(statement, 2, timestamp);
@@ -212,7 +239,7 @@ static Status forget_old_tombstones(Database *database, const Schema *relation, 
     int64_t now = clock_wall_micros() / MICROS_PER_SECOND;
     sqlite3_stmt *statement;
 
-    TRY(database_prepare(database, sql, relation->name, &statement, error));
+    TRY(database_prepare(database, sql, relation_table(database, relation), &statement, error));
     sqlite3_bind_int64(statement, 1, (now - schema_tombstone_life(relation)) * MICROS_PER_SECOND);
     sqlite3_bind_int64(statement, 2, now);
     return database_finish(database, statement, error);
@@ -223,7 +250,10 @@ static Status erase_slices(Database *database, const Slice *slices, size_t count
 {
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || slices[i].relation != slices[i - 1].relation) {
-            TRY(forget_old_tombstones(database, slices[i].relation, error));
+            const Schema *relation = slices[i].relation;
+
+            TRY(plain_follow(database, relation, relation_table(database, relation), error));
+            TRY(forget_old_tombstones(database, relation, error));
         }
         TRY(remove_covered(database, &slices[i], timestamp, error));
         TRY(add_tombstone(database, &slices[i], timestamp, error));

@@ -9,6 +9,8 @@ void sqlite_register_functions(Database *database);
 
 Status sqlite_write(Store *store, const Schema *relation, const Write *writes, size_t count,
                     Consistency consistency, Error *error);
+Status sqlite_amend(Store *store, const Schema *relation, const Amendment *amendments, size_t count,
+                    Consistency consistency, Error *error);
 Status sqlite_erase(Store *store, const Slice *slices, size_t count, int64_t timestamp,
                     Consistency consistency, Error *error);
 

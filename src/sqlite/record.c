@@ -141,8 +141,8 @@ static bool has_expired(Stamp stamp, uint64_t now)
     return stamp.expires != 0 && stamp.expires <= now;
 }
 
-bool record_decode(Bytes record, size_t key_count, uint64_t now, Cell *row, size_t count,
-                   bool *alive)
+bool record_decode(Bytes record, size_t key_count, uint64_t now, Cell *row, Stamp *stamps,
+                   size_t count, bool *alive)
 {
     Reader reader = reader_of(record);
     Stamp marker = read_stamp(&reader);
@@ -159,6 +159,9 @@ bool record_decode(Bytes record, size_t key_count, uint64_t now, Cell *row, size
             return false;
         }
         row[i] = present ? stamped.cell : CELL_NULL;
+        if (stamps != NULL) {
+            stamps[i] = stamped.stamp;
+        }
     }
     return reader_done(&reader);
 }

@@ -26,8 +26,11 @@ bool record_purge(Bytes record, size_t key_count, int64_t timestamp, Buffer *out
 /* The time of the newest write. */
 int64_t record_written(Bytes record);
 
-/* The cells borrow from the record. `alive` is false if all of the row has expired by `now`. */
-bool record_decode(Bytes record, size_t key_count, uint64_t now, Cell *row, size_t count,
-                   bool *alive);
+/*
+ * The cells borrow from the record. `alive` is false if all of the row has expired by `now`.
+ * `stamps` has room for one a cell, or is NULL.
+ */
+bool record_decode(Bytes record, size_t key_count, uint64_t now, Cell *row, Stamp *stamps,
+                   size_t count, bool *alive);
 
 #endif

@@ -1,7 +1,9 @@
 #include "sqlite/relation.h"
 
 #include "cql/sort_key.h"
+#include "sqlite/plain.h"
 #include "sqlite/record.h"
+#include "store/atom.h"
 
 enum { PAGE_BYTES = 4 * MIB, PARTITIONS_PER_LIST = 512 };
 
@@ -19,34 +21,64 @@ static const char *const drop_statements[] = {
     NULL,
 };
 
-static Status run_together(Database *database, const char *const *statements, const char *table,
-                           Error *error)
+static Status run_together(Database *database, const char *const *statements,
+                           const Schema *relation, Error *error)
 {
     Status status = STATUS_OK;
 
     TRY(database_begin(database, error));
     for (; status == STATUS_OK && *statements != NULL; statements++) {
-        status = database_run(database, *statements, table, error);
+        status = database_run(database, *statements, relation_table(database, relation), error);
     }
     return database_end(database, status, error);
 }
 
+const char *relation_table(Database *database, const Schema *relation)
+{
+    if (!relation->handed_over) {
+        return relation->name;
+    }
+    database->name.size = 0;
+    buffer_printf(&database->name, "%s_pail_rows", relation->name);
+    return (const char *)database->name.data;
+}
+
+Status sqlite_has(Store *store, const Schema *relation, bool *exists, Error *error)
+{
+    static const char sql[] = "SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE";
+    sqlite3_stmt *statement;
+
+    TRY(database_prepare(database_of(store), sql, "", &statement, error));
+    sqlite3_bind_text(statement, 1, relation->name, -1, SQLITE_STATIC);
+    TRY(database_step(database_of(store), statement, exists, error));
+    sqlite3_reset(statement);
+    return STATUS_OK;
+}
+
 Status sqlite_create(Store *store, const Schema *relation, Error *error)
 {
-    return run_together(database_of(store), create_statements, relation->name, error);
+    if (relation->handed_over) {
+        TRY(plain_create(database_of(store), relation, error));
+    }
+    return run_together(database_of(store), create_statements, relation, error);
 }
 
 Status sqlite_drop(Store *store, const Schema *relation, Error *error)
 {
-    return run_together(database_of(store), drop_statements, relation->name, error);
+    return run_together(database_of(store), drop_statements, relation, error);
+}
+
+void sqlite_position(const Schema *relation, const Cell *partition, Buffer *out)
+{
+    for (size_t i = 0; i < relation->partition_count; i++) {
+        sort_key_add_bytes(partition[i], out);
+    }
 }
 
 void relation_start_key(const Schema *relation, const Cell *partition, Buffer *key)
 {
     key->size = 0;
-    for (size_t i = 0; i < relation->partition_count; i++) {
-        sort_key_add_bytes(partition[i], key);
-    }
+    sqlite_position(relation, partition, key);
 }
 
 void relation_bind_slice(Database *database, sqlite3_stmt *statement, const Slice *slice)
@@ -59,12 +91,27 @@ void relation_bind_slice(Database *database, sqlite3_stmt *statement, const Slic
     database_bind(statement, 2, buffer_bytes(&database->bound));
 }
 
+static void add_stamps(const Schema *relation, const Stamp *stamps, uint64_t now, Cell *row,
+                       Arena *arena)
+{
+    for (size_t i = relation->clustering_count; i < schema_row_size(relation); i++) {
+        Cell *cells = row + stamp_index(relation, i);
+        bool expires = cell_has_value(row[i]) && stamps[i].expires != 0;
+
+        cells[0] = cell_has_value(row[i]) ? cell_of_bigint(arena, stamps[i].written) : CELL_NULL;
+        cells[1] = expires
+                       ? cell_of_integer(arena, sizeof(int32_t), (int64_t)(stamps[i].expires - now))
+                       : CELL_NULL;
+    }
+}
+
 static Status read_page(Database *database, sqlite3_stmt *statement, const Scan *scan, Arena *arena,
                         Page *page, Error *error)
 {
     const Schema *relation = scan->slice.relation;
     size_t row_size = schema_row_size(relation);
-    uint64_t now = (uint64_t)clock_wall_micros() / 1000000;
+    uint64_t now = (uint64_t)clock_wall_micros() / MICROS_PER_SECOND;
+    Stamp *stamps = scan->stamped ? ARENA_ARRAY(arena, Stamp, row_size) : NULL;
     size_t bytes = 0;
     Cell *row = NULL;
 
@@ -77,8 +124,9 @@ static Status read_page(Database *database, sqlite3_stmt *statement, const Scan 
         }
 
         Bytes record = database_column(statement, 0);
-        row = row != NULL ? row : arena_allocate(arena, row_size * sizeof *row);
-        if (!record_decode(record, relation->clustering_count, now, row, row_size, &alive)) {
+        row = row != NULL ? row : arena_allocate(arena, scan_row_size(scan) * sizeof *row);
+        if (!record_decode(record, relation->clustering_count, now, row, stamps, row_size,
+                           &alive)) {
             return FAIL(error, "%s holds a damaged row in %s", database->path, relation->name);
         }
         if (!alive) {
@@ -88,6 +136,9 @@ static Status read_page(Database *database, sqlite3_stmt *statement, const Scan 
         const uint8_t *copy = arena_copy(arena, record).data;
         for (size_t i = 0; i < row_size; i++) {
             row[i].data = row[i].data == NULL ? NULL : copy + (row[i].data - record.data);
+        }
+        if (scan->stamped) {
+            add_stamps(relation, stamps, now, row, arena);
         }
         ARENA_PUSH(arena, page->rows, page->count, row);
         bytes += record.size;
@@ -107,8 +158,8 @@ Status sqlite_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Err
 
     fiber_share();
     *page = (Page){0};
-    TRY(database_prepare(database, scan->reverse ? reverse : forward, scan->slice.relation->name,
-                         &statement, error));
+    TRY(database_prepare(database, scan->reverse ? reverse : forward,
+                         relation_table(database, scan->slice.relation), &statement, error));
     relation_bind_slice(database, statement, &scan->slice);
 
     Status status = read_page(database, statement, scan, arena, page, error);
@@ -130,20 +181,24 @@ static Row decode_partition(const Schema *relation, Bytes key, Buffer *scratch, 
 }
 
 /* Seeks from each partition's first key to the next one's. */
-Status sqlite_list_partitions(Store *store, const Schema *relation, Cell resume, Arena *arena,
+Status sqlite_list_partitions(Store *store, const PartitionQuery *query, Arena *arena,
                               PartitionList *list, Error *error)
 {
     static const char sql[] = "SELECT key FROM \"%w\" WHERE key >= ? ORDER BY key LIMIT 1";
     Database *database = database_of(store);
+    const Schema *relation = query->relation;
+    Cell resume = cell_has_value(query->resume) ? query->resume : query->from;
     sqlite3_stmt *statement;
     bool found;
 
     *list = (PartitionList){0};
-    TRY(database_prepare(database, sql, relation->name, &statement, error));
+    TRY(database_prepare(database, sql, relation_table(database, relation), &statement, error));
     while (list->count < PARTITIONS_PER_LIST) {
         database_bind(statement, 1, resume);
         TRY(database_step(database, statement, &found, error));
-        if (!found) {
+        if (!found ||
+            (query->to.size > 0 && bytes_compare(database_column(statement, 0), query->to) >= 0)) {
+            sqlite3_reset(statement);
             return STATUS_OK;
         }
 

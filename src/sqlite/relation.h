@@ -8,11 +8,16 @@
 #include "sqlite/database.h"
 
 /* The store's operations; store.h has their contracts. */
+Status sqlite_has(Store *store, const Schema *relation, bool *exists, Error *error);
 Status sqlite_create(Store *store, const Schema *relation, Error *error);
 Status sqlite_drop(Store *store, const Schema *relation, Error *error);
 Status sqlite_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
-Status sqlite_list_partitions(Store *store, const Schema *relation, Cell resume, Arena *arena,
+Status sqlite_list_partitions(Store *store, const PartitionQuery *query, Arena *arena,
                               PartitionList *list, Error *error);
+void sqlite_position(const Schema *relation, const Cell *partition, Buffer *out);
+
+/* NAME, which for a relation that is handed over is not its own. Valid until the next call. */
+const char *relation_table(Database *database, const Schema *relation);
 
 /* Replaces the buffer's content with the start that all of a partition's keys share. */
 void relation_start_key(const Schema *relation, const Cell *partition, Buffer *key);

@@ -2,6 +2,7 @@
 #include "sqlite/sqlite_store.h"
 
 #include "sqlite/mutation.h"
+#include "sqlite/plain.h"
 #include "sqlite/relation.h"
 
 static void sqlite_close(Store *store)
@@ -88,12 +89,15 @@ static Status control_swap(Store *store, const char *scope, int64_t expected,
 
 static const StoreOperations operations = {
     .close = sqlite_close,
+    .has = sqlite_has,
     .create = sqlite_create,
     .drop = sqlite_drop,
     .scan = sqlite_scan,
     .write = sqlite_write,
+    .amend = sqlite_amend,
     .erase = sqlite_erase,
     .list_partitions = sqlite_list_partitions,
+    .position = sqlite_position,
     .control_get = control_get,
     .control_scan = control_scan,
     .control_swap = control_swap,
@@ -109,6 +113,7 @@ Status sqlite_store_open(const char *path, bool create, Millis patience, Store *
         return STATUS_FAILED;
     }
     sqlite_register_functions(database);
+    plain_register_functions(database);
     database->store = (Store){.operations = &operations, .parallelism = 1};
     *store = &database->store;
     return STATUS_OK;

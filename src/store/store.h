@@ -27,6 +27,7 @@ typedef struct Scan {
     bool reverse;
     size_t limit;
     Consistency consistency;
+    bool stamped; /* with write times and TTLs: see atom.h */
 } Scan;
 
 /* A page may be shorter than was asked. If `more` is set, it has at least one row. */
@@ -45,6 +46,31 @@ typedef struct Write {
     int64_t timestamp;
     int32_t ttl;
 } Write;
+
+/* What has a write time of its own: a cell, or one element of a non-frozen value. */
+typedef struct Atom {
+    size_t column; /* its index in the row */
+    Cell element;  /* a set's member, a map's key, or a field's number in 2 bytes; or null */
+    Cell value;    /* empty for a set's member */
+    int64_t written;
+    int32_t ttl;
+} Atom;
+
+/* An UPDATE of one atom, which leaves the row's marker alone. A null value deletes the atom. */
+typedef struct Amendment {
+    const Cell *partition;
+    Row key;
+    Atom atom;
+} Amendment;
+
+/* The partitions whose positions are in [from, to). An empty bound is open. */
+typedef struct PartitionQuery {
+    const Schema *relation;
+    Bytes from; /* some that are just before it may be listed too */
+    Bytes to;   /* at most 8 bytes */
+    Cell resume;
+    Consistency consistency;
+} PartitionQuery;
 
 typedef struct PartitionList {
     Row *keys;
@@ -66,28 +92,47 @@ typedef struct ControlPage {
     size_t count; /* 0 at the end */
 } ControlPage;
 
+/* What a cluster knows of one of the user's own tables. */
+typedef struct Surroundings {
+    const char **dependents; /* what would miss its rows, such as "the index by_user" */
+    size_t dependent_count;
+    const char **clients; /* the connections that are not pail's */
+    size_t client_count;
+    const char *clients_unknown; /* why some could not be listed, or NULL */
+    uint64_t estimated_bytes;    /* of one replica; 0 if the database has no estimate */
+} Surroundings;
+
 typedef struct StoreOperations {
     void (*close)(Store *store);
 
-    /* Only a cluster has these three. `provide` makes sure of the keyspace and of pail's own. */
+    /* Only a cluster has these. `provide` makes sure of the keyspace and of pail's own. */
     Status (*provide)(Store *store, const char *keyspace, const char *keyspace_options,
                       Error *error);
-    Status (*has)(Store *store, const Schema *relation, bool *exists, Error *error);
     TypeLookup *look_up_type; /* takes the store as its context */
+    Status (*describe)(Store *store, const char *keyspace, const char *name, Arena *arena,
+                       Schema *schema, Error *error);
+    Status (*survey)(Store *store, const Schema *relation, Arena *arena, Surroundings *surroundings,
+                     Error *error);
+    uint64_t (*setbacks)(Store *store); /* timeouts so far; does not yield */
 
-    /* Neither fails if its work is already done. */
+    Status (*has)(Store *store, const Schema *relation, bool *exists, Error *error);
+    /* Neither fails if its work is already done. A table that was handed over is left as it is. */
     Status (*create)(Store *store, const Schema *relation, Error *error);
     Status (*drop)(Store *store, const Schema *relation, Error *error);
 
     Status (*scan)(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
     Status (*write)(Store *store, const Schema *relation, const Write *writes, size_t count,
                     Consistency consistency, Error *error);
+    Status (*amend)(Store *store, const Schema *relation, const Amendment *amendments, size_t count,
+                    Consistency consistency, Error *error);
     /* Deletes what was written at or before `timestamp`, whenever it arrives. */
     Status (*erase)(Store *store, const Slice *slices, size_t count, int64_t timestamp,
                     Consistency consistency, Error *error);
-    /* The keys of the partitions that hold rows, in the store's own order, at quorum. */
-    Status (*list_partitions)(Store *store, const Schema *relation, Cell resume, Arena *arena,
+    /* The keys of the partitions that hold rows, in the order of their positions. */
+    Status (*list_partitions)(Store *store, const PartitionQuery *query, Arena *arena,
                               PartitionList *list, Error *error);
+    /* Appends bytes that sort as the store keeps partitions: on a cluster, by token. */
+    void (*position)(const Schema *relation, const Cell *partition, Buffer *out);
 
     Status (*control_get)(Store *store, const char *scope, Bytes key, Arena *arena,
                           ControlRecord *record, Error *error);
@@ -106,11 +151,21 @@ struct Store {
     const StoreOperations *operations;
     const char *control_keyspace; /* NULL for an embedded store, which has no keyspaces */
     size_t parallelism;           /* how many requests are worth having under way */
+    bool stamps_elements;         /* each element of a non-frozen value is an atom */
 };
 
 static inline bool store_is_cluster(const Store *store)
 {
     return store->control_keyspace != NULL;
+}
+
+/* How many cells each row of the scan has. */
+static inline size_t scan_row_size(const Scan *scan)
+{
+    const Schema *relation = scan->slice.relation;
+    size_t size = schema_row_size(relation);
+
+    return size + (scan->stamped ? 2 * (size - relation->clustering_count) : 0);
 }
 
 /* A record's value as a writer gives it, with a new version. */

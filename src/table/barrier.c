@@ -5,8 +5,6 @@
  */
 #include "table/barrier.h"
 
-#include "table/control.h"
-
 #include <inttypes.h>
 
 enum { POLL_PERIOD = 25, QUIET_WAIT = 1000 };
@@ -19,22 +17,15 @@ typedef struct Laggard {
 
 typedef struct Barrier {
     Node *node;
+    News news;
+    WaitListener *listen;
+    void *context;
     int64_t version;
     Arena arena;
     Arena poll_arena;
     Laggard *laggards;
     size_t count;
 } Barrier;
-
-static const RosterEntry *find_entry(Roster roster, int64_t id)
-{
-    for (size_t i = 0; i < roster.count; i++) {
-        if (roster.entries[i].id == id) {
-            return &roster.entries[i];
-        }
-    }
-    return NULL;
-}
 
 static Status find_laggards(Barrier *barrier, Error *error)
 {
@@ -61,7 +52,7 @@ static Status find_laggards(Barrier *barrier, Error *error)
 static Status check_laggard(Barrier *barrier, Laggard *laggard, Roster roster, Millis asked,
                             bool *cleared, Error *error)
 {
-    const RosterEntry *now = find_entry(roster, laggard->entry.id);
+    const RosterEntry *now = roster_find(roster, laggard->entry.id);
 
     *cleared = now == NULL || now->version >= barrier->version;
     if (*cleared) {
@@ -75,7 +66,7 @@ static Status check_laggard(Barrier *barrier, Laggard *laggard, Roster roster, M
         return roster_remove(barrier->node->store, now, error);
     }
     if (asked >= laggard->deadline) {
-        return FAIL(error,
+        return WAIT(error,
                     "node %016" PRIx64 " (%s) has not seen the change: if it is gone for "
                     "good, run pail nodes evict %016" PRIx64,
                     (uint64_t)now->id, now->description, (uint64_t)now->id);
@@ -106,9 +97,9 @@ static Status poll_laggards(Barrier *barrier, Error *error)
 static Status pass(Barrier *barrier, Error *error)
 {
     Node *node = barrier->node;
-    Millis speak_at = node->settings.tell != NULL ? clock_after(QUIET_WAIT) : MILLIS_FOREVER;
+    Millis speak_at = clock_after(QUIET_WAIT);
 
-    TRY(control_publish(node->store, &barrier->version, error));
+    TRY(state_publish(node->store, barrier->news, &barrier->version, error));
 
     /* One renewal reads the version, and the next reports it. */
     TRY(node_renew(node, error));
@@ -117,10 +108,11 @@ static Status pass(Barrier *barrier, Error *error)
 
     while (barrier->count > 0) {
         if (clock_steady() >= speak_at) {
-            node->settings.tell(arena_printf(&barrier->arena,
-                                             "waiting for %s to see the change, or for its lease "
-                                             "to run out",
-                                             barrier->laggards[0].entry.description));
+            barrier->listen(barrier->context,
+                            arena_printf(&barrier->arena,
+                                         "waiting for %s to see the change, or for its lease "
+                                         "to run out",
+                                         barrier->laggards[0].entry.description));
             speak_at = MILLIS_FOREVER;
         }
         fiber_sleep(POLL_PERIOD);
@@ -129,13 +121,26 @@ static Status pass(Barrier *barrier, Error *error)
     return STATUS_OK;
 }
 
-Status barrier_pass(Node *node, int64_t *version, Error *error)
+Status barrier_pass_aloud(Node *node, News news, WaitListener *listen, void *context, Error *error)
 {
-    Barrier barrier = {.node = node};
+    Barrier barrier = {.node = node, .news = news, .listen = listen, .context = context};
     Status status = pass(&barrier, error);
 
-    *version = barrier.version;
     arena_destroy(&barrier.arena);
     arena_destroy(&barrier.poll_arena);
     return status;
+}
+
+static void tell(void *context, const char *message)
+{
+    const Node *node = context;
+
+    if (node->settings.tell != NULL) {
+        node->settings.tell(message);
+    }
+}
+
+Status barrier_pass(Node *node, News news, Error *error)
+{
+    return barrier_pass_aloud(node, news, tell, node, error);
 }

@@ -4,10 +4,17 @@
 
 #include "table/node.h"
 
+/* Hears what a long wait is for. */
+typedef void WaitListener(void *context, const char *message);
+
 /*
- * Raises the state's version, which it gives, and returns once no request that began under an
- * older one can still count. Not to be called inside a request. May yield.
+ * Raises the state's version, and returns once no request that began under an older one can still
+ * count. STATUS_WAIT if a node neither reports nor loses its lease. Not to be called inside a
+ * request. May yield.
  */
-Status barrier_pass(Node *node, int64_t *version, Error *error);
+Status barrier_pass(Node *node, News news, Error *error);
+
+/* The same, with a listener in place of the node's `tell`. */
+Status barrier_pass_aloud(Node *node, News news, WaitListener *listen, void *context, Error *error);
 
 #endif

@@ -7,7 +7,6 @@
 #include "runtime/fault.h"
 #include "runtime/random.h"
 #include "table/barrier.h"
-#include "table/control.h"
 #include "table/registry.h"
 
 Status catalog_find(Store *store, const char *keyspace, const char *name, Arena *arena,
@@ -51,24 +50,32 @@ Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_
         }
         TRY(store->operations->provide(store, keyspace, keyspace_options, error));
     }
-    TRY(control_read_version(store, &version, error));
+    TRY(state_read_version(store, &version, error));
     if (version != 0) {
         return STATUS_OK;
     }
     TRY(roster_create(store, error));
-    return control_publish(store, &version, error);
+    return state_publish(store, (News){0}, &version, error);
 }
 
-static Status drop_everything(Store *store, const Definition *definition, Arena *arena,
-                              Error *error)
+static Status drop_everything(Store *store, const Definition *definition, bool keep_origin,
+                              Arena *arena, Error *error)
 {
     Relations relations = relations_of(definition, arena);
+    Registration defaults;
 
+    TRY(registry_read_default(store, definition->id, arena, &defaults, error));
+    for (size_t i = 0; i < defaults.plain_count; i++) {
+        Schema plain = relations_plain(&definition->schema, defaults.plains[i].keyspace,
+                                       defaults.plains[i].name, arena);
+
+        TRY(store->operations->drop(store, &plain, error));
+    }
     TRY(store->operations->drop(store, &relations.data, error));
     FAULT_POINT("drop.half_done", error);
     TRY(store->operations->drop(store, &relations.directory, error));
     TRY(store->operations->drop(store, &relations.references, error));
-    if (store_is_cluster(store)) {
+    if (store_is_cluster(store) && !keep_origin) {
         TRY(store->operations->drop(store, &definition->schema, error));
     }
     TRY(registry_remove_all(store, definition->id, error));
@@ -80,7 +87,7 @@ static Status create_everything(Store *store, const Definition *definition, Aren
 {
     Relations relations = relations_of(definition, arena);
 
-    if (store_is_cluster(store)) {
+    if (store_is_cluster(store) && !definition->adopted) {
         TRY(store->operations->create(store, &definition->schema, error));
     }
     TRY(store->operations->create(store, &relations.data, error));
@@ -101,27 +108,27 @@ static Status claim_name(Store *store, Definition *definition, Arena *arena, Err
 
     TRY(definition_read(store, name, arena, &existing, error));
     if (existing.record_version == 0) {
-        if (store_is_cluster(store)) {
+        if (store_is_cluster(store) && !definition->adopted) {
             TRY(store->operations->has(store, &definition->schema, &has_origin, error));
         }
         if (has_origin) {
             return FAIL(error,
                         "the cluster already has a table %s, which pail does not manage: "
-                        "choose another name",
+                        "pail adopt takes it over",
                         name);
         }
         definition->id = arena_printf(arena, "%08x", (uint32_t)random_positive());
     } else if (existing.state == TABLE_READY) {
         return CONFLICT(error, "the table %s already exists", name);
-    } else if (existing.state == TABLE_CREATING &&
+    } else if (existing.state == TABLE_CREATING && existing.adopted == definition->adopted &&
                schemas_equal(&existing.schema, &definition->schema, arena) &&
                (existing.reference == NULL ||
                 (definition->reference != NULL &&
                  !strcmp(existing.reference, definition->reference)))) {
         definition->id = existing.id;
     } else {
-        return FAIL(error, "part of an earlier table %s is left: pail drop %s removes it", name,
-                    name);
+        return FAIL(error, "part of an earlier table %s is left: pail drop %s%s removes it", name,
+                    name, existing.adopted ? " --keep-origin" : "");
     }
     definition->state = TABLE_CREATING;
     definition->record_version = existing.record_version;
@@ -144,7 +151,7 @@ static Status create(Store *store, Definition *definition, Arena *arena, Error *
     /* The database refused something. If clearing up fails too, pail drop can finish it. */
     definition->state = TABLE_DROPPING;
     if (definition_write(store, definition, &unused) == STATUS_OK) {
-        status_ignore(drop_everything(store, definition, arena, &unused));
+        status_ignore(drop_everything(store, definition, definition->adopted, arena, &unused));
     }
     return STATUS_FAILED;
 }
@@ -159,10 +166,9 @@ Status catalog_create(Store *store, const Definition *definition, Error *error)
     return status;
 }
 
-static Status drop(Node *node, const char *name, Arena *arena, Error *error)
+static Status drop(Node *node, const char *name, bool keep_origin, Arena *arena, Error *error)
 {
     Definition definition;
-    int64_t version;
 
     TRY(definition_read(node->store, name, arena, &definition, error));
     if (definition.record_version == 0) {
@@ -170,14 +176,14 @@ static Status drop(Node *node, const char *name, Arena *arena, Error *error)
     }
     definition.state = TABLE_DROPPING;
     TRY(definition_write(node->store, &definition, error));
-    TRY(barrier_pass(node, &version, error));
-    return drop_everything(node->store, &definition, arena, error);
+    TRY(barrier_pass(node, (News){0}, error));
+    return drop_everything(node->store, &definition, keep_origin, arena, error);
 }
 
-Status catalog_drop(Node *node, const char *name, Error *error)
+Status catalog_drop(Node *node, const char *name, bool keep_origin, Error *error)
 {
     Arena arena = {0};
-    Status status = drop(node, name, &arena, error);
+    Status status = drop(node, name, keep_origin, &arena, error);
 
     arena_destroy(&arena);
     return status;

@@ -18,9 +18,13 @@ Status catalog_find(Store *store, const char *keyspace, const char *name, Arena 
 Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_options,
                        Error *error);
 
-/* Makes the table, and on a cluster its origin. STATUS_CONFLICT if one of that name is there. */
+/*
+ * Makes the table, and on a cluster its origin, unless that is being adopted. STATUS_CONFLICT if
+ * pail has one of that name.
+ */
 Status catalog_create(Store *store, const Definition *definition, Error *error);
 
-Status catalog_drop(Node *node, const char *name, Error *error);
+/* A plain table that it was released into always stays. */
+Status catalog_drop(Node *node, const char *name, bool keep_origin, Error *error);
 
 #endif

@@ -1,7 +1,7 @@
 #include "table/census.h"
 
 #include "table/bounds.h"
-#include "table/route.h"
+#include "table/router.h"
 #include "table/walk.h"
 
 /* Each step is a request, so that a large tenant does not hold up a change of layout. */
@@ -61,7 +61,7 @@ static Status count_partition(void *argument, size_t index, Error *error)
     const Segment *segment = layout_segment_at(census->layout, tally->bucket.span.from);
     const Segment *last = layout_segment_at(census->layout, tally->bucket.span.to - 1);
     Scan scan = {
-        .slice.relation = &table->relations.data,
+        .slice.relation = table_relation(table, tally->bucket.home),
         .slice.partition = table_data_partition(table, census->tenant, &tally->bucket, tally->shard,
                                                 &census->arena),
         .limit = ROWS_PER_PAGE,
@@ -124,6 +124,14 @@ static Status take_step(void *argument, Error *error)
                      census, error);
 }
 
+static Label label_of(const Bucket *bucket)
+{
+    if (bucket->home == HOME_BUCKETS) {
+        return bucket_label(bucket->cut.width, bucket->span.from);
+    }
+    return home_label(bucket->home);
+}
+
 static Status run(Census *census, PartitionVisitor *visit, void *context, Error *error)
 {
     for (; census->from != INSTANT_END; census->from = census->next) {
@@ -131,7 +139,7 @@ static Status run(Census *census, PartitionVisitor *visit, void *context, Error 
         for (size_t i = 0; i < census->tally_count; i++) {
             const Tally *tally = &census->tallies[i];
             PartitionSize partition = {
-                .bucket = bucket_label(tally->bucket.cut.width, tally->bucket.span.from),
+                .bucket = label_of(&tally->bucket),
                 .part = bucket_part(&tally->bucket, tally->shard),
                 .size = tally->size,
             };

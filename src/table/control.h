@@ -2,6 +2,7 @@
 #ifndef PAIL_TABLE_CONTROL_H
 #define PAIL_TABLE_CONTROL_H
 
+#include "layout/layout.h"
 #include "store/store.h"
 
 #include <jansson.h>
@@ -12,15 +13,40 @@ Status control_decode(const ControlRecord *record, json_t **object, Error *error
 /* Releases the object, and gives a record with a new version. */
 ControlRecord control_encode(Bytes key, json_t *object, Arena *arena);
 
+/*
+ * Replaces the record of `*version` with the object, which it releases, or removes it for NULL.
+ * Brings `*version` up to date. May yield.
+ */
+Status control_write(Store *store, const char *scope, Bytes key, json_t *object, int64_t *version,
+                     Error *error);
+
+/* Runs a read-and-swap again, after a pause, while it meets STATUS_CONFLICT. May yield. */
+Status control_insist(Status (*attempt)(void *argument, Error *error), void *argument,
+                      Error *error);
+
 #define CONTROL_DAMAGED(error, what) FAIL(error, "the stored record of %s is damaged", what)
 
-/*
- * The state's version rises after every change that nodes must see. It is 0 until the store has
- * been set up, and then counts from 1. Both may yield.
- */
-Status control_read_version(Store *store, int64_t *version, Error *error);
+/* Each sets a field. Zero, false, NULL, empty bytes and an empty layout are left out. */
+void field_set_integer(json_t *object, const char *name, int64_t value);
+void field_set_flag(json_t *object, const char *name, bool value);
+void field_set_string(json_t *object, const char *name, const char *value);
+void field_set_bytes(json_t *object, const char *name, Bytes value);
+void field_set_layout(json_t *object, const char *name, Layout value);
 
-/* Raises the version. No two callers get the same number. */
-Status control_publish(Store *store, int64_t *version, Error *error);
+/* Reads fields, and remembers whether one was damaged. Results live in the arena. */
+typedef struct Fields {
+    json_t *object;
+    Arena *arena;
+    bool damaged;
+} Fields;
+
+int64_t field_integer(const Fields *fields, const char *name);
+bool field_flag(const Fields *fields, const char *name);
+const char *field_string(const Fields *fields, const char *name);
+Bytes field_bytes(Fields *fields, const char *name);
+Layout field_layout(Fields *fields, const char *name);
+
+/* The index of the field's value among the names. */
+size_t field_choice(Fields *fields, const char *name, const char *const *names, size_t count);
 
 #endif

@@ -166,7 +166,7 @@ static json_t *to_json(const Definition *definition, Arena *arena)
 
     schema_render(&definition->schema, &schema);
     return json_pack(
-        "{s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:i, s:I, s:s*, s:b}",
+        "{s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:i, s:I, s:s*, s:b, s:b}",
         /* clang-format off */
         "id", definition->id,
         "state", state_names[definition->state],
@@ -179,48 +179,34 @@ static json_t *to_json(const Definition *definition, Arena *arena)
         "time_shift", time->shift,
         "time_divisor", (json_int_t)time->divisor,
         "reference", definition->reference,
-        "references_filled", definition->references_filled
+        "references_filled", definition->references_filled,
+        "adopted", definition->adopted
         /* clang-format on */
     );
 }
 
-static const char *string_field(json_t *object, const char *name, Arena *arena)
-{
-    const char *value = json_string_value(json_object_get(object, name));
-
-    return value == NULL ? NULL : arena_string(arena, bytes_of_string(value));
-}
-
-static int64_t integer_field(json_t *object, const char *name)
-{
-    return json_integer_value(json_object_get(object, name));
-}
-
 static Status from_json(json_t *object, Arena *arena, Definition *definition, Error *error)
 {
-    const char *state = string_field(object, "state", arena);
-    const char *schema = string_field(object, "schema", arena);
-    const char *width = string_field(object, "width", arena);
+    Fields fields = {.object = object, .arena = arena};
+    const char *schema = field_string(&fields, "schema");
+    const char *width = field_string(&fields, "width");
     Ddl ddl;
 
     *definition = (Definition){
-        .id = string_field(object, "id", arena),
-        .target.rows = (uint64_t)integer_field(object, "target_rows"),
-        .target.bytes = (uint64_t)integer_field(object, "target_bytes"),
-        .time.unit_nanos = integer_field(object, "time_unit_nanos"),
-        .time.epoch = integer_field(object, "time_epoch"),
-        .time.shift = (int)integer_field(object, "time_shift"),
-        .time.divisor = integer_field(object, "time_divisor"),
-        .reference = string_field(object, "reference", arena),
-        .references_filled = json_is_true(json_object_get(object, "references_filled")),
+        .id = field_string(&fields, "id"),
+        .state = (TableState)field_choice(&fields, "state", state_names, COUNT_OF(state_names)),
+        .adopted = field_flag(&fields, "adopted"),
+        .target.rows = (uint64_t)field_integer(&fields, "target_rows"),
+        .target.bytes = (uint64_t)field_integer(&fields, "target_bytes"),
+        .time.unit_nanos = field_integer(&fields, "time_unit_nanos"),
+        .time.epoch = field_integer(&fields, "time_epoch"),
+        .time.shift = (int)field_integer(&fields, "time_shift"),
+        .time.divisor = field_integer(&fields, "time_divisor"),
+        .reference = field_string(&fields, "reference"),
+        .references_filled = field_flag(&fields, "references_filled"),
     };
-    if (definition->id == NULL || state == NULL || schema == NULL || width == NULL) {
+    if (fields.damaged || definition->id == NULL || schema == NULL || width == NULL) {
         return CONTROL_DAMAGED(error, "a table");
-    }
-    while (strcmp(state, state_names[definition->state]) != 0) {
-        if (++definition->state == COUNT_OF(state_names)) {
-            return CONTROL_DAMAGED(error, "a table");
-        }
     }
     TRY(width_parse(width, &definition->width, error));
     TRY(ddl_parse(bytes_of_string(schema), (TypeScope){.arena = arena}, &ddl, error));
@@ -282,13 +268,9 @@ Status definition_write(Store *store, Definition *definition, Error *error)
 {
     Arena arena = {0};
     Bytes key = bytes_of_string(definition_name(&definition->schema, &arena));
-    ControlRecord record = control_encode(key, to_json(definition, &arena), &arena);
-    Status status =
-        store->operations->control_swap(store, scope, definition->record_version, &record, error);
+    Status status = control_write(store, scope, key, memory_check(to_json(definition, &arena)),
+                                  &definition->record_version, error);
 
-    if (status == STATUS_OK) {
-        definition->record_version = record.version;
-    }
     arena_destroy(&arena);
     return status;
 }

@@ -24,7 +24,8 @@ typedef struct Definition {
     Schema schema;
     const char *id; /* random; a table that is dropped and made again shares nothing with the old */
     TableState state;
-    Width width; /* the first default; the registry holds later ones */
+    bool adopted; /* its rows start in the origin */
+    Width width;  /* the first default, or if adopted that of migrations; the registry has others */
     Size target;
     IntegerTime time;
     const char *reference; /* the column's name, or NULL */

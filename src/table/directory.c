@@ -1,8 +1,11 @@
 /*
  * A delete can pass a bucket that a slow insert is about to open. So a delete records itself and
  * then lists the buckets, while an opener writes the bucket's entry and then reads the records and
- * replays them. At quorum, at least one of the two sees the other. Entries are never removed here:
- * that would race with a writer that has already opened the bucket.
+ * replays them. At quorum, at least one of the two sees the other. A delete removes no entry: that
+ * would race with a writer that has already opened the bucket.
+ *
+ * A record is replayed only in generations that its delete knew of. One that was never finished
+ * would otherwise hide, in a later move's target, rows that the source still has.
  */
 #include "table/directory.h"
 
@@ -104,6 +107,7 @@ typedef struct Deletion {
     KeyRange range;
     int64_t timestamp;
     Consistency consistency;
+    int64_t newest_generation;
     const Bucket *buckets;
 } Deletion;
 
@@ -119,7 +123,7 @@ static Status delete_in_bucket(void *argument, size_t index, Error *error)
     KeyRange whole = bounds_of_span(table, bucket->span, &arena);
     KeyRange range = key_range_intersect(deletion->range, whole);
 
-    if (!key_range_is_empty(range)) {
+    if (!key_range_is_empty(range) && bucket->generation <= deletion->newest_generation) {
         /* A whole partition's tombstone is the cheapest kind for later reads. */
         if (bytes_equal(range.start.order, whole.start.order) &&
             bytes_equal(range.end.order, whole.end.order)) {
@@ -167,6 +171,7 @@ static Status replay_page(void *context, const Page *page, Error *error)
             .tenant = newcomers->tenant,
             .timestamp = cell_integer(record[DIRECTORY_START]),
             .consistency = CONSISTENCY_QUORUM,
+            .newest_generation = cell_integer(record[DIRECTORY_NEWEST]),
             .buckets = newcomers->buckets,
         };
 
@@ -265,16 +270,21 @@ static Status delete_in_listed(void *context, const Page *page, Error *error)
     BucketList list;
     Status status = read_buckets(page, &arena, &list, error);
 
-    if (status == STATUS_OK) {
-        deletion->buckets = list.buckets;
-        status = delete_in_buckets(deletion, list.count, error);
+    /* A move's source is older than its target, and must get each delete first. */
+    for (size_t first = 0, end = 0; status == STATUS_OK && first < list.count; first = end) {
+        while (end < list.count && list.buckets[end].generation == list.buckets[first].generation) {
+            end++;
+        }
+        deletion->buckets = list.buckets + first;
+        status = delete_in_buckets(deletion, end - first, error);
     }
     arena_destroy(&arena);
     return status;
 }
 
 /* The record lasts as long as a plain table would keep the tombstone, and at least the default. */
-static Status record_then_delete(Deletion *deletion, Arena *arena, Error *error)
+static Status record_then_delete(Deletion *deletion, int64_t newest_generation, Arena *arena,
+                                 Error *error)
 {
     Table *table = deletion->table;
     Store *store = table->store;
@@ -287,7 +297,7 @@ static Status record_then_delete(Deletion *deletion, Arena *arena, Error *error)
     Write record = {deletion->tenant, row, clock_write_time(),
                     life > LONGEST_TTL ? TTL_NONE : life};
 
-    row[DIRECTORY_VERSION] = cell_of_bigint(arena, table->version);
+    row[DIRECTORY_NEWEST] = cell_of_bigint(arena, newest_generation);
     TRY(store->operations->write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM,
                                  error));
     FAULT_POINT("delete.recorded", error);
@@ -298,11 +308,59 @@ static Status record_then_delete(Deletion *deletion, Arena *arena, Error *error)
 }
 
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
-                        Error *error)
+                        int64_t newest_generation, Error *error)
 {
-    Deletion deletion = {table, tenant, range, timestamp, table->node->settings.consistency, NULL};
+    Deletion deletion = {table,     tenant, range, timestamp, table->node->settings.consistency,
+                         INT64_MAX, NULL};
     Arena arena = {0};
-    Status status = record_then_delete(&deletion, &arena, error);
+    Status status = record_then_delete(&deletion, newest_generation, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Scan scan_of_entry(const Table *table, const Cell *tenant, const Bucket *bucket,
+                          Arena *arena)
+{
+    const Schema *relation = &table->relations.directory;
+
+    return scan_of(
+        table, tenant,
+        key_range_of_prefix(relation, entry_of(bucket, arena), relation->clustering_count, arena));
+}
+
+Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, bool *listed,
+                     Error *error)
+{
+    Arena arena = {0};
+    Scan scan = scan_of_entry(table, tenant, bucket, &arena);
+    Page page;
+    Status status = table->store->operations->scan(table->store, &scan, &arena, &page, error);
+
+    *listed = status == STATUS_OK && page.count > 0 &&
+              cells_equal(page.rows[0], entry_of(bucket, &arena), DIRECTORY_SHARDS + 1);
+    arena_destroy(&arena);
+    return status;
+}
+
+Status directory_reopen(Table *table, const Cell *tenant, const Bucket *bucket, Error *error)
+{
+    Opening opening = {tenant, *bucket};
+    Arena arena = {0};
+
+    *slot_for(table, fingerprint(table, &opening)) = (XXH128_hash_t){0};
+    Status status = directory_open(table, &opening, 1, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+Status directory_retire(Table *table, const Cell *tenant, const Bucket *bucket, Error *error)
+{
+    Arena arena = {0};
+    Scan scan = scan_of_entry(table, tenant, bucket, &arena);
+    Status status = table->store->operations->erase(table->store, &scan.slice, 1,
+                                                    clock_write_time(), CONSISTENCY_QUORUM, error);
 
     arena_destroy(&arena);
     return status;

@@ -30,8 +30,20 @@ Status directory_list(Table *table, const Cell *tenant, const Segment *segment, 
                       bool newest_first, size_t limit, Arena *arena, BucketList *list,
                       Error *error);
 
-/* Deletes a range in every bucket of every generation, also in those that are opened later. */
+/*
+ * Deletes a range in every bucket, the older generations first. It also reaches buckets that are
+ * opened later, up to `newest_generation`.
+ */
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
-                        Error *error);
+                        int64_t newest_generation, Error *error);
+
+Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, bool *listed,
+                     Error *error);
+
+/* Writes the entry even if this node has done so before. */
+Status directory_reopen(Table *table, const Cell *tenant, const Bucket *bucket, Error *error);
+
+/* Only for a bucket that no layout will ever use again. */
+Status directory_retire(Table *table, const Cell *tenant, const Bucket *bucket, Error *error);
 
 #endif

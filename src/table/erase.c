@@ -1,10 +1,14 @@
-/* Rows go before their reference entries, so that a row that is still there can still be found. */
+/*
+ * A delete goes wherever the row may be. Rows go before their reference entries, so that a row that
+ * is still there can be found. A range is deleted in a move's source before its target. Rows that a
+ * search has found go from the target first, and both sides are searched, so that running a
+ * killed erase again finds whatever is left of it.
+ */
 #include "table/erase.h"
 
 #include "runtime/fault.h"
-#include "table/directory.h"
-#include "table/find.h"
 #include "table/references.h"
+#include "table/router.h"
 #include "table/row_limits.h"
 #include "table/stream.h"
 
@@ -16,14 +20,6 @@ typedef struct Erasure {
     Arena arena;
 } Erasure;
 
-static Status delete_range(void *argument, Error *error)
-{
-    const Erasure *erasure = argument;
-
-    return directory_delete(erasure->table, erasure->selection->tenant, erasure->selection->range,
-                            erasure->timestamp, error);
-}
-
 static Status erase_slices(const Erasure *erasure, const Slice *slices, size_t count, Error *error)
 {
     Table *table = erasure->table;
@@ -32,22 +28,58 @@ static Status erase_slices(const Erasure *erasure, const Slice *slices, size_t c
                                            table->node->settings.consistency, error);
 }
 
+static Status delete_range(void *argument, Error *error)
+{
+    Erasure *erasure = argument;
+    Table *table = erasure->table;
+    Slice slice = {table->schema, erasure->selection->tenant, erasure->selection->range};
+    Route route;
+
+    TRY(route_for_reading(table, slice.partition, &erasure->arena, &route, error));
+    if (table->definition.adopted) {
+        TRY(erase_slices(erasure, &slice, 1, error));
+    }
+    TRY(directory_delete(table, slice.partition, slice.range, erasure->timestamp,
+                         route_newest_generation(&route), error));
+    if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
+        slice.relation = &table->plain;
+        TRY(erase_slices(erasure, &slice, 1, error));
+    }
+    return STATUS_OK;
+}
+
+static Status delete_rows_in(Erasure *erasure, Layout layout, Error *error)
+{
+    Slice *slices = ARENA_ARRAY(&erasure->arena, Slice, erasure->rows->count);
+    size_t count = 0;
+
+    for (size_t i = 0; i < erasure->rows->count; i++) {
+        count += table_row_slice(erasure->table, erasure->selection->tenant, layout,
+                                 erasure->rows->rows[i], &erasure->arena, &slices[count]);
+    }
+    return count == 0 ? STATUS_OK : erase_slices(erasure, slices, count, error);
+}
+
 static Status delete_rows(void *argument, Error *error)
 {
     Erasure *erasure = argument;
-    const Cell *tenant = erasure->selection->tenant;
     Arena *arena = &erasure->arena;
+    Layout targets = {0};
     Route route;
 
     arena_rewind(arena);
-    TRY(route_for_reading(erasure->table, tenant, arena, &route, error));
+    TRY(route_for_reading(erasure->table, erasure->selection->tenant, arena, &route, error));
 
-    Slice *slices = ARENA_ARRAY(arena, Slice, erasure->rows->count);
-    for (size_t i = 0; i < erasure->rows->count; i++) {
-        slices[i] =
-            slice_of_row(erasure->table, tenant, route.layout, erasure->rows->rows[i], arena);
+    Layout sources = route.layout;
+    for (size_t i = 0; i < route.passage_count; i++) {
+        if (route.passages[i].stage != STAGE_CLAIMED) {
+            sources = layout_overlay(sources, route.passages[i].source, arena);
+            targets = layout_overlay(targets, route.passages[i].target, arena);
+        }
     }
-    return erase_slices(erasure, slices, erasure->rows->count, error);
+    TRY(delete_rows_in(erasure, targets, error));
+    FAULT_POINT("delete.between_sides", error);
+    return delete_rows_in(erasure, sources, error);
 }
 
 static Status erase_found(void *context, const Cell *tenant, const Rows *rows, Error *error)
@@ -80,7 +112,11 @@ static Status erase(Erasure *erasure, Error *error)
     const Read *selection = erasure->selection;
 
     if (cell_has_value(selection->reference)) {
+        Read other = *selection;
+
+        other.other_side = true;
         TRY(table_stream(table, selection, (Cursor){NULL, NO_LIMIT}, erase_found, erasure, error));
+        TRY(table_stream(table, &other, (Cursor){NULL, NO_LIMIT}, erase_found, erasure, error));
         FAULT_POINT("erase.before_references", error);
         return table_run(table, delete_entries, erasure, error);
     }

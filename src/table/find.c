@@ -1,49 +1,45 @@
+/* Only rows in buckets are sure to have entries. Other time is read through, and filtered. */
 #include "table/find.h"
 
+#include "table/bounds.h"
 #include "table/merge.h"
 #include "table/references.h"
 
-/* Each hit is a read of its own. */
-enum { MOST_HITS_PER_PAGE = 500 };
-
-Slice slice_of_row(const Table *table, const Cell *tenant, Layout layout, Row key, Arena *arena)
-{
-    const Schema *schema = table->schema;
-    Instant instant = table_instant_of(table, key);
-    Bucket bucket = segment_bucket_at(layout_segment_at(layout, instant), instant);
-    KeyRange range = key_range_of_prefix(schema, key, schema->clustering_count, arena);
-    uint32_t shard = shard_of_key(range.start.order, (uint32_t)bucket.cut.shards);
-
-    return (Slice){&table->relations.data,
-                   table_data_partition(table, tenant, &bucket, shard, arena), range};
-}
+enum {
+    MOST_HITS_PER_PAGE = 500, /* each is a read of its own */
+    ROWS_FILTERED_PER_PAGE = 1000,
+};
 
 typedef struct Search {
     Table *table;
-    const Read *read;
+    const PageQuery *query;
     const Route *route;
+    Cell reference;
+    Bytes encoded; /* its sort key */
     Arena *arena;
-    Bytes reference; /* its sort key */
-    Row *hits;       /* clustering keys, which become rows or NULL */
+    Rows *rows;
+    Row *hits; /* clustering keys, which become rows or NULL */
     size_t hit_count;
 } Search;
 
-static Status read_hits(Search *search, size_t wanted, Error *error)
+static Status read_hits(Search *search, KeyRange range, size_t wanted, Error *error)
 {
     Table *table = search->table;
-    const Read *read = search->read;
+    const PageQuery *query = search->query;
     Merge merge = {.store = table->store, .arena = search->arena};
 
     for (size_t i = 0; i < search->route->slot_count_count; i++) {
         Scan scan = {
-            .slice = references_slice(table, read->tenant, search->route->slot_counts[i],
-                                      read->reference, read->range, search->arena),
-            .reverse = read->reverse,
-            .consistency = table->node->settings.consistency,
+            .slice = references_slice(table, query->tenant, search->route->slot_counts[i],
+                                      search->reference, range, search->arena),
+            .reverse = query->reverse,
+            .consistency = query->consistency,
         };
 
         merge_add(&merge, scan);
     }
+    search->hits = NULL;
+    search->hit_count = 0;
     TRY(merges_start(&merge, 1, wanted, error));
     while (search->hit_count < wanted) {
         Row entry;
@@ -57,59 +53,106 @@ static Status read_hits(Search *search, size_t wanted, Error *error)
     return STATUS_OK;
 }
 
-static bool has_reference(const Search *search, Row row)
-{
-    Cell reference = row[table_reference_index(search->table)];
-    Buffer encoded = {0};
-    bool same = references_encode(search->table, reference, &encoded) &&
-                bytes_equal(buffer_bytes(&encoded), search->reference);
-
-    buffer_destroy(&encoded);
-    return same;
-}
-
-static Status check_hit(void *argument, size_t index, Error *error)
+static Status fetch_hit(void *argument, size_t index, Error *error)
 {
     Search *search = argument;
+    const PageQuery *query = search->query;
     Table *table = search->table;
-    Scan scan = {
-        .slice = slice_of_row(table, search->read->tenant, search->route->layout,
-                              search->hits[index], search->arena),
-        .limit = 1,
-        .consistency = table->node->settings.consistency,
-    };
+    Scan scan = {.limit = 1, .consistency = query->consistency, .stamped = query->stamped};
     Page page;
 
+    table_row_slice(table, query->tenant, query->layout, search->hits[index], search->arena,
+                    &scan.slice);
     TRY(table->store->operations->scan(table->store, &scan, search->arena, &page, error));
-    search->hits[index] =
-        page.count > 0 && has_reference(search, page.rows[0]) ? page.rows[0] : NULL;
+    search->hits[index] = page.count > 0 ? page.rows[0] : NULL;
     return STATUS_OK;
 }
 
-Status find_page(Table *table, const Read *read, const Route *route, size_t wanted, Arena *arena,
-                 Rows *rows, Row *last, Error *error)
+static void keep_if_matching(Search *search, Row row)
 {
-    Search search = {.table = table, .read = read, .route = route, .arena = arena};
+    Rows *rows = search->rows;
+
+    if (row != NULL && references_match(search->table, row, search->encoded)) {
+        ARENA_PUSH(search->arena, rows->rows, rows->count, row);
+        rows->bytes += cells_size(row, schema_row_size(search->table->schema));
+    }
+}
+
+static Status search_entries(Search *search, KeyRange range, Error *error)
+{
+    size_t wanted = MIN_OF(search->query->wanted - search->rows->count, MOST_HITS_PER_PAGE);
+
+    TRY(read_hits(search, range, wanted, error));
+    search->rows->last =
+        search->hit_count == wanted && wanted > 0 ? search->hits[wanted - 1] : NULL;
+    TRY(tasks_run(search->hit_count, search->table->store->parallelism, fetch_hit, search, error));
+    for (size_t i = 0; i < search->hit_count; i++) {
+        keep_if_matching(search, search->hits[i]);
+    }
+    return STATUS_OK;
+}
+
+static Status filter_rows(Search *search, KeyRange range, Error *error)
+{
+    PageQuery query = *search->query;
+    Rows all;
+
+    query.range = range;
+    query.wanted = ROWS_FILTERED_PER_PAGE;
+    TRY(page_read(search->table, &query, search->arena, &all, error));
+    search->rows->last = all.last;
+    for (size_t i = 0; i < all.count; i++) {
+        keep_if_matching(search, all.rows[i]);
+        if (search->rows->count == search->query->wanted) {
+            search->rows->last = all.rows[i];
+            break;
+        }
+    }
+    return STATUS_OK;
+}
+
+/* Takes the nearest stretch of time that is all at one home off `left`. */
+static Span take_stretch(Layout layout, Span *left, bool newest_first, Home *home)
+{
+    const Segment *segment = layout_find(layout, *left, newest_first);
+    Span stretch = SPAN_NONE;
+
+    *home = segment->home;
+    for (; segment != NULL && segment->home == *home;
+         segment = layout_find(layout, *left, newest_first)) {
+        stretch = span_cover(stretch, segment->span);
+        if (newest_first) {
+            left->to = segment->span.from;
+        } else {
+            left->from = segment->span.to;
+        }
+    }
+    return stretch;
+}
+
+Status find_page(Table *table, const PageQuery *query, Cell reference, const Route *route,
+                 Arena *arena, Rows *rows, Error *error)
+{
+    Search search = {table, query, route, reference, .arena = arena, .rows = rows};
+    Span left = bounds_span(table, query->range, arena);
     Buffer encoded = {0};
 
+    *rows = (Rows){0};
     TRY(references_check_usable(table, error));
-    bool well_formed = references_encode(table, read->reference, &encoded);
+    bool well_formed = references_encode(table, reference, &encoded);
 
-    search.reference = buffer_finish(&encoded, arena);
+    search.encoded = buffer_finish(&encoded, arena);
     if (!well_formed) {
         return FAIL(error, "the reference is malformed");
     }
+    while (rows->last == NULL && !span_is_empty(left)) {
+        Home home;
+        Span span =
+            take_stretch(query->layout, &left, bounds_go_back(table, query->reverse), &home);
+        KeyRange range = key_range_intersect(query->range, bounds_of_span(table, span, arena));
 
-    wanted = MIN_OF(wanted, MOST_HITS_PER_PAGE);
-    TRY(read_hits(&search, wanted, error));
-    *last = search.hit_count == wanted && wanted > 0 ? search.hits[wanted - 1] : NULL;
-    TRY(tasks_run(search.hit_count, table->store->parallelism, check_hit, &search, error));
-
-    for (size_t i = 0; i < search.hit_count; i++) {
-        if (search.hits[i] != NULL) {
-            ARENA_PUSH(arena, rows->rows, rows->count, search.hits[i]);
-            rows->bytes += cells_size(search.hits[i], schema_row_size(table->schema));
-        }
+        TRY(home == HOME_BUCKETS ? search_entries(&search, range, error)
+                                 : filter_rows(&search, range, error));
     }
     return STATUS_OK;
 }

@@ -7,7 +7,6 @@
 #include "table/node.h"
 
 #include "runtime/random.h"
-#include "table/control.h"
 
 enum {
     POLL_PERIOD = 200,
@@ -29,17 +28,17 @@ void node_init(Node *node, Store *store, NodeSettings settings)
 static void settle(Node *node)
 {
     if (node->older_requests == 0) {
-        node->settled_version = node->version;
+        node->settled_version = node->state.version;
     }
 }
 
 static Status read_version(Node *node, Error *error)
 {
-    int64_t version;
+    State state;
 
-    TRY(control_read_version(node->store, &version, error));
-    if (version > node->version) {
-        node->version = version;
+    TRY(state_read(node->store, &state, error));
+    if (state.version > node->state.version) {
+        node->state = state;
         node->older_requests += node->current_requests;
         node->current_requests = 0;
         settle(node);
@@ -126,7 +125,7 @@ void node_leave(Node *node)
     node->leaving = false;
 }
 
-static Status hold_lease(Node *node, Error *error)
+Status node_hold_lease(Node *node, Error *error)
 {
     if (clock_steady() >= node->lease_end) {
         await_renewal(node);
@@ -143,14 +142,14 @@ static Status hold_lease(Node *node, Error *error)
 Status node_run(Node *node, TaskFunction *function, void *argument, Error *error)
 {
     for (int run = 0; run < MOST_RUNS; run++) {
-        TRY(hold_lease(node, error));
+        TRY(node_hold_lease(node, error));
         uint64_t breaks = node->breaks;
-        int64_t version = node->version;
+        int64_t version = node->state.version;
 
         node->current_requests++;
         Status status = function(argument, error);
 
-        if (version == node->version) {
+        if (version == node->state.version) {
             node->current_requests--;
         } else {
             node->older_requests--;

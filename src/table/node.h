@@ -8,6 +8,7 @@
 
 #include "runtime/task.h"
 #include "table/roster.h"
+#include "table/state.h"
 
 typedef struct NodeSettings {
     Millis lease;            /* may be MILLIS_FOREVER */
@@ -20,7 +21,7 @@ typedef struct NodeSettings {
 typedef struct Node {
     Store *store;
     NodeSettings settings;
-    int64_t version; /* of the control state, as last read */
+    State state; /* as last read */
 
     /* The rest is node.c's own. */
     RosterEntry entry; /* as last written */
@@ -49,6 +50,9 @@ void node_leave(Node *node);
  * and the function is run again, so it must be safe to repeat.
  */
 Status node_run(Node *node, TaskFunction *function, void *argument, Error *error);
+
+/* Takes a lease if the node has none, and has it renewed in the background. */
+Status node_hold_lease(Node *node, Error *error);
 
 /* Writes a heartbeat and reads the state now. */
 Status node_renew(Node *node, Error *error);

@@ -3,22 +3,19 @@
 #define PAIL_TABLE_READ_H
 
 #include "table/cursor.h"
-#include "table/table.h"
+#include "table/page.h"
 
 typedef struct Read {
     const Cell *tenant;
     KeyRange range;
     bool reverse;   /* against the table's clustering order */
     Cell reference; /* if not null: only the rows that have it */
+    bool stamped;
     /* Asks every replica, so that even a write acknowledged at ONE is seen. */
     bool thorough;
+    bool other_side; /* that of the moves under way; no rows if there are none */
+    bool always_shadowed; /* while a move is shadowing; otherwise only some reads are */
 } Read;
-
-typedef struct Rows {
-    Row *rows;
-    size_t count;
-    size_t bytes;
-} Rows;
 
 /*
  * Reads up to `page_size` rows from the cursor, and moves it. A page may be short, or even empty,

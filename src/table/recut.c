@@ -9,7 +9,7 @@
  *      was lifted.
  *
  * A process that dies on the way leaves a mark, which costs that tenant its cache until the next
- * change or the next write inside the fence. The barrier's version is the new generation.
+ * change or the next write inside the fence.
  */
 #include "table/recut.h"
 
@@ -17,30 +17,8 @@
 #include "table/barrier.h"
 #include "table/bounds.h"
 #include "table/read.h"
-#include "table/route.h"
+#include "table/router.h"
 #include "table/walk.h"
-
-Status recut_find_newest_row(Table *table, const Cell *tenant, Span span, Instant *newest,
-                             Error *error)
-{
-    Arena arena = {0};
-    Read read = {
-        .tenant = tenant,
-        .range = bounds_of_span(table, span, &arena),
-        .reverse = !bounds_go_back(table, false),
-        .thorough = true,
-    };
-    Cursor cursor = {NULL, 1};
-    Rows rows;
-    Status status = table_read(table, &read, 1, &cursor, &arena, &rows, error);
-
-    *newest = INSTANT_END;
-    if (status == STATUS_OK && rows.count > 0) {
-        *newest = table_instant_of(table, rows.rows[0]);
-    }
-    arena_destroy(&arena);
-    return status;
-}
 
 typedef struct Gaps {
     Table *table;
@@ -94,105 +72,106 @@ Status recut_find_unopened(Table *table, const Cell *tenant, Arena *arena, Span 
     return STATUS_OK;
 }
 
-typedef struct Change {
+typedef struct Edit {
     Table *table;
     Recut *recut;
     Bytes key;
     Registration record;
-} Change;
+} Edit;
 
-static Status check_tenant(void *context, const Cell *tenant, Error *error)
+static Status check_for_rows(Edit *edit, Error *error)
 {
-    Change *change = context;
-    Recut *recut = change->recut;
+    Recut *recut = edit->recut;
+    Arena arena = {0};
+    Status status = STATUS_OK;
 
-    for (size_t i = 0; i < recut->span_count && recut->outcome == RECUT_DONE; i++) {
-        Instant newest;
+    for (size_t i = 0; status == STATUS_OK && i < recut->span_count; i++) {
+        Read read = {recut->tenant, bounds_of_span(edit->table, recut->spans[i], &arena),
+                     .thorough = true};
+        Rows rows;
 
-        TRY_IN(recut_find_newest_row(change->table, tenant, recut->spans[i], &newest, error), error,
-               "every replica must confirm that the time holds no rows");
-        recut->outcome = newest == INSTANT_END ? RECUT_DONE : RECUT_HAS_ROWS;
+        status = table_read(edit->table, &read, 1, &(Cursor){NULL, 1}, &arena, &rows, error);
+        if (rows.count > 0) {
+            recut->outcome = RECUT_HAS_ROWS;
+        }
     }
+    arena_destroy(&arena);
+    TRY_IN(status, error, "every replica must confirm that the time holds no rows");
     return STATUS_OK;
 }
 
-static Status check_for_rows(Change *change, Error *error)
+static Status write_record(Edit *edit, Error *error)
 {
-    if (change->recut->tenant == NULL) {
-        return table_each_tenant(change->table, check_tenant, change, error);
-    }
-    return check_tenant(change, change->recut->tenant, error);
-}
+    Status status = registry_write(edit->table, edit->key, &edit->record, error);
 
-static Status write_record(Change *change, Error *error)
-{
-    Status status = registry_write(change->table, change->key, &change->record, error);
-
-    if (status == STATUS_CONFLICT && change->recut->outcome == RECUT_DONE) {
-        change->recut->outcome = RECUT_OVERTAKEN;
+    if (status == STATUS_CONFLICT && edit->recut->outcome == RECUT_DONE) {
+        edit->recut->outcome = RECUT_OVERTAKEN;
     }
     return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
 
-static Status put_up_fence(Change *change, Arena *arena, Error *error)
+static Status put_up_fence(Edit *edit, Arena *arena, Error *error)
 {
-    Recut *recut = change->recut;
+    Recut *recut = edit->recut;
 
     /* This first check spares the other nodes a barrier for a change that cannot be made. */
     recut->outcome = RECUT_DONE;
-    TRY(check_for_rows(change, error));
+    TRY(check_for_rows(edit, error));
     if (recut->outcome != RECUT_DONE) {
         return STATUS_OK;
     }
 
-    change->key = registry_key(change->table, recut->tenant, arena);
-    TRY(registry_read(change->table, change->key, arena, &change->record, error));
-    change->record.changing = true;
-    change->record.fence = SPAN_NONE;
+    edit->key = registry_key(edit->table, recut->tenant, arena);
+    TRY(registry_read(edit->table, edit->key, arena, &edit->record, error));
+    edit->record.changing = true;
+    edit->record.fence = SPAN_NONE;
     for (size_t i = 0; i < recut->span_count; i++) {
-        change->record.fence = span_cover(change->record.fence, recut->spans[i]);
+        edit->record.fence = span_cover(edit->record.fence, recut->spans[i]);
     }
-    return write_record(change, error);
+    for (size_t i = 0; i < edit->record.transit_count; i++) {
+        if (layout_find(edit->record.transits[i].source, edit->record.fence, false) != NULL) {
+            recut->outcome = RECUT_OVERTAKEN;
+            return STATUS_OK;
+        }
+    }
+    return write_record(edit, error);
 }
 
 static void apply_to_record(const Recut *recut, int64_t generation, Registration *record,
                             Arena *arena)
 {
     Segment *segments = ARENA_ARRAY(arena, Segment, recut->span_count);
-    size_t count = record->slot_count_count;
 
     for (size_t i = 0; i < recut->span_count; i++) {
-        segments[i] = (Segment){recut->spans[i], recut->cut, generation, recut->pinned};
+        segments[i] = (Segment){recut->spans[i], recut->cut, generation};
     }
     record->overrides =
         layout_overlay(record->overrides, (Layout){segments, recut->span_count}, arena);
-
-    uint32_t current = count > 0 ? record->slot_counts[count - 1] : FIRST_SLOT_COUNT;
-    if (recut->slot_count > current && count < REGISTRY_MAX_SLOT_COUNTS) {
-        record->slot_counts[record->slot_count_count++] = recut->slot_count;
-    }
+    registration_add_slots(record, (SlotCount){.count = recut->slot_count}, arena);
 }
 
-static Status finish(Change *change, int64_t generation, Arena *arena, Error *error)
+static Status finish(Edit *edit, int64_t generation, Arena *arena, Error *error)
 {
-    TRY(check_for_rows(change, error));
+    TRY(check_for_rows(edit, error));
     FAULT_POINT("recut.checked", error);
-    if (change->recut->outcome == RECUT_DONE) {
-        apply_to_record(change->recut, generation, &change->record, arena);
+    if (edit->recut->outcome == RECUT_DONE) {
+        apply_to_record(edit->recut, generation, &edit->record, arena);
     }
-    change->record.changing = false;
-    return write_record(change, error);
+    edit->record.changing = false;
+    return write_record(edit, error);
 }
 
 static Status apply(Table *table, Recut *recuts, size_t count, Arena *arena, Error *error)
 {
-    Change *changes = ARENA_ARRAY(arena, Change, count);
+    Edit *edits = ARENA_ARRAY(arena, Edit, count);
+    uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, count);
     size_t fenced = 0;
     int64_t generation;
 
     for (size_t i = 0; i < count; i++) {
-        changes[fenced] = (Change){.table = table, .recut = &recuts[i]};
-        TRY(put_up_fence(&changes[fenced], arena, error));
+        edits[fenced] = (Edit){.table = table, .recut = &recuts[i]};
+        TRY(put_up_fence(&edits[fenced], arena, error));
+        hashes[fenced] = registry_hash(table, edits[fenced].key);
         fenced += recuts[i].outcome == RECUT_DONE;
     }
     if (fenced == 0) {
@@ -200,9 +179,10 @@ static Status apply(Table *table, Recut *recuts, size_t count, Arena *arena, Err
     }
 
     FAULT_POINT("recut.fenced", error);
-    TRY(barrier_pass(table->node, &generation, error));
+    TRY(barrier_pass(table->node, (News){hashes, fenced}, error));
+    TRY(state_reserve(table->store, COUNTER_GENERATIONS, 1, &generation, error));
     for (size_t i = 0; i < fenced; i++) {
-        TRY(finish(&changes[i], generation, arena, error));
+        TRY(finish(&edits[i], generation, arena, error));
     }
     return STATUS_OK;
 }

@@ -1,4 +1,7 @@
-/* Changes how time that holds no rows is cut. Every call may yield, and none is a request. */
+/*
+ * Changes how time that holds no rows is cut, for many tenants behind one barrier: what an import
+ * needs, where a move for each would be slow. Every call may yield, and none is a request.
+ */
 #ifndef PAIL_TABLE_RECUT_H
 #define PAIL_TABLE_RECUT_H
 
@@ -11,21 +14,16 @@ typedef enum RecutOutcome {
 } RecutOutcome;
 
 typedef struct Recut {
-    const Cell *tenant; /* NULL for the table's default */
-    const Span *spans;  /* in order; there may be none */
+    const Cell *tenant;
+    const Span *spans; /* in order; there may be none */
     size_t span_count;
     Cut cut;
-    bool pinned;
     uint32_t slot_count; /* if above the tenant's: spread its new references over this many */
     RecutOutcome outcome;
 } Recut;
 
 /* Makes each change or leaves that tenant as it was, and sets the outcomes. One per tenant. */
 Status recuts_apply(Table *table, Recut *recuts, size_t count, Error *error);
-
-/* The tenant's newest row in the span, on any replica; INSTANT_END if it has none there. */
-Status recut_find_newest_row(Table *table, const Cell *tenant, Span span, Instant *newest,
-                             Error *error);
 
 /* The stretches of time in which the tenant has opened no bucket, in order. */
 Status recut_find_unopened(Table *table, const Cell *tenant, Arena *arena, Span **spans,

@@ -1,5 +1,9 @@
 #include "table/references.h"
 
+#include "store/atom.h"
+#include "table/router.h"
+#include "table/row_limits.h"
+
 enum { SLOTS_PER_STEP = 256, ENTRIES_PER_PAGE = 1000, SWEEPS_AT_ONCE = 16 };
 
 Status references_check_usable(const Table *table, Error *error)
@@ -20,6 +24,16 @@ Status references_check_usable(const Table *table, Error *error)
 bool references_encode(const Table *table, Cell reference, Buffer *out)
 {
     return key_encode(&table->relations.references, &reference, 1, out);
+}
+
+bool references_match(const Table *table, Row row, Bytes encoded)
+{
+    Buffer own = {0};
+    bool same = references_encode(table, row[table_reference_index(table)], &own) &&
+                bytes_equal(buffer_bytes(&own), encoded);
+
+    buffer_destroy(&own);
+    return same;
 }
 
 static const Cell *slot_partition(const Table *table, const Cell *tenant, uint32_t slot_count,
@@ -77,7 +91,7 @@ static int compare_slots(const void *left, const void *right)
 Status references_collect(const Table *table, const Route *route, const Write *rows, size_t count,
                           Arena *arena, Entries *entries, Error *error)
 {
-    uint32_t slot_count = route->slot_counts[route->slot_count_count - 1];
+    uint32_t slot_count = route->entry_slot_count;
     size_t index = table_reference_index(table);
     SlottedRow *slotted = ARENA_ARRAY(arena, SlottedRow, count);
     size_t slotted_count = 0;
@@ -113,14 +127,43 @@ Status references_collect(const Table *table, const Route *route, const Write *r
     return STATUS_OK;
 }
 
-Status references_write(Table *table, const Entries *entries, Error *error)
+/* A reference in the key lasts as long as the row. Of a bare key nothing is known. */
+static Write stamp_of_entry(const Table *table, const Cell *tenant, Row row, Arena *arena)
+{
+    const Schema *schema = table->schema;
+    size_t index = table_reference_index(table);
+
+    if (index >= schema->clustering_count) {
+        const Cell *stamps = row + stamp_index(schema, index);
+
+        return (Write){tenant, row, cell_integer(stamps[0]), (int32_t)cell_integer(stamps[1])};
+    }
+
+    Atoms atoms = atoms_of(table->store, schema, row, arena);
+    return (Write){tenant, row, atoms.count > 0 ? atoms_newest(atoms) : clock_write_time(),
+                   atoms_longest_ttl(atoms)};
+}
+
+Status references_collect_stamped(const Table *table, const Route *route, const Cell *tenant,
+                                  const Row *rows, size_t count, Arena *arena, Entries *entries,
+                                  Error *error)
+{
+    Write *writes = ARENA_ARRAY(arena, Write, count);
+
+    for (size_t i = 0; i < count; i++) {
+        TRY(limits_check_row(table->schema, rows[i], rows[i][table_reference_index(table)], error));
+        writes[i] = stamp_of_entry(table, tenant, rows[i], arena);
+    }
+    return references_collect(table, route, writes, count, arena, entries, error);
+}
+
+Status references_write(Table *table, const Entries *entries, Consistency consistency, Error *error)
 {
     if (entries->count == 0) {
         return STATUS_OK;
     }
     return table->store->operations->write(table->store, &table->relations.references,
-                                           entries->writes, entries->count,
-                                           table->node->settings.consistency, error);
+                                           entries->writes, entries->count, consistency, error);
 }
 
 /*

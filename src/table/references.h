@@ -13,6 +13,9 @@ Status references_check_usable(const Table *table, Error *error);
 /* The sort key of a reference: equal references have the same. False if it is malformed. */
 bool references_encode(const Table *table, Cell reference, Buffer *out);
 
+/* Whether the row has the reference whose sort key this is. */
+bool references_match(const Table *table, Row row, Bytes encoded);
+
 /* The entries of one reference whose rows are in `range`, under one slot count. */
 Slice references_slice(const Table *table, const Cell *tenant, uint32_t slot_count, Cell reference,
                        KeyRange range, Arena *arena);
@@ -27,8 +30,14 @@ typedef struct Entries {
 Status references_collect(const Table *table, const Route *route, const Write *rows, size_t count,
                           Arena *arena, Entries *entries, Error *error);
 
+/* The same for rows that were read stamped: an entry is as old as its row's reference. */
+Status references_collect_stamped(const Table *table, const Route *route, const Cell *tenant,
+                                  const Row *rows, size_t count, Arena *arena, Entries *entries,
+                                  Error *error);
+
 /* The rest may yield. */
-Status references_write(Table *table, const Entries *entries, Error *error);
+Status references_write(Table *table, const Entries *entries, Consistency consistency,
+                        Error *error);
 
 /* Deletes the entries of the rows in `range`, stale ones too. Not inside a request. */
 Status references_erase_range(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,

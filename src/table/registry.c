@@ -3,11 +3,51 @@
 #include "table/control.h"
 
 #include <stdio.h>
+#include <xxhash.h>
 
 /* A scope is one partition of the control table, so a table's records are spread over several. */
 enum { SCOPE_COUNT = 16, TENANT_MARK = 't' };
 
 static const char default_key[] = "default";
+
+static const char *const stage_names[] = {
+    [STAGE_CLAIMED] = "claimed",       [STAGE_MIRRORED] = "mirrored", [STAGE_SHADOWED] = "shadowed",
+    [STAGE_SWITCHED] = "switched",     [STAGE_CLOSING] = "closing",   [STAGE_DETACHED] = "detached",
+    [STAGE_DISCARDING] = "discarding",
+};
+
+Transit *registration_transit(const Registration *registration, int64_t move)
+{
+    for (size_t i = 0; i < registration->transit_count; i++) {
+        if (registration->transits[i].move == move) {
+            return &registration->transits[i];
+        }
+    }
+    return NULL;
+}
+
+const Tailoring *registration_tailoring(const Registration *registration, int64_t generation)
+{
+    for (size_t i = 0; i < registration->tailoring_count; i++) {
+        if (registration->tailorings[i].generation == generation) {
+            return &registration->tailorings[i];
+        }
+    }
+    return NULL;
+}
+
+void registration_add_slots(Registration *registration, SlotCount slots, Arena *arena)
+{
+    size_t count = registration->slot_count_count;
+    SlotCount *last = count > 0 ? &registration->slot_counts[count - 1] : NULL;
+
+    if (slots.count > (last != NULL ? last->count : FIRST_SLOT_COUNT) &&
+        count < REGISTRY_MAX_SLOT_COUNTS) {
+        ARENA_PUSH(arena, registration->slot_counts, registration->slot_count_count, slots);
+    } else if (last != NULL && last->awaits != 0 && slots.count > FIRST_SLOT_COUNT) {
+        last->awaits = slots.awaits; /* the attempt that it awaited may have been rolled back */
+    }
+}
 
 typedef struct Scope {
     char name[64];
@@ -48,84 +88,120 @@ const Cell *registry_tenant(const Table *table, Bytes key, Arena *arena)
     return cells_unpack(&reader, arena, table->schema->partition_count);
 }
 
+uint64_t registry_hash(const Table *table, Bytes key)
+{
+    return XXH3_64bits_withSeed(key.data, key.size, table->seed);
+}
+
+/* Appends an empty object to one of the record's lists. */
+static json_t *add_item(json_t *object, const char *list)
+{
+    json_t *item = memory_check(json_object());
+
+    if (json_object_get(object, list) == NULL) {
+        json_object_set_new(object, list, memory_check(json_array()));
+    }
+    json_array_append_new(json_object_get(object, list), item);
+    return item;
+}
+
 static json_t *to_json(const Registration *registration)
 {
-    json_t *segments = json_array();
-    json_t *slot_counts = json_array();
-    json_t *fence = NULL;
+    json_t *object = memory_check(json_object());
 
-    for (size_t i = 0; i < registration->overrides.count; i++) {
-        const Segment *segment = &registration->overrides.segments[i];
-        json_t *item =
-            json_pack("[I, I, s, i, I, b]", (json_int_t)segment->span.from,
-                      (json_int_t)segment->span.to, width_name(segment->cut.width).text,
-                      segment->cut.shards, (json_int_t)segment->generation, segment->pinned);
+    field_set_layout(object, "segments", registration->overrides);
+    for (size_t i = 0; i < registration->transit_count; i++) {
+        const Transit *transit = &registration->transits[i];
+        json_t *item = add_item(object, "transits");
 
-        json_array_append_new(segments, memory_check(item));
+        field_set_integer(item, "move", transit->move);
+        field_set_integer(item, "generation", transit->generation);
+        field_set_string(item, "stage", stage_names[transit->stage]);
+        field_set_layout(item, "source", transit->source);
+        field_set_layout(item, "target", transit->target);
+    }
+    for (size_t i = 0; i < registration->tailoring_count; i++) {
+        json_t *item = add_item(object, "tailorings");
+
+        field_set_integer(item, "generation", registration->tailorings[i].generation);
+        field_set_layout(item, "cuts", registration->tailorings[i].cuts);
+        field_set_flag(item, "shared", registration->tailorings[i].shared);
     }
     for (size_t i = 0; i < registration->slot_count_count; i++) {
-        json_array_append_new(slot_counts,
-                              memory_check(json_integer(registration->slot_counts[i])));
+        json_t *item = add_item(object, "slots");
+
+        field_set_integer(item, "count", registration->slot_counts[i].count);
+        field_set_integer(item, "awaits", registration->slot_counts[i].awaits);
+    }
+    for (size_t i = 0; i < registration->plain_count; i++) {
+        json_t *item = add_item(object, "plains");
+
+        field_set_string(item, "keyspace", registration->plains[i].keyspace);
+        field_set_string(item, "name", registration->plains[i].name);
     }
     if (registration->changing) {
-        fence = memory_check(json_pack("[I, I]", (json_int_t)registration->fence.from,
-                                       (json_int_t)registration->fence.to));
+        field_set_flag(object, "changing", true);
+        field_set_integer(object, "fence_from", registration->fence.from);
+        field_set_integer(object, "fence_to", registration->fence.to);
     }
-    return json_pack("{s:o, s:o, s:o*}", "segments", segments, "slots", slot_counts, "fence",
-                     fence);
+    return object;
 }
 
-static bool segment_from_json(json_t *item, Instant earliest, Segment *segment)
+/* Points the fields at an item of one of the record's lists. False past the end. */
+static bool enter_item(Fields *fields, json_t *object, const char *list, size_t index)
 {
-    json_int_t from;
-    json_int_t to;
-    json_int_t generation;
-    const char *width;
-    int pinned;
-    Error unused;
-
-    if (json_unpack(item, "[I, I, s, i, I, b]", &from, &to, &width, &segment->cut.shards,
-                    &generation, &pinned) != 0 ||
-        width_parse(width, &segment->cut.width, &unused) != STATUS_OK) {
-        return false;
-    }
-    segment->span = (Span){from, to};
-    segment->generation = generation;
-    segment->pinned = pinned;
-    return from >= earliest && from < to && segment->cut.shards >= 1 &&
-           segment->cut.shards <= MAX_SHARDS;
+    fields->object = json_array_get(json_object_get(object, list), index);
+    return fields->object != NULL;
 }
 
-static bool from_json(json_t *object, Arena *arena, Registration *registration)
+static Transit read_transit(Fields *fields)
 {
-    json_t *items = json_object_get(object, "segments");
-    json_t *slot_counts = json_object_get(object, "slots");
-    json_t *fence = json_object_get(object, "fence");
-    Segment *segments = ARENA_ARRAY(arena, Segment, json_array_size(items));
-    bool intact = json_is_array(items) && json_array_size(slot_counts) <= REGISTRY_MAX_SLOT_COUNTS;
-
-    registration->overrides = (Layout){segments, json_array_size(items)};
-    for (size_t i = 0; intact && i < json_array_size(items); i++) {
-        Instant earliest = i == 0 ? INSTANT_FIRST : segments[i - 1].span.to;
-
-        intact = segment_from_json(json_array_get(items, i), earliest, &segments[i]);
-    }
-    for (size_t i = 0; intact && i < json_array_size(slot_counts); i++) {
-        registration->slot_counts[i] = (uint32_t)json_integer_value(json_array_get(slot_counts, i));
-        registration->slot_count_count++;
-        intact = registration->slot_counts[i] > 0;
-    }
-    registration->changing = fence != NULL;
-    registration->fence.from = json_integer_value(json_array_get(fence, 0));
-    registration->fence.to = json_integer_value(json_array_get(fence, 1));
-    return intact;
+    return (Transit){
+        .move = field_integer(fields, "move"),
+        .generation = field_integer(fields, "generation"),
+        .stage = (Stage)field_choice(fields, "stage", stage_names, COUNT_OF(stage_names)),
+        .source = field_layout(fields, "source"),
+        .target = field_layout(fields, "target"),
+    };
 }
 
-Status registry_read(Table *table, Bytes key, Arena *arena, Registration *registration,
-                     Error *error)
+static bool from_json(json_t *object, Arena *arena, Registration *record)
 {
-    Store *store = table->store;
-    Scope scope = scope_of(table->definition.id, key);
+    Fields fields = {.object = object, .arena = arena};
+
+    record->overrides = field_layout(&fields, "segments");
+    record->changing = field_flag(&fields, "changing");
+    record->fence.from = field_integer(&fields, "fence_from");
+    record->fence.to = field_integer(&fields, "fence_to");
+    while (enter_item(&fields, object, "transits", record->transit_count)) {
+        ARENA_PUSH(arena, record->transits, record->transit_count, read_transit(&fields));
+    }
+    while (enter_item(&fields, object, "tailorings", record->tailoring_count)) {
+        Tailoring tailoring = {field_integer(&fields, "generation"), field_layout(&fields, "cuts"),
+                               field_flag(&fields, "shared")};
+
+        ARENA_PUSH(arena, record->tailorings, record->tailoring_count, tailoring);
+    }
+    while (enter_item(&fields, object, "slots", record->slot_count_count)) {
+        SlotCount slots = {(uint32_t)field_integer(&fields, "count"),
+                           field_integer(&fields, "awaits")};
+
+        fields.damaged |= slots.count == 0 || record->slot_count_count >= REGISTRY_MAX_SLOT_COUNTS;
+        ARENA_PUSH(arena, record->slot_counts, record->slot_count_count, slots);
+    }
+    while (enter_item(&fields, object, "plains", record->plain_count)) {
+        PlainName plain = {field_string(&fields, "keyspace"), field_string(&fields, "name")};
+
+        fields.damaged |= plain.name == NULL;
+        ARENA_PUSH(arena, record->plains, record->plain_count, plain);
+    }
+    return !fields.damaged;
+}
+
+static Status read_record(Store *store, const char *table_id, Bytes key, Arena *arena,
+                          Registration *registration, Error *error)
+{
+    Scope scope = scope_of(table_id, key);
     ControlRecord record;
     json_t *object;
 
@@ -141,25 +217,24 @@ Status registry_read(Table *table, Bytes key, Arena *arena, Registration *regist
     return intact ? STATUS_OK : CONTROL_DAMAGED(error, "a tenant's layout");
 }
 
+Status registry_read(Table *table, Bytes key, Arena *arena, Registration *registration,
+                     Error *error)
+{
+    return read_record(table->store, table->definition.id, key, arena, registration, error);
+}
+
+Status registry_read_default(Store *store, const char *table_id, Arena *arena,
+                             Registration *registration, Error *error)
+{
+    return read_record(store, table_id, bytes_of_string(default_key), arena, registration, error);
+}
+
 Status registry_write(Table *table, Bytes key, Registration *registration, Error *error)
 {
-    Store *store = table->store;
     Scope scope = scope_of(table->definition.id, key);
-    Arena arena = {0};
-    ControlRecord record = {.key = key};
 
-    if (registration->changing || registration->overrides.count > 0 ||
-        registration->slot_count_count > 0) {
-        record = control_encode(key, to_json(registration), &arena);
-    }
-
-    Status status = store->operations->control_swap(store, scope.name, registration->record_version,
-                                                    &record, error);
-    if (status == STATUS_OK) {
-        registration->record_version = record.version;
-    }
-    arena_destroy(&arena);
-    return status;
+    return control_write(table->store, scope.name, key, to_json(registration),
+                         &registration->record_version, error);
 }
 
 static Status visit_scopes(Store *store, const char *table_id, ControlVisitor *visit, void *context,

@@ -7,34 +7,98 @@
 
 #include "table/table.h"
 
-enum { REGISTRY_MAX_SLOT_COUNTS = 20 };
+enum {
+    /* How many partitions a tenant's references are spread over, unless it has been given more. */
+    FIRST_SLOT_COUNT = 4096,
+    MOST_SLOTS = 1 << 20,
+    REGISTRY_MAX_SLOT_COUNTS = 20,
+};
 
+/* What a move means for reads and writes. No two nodes are more than one stage apart. */
+typedef enum Stage {
+    STAGE_CLAIMED,    /* nothing yet, but no other move may have this time */
+    STAGE_MIRRORED,   /* writes go to both sides, and reads come from the source */
+    STAGE_SHADOWED,   /* and some reads are compared with the target */
+    STAGE_SWITCHED,   /* reads come from the target, or from the source if that fails */
+    STAGE_CLOSING,    /* reads come from the target alone */
+    STAGE_DETACHED,   /* the source gets only deletes */
+    STAGE_DISCARDING, /* rolled back: the target gets only deletes */
+} Stage;
+
+/* A move as routing sees it. Both sides cover the same time. */
+typedef struct Transit {
+    int64_t move;
+    int64_t generation; /* of the target; new at each attempt, so it also names the attempt */
+    Stage stage;
+    Layout source;
+    Layout target;
+} Transit;
+
+/* A tenant's own cuts, in place of a generation that a move gave it. */
+typedef struct Tailoring {
+    int64_t generation;
+    Layout cuts;
+    bool shared; /* the move's workers share this tenant's time */
+} Tailoring;
+
+typedef struct SlotCount {
+    uint32_t count;
+    int64_t awaits; /* the attempt that will make it known to every node; 0 once it has */
+} SlotCount;
+
+typedef struct PlainName {
+    const char *keyspace;
+    const char *name;
+} PlainName;
+
+/* The arrays are an arena's, and grow with ARENA_PUSH. */
 typedef struct Registration {
     Layout overrides;
-    /* The larger numbers of reference slots that the tenant has had, the oldest first. */
-    uint32_t slot_counts[REGISTRY_MAX_SLOT_COUNTS];
+    Transit *transits;
+    size_t transit_count;
+    Tailoring *tailorings;
+    size_t tailoring_count;
+    SlotCount *slot_counts; /* the larger ones that the tenant has had, the oldest first */
     size_t slot_count_count;
-    /* A change is under way, so the record must not be cached. See recut.c. */
+    PlainName *plains; /* the default's: each table that a release has used, the current last */
+    size_t plain_count;
+    /* A recut is under way, so the record must not be cached. See recut.c. */
     bool changing;
-    Span fence; /* the time that the change needs to be empty */
+    Span fence; /* the time that the recut needs to be empty */
     int64_t record_version;
 } Registration;
 
+/* NULL if the move has none here. */
+Transit *registration_transit(const Registration *registration, int64_t move);
+const Tailoring *registration_tailoring(const Registration *registration, int64_t generation);
+
+/* Adds a number of reference slots, if that is more than the tenant has. */
+void registration_add_slots(Registration *registration, SlotCount slots, Arena *arena);
+
 Bytes registry_key(const Table *table, const Cell *tenant, Arena *arena);
+
+/* The tenant that a key stands for. It borrows from the key. */
+const Cell *registry_tenant(const Table *table, Bytes key, Arena *arena);
+
+/* What stands for the record in the state's list of changes. */
+uint64_t registry_hash(const Table *table, Bytes key);
 
 /* The rest may yield. A missing record reads as one with nothing in it. */
 Status registry_read(Table *table, Bytes key, Arena *arena, Registration *registration,
                      Error *error);
 
-/* A compare-and-set against the record version, which it updates. An empty record is removed. */
+/*
+ * A compare-and-set against the record version, which it updates. Even an empty record is kept:
+ * a process that once saw none must not find none again, and think that nothing has happened.
+ */
 Status registry_write(Table *table, Bytes key, Registration *registration, Error *error);
 
 /* Visits the raw records, in no order. */
 Status registry_each(Table *table, ControlVisitor *visit, void *context, Error *error);
 
-/* The tenant that a key stands for. It borrows from the key. */
-const Cell *registry_tenant(const Table *table, Bytes key, Arena *arena);
-
+/* For a table that is not open. */
+Status registry_read_default(Store *store, const char *table_id, Arena *arena,
+                             Registration *registration, Error *error);
 Status registry_remove_all(Store *store, const char *table_id, Error *error);
 
 #endif

@@ -11,7 +11,7 @@ typedef enum OwnColumn {
     OWN_BOUNDS,
     OWN_WIDTH,
     OWN_SHARDS,
-    OWN_VERSION,
+    OWN_NEWEST,
     OWN_SLOTS,
     OWN_SLOT,
     OWN_REFERENCE,
@@ -28,7 +28,7 @@ static const struct {
     [OWN_BOUNDS] = {"pail_bounds", TYPE_BLOB},
     [OWN_WIDTH] = {"pail_width", TYPE_INT},
     [OWN_SHARDS] = {"pail_shards", TYPE_INT},
-    [OWN_VERSION] = {"pail_version", TYPE_BIGINT},
+    [OWN_NEWEST] = {"pail_newest", TYPE_BIGINT},
     [OWN_SLOTS] = {"pail_slots", TYPE_INT},
     [OWN_SLOT] = {"pail_slot", TYPE_INT},
     [OWN_REFERENCE] = {"pail_reference", TYPE_BLOB}, /* in fact of the reference's own type */
@@ -102,7 +102,7 @@ static Schema directory_relation(const Definition *definition, Arena *arena)
 
     relation.partition_count = relation.column_count;
     relation.clustering_count = DIRECTORY_BOUNDS + 1;
-    add_own_columns(&relation, OWN_GENERATION, OWN_VERSION, arena);
+    add_own_columns(&relation, OWN_GENERATION, OWN_NEWEST, arena);
     return relation;
 }
 
@@ -131,4 +131,17 @@ Relations relations_of(const Definition *definition, Arena *arena)
         .directory = directory_relation(definition, arena),
         .references = references_relation(definition, arena),
     };
+}
+
+Schema relations_plain(const Schema *table, const char *keyspace, const char *name, Arena *arena)
+{
+    Schema plain = *table;
+
+    plain.keyspace = keyspace;
+    plain.name = name;
+    plain.handed_over = true;
+    plain.options = NULL;
+    plain.option_count = 0;
+    inherit_options(&plain, table, arena);
+    return plain;
 }

@@ -17,12 +17,15 @@ enum {
     DIRECTORY_BOUNDS,
     DIRECTORY_WIDTH,
     DIRECTORY_SHARDS,
-    DIRECTORY_VERSION,
+    DIRECTORY_NEWEST,
     DIRECTORY_CELL_COUNT,
 };
 
 /* For a table without a reference, `references` has a name but no columns. */
 Relations relations_of(const Definition *definition, Arena *arena);
+
+/* The table's own schema under another name, for a release. Borrows both. */
+Schema relations_plain(const Schema *table, const char *keyspace, const char *name, Arena *arena);
 
 /* True if a user's column may not have this name. */
 bool relations_reserve_name(const char *name);

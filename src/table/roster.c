@@ -120,3 +120,13 @@ Status roster_read(Store *store, Arena *arena, Roster *roster, Error *error)
     *roster = (Roster){0};
     return tasks_run(GROUP_COUNT, store->parallelism, read_group, &reading, error);
 }
+
+const RosterEntry *roster_find(Roster roster, int64_t id)
+{
+    for (size_t i = 0; i < roster.count; i++) {
+        if (roster.entries[i].id == id) {
+            return &roster.entries[i];
+        }
+    }
+    return NULL;
+}

@@ -22,6 +22,9 @@ Status roster_create(Store *store, Error *error);
 Status roster_write(Store *store, const RosterEntry *entry, Error *error);
 Status roster_read(Store *store, Arena *arena, Roster *roster, Error *error);
 
+/* NULL if the node is not listed. Does not yield. */
+const RosterEntry *roster_find(Roster roster, int64_t id);
+
 /* Removes the entry unless its node has written a later heartbeat. */
 Status roster_remove(Store *store, const RosterEntry *entry, Error *error);
 

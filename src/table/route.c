@@ -1,199 +1,250 @@
-/*
- * A bounded cache holds registry records. Once a node has looked up enough tenants for it to pay,
- * a Bloom filter of the registry's keys answers for the many that have no record. Both hold for
- * one version of the control state: a record is marked as changing before the version rises, and
- * is not cached while it is marked.
- */
 #include "table/route.h"
 
-#include <xxhash.h>
-
-enum {
-    CACHE_SLOTS = 4096,
-    LOOKUPS_BEFORE_FILTER = 32,
-    FILTER_WORDS = 256 * 1024, /* 2 MiB: about 1 false hit in 200 at a million records */
-    FILTER_BITS_PER_KEY = 4,
-    MOST_LIFTS = 20,
-};
-
-typedef struct CachedRegistration {
-    int64_t version;
-    Buffer key;
-    Buffer segments;
-    Registration registration;
-} CachedRegistration;
-
-struct RouteCache {
-    CachedRegistration slots[CACHE_SLOTS];
-    uint64_t *filter;
-    int64_t filter_version;
-    bool filling;
-    size_t lookups; /* since the filter was last filled */
-};
-
-RouteCache *route_cache_new(void)
+static bool reads_target(Stage stage)
 {
-    return memory_new(1, sizeof(RouteCache));
+    return stage >= STAGE_SWITCHED && stage <= STAGE_DETACHED;
 }
 
-void route_cache_free(RouteCache *cache)
+static bool writes_both(Stage stage)
 {
-    for (size_t i = 0; i < CACHE_SLOTS; i++) {
-        if (cache->slots[i].version != 0) {
-            buffer_destroy(&cache->slots[i].key);
-            buffer_destroy(&cache->slots[i].segments);
-        }
-    }
-    free(cache->filter);
-    free(cache);
+    return stage >= STAGE_MIRRORED && stage <= STAGE_CLOSING;
 }
 
-/* A key's bits are all in one word, so a test touches one cache line. */
-static uint64_t filter_bits(uint64_t hash)
+static bool is_released(Layout layout)
 {
-    uint64_t bits = 0;
-
-    for (int i = 0; i < FILTER_BITS_PER_KEY; i++) {
-        bits |= (uint64_t)1 << (hash >> (32 + 6 * i) & 63);
-    }
-    return bits;
+    return layout.count > 0 && layout.segments->home == HOME_PLAIN;
 }
 
-static Status add_to_filter(void *context, const ControlRecord *record, Error *error)
+Layout route_tailor(Layout layout, const Registration *own, Arena *arena)
 {
-    RouteCache *cache = context;
-    uint64_t hash = XXH3_64bits(record->key.data, record->key.size);
+    for (size_t i = 0; i < own->tailoring_count; i++) {
+        const Tailoring *tailoring = &own->tailorings[i];
+        Layout given = layout_of_generation(layout, tailoring->generation, arena);
 
-    (void)error;
-    cache->filter[hash % FILTER_WORDS] |= filter_bits(hash);
-    return STATUS_OK;
+        layout = layout_overlay(layout, layout_within(tailoring->cuts, given, arena), arena);
+    }
+    return layout;
 }
 
-static Status fill_filter(Table *table, Error *error)
+Layout route_inherited(const Definition *definition, const Registration *defaults,
+                       const Registration *own, Arena *arena)
 {
-    RouteCache *cache = table->routes;
-    int64_t version = table->node->version;
-
-    free(cache->filter);
-    cache->filter = memory_new(FILTER_WORDS, sizeof *cache->filter);
-    cache->filling = true;
-    Status status = registry_each(table, add_to_filter, cache, error);
-
-    cache->filling = false;
-    cache->lookups = 0;
-    cache->filter_version = status == STATUS_OK ? version : 0;
-    return status;
-}
-
-static void remember(CachedRegistration *slot, int64_t version, Bytes key,
-                     const Registration *registration)
-{
-    Layout overrides = registration->overrides;
-
-    slot->version = version;
-    slot->registration = *registration;
-    slot->key.size = 0;
-    slot->segments.size = 0;
-    buffer_add(&slot->key, key);
-    buffer_add(&slot->segments, bytes_of(overrides.segments, overrides.count * sizeof(Segment)));
-}
-
-static Status get_registration(Table *table, Bytes key, Arena *arena, Registration *registration,
-                               Error *error)
-{
-    RouteCache *cache = table->routes;
-    int64_t version = table->node->version;
-    uint64_t hash = XXH3_64bits(key.data, key.size);
-    CachedRegistration *slot = &cache->slots[hash % CACHE_SLOTS];
-    bool has_filter = cache->filter_version == version;
-
-    if (has_filter && (~cache->filter[hash % FILTER_WORDS] & filter_bits(hash)) != 0) {
-        *registration = (Registration){0};
-        return STATUS_OK;
-    }
-    if (slot->version == version && bytes_equal(buffer_bytes(&slot->key), key)) {
-        const void *segments = arena_copy(arena, buffer_bytes(&slot->segments)).data;
-
-        *registration = slot->registration;
-        registration->overrides.segments = segments;
-        return STATUS_OK;
-    }
-    if (!has_filter && !cache->filling && ++cache->lookups > LOOKUPS_BEFORE_FILTER) {
-        TRY(fill_filter(table, error));
-    }
-
-    TRY(registry_read(table, key, arena, registration, error));
-    if (!registration->changing) {
-        remember(slot, version, key, registration);
-    }
-    return STATUS_OK;
-}
-
-/* Gets a record that has no fence across `span`. Lifting a fence makes its recut fail. */
-static Status get_unfenced(Table *table, const Cell *tenant, Span span, Arena *arena,
-                           Registration *registration, Error *error)
-{
-    Bytes key = registry_key(table, tenant, arena);
-    Status status = STATUS_CONFLICT;
-
-    for (int lift = 0; status == STATUS_CONFLICT && lift < MOST_LIFTS; lift++) {
-        TRY(get_registration(table, key, arena, registration, error));
-        if (!registration->changing || !spans_overlap(registration->fence, span)) {
-            return STATUS_OK;
-        }
-        registration->changing = false;
-        status = registry_write(table, key, registration, error);
-    }
-    return status;
-}
-
-Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *arena, Route *route,
-                         Error *error)
-{
-    Segment first = {.span = SPAN_ALL, .cut = {table->definition.width, 1}};
-    Registration defaults;
-    Registration own = {0};
-
-    TRY(get_unfenced(table, NULL, span, arena, &defaults, error));
-    if (tenant != NULL) {
-        TRY(get_unfenced(table, tenant, span, arena, &own, error));
-    }
-
-    uint32_t *slot_counts = ARENA_ARRAY(arena, uint32_t, 1 + own.slot_count_count);
-    slot_counts[0] = FIRST_SLOT_COUNT;
-    memcpy(slot_counts + 1, own.slot_counts, own.slot_count_count * sizeof *slot_counts);
-
-    Layout inherited = layout_overlay((Layout){&first, 1}, defaults.overrides, arena);
-    *route = (Route){
-        .layout = layout_overlay(inherited, own.overrides, arena),
-        .slot_counts = slot_counts,
-        .slot_count_count = 1 + own.slot_count_count,
+    Segment first = {
+        .span = SPAN_ALL,
+        .cut = {definition->width, 1},
+        .home = definition->adopted ? HOME_ORIGIN : HOME_BUCKETS,
     };
-    return STATUS_OK;
+
+    return route_tailor(layout_overlay((Layout){&first, 1}, defaults->overrides, arena), own,
+                        arena);
 }
 
-Status route_for_reading(Table *table, const Cell *tenant, Arena *arena, Route *route, Error *error)
+static Passage passage_of(const Transit *transit, const Registration *own, Arena *arena)
 {
-    return route_for_writing(table, tenant, SPAN_NONE, arena, route, error);
+    const Tailoring *tailoring = registration_tailoring(own, transit->generation);
+
+    return (Passage){
+        .move = transit->move,
+        .generation = transit->generation,
+        .stage = transit->stage,
+        .shared = tailoring != NULL && tailoring->shared,
+        .source = transit->source,
+        .target = route_tailor(transit->target, own, arena),
+    };
 }
 
-typedef struct Lookup {
-    Table *table;
-    const Cell *tenant;
-    Arena *arena;
-    Route *route;
-} Lookup;
-
-static Status look_up(void *argument, Error *error)
+/* A release takes all of a tenant. Any other table-wide move takes what follows the default. */
+static Passage table_wide_passage(const Transit *transit, const Registration *own, Layout settled,
+                                  Layout own_time, Arena *arena)
 {
-    Lookup *lookup = argument;
+    Passage passage = passage_of(transit, own, arena);
 
-    return route_for_reading(lookup->table, lookup->tenant, lookup->arena, lookup->route, error);
+    if (is_released(transit->target)) {
+        passage.source = settled;
+    } else {
+        passage.source = layout_without(route_tailor(passage.source, own, arena), own_time, arena);
+        passage.target = layout_without(passage.target, own_time, arena);
+    }
+    return passage;
 }
 
-Status route_look_up(Table *table, const Cell *tenant, Arena *arena, Route *route, Error *error)
+static void resolve_slots(const Registration *own, Arena *arena, Route *route)
 {
-    Lookup lookup = {table, tenant, arena, route};
+    uint32_t *counts = ARENA_ARRAY(arena, uint32_t, 1 + own->slot_count_count);
 
-    return table_run(table, look_up, &lookup, error);
+    route->slot_counts = counts;
+    route->slot_count_count = 1 + own->slot_count_count;
+    route->entry_slot_count = counts[0] = FIRST_SLOT_COUNT;
+    for (size_t i = 0; i < own->slot_count_count; i++) {
+        counts[1 + i] = own->slot_counts[i].count;
+        if (own->slot_counts[i].awaits == 0) {
+            route->entry_slot_count = counts[1 + i];
+        }
+    }
+}
+
+Route route_resolve(const Definition *definition, const Registration *defaults,
+                    const Registration *own, Arena *arena)
+{
+    Passage *passages = ARENA_ARRAY(arena, Passage, own->transit_count + defaults->transit_count);
+    Route route = {route_inherited(definition, defaults, own, arena), passages};
+    Layout own_time = own->overrides;
+
+    if (!is_released(route.layout)) {
+        route.layout = layout_overlay(route.layout, own->overrides, arena);
+    }
+    for (const Transit *transit = own->transits; route.passage_count < own->transit_count;
+         transit++) {
+        passages[route.passage_count++] = passage_of(transit, own, arena);
+        if (transit->stage != STAGE_CLAIMED) {
+            own_time = layout_overlay(own_time, transit->source, arena);
+        }
+    }
+    for (size_t i = 0; i < defaults->transit_count; i++) {
+        passages[route.passage_count++] =
+            table_wide_passage(&defaults->transits[i], own, route.layout, own_time, arena);
+    }
+    for (const Passage *passage = passages; passage < passages + route.passage_count; passage++) {
+        if (passage->stage != STAGE_CLAIMED) {
+            Layout side = reads_target(passage->stage) ? passage->target : passage->source;
+
+            route.layout = layout_overlay(route.layout, side, arena);
+        }
+    }
+    resolve_slots(own, arena, &route);
+    return route;
+}
+
+void route_for_writes(const Route *route, Arena *arena, Layout *first, Layout *second)
+{
+    *first = route->layout;
+    *second = (Layout){0};
+    for (size_t i = 0; i < route->passage_count; i++) {
+        const Passage *passage = &route->passages[i];
+
+        if (writes_both(passage->stage)) {
+            *first = layout_overlay(*first, passage->source, arena);
+            *second = layout_overlay(*second, passage->target, arena);
+        }
+    }
+}
+
+static Layout other_sides(const Route *route, Stage earliest, Stage latest, Span span, Arena *arena)
+{
+    Layout layout = {0};
+
+    for (size_t i = 0; i < route->passage_count; i++) {
+        const Passage *passage = &route->passages[i];
+        Layout side = reads_target(passage->stage) ? passage->source : passage->target;
+
+        if (passage->stage >= earliest && passage->stage <= latest &&
+            layout_find(side, span, false) != NULL) {
+            layout = layout_overlay(layout.count > 0 ? layout : route->layout, side, arena);
+        }
+    }
+    return layout;
+}
+
+Layout route_other_side(const Route *route, Stage stage, Span span, Arena *arena)
+{
+    return other_sides(route, stage, stage, span, arena);
+}
+
+Layout route_either_way(const Route *route, Span span, Arena *arena)
+{
+    return other_sides(route, STAGE_MIRRORED, STAGE_SWITCHED, span, arena);
+}
+
+const Passage *route_passage(const Route *route, int64_t generation)
+{
+    for (size_t i = 0; i < route->passage_count; i++) {
+        if (route->passages[i].generation == generation) {
+            return &route->passages[i];
+        }
+    }
+    return NULL;
+}
+
+static bool layout_reaches(Layout layout, Home home, Span span)
+{
+    const Segment *last = layout_find(layout, span, true);
+
+    for (const Segment *segment = layout_find(layout, span, false); last != NULL && segment <= last;
+         segment++) {
+        if (segment->home == home) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool route_reaches(const Route *route, Home home, Span span)
+{
+    bool reaches = layout_reaches(route->layout, home, span);
+
+    for (size_t i = 0; !reaches && i < route->passage_count; i++) {
+        const Passage *passage = &route->passages[i];
+
+        reaches = passage->stage != STAGE_CLAIMED && (layout_reaches(passage->source, home, span) ||
+                                                      layout_reaches(passage->target, home, span));
+    }
+    return reaches;
+}
+
+static int64_t newest_of(Layout layout, int64_t newest)
+{
+    for (size_t i = 0; i < layout.count; i++) {
+        newest = MAX_OF(newest, layout.segments[i].generation);
+    }
+    return newest;
+}
+
+int64_t route_newest_generation(const Route *route)
+{
+    int64_t newest = newest_of(route->layout, 0);
+
+    for (size_t i = 0; i < route->passage_count; i++) {
+        if (route->passages[i].stage != STAGE_CLAIMED) {
+            newest = newest_of(route->passages[i].target, newest);
+        }
+    }
+    return newest;
+}
+
+size_t route_size(const Route *route)
+{
+    size_t segments = route->layout.count;
+
+    for (size_t i = 0; i < route->passage_count; i++) {
+        segments += route->passages[i].source.count + route->passages[i].target.count;
+    }
+    return route->passage_count * sizeof(Passage) + segments * sizeof(Segment) +
+           route->slot_count_count * sizeof(uint32_t);
+}
+
+static Layout copy_layout(Layout layout, Segment **next)
+{
+    Layout copy = {*next, layout.count};
+
+    if (layout.count > 0) {
+        *next = mempcpy(*next, layout.segments, layout.count * sizeof(Segment));
+    }
+    return copy;
+}
+
+Route route_copy(const Route *route, void *memory)
+{
+    Passage *passages = memory;
+    Segment *next = (Segment *)(passages + route->passage_count);
+    Route copy = *route;
+
+    copy.passages = passages;
+    copy.layout = copy_layout(route->layout, &next);
+    for (size_t i = 0; i < route->passage_count; i++) {
+        passages[i] = route->passages[i];
+        passages[i].source = copy_layout(passages[i].source, &next);
+        passages[i].target = copy_layout(passages[i].target, &next);
+    }
+    copy.slot_counts = memcpy(next, route->slot_counts, route->slot_count_count * sizeof(uint32_t));
+    return copy;
 }

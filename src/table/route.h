@@ -1,33 +1,59 @@
-/* Where a tenant's rows and references are, from the registry or from memory. */
+/* Where a tenant's rows and references are: the default's record and its own, put together. */
 #ifndef PAIL_TABLE_ROUTE_H
 #define PAIL_TABLE_ROUTE_H
 
 #include "table/registry.h"
 
-/* How many partitions a tenant's references are spread over, unless it has been given more. */
-enum { FIRST_SLOT_COUNT = 4096 };
+/* One tenant's part of a move. A table-wide move may leave a tenant no time at all. */
+typedef struct Passage {
+    int64_t move;
+    int64_t generation;
+    Stage stage;
+    bool shared;
+    Layout source;
+    Layout target;
+} Passage;
 
 typedef struct Route {
-    Layout layout;
-    const uint32_t *slot_counts; /* each that the tenant has had; new entries use the last */
+    Layout layout; /* whole; where reads come from */
+    const Passage *passages;
+    size_t passage_count;
+    const uint32_t *slot_counts; /* each that the tenant has had */
     size_t slot_count_count;
+    uint32_t entry_slot_count; /* the one for new entries */
 } Route;
 
-RouteCache *route_cache_new(void);
-void route_cache_free(RouteCache *cache);
+/* No I/O in this file. Results live in the arena, and may borrow from the arguments. */
+Route route_resolve(const Definition *definition, const Registration *defaults,
+                    const Registration *own, Arena *arena);
 
-/*
- * Only inside a request, and good until it ends. A NULL tenant gives the table's default. The
- * route lives in the arena. May yield.
- */
-Status route_for_reading(Table *table, const Cell *tenant, Arena *arena, Route *route,
-                         Error *error);
+/* What a tenant has where it has no overrides, and no move is under way. */
+Layout route_inherited(const Definition *definition, const Registration *defaults,
+                       const Registration *own, Arena *arena);
 
-/* The same for a request that will put rows in `span`, which calls off any recut of that time. */
-Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *arena, Route *route,
-                         Error *error);
+/* The layout with the tenant's own cuts in it. */
+Layout route_tailor(Layout layout, const Registration *own, Arena *arena);
 
-/* The route as it is now, for planning and for display. A request of its own. */
-Status route_look_up(Table *table, const Cell *tenant, Arena *arena, Route *route, Error *error);
+/* A write goes to `first`, which is whole, and then to `second`, which seldom has a segment. */
+void route_for_writes(const Route *route, Arena *arena, Layout *first, Layout *second);
+
+/* The layout of reads, with the other side of the moves at this stage. Empty if there are none. */
+Layout route_other_side(const Route *route, Stage stage, Span span, Arena *arena);
+
+/* The same for every move that can still switch, either way. */
+Layout route_either_way(const Route *route, Span span, Arena *arena);
+
+/* NULL if that attempt is not under way. */
+const Passage *route_passage(const Route *route, int64_t generation);
+
+/* Whether any of the span is at this home, on either side of a move too. */
+bool route_reaches(const Route *route, Home home, Span span);
+
+/* The newest generation that a write or delete under this route reaches. */
+int64_t route_newest_generation(const Route *route);
+
+/* A copy in one piece of memory, which must be route_size bytes and aligned as an arena aligns. */
+size_t route_size(const Route *route);
+Route route_copy(const Route *route, void *memory);
 
 #endif

@@ -1,9 +1,10 @@
 /*
  * Each tenant being read has a lane. The oldest lane is visited to its end, while those behind it
- * fetch their first page. Pages are sized by the bytes of the rows seen so far, since a database
- * can only be asked for a number of rows.
+ * fetch their first page. Pages are sized by the bytes of the rows seen so far.
  */
 #include "table/stream.h"
+
+#include "table/tenants.h"
 
 enum {
     MOST_LANES = 16,
@@ -11,7 +12,6 @@ enum {
     LARGEST_PAGE_ROWS = 10000,
     PAGE_BYTES = 2 * MIB,
     WAITING_PAGE_DIVISOR = 8, /* the lanes that wait hold smaller pages */
-    BYTES_PER_CELL = 24,      /* what a cell takes in memory beside its value */
 };
 
 typedef struct Stream Stream;
@@ -61,10 +61,9 @@ static void start_fetch(Lane *lane, size_t page_size)
 static void adjust_page_size(Stream *stream, const Rows *rows)
 {
     if (rows->count > 0) {
-        size_t overhead = schema_row_size(stream->table->schema) * BYTES_PER_CELL;
-        size_t fitting = PAGE_BYTES / (rows->bytes / rows->count + overhead);
+        size_t fitting = page_size_for(stream->table, rows->count, rows->bytes, PAGE_BYTES);
 
-        stream->page_size = MIN_OF(MAX_OF(fitting, 1), LARGEST_PAGE_ROWS);
+        stream->page_size = MIN_OF(fitting, LARGEST_PAGE_ROWS);
     }
 }
 
@@ -130,7 +129,7 @@ static Status run(Stream *stream, Error *error)
     if (stream->read->tenant != NULL) {
         TRY(add_tenant(stream, stream->read->tenant, error));
     } else {
-        TRY(table_each_tenant(stream->table, add_tenant, stream, error));
+        TRY(tenants_each(stream->table, ALL_TENANTS, add_tenant, stream, error));
     }
     while (stream->busy > 0) {
         TRY(finish_oldest_lane(stream, error));

@@ -1,7 +1,9 @@
 #include "table/table.h"
 
 #include "table/directory.h"
-#include "table/route.h"
+#include "table/router.h"
+
+#include <xxhash.h>
 
 static Status check_ready(const Definition *definition, const char *name, Error *error)
 {
@@ -27,6 +29,7 @@ static Status load(Table *table, Error *error)
     table->schema = &table->definition.schema;
     table->relations = relations_of(&table->definition, &table->arena);
     table->time = definition_time_column(&table->definition);
+    table->seed = XXH3_64bits(table->definition.id, strlen(table->definition.id));
     return STATUS_OK;
 }
 
@@ -37,7 +40,7 @@ Status table_open(Node *node, const char *name, Table **table, Error *error)
     opened->node = node;
     opened->store = node->store;
     opened->name = arena_string(&opened->arena, bytes_of_string(name));
-    opened->routes = route_cache_new();
+    opened->router = router_new();
     opened->opened = opened_buckets_new();
     if (load(opened, error) != STATUS_OK) {
         table_close(opened);
@@ -50,7 +53,7 @@ Status table_open(Node *node, const char *name, Table **table, Error *error)
 void table_close(Table *table)
 {
     if (table != NULL) {
-        route_cache_free(table->routes);
+        router_free(table->router);
         free(table->opened);
         arena_destroy(&table->arena);
         free(table);
@@ -62,6 +65,7 @@ static void adopt_settings(Table *table, const Definition *current)
     Definition *known = &table->definition;
 
     known->target = current->target;
+    known->width = current->width;
     known->references_filled = current->references_filled;
     known->record_version = current->record_version;
     if (known->reference == NULL && current->reference != NULL) {
@@ -72,7 +76,7 @@ static void adopt_settings(Table *table, const Definition *current)
 
 static Status refresh(Table *table, Error *error)
 {
-    int64_t version = table->node->version;
+    int64_t version = table->node->state.version;
     Arena arena = {0};
     Definition current;
     Status status = definition_read(table->store, table->name, &arena, &current, error);
@@ -99,7 +103,7 @@ static Status run_request(void *argument, Error *error)
 {
     Request *request = argument;
 
-    if (request->table->version != request->table->node->version) {
+    if (request->table->version != request->table->node->state.version) {
         TRY(refresh(request->table, error));
     }
     return request->function(request->argument, error);
@@ -134,30 +138,56 @@ const Cell *table_partition_key(const Table *table, const Cell *tenant, Cell fir
 const Cell *table_data_partition(const Table *table, const Cell *tenant, const Bucket *bucket,
                                  uint32_t shard, Arena *arena)
 {
-    Label label = bucket_label(bucket->cut.width, bucket->span.from);
+    if (bucket->home != HOME_BUCKETS) {
+        return tenant;
+    }
 
+    Label label = bucket_label(bucket->cut.width, bucket->span.from);
     return table_partition_key(table, tenant, arena_copy(arena, bytes_of_string(label.text)),
                                cell_of_bigint(arena, bucket_part(bucket, shard)), arena);
 }
 
-Status table_each_tenant(Table *table, TenantVisitor *visit, void *context, Error *error)
+const Schema *table_relation(const Table *table, Home home)
 {
-    /* Each list is read into one arena while the other still holds the place to go on from. */
-    Arena arenas[2] = {0};
-    PartitionList list = {0};
-    Status status = STATUS_OK;
-
-    for (size_t turn = 0; status == STATUS_OK && (turn == 0 || cell_has_value(list.resume));
-         turn++) {
-        arena_rewind(&arenas[turn % 2]);
-        status =
-            table->store->operations->list_partitions(table->store, &table->relations.directory,
-                                                      list.resume, &arenas[turn % 2], &list, error);
-        for (size_t i = 0; status == STATUS_OK && i < list.count; i++) {
-            status = visit(context, list.keys[i], error);
-        }
+    if (home == HOME_BUCKETS) {
+        return &table->relations.data;
     }
-    arena_destroy(&arenas[0]);
-    arena_destroy(&arenas[1]);
-    return status;
+    return home == HOME_ORIGIN ? table->schema : &table->plain;
+}
+
+bool table_row_slice(const Table *table, const Cell *tenant, Layout layout, Row key, Arena *arena,
+                     Slice *slice)
+{
+    const Schema *schema = table->schema;
+    Instant instant = table_instant_of(table, key);
+    const Segment *segment = layout_find(layout, (Span){instant, instant + 1}, false);
+
+    if (segment == NULL) {
+        return false;
+    }
+
+    Bucket bucket = segment_bucket_at(segment, instant);
+    KeyRange range = key_range_of_prefix(schema, key, schema->clustering_count, arena);
+    uint32_t shard = shard_of_key(range.start.order, (uint32_t)bucket.cut.shards);
+
+    *slice = (Slice){table_relation(table, bucket.home),
+                     table_data_partition(table, tenant, &bucket, shard, arena), range};
+    return true;
+}
+
+static const char *keep_name(Table *table, const char *kept, const char *name)
+{
+    if (name == NULL || (kept != NULL && strcmp(kept, name) == 0)) {
+        return name == NULL ? NULL : kept;
+    }
+    return arena_string(&table->arena, bytes_of_string(name));
+}
+
+void table_set_plain(Table *table, const char *keyspace, const char *name)
+{
+    keyspace = keep_name(table, table->plain.keyspace, keyspace);
+    name = keep_name(table, table->plain.name, name);
+    if (keyspace != table->plain.keyspace || name != table->plain.name) {
+        table->plain = relations_plain(table->schema, keyspace, name, &table->arena);
+    }
 }

@@ -5,7 +5,7 @@
 #include "table/node.h"
 #include "table/relations.h"
 
-typedef struct RouteCache RouteCache;
+typedef struct Router Router;
 typedef struct OpenedBuckets OpenedBuckets;
 
 typedef struct Table {
@@ -13,12 +13,14 @@ typedef struct Table {
     Store *store;
     Arena arena;
     const char *name;
-    Definition definition; /* its target and reference may change at the start of any request */
+    Definition definition; /* its settings may change at the start of any request */
     const Schema *schema;
     Relations relations;
     TimeColumn time;
     int64_t version; /* of the control state when the definition was last read */
-    RouteCache *routes;
+    uint64_t seed;   /* of the hashes of its registry keys */
+    Schema plain;    /* what a release goes into; known once a route has been looked up */
+    Router *router;
     OpenedBuckets *opened;
 } Table;
 
@@ -43,9 +45,14 @@ const Cell *table_partition_key(const Table *table, const Cell *tenant, Cell fir
 const Cell *table_data_partition(const Table *table, const Cell *tenant, const Bucket *bucket,
                                  uint32_t shard, Arena *arena);
 
-typedef Status TenantVisitor(void *context, const Cell *tenant, Error *error);
+/* The relation that holds rows at this home. A row is the same in each. */
+const Schema *table_relation(const Table *table, Home home);
 
-/* Visits every tenant that may have rows, in the store's order. A tenant lasts for its visit. */
-Status table_each_tenant(Table *table, TenantVisitor *visit, void *context, Error *error);
+/* The one row that has this clustering key, where the layout puts it. False if it has no place. */
+bool table_row_slice(const Table *table, const Cell *tenant, Layout layout, Row key, Arena *arena,
+                     Slice *slice);
+
+/* Copies the names. */
+void table_set_plain(Table *table, const char *keyspace, const char *name);
 
 #endif

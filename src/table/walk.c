@@ -19,18 +19,24 @@ static bool is_within_two_buckets(Width width, Span span)
 
 static Status list_more(Walk *walk, Error *error)
 {
-    Instant nearest = walk->newest_first ? walk->left.to - 1 : walk->left.from;
-    const Segment *segment = layout_segment_at(walk->layout, nearest);
+    const Segment *segment = layout_find(walk->layout, walk->left, walk->newest_first);
+
+    if (segment == NULL) {
+        walk->left = SPAN_NONE;
+        return STATUS_OK;
+    }
+
     Span span = span_intersect(walk->left, segment->span);
+    Instant nearest = walk->newest_first ? span.to - 1 : span.from;
     BucketList *listed = &walk->listed;
 
     walk->segment = segment;
     walk->taken = 0;
-    if (walk->guessing == GUESS_FIRST ||
+    if (segment->home != HOME_BUCKETS || walk->guessing == GUESS_FIRST ||
         (walk->guessing == GUESS_IF_NARROW && is_within_two_buckets(segment->cut.width, span))) {
         *listed = (BucketList){ARENA_NEW(walk->arena, Bucket), 1, true};
         listed->buckets[0] = segment_bucket_at(segment, nearest);
-        walk->guessing = GUESS_IF_NARROW;
+        walk->guessing = MIN_OF(walk->guessing, GUESS_IF_NARROW);
     } else {
         size_t size = MIN_OF(MAX_OF(walk->list_size, SMALLEST_LIST), LARGEST_LIST);
 

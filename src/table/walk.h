@@ -13,8 +13,8 @@ typedef enum Guessing {
 typedef struct Walk {
     Table *table;
     const Cell *tenant;
-    Layout layout;
-    Span left; /* the time not yet listed */
+    Layout layout; /* time that it does not cover is passed over */
+    Span left;     /* the time not yet listed */
     bool newest_first;
     Guessing guessing;
     size_t list_size; /* how many entries to ask for next; it grows */

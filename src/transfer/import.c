@@ -8,7 +8,7 @@
 
 #include "runtime/fault.h"
 #include "table/catalog.h"
-#include "table/route.h"
+#include "table/router.h"
 #include "table/row_limits.h"
 #include "transfer/names.h"
 

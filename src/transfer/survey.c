@@ -2,12 +2,11 @@
 
 #include "table/read.h"
 #include "table/recut.h"
-#include "table/route.h"
+#include "table/router.h"
 
 #include <inttypes.h>
 
 enum {
-    MOST_SLOTS = 1 << 20,
     TENANTS_PER_BARRIER = 256,
     MOST_SPANS = 64, /* of one tenant's gaps; it keeps the registry record small */
     MOST_ATTEMPTS = 3,
@@ -136,7 +135,7 @@ Status survey_take(Spool *spool, const Definition *definition, Width default_wid
 
 static bool should_replace(const Segment *segment, Cut needed)
 {
-    return !segment->pinned &&
+    return !segment->pinned && segment->home == HOME_BUCKETS &&
            (segment->cut.width > needed.width || segment->cut.shards < needed.shards);
 }
 
@@ -171,12 +170,18 @@ static Status plan_recut(Table *table, const Need *need, Arena *arena, Recut *re
         recut->slot_count = need->slot_count;
     }
 
+    /* Time that a move has is the move's to cut. */
+    Layout layout = route.layout;
+    for (size_t i = 0; i < route.passage_count; i++) {
+        layout = layout_without(layout, route.passages[i].source, arena);
+    }
+
     TRY(find_free_time(table, need->tenant, arena, &free_spans, &free_count, error));
     for (size_t i = 0; i < free_count; i++) {
-        const Segment *segment = layout_segment_at(route.layout, free_spans[i].from);
-        const Segment *last = layout_segment_at(route.layout, free_spans[i].to - 1);
+        const Segment *segment = layout_find(layout, free_spans[i], false);
+        const Segment *last = layout_find(layout, free_spans[i], true);
 
-        for (; segment <= last && recut->span_count < MOST_SPANS; segment++) {
+        for (; last != NULL && segment <= last && recut->span_count < MOST_SPANS; segment++) {
             Span span = span_intersect(free_spans[i], segment->span);
 
             if (should_replace(segment, need->cut) && spans_overlap(span, need->span)) {

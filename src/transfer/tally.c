@@ -1,5 +1,7 @@
 #include "transfer/tally.h"
 
+#include "table/router.h"
+
 static int compare_cuts(Cut left, Cut right)
 {
     return left.width != right.width ? right.width - left.width : left.shards - right.shards;

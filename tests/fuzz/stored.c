@@ -26,7 +26,7 @@ static void try_as_record(Bytes input)
     Cell row[3];
     bool alive;
 
-    if (record_decode(input, 1, 1, row, COUNT_OF(row), &alive)) {
+    if (record_decode(input, 1, 1, row, NULL, COUNT_OF(row), &alive)) {
         fuzz_require(record_merge(input, input, &out));
         fuzz_require(record_purge(input, 1, 0, &out));
     }

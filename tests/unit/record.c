@@ -63,14 +63,14 @@ UNIT_TEST(each_cell_expires_and_is_deleted_by_its_own_stamp)
     Cell row[CELL_COUNT];
     bool alive;
 
-    assert_true(record_decode(both, KEY_COUNT, 99, row, CELL_COUNT, &alive) && alive);
+    assert_true(record_decode(both, KEY_COUNT, 99, row, NULL, CELL_COUNT, &alive) && alive);
     assert_true(cells_equal(row, (Cell[]){key, value, CELL_NULL, value}, CELL_COUNT));
-    assert_true(record_decode(both, KEY_COUNT, 100, row, CELL_COUNT, &alive) && alive);
+    assert_true(record_decode(both, KEY_COUNT, 100, row, NULL, CELL_COUNT, &alive) && alive);
     assert_true(cells_equal(row, (Cell[]){key, value, CELL_NULL, CELL_NULL}, CELL_COUNT));
 
     assert_true(record_purge(both, KEY_COUNT, 15, &purged));
-    assert_true(
-        record_decode(buffer_finish(&purged, &arena), KEY_COUNT, 100, row, CELL_COUNT, &alive));
+    assert_true(record_decode(buffer_finish(&purged, &arena), KEY_COUNT, 100, row, NULL, CELL_COUNT,
+                              &alive));
     assert_false(alive);
     arena_destroy(&arena);
 }

@@ -1,0 +1,277 @@
+/* pail moves, move and status */
+#include "cli/command.h"
+#include "cli/listing.h"
+#include "cli/moving.h"
+#include "cli/quantity.h"
+#include "cli/terminal.h"
+#include "move/outlook.h"
+#include "move/wish.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+static const Heading headings[] = {
+    {"id", TYPE_BIGINT},   {"table", TYPE_TEXT},
+    {"tenant", TYPE_TEXT}, {"kind", TYPE_TEXT},
+    {"phase", TYPE_TEXT},  {"request", TYPE_TEXT},
+    {"rows", TYPE_BIGINT}, {"total", TYPE_BIGINT},
+    {"rate", TYPE_BIGINT}, {"workers", TYPE_BIGINT},
+    {"left", TYPE_TEXT},   {"waiting", TYPE_TEXT},
+    {"note", TYPE_TEXT},   {0},
+};
+
+static Status list_move(Session *session, const Move *move, Roster roster, Error *error)
+{
+    Arena *arena = &session->arena;
+    Outlook outlook;
+
+    TRY(outlook_read(session->store, move, roster, arena, &outlook, error));
+    Shown left = show_duration(outlook.left);
+    Cell cells[] = {
+        cell_of_bigint(arena, move->id),
+        listing_text(move->table),
+        listing_text(move->tenant),
+        listing_text(move_kind_names[move->orders.kind]),
+        listing_text(phase_names[move->phase]),
+        listing_text(move->asked),
+        cell_of_bigint(arena, (int64_t)outlook.rows),
+        cell_of_bigint(arena, (int64_t)outlook.total),
+        cell_of_bigint(arena, (int64_t)outlook.rate),
+        cell_of_bigint(arena, (int64_t)outlook.workers),
+        listing_text(outlook.left < 0 ? NULL : left.text),
+        listing_text(outlook.waiting),
+        listing_text(move->note),
+    };
+    return listing_add(session, cells, error);
+}
+
+static Status run_moves(Session *session, Error *error)
+{
+    Roster roster;
+    Moves moves;
+
+    TRY(listing_start(session, headings, error));
+    TRY(session_operand(session, 0) != NULL ? session_open_table(session, error)
+                                            : session_connect(session, false, error));
+    TRY(session_read_roster(session, &roster, error));
+    TRY(moves_read(session->store, true, &session->arena, &moves, error));
+    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+        if (session->table == NULL || strcmp(move->table_id, session->table->definition.id) == 0) {
+            TRY(list_move(session, move, roster, error));
+        }
+    }
+    return listing_finish(session, NULL, error);
+}
+
+const Command moves_command = {
+    .name = "moves",
+    .synopsis = "[TABLE]",
+    .summary = "list the moves, with their progress",
+    .description = "Lists the moves: phase, rows done in it, rows a second, time left until the\n"
+                   "switch, and what each is waiting for.",
+    .examples = "  pail moves\n"
+                "  pail moves events --format jsonl",
+    .most_operands = 1,
+    .options = LIST_OPTIONS,
+    .run = run_moves,
+};
+
+static Status show_move(Session *session, int64_t id, Error *error)
+{
+    Roster roster;
+    Move move;
+
+    TRY(move_read(session->store, id, &session->arena, &move, error));
+    TRY(session_read_roster(session, &roster, error));
+    TRY(listing_start(session, headings, error));
+    TRY(list_move(session, &move, roster, error));
+    return listing_finish(session, NULL, error);
+}
+
+static Status judge_outcome(Session *session, Wish wish, const Move *move, Error *error)
+{
+    const char *outcome = moving_describe(move, &session->arena);
+
+    if (wish == WISH_RECLAIM && move->phase == PHASE_COMPLETED) {
+        return FAIL(error,
+                    "nothing was reclaimed: %s. Stop whatever writes to the origin directly. Then "
+                    "pail move %" PRId64 " mend copies what the target lacks, or reclaim "
+                    "--target-wins gives it up",
+                    move->note != NULL ? move->note : outcome, move->id);
+    }
+    if ((wish == WISH_ROLLBACK) != (move->phase == PHASE_ROLLED_BACK) ||
+        (wish != WISH_ROLLBACK && move->note != NULL)) {
+        return FAIL(error, "%s", outcome);
+    }
+    puts(outcome);
+    return STATUS_OK;
+}
+
+static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
+{
+    bool target_wins = session_option(session, OPTION_TARGET_WINS) != NULL;
+    Move move;
+
+    TRY(move_read(session->store, id, &session->arena, &move, error));
+    if (target_wins) {
+        TRY(terminal_confirm(&session->arguments,
+                             "delete the origin's rows unchecked, even those that the target lacks",
+                             error));
+    }
+    TRY(table_open(&session->node, move.table, &session->table, error));
+    TRY(wish_for(session->store, id, wish, target_wins, error));
+    if (session_option(session, OPTION_DETACH) != NULL) {
+        return STATUS_OK;
+    }
+    TRY(moving_run(session, id, &move, error));
+    return judge_outcome(session, wish, &move, error);
+}
+
+typedef enum Verb {
+    VERB_PAUSE,
+    VERB_RESUME,
+    VERB_ROLLBACK,
+    VERB_RECLAIM,
+    VERB_MEND,
+    VERB_NONE
+} Verb;
+
+static Status read_operands(Session *session, int64_t *id, Verb *verb, Error *error)
+{
+    static const char *const verbs[] = {"pause", "resume", "rollback", "reclaim", "mend"};
+    const char *number = session_operand(session, 0);
+    const char *word = session_operand(session, 1);
+    char *end;
+
+    errno = 0;
+    *id = strtoll(number, &end, 10);
+    if (*id < 1 || *end != '\0' || errno != 0) {
+        return MISUSE(error, "'%s' is not a move's number: pail moves lists them", number);
+    }
+    for (*verb = 0; *verb < VERB_NONE && (word == NULL || strcmp(word, verbs[*verb]) != 0);) {
+        ++*verb;
+    }
+    if (word != NULL && *verb == VERB_NONE) {
+        return MISUSE(error, "a move can pause, resume, rollback, reclaim or mend, but not '%s'",
+                      word);
+    }
+    if (*verb != VERB_RECLAIM && session_option(session, OPTION_TARGET_WINS) != NULL) {
+        return MISUSE(error, "--target-wins goes with reclaim");
+    }
+    return STATUS_OK;
+}
+
+static Status run_move(Session *session, Error *error)
+{
+    uint64_t max_rate = 0;
+    int64_t id;
+    Verb verb;
+
+    TRY(read_operands(session, &id, &verb, error));
+    TRY(option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &max_rate, error));
+    TRY(session_connect(session, false, error));
+    TRY(moving_check_options(session, error));
+    if (session_option(session, OPTION_MAX_RATE) != NULL) {
+        TRY(wish_rate(session->store, id, max_rate, error));
+    }
+
+    switch (verb) {
+    case VERB_ROLLBACK:
+        return fulfil(session, id, WISH_ROLLBACK, error);
+    case VERB_RECLAIM:
+        return fulfil(session, id, WISH_RECLAIM, error);
+    case VERB_MEND:
+        return fulfil(session, id, WISH_MEND, error);
+    case VERB_NONE:
+        return show_move(session, id, error);
+    default:
+        TRY(wish_pause(session->store, id, verb == VERB_PAUSE, error));
+        return show_move(session, id, error);
+    }
+}
+
+const Command move_command = {
+    .name = "move",
+    .synopsis = "ID [pause|resume|rollback|reclaim|mend] [--max-rate N]",
+    .summary = "show or steer one move",
+    .description =
+        "pause, resume and --max-rate act on whoever is running the move. The rest return when\n"
+        "they are done: rollback goes back to the source, reclaim deletes the source, and mend\n"
+        "copies what was written straight to the origin after the switch.",
+    .examples = "  pail move 7\n"
+                "  pail move 7 --max-rate 5000\n"
+                "  pail move 7 reclaim",
+    .fewest_operands = 1,
+    .most_operands = 2,
+    .options =
+        WITH(MAX_RATE) | WITH(DETACH) | WITH(JOBS) | WITH(TARGET_WINS) | LIST_OPTIONS | WITH(YES),
+    .run = run_move,
+};
+
+static Status print_move(Session *session, const Move *move, Roster roster, Error *error)
+{
+    Arena *arena = &session->arena;
+    Outlook outlook;
+
+    TRY(outlook_read(session->store, move, roster, arena, &outlook, error));
+    printf("  %s\n", moving_describe(move, arena));
+    if (outlook.workers > 0) {
+        printf("    %s", show_counted(outlook.rows, "row").text);
+        if (outlook.total > 0) {
+            printf(" of %s", show_count(outlook.total).text);
+        }
+        printf(", %s a second", show_count(outlook.rate).text);
+        if (outlook.left >= 0) {
+            printf(", about %s until the switch", show_duration(outlook.left).text);
+        }
+        putchar('\n');
+    }
+    if (outlook.waiting != NULL) {
+        printf("    waiting: %s\n", show_printable(bytes_of_string(outlook.waiting), arena));
+    }
+    return STATUS_OK;
+}
+
+static Status run_status(Session *session, Error *error)
+{
+    Arena *arena = &session->arena;
+    Definition *tables;
+    size_t table_count;
+    Roster roster;
+    Moves moves;
+
+    TRY(session_connect(session, false, error));
+    TRY(definition_read_all(session->store, arena, &tables, &table_count, error));
+    TRY(moves_read(session->store, false, arena, &moves, error));
+    TRY(session_read_roster(session, &roster, error));
+
+    printf("%s, %s, %s\n", show_counted(table_count, "table").text,
+           show_counted(moves.count, "open move").text, show_counted(roster.count, "node").text);
+    for (const Definition *table = tables; table < tables + table_count; table++) {
+        printf("%s is %s%s\n", definition_name(&table->schema, arena),
+               definition_state_name(table->state), table->adopted ? ", adopted" : "");
+        for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+            if (strcmp(move->table_id, table->id) == 0) {
+                TRY(print_move(session, move, roster, error));
+            }
+        }
+    }
+    for (const RosterEntry *node = roster.entries; node < roster.entries + roster.count; node++) {
+        Millis silence = (clock_wall_micros() - node->heartbeat) / MICROS_PER_MILLI;
+
+        printf("node %016" PRIx64 " is %s, last heard %s ago\n", (uint64_t)node->id,
+               show_printable(bytes_of_string(node->description), arena),
+               show_duration(silence).text);
+    }
+    return STATUS_OK;
+}
+
+const Command status_command = {
+    .name = "status",
+    .synopsis = "",
+    .summary = "show the tables, open moves and nodes at a glance",
+    .description = "Shows each table with its open moves and what they wait for, and the nodes.",
+    .examples = "  pail status\n"
+                "  pail status --db cql://127.0.0.1",
+    .run = run_status,
+};

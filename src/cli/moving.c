@@ -1,0 +1,191 @@
+#include "cli/moving.h"
+
+#include "cli/quantity.h"
+#include "cli/selection.h"
+#include "cli/terminal.h"
+#include "move/start.h"
+#include "move/wish.h"
+#include "table/tenants.h"
+
+#include <inttypes.h>
+
+static void show_progress(const Move *move, const Shares *shares)
+{
+    bool is_planning = move->phase == PHASE_PLANNED;
+    Progress progress = {
+        .activity = is_planning ? "planning" : phase_names[move->phase],
+        .rows = shares->findings.size.rows,
+        .done = shares->findings.size.rows,
+        .total = is_planning || move_errand(move) == ERRAND_RETIRE ? 0 : move->findings.size.rows,
+    };
+
+    terminal_show_progress(&progress);
+}
+
+Status moving_settings(const Session *session, MoverSettings *settings, Error *error)
+{
+    *settings = mover_usual_settings(session->store);
+    settings->listen = show_progress;
+
+    uint64_t jobs = settings->jobs;
+    TRY(option_count(&session->arguments, OPTION_JOBS, 1, MOST_JOBS, &jobs, error));
+    settings->jobs = jobs;
+    return STATUS_OK;
+}
+
+Status moving_run(Session *session, int64_t id, Move *move, Error *error)
+{
+    MoverSettings settings;
+
+    TRY(moving_settings(session, &settings, error));
+    TRY(mover_run(session->table, id, &settings, &session->arena, move, error));
+    terminal_clear_progress();
+    return STATUS_OK;
+}
+
+static Status apply_options(Session *session, Move *move, Error *error)
+{
+    const Arguments *arguments = &session->arguments;
+    uint64_t ranges = move->orders.range_count;
+
+    TRY(option_count(arguments, OPTION_MAX_RATE, 0, INT32_MAX, &move->max_rate, error));
+    TRY(option_count(arguments, OPTION_RANGES, 1, SECTOR_COUNT, &ranges, error));
+    move->orders.range_count = ranges;
+    TRY(option_duration_or_zero(arguments, OPTION_KEEP, &move->keep, error));
+    return option_duration_or_zero(arguments, OPTION_SHADOW, &move->shadow, error);
+}
+
+Status moving_check_options(Session *session, Error *error)
+{
+    MoverSettings settings;
+
+    TRY(moving_settings(session, &settings, error));
+    return apply_options(session, &(Move){0}, error);
+}
+
+static Status take_up(Session *session, const Move *earlier, Move *move, Error *error)
+{
+    *move = *earlier;
+    if (!phase_has_switched(move->phase)) {
+        terminal_tell(arena_printf(&session->arena, "taking up move %" PRId64 ", which is %s",
+                                   move->id, move->paused ? "paused" : phase_names[move->phase]));
+    }
+    if (session_option(session, OPTION_MAX_RATE) == NULL || phase_has_ended(move->phase)) {
+        return STATUS_OK;
+    }
+    TRY(apply_options(session, move, error));
+    return wish_rate(session->store, move->id, move->max_rate, error);
+}
+
+static Status start(Session *session, Proposer *propose, const void *context, Move *move,
+                    Error *error)
+{
+    MoverSettings settings;
+
+    TRY(propose(session, context, move, error));
+    if (move->source.count == 0) {
+        return STATUS_OK;
+    }
+    if (layout_span(move->source).from >= move->orders.goal.now) {
+        move->keep = 0;
+    }
+    TRY(apply_options(session, move, error));
+    TRY(moving_settings(session, &settings, error));
+    return start_move(session->table, move, &settings, &session->arena, error);
+}
+
+Status moving_carry_out(Session *session, Proposer *propose, const void *context, Move *move,
+                        Error *error)
+{
+    Move earlier;
+
+    TRY(moving_check_options(session, error));
+    TRY(start_find_earlier(session->store, move, &session->arena, &earlier, error));
+    TRY(earlier.id != 0 ? take_up(session, &earlier, move, error)
+                        : start(session, propose, context, move, error));
+    if (move->id == 0 || session_option(session, OPTION_DETACH) != NULL) {
+        return STATUS_OK;
+    }
+
+    TRY(moving_run(session, move->id, move, error));
+    if (move->phase == PHASE_ROLLED_BACK) {
+        return FAIL(error, "%s", moving_describe(move, &session->arena));
+    }
+    if (move->findings.bare > 0) {
+        terminal_tell(arena_printf(&session->arena,
+                                   "%s had no value beside the key, so any TTL of its own could "
+                                   "not be read: the copy has the table's default",
+                                   show_counted(move->findings.bare, "row").text));
+    }
+    return STATUS_OK;
+}
+
+const char *moving_describe(const Move *move, Arena *arena)
+{
+    Buffer text = {0};
+
+    buffer_printf(&text, "move %" PRId64 " (%s of %s) is %s", move->id,
+                  move_kind_names[move->orders.kind],
+                  move->tenant != NULL ? move->tenant : move->table,
+                  move->phase == PHASE_ROLLED_BACK ? "rolled back" : phase_names[move->phase]);
+    if (phase_has_switched(move->phase)) {
+        buffer_printf(&text, ": %s, verified", show_counted(move->findings.size.rows, "row").text);
+    }
+    if (phase_has_switched(move->phase) && move->findings.mended > 0) {
+        buffer_printf(&text, " (%s mended)", show_count(move->findings.mended).text);
+    }
+    if (move->phase == PHASE_COMPLETED && move->from_origin) {
+        buffer_printf(&text, "; the origin is kept until you run pail move %" PRId64 " reclaim",
+                      move->id);
+    } else if (move->phase == PHASE_COMPLETED) {
+        buffer_printf(&text, "; the source is kept for %s", show_duration(move->keep).text);
+    }
+    if (move->note != NULL) {
+        buffer_printf(&text, "; %s", move->note);
+    }
+    return show_printable(buffer_finish(&text, arena), arena);
+}
+
+static Status read_bound(Session *session, Option option, Instant *instant, Error *error)
+{
+    const Moment *moment;
+
+    TRY(selection_moment(session, option, &moment, error));
+    if (moment != NULL) {
+        *instant = instant_clamp(wide_divide_up(*moment, NANOS_PER_MILLI));
+    }
+    return STATUS_OK;
+}
+
+Status moving_read_span(Session *session, Span *span, Error *error)
+{
+    bool has_start = session_option(session, OPTION_FROM) != NULL;
+
+    TRY(read_bound(session, OPTION_FROM, &span->from, error));
+    TRY(read_bound(session, OPTION_TO, &span->to, error));
+    if (span_is_empty(*span)) {
+        return MISUSE(error, "--to must be later than --from%s",
+                      has_start ? "" : ", which is the next boundary unless you give it");
+    }
+    return STATUS_OK;
+}
+
+const char *moving_with_range(Session *session, const char *asked)
+{
+    const char *from = session_option(session, OPTION_FROM);
+    const char *to = session_option(session, OPTION_TO);
+    const char *zone = session_option(session, OPTION_TIMEZONE);
+    Buffer text = {0};
+
+    buffer_add_string(&text, asked);
+    if (from != NULL) {
+        buffer_printf(&text, " from %s", from);
+    }
+    if (to != NULL) {
+        buffer_printf(&text, " to %s", to);
+    }
+    if (zone != NULL) {
+        buffer_printf(&text, " in %s", zone);
+    }
+    return buffer_finish_string(&text, &session->arena);
+}

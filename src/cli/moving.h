@@ -1,0 +1,40 @@
+/* What the commands that start or run a move share. All may yield. */
+#ifndef PAIL_CLI_MOVING_H
+#define PAIL_CLI_MOVING_H
+
+#include "cli/session.h"
+#include "move/mover.h"
+
+#define MOVE_OPTIONS                                                                               \
+    (WITH(DETACH) | WITH(MAX_RATE) | WITH(KEEP) | WITH(SHADOW) | WITH(JOBS) | WITH(RANGES) |       \
+     WITH(YES))
+
+/* Fills in the source and the goal of a proposal. */
+typedef Status Proposer(Session *session, const void *context, Move *proposal, Error *error);
+
+/* Refuses a bad value of any of MOVE_OPTIONS, before anything is changed. Does not yield. */
+Status moving_check_options(Session *session, Error *error);
+
+/*
+ * Takes up the move that the same request started, or starts the one proposed. Unless --detach is
+ * given it then runs it to its switch. `move->id` stays 0 if there is nothing to do.
+ */
+Status moving_carry_out(Session *session, Proposer *propose, const void *context, Move *move,
+                        Error *error);
+
+/* Works on a move of the session's open table until it is at rest, and shows its progress. */
+Status moving_run(Session *session, int64_t id, Move *move, Error *error);
+
+/* From --jobs. These do not yield. */
+Status moving_settings(const Session *session, MoverSettings *settings, Error *error);
+
+/* "move 3 (split of acme) is completed: 12,000 rows", and what that leaves to do. */
+const char *moving_describe(const Move *move, Arena *arena);
+
+/* --from and --to, laid over the span. */
+Status moving_read_span(Session *session, Span *span, Error *error);
+
+/* Appends --from and --to as they were typed: `now` is then the same request later. */
+const char *moving_with_range(Session *session, const char *asked);
+
+#endif

@@ -1,0 +1,80 @@
+#include "cli/preview.h"
+
+#include "cli/quantity.h"
+#include "cluster/cluster_store.h"
+
+static void add_grant(const char *right, const char *keyspace, const char *table, const char *role,
+                      Buffer *text)
+{
+    buffer_printf(text, "GRANT %s ON %s ", right, table != NULL ? "TABLE" : "KEYSPACE");
+    name_render(table != NULL ? keyspace : NULL, table != NULL ? table : keyspace, text);
+    buffer_add_string(text, " TO ");
+    name_render(NULL, role, text);
+    buffer_add_string(text, ";\n");
+}
+
+void preview_print_tables(Session *session, const Definition *definition)
+{
+    static const char *const rights[] = {"SELECT", "MODIFY"};
+    const char *keyspace = definition->schema.keyspace;
+    const char *control = session->store->control_keyspace;
+    Relations relations = relations_of(definition, &session->arena);
+    const Schema *tables[] = {&definition->schema, &relations.data, &relations.directory,
+                              &relations.references};
+    size_t table_count = COUNT_OF(tables) - (definition->reference == NULL);
+    TopologySettings address = {.user = "pail"};
+    Buffer text = {0};
+    Error unused;
+
+    /* It has been read once already. */
+    status_ignore(cluster_parse_url(session_database(session), &session->arena, &address, &unused));
+
+    buffer_add_string(&text, "-- The tables beside the origin, which pail adopt makes:\n");
+    for (size_t i = 1; i < table_count; i++) {
+        schema_render_table(tables[i], &text);
+        buffer_add_string(&text, ";\n");
+    }
+    buffer_add_string(&text, "\n-- The grants that pail's role needs:\n");
+    add_grant("CREATE", keyspace, NULL, address.user, &text);
+    add_grant("CREATE", control, NULL, address.user, &text);
+    for (size_t right = 0; right < COUNT_OF(rights); right++) {
+        add_grant(rights[right], control, NULL, address.user, &text);
+        for (size_t i = 0; i < table_count; i++) {
+            add_grant(rights[right], keyspace, tables[i]->name, address.user, &text);
+        }
+    }
+    puts(buffer_finish_string(&text, &session->arena));
+}
+
+void preview_print_cost(const Forecast *forecast, uint64_t max_rate)
+{
+    printf("rows to move:    %s%s\n", forecast->is_estimate ? "roughly " : "",
+           show_count(forecast->size.rows).text);
+    printf("likely duration: %s with one worker, judged by reading %s\n",
+           show_duration(MAX_OF(forecast_duration(forecast, max_rate), 1000)).text,
+           show_counted(forecast->rows_read, "row").text);
+    printf("extra disk:      %s of values on each replica, before compression\n",
+           show_bytes(forecast->size.bytes).text);
+    puts("it comes back:   after pail move ID reclaim, when the origin is next compacted");
+}
+
+const char *preview_hazards(const Surroundings *surroundings, Arena *arena)
+{
+    Buffer text = {0};
+
+    for (size_t i = 0; i < surroundings->dependent_count; i++) {
+        buffer_printf(&text, "  %s will see the reclaim as deletes, and no write after it\n",
+                      show_printable(bytes_of_string(surroundings->dependents[i]), arena));
+    }
+    for (size_t i = 0; i < surroundings->client_count; i++) {
+        buffer_printf(&text,
+                      "  %s is connected directly: if it uses this table, pail will not see its "
+                      "writes\n",
+                      show_printable(bytes_of_string(surroundings->clients[i]), arena));
+    }
+    if (surroundings->clients_unknown != NULL) {
+        buffer_printf(&text, "  the clients that are connected directly could not be listed: %s\n",
+                      show_printable(bytes_of_string(surroundings->clients_unknown), arena));
+    }
+    return text.size == 0 ? NULL : buffer_finish_string(&text, arena);
+}

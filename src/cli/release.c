@@ -1,0 +1,55 @@
+/* pail release */
+#include "cli/command.h"
+#include "cli/moving.h"
+#include "move/proposal.h"
+
+static Status propose_release(Session *session, const void *context, Move *proposal, Error *error)
+{
+    const PlainName *plain = context;
+
+    return proposal_release(session->table, *plain, &session->arena, proposal, error);
+}
+
+static Status run_release(Session *session, Error *error)
+{
+    const char *typed = session_option(session, OPTION_INTO);
+    Arena *arena = &session->arena;
+    PlainName plain;
+
+    if (typed == NULL) {
+        return MISUSE(error, "give --into PLAIN_TABLE");
+    }
+    TRY(session_open_table(session, error));
+    plain.keyspace = session->table->schema->keyspace;
+    TRY(session_parse_name(session, typed, &plain.keyspace, &plain.name, error));
+
+    Schema named = {.keyspace = plain.keyspace, .name = plain.name};
+    const char *name =
+        store_is_cluster(session->store) ? definition_name(&named, arena) : plain.name;
+    Move move = proposal_begin(session->table, NULL, MOVE_RELEASE,
+                               arena_printf(arena, "into %s", name), arena);
+
+    TRY(moving_carry_out(session, propose_release, &plain, &move, error));
+    puts(moving_describe(&move, arena));
+    if (phase_has_switched(move.phase)) {
+        printf("%s has every row, and needs no pail; pail drop %s removes the rest\n", name,
+               session->table->name);
+    }
+    return STATUS_OK;
+}
+
+const Command release_command = {
+    .name = "release",
+    .synopsis = "TABLE --into PLAIN_TABLE",
+    .summary = "move every row into a plain table: the way out",
+    .description =
+        "Moves every row, verified, into a plain table that is new or empty, while the table is\n"
+        "in use. From then on pail reads and writes the plain table, and so may anyone else.\n"
+        "pail drop leaves it alone.",
+    .examples = "  pail release events --into plain_events\n"
+                "  pail release app.events --into app.events_plain --db cql://127.0.0.1",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = WITH(INTO) | MOVE_OPTIONS,
+    .run = run_release,
+};

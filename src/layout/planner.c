@@ -1,0 +1,298 @@
+#include "layout/planner.h"
+
+#include "runtime/reader.h"
+
+/* The cut of the future is taken from the bucket that is still filling and the one before it. */
+enum { RECENT_BUCKETS = 2, MOST_DOUBLINGS = 63 };
+
+void planner_destroy(Planner *planner)
+{
+    free(planner->pieces);
+    planner->pieces = NULL;
+    planner->piece_count = 0;
+}
+
+static void add_piece(Planner *planner, Piece piece)
+{
+    if (planner->pieces == NULL) {
+        planner->pieces = memory_new(PLAN_MAX_PIECES + 1, sizeof piece);
+    }
+    if (planner->piece_count < PLAN_MAX_PIECES) {
+        planner->pieces[planner->piece_count++] = piece;
+        return;
+    }
+
+    Piece *last = &planner->pieces[PLAN_MAX_PIECES - 1];
+    *last = (Piece){span_cover(last->span, piece.span), cuts_narrowest(last->cut, piece.cut)};
+}
+
+static Size half_of(Size size)
+{
+    return (Size){(size.rows + 1) / 2, (size.bytes + 1) / 2};
+}
+
+static int shards_for(Size size, Size target)
+{
+    uint64_t needed = sizing_slices(size, target);
+
+    return (int)MIN_OF(needed, MAX_SHARDS);
+}
+
+static void close_piece(Planner *planner)
+{
+    const Goal *goal = &planner->goal;
+    Sizing *sizing = &planner->sizing;
+    Piece piece = {sizing->span, goal->cut};
+
+    if (goal->strategy == STRATEGY_FIT) {
+        piece = (Piece){bucket_span(goal->cut.width, planner->last),
+                        sizing_choose(sizing, goal->target)};
+    } else if (goal->strategy == STRATEGY_HASH) {
+        piece.cut.shards = MAX_OF(shards_for(sizing->total, half_of(goal->target)), 2);
+    } else if (!size_fits(sizing->total, goal->target)) {
+        /* Only a burst at one instant makes a child so large. */
+        piece.cut.shards = shards_for(sizing->total, half_of(goal->target));
+    }
+    if (goal->strategy != STRATEGY_FIT || !cuts_equal(piece.cut, goal->cut)) {
+        add_piece(planner, piece);
+    }
+}
+
+static bool starts_piece(const Planner *planner, Instant instant)
+{
+    Size held = planner->sizing.total;
+    Size half = half_of(planner->goal.target);
+
+    if (planner->goal.strategy == STRATEGY_FIT) {
+        return !span_contains(planner->sizing.gauges[0].bucket, instant);
+    }
+    return planner->goal.strategy == STRATEGY_TIME && instant != planner->last &&
+           (held.rows >= half.rows || held.bytes >= half.bytes);
+}
+
+/* Runs start as long as the target. When the marks run out, every other one goes. */
+static void mark_runs(Planner *planner, Instant instant)
+{
+    if (instant != planner->last &&
+        planner->run_rows >> planner->run_doublings >= planner->goal.target.rows) {
+        planner->marks[planner->mark_count++] = MAX_OF(instant, planner->last);
+        planner->run_rows = 0;
+    }
+    if (planner->mark_count == PLAN_MAX_MARKS) {
+        planner->mark_count /= 2;
+        planner->run_doublings++;
+        for (size_t i = 0; i < planner->mark_count; i++) {
+            planner->marks[i] = planner->marks[2 * i + 1];
+        }
+    }
+    planner->run_rows++;
+}
+
+void planner_add(Planner *planner, Instant instant, uint64_t bytes)
+{
+    bool is_first = planner->total.rows == 0;
+
+    if (is_first || starts_piece(planner, instant)) {
+        if (!is_first) {
+            close_piece(planner);
+        }
+        sizing_init(&planner->sizing, planner->goal.cut.width);
+    }
+    mark_runs(planner, instant);
+    sizing_add(&planner->sizing, instant, bytes);
+    size_add(&planner->total, (Size){1, bytes});
+    planner->last = instant;
+}
+
+static int compare_instants(const void *left, const void *right)
+{
+    Instant ours = *(const Instant *)left;
+    Instant theirs = *(const Instant *)right;
+
+    return (ours > theirs) - (ours < theirs);
+}
+
+static int compare_pieces(const void *left, const void *right)
+{
+    return compare_instants(&((const Piece *)left)->span.from, &((const Piece *)right)->span.from);
+}
+
+/* Children leave no time between them, nor before or after. */
+static void close_gaps(Planner *planner)
+{
+    Piece *pieces = planner->pieces;
+
+    pieces[0].span.from = INSTANT_FIRST;
+    for (size_t i = 0; i < planner->piece_count; i++) {
+        pieces[i].span.to = i + 1 < planner->piece_count ? pieces[i + 1].span.from : INSTANT_END;
+    }
+}
+
+Instant planner_recent_start(const Goal *goal)
+{
+    Instant start = goal->now + 1;
+
+    for (int i = 0; i < RECENT_BUCKETS; i++) {
+        start = bucket_span(goal->cut.width, start - 1).from;
+    }
+    return start;
+}
+
+/* A tenant that needs a narrow cut now will go on needing it. */
+static void carry_into_future(Planner *planner)
+{
+    const Goal *goal = &planner->goal;
+    Instant recent = planner_recent_start(goal);
+    Piece future = {{bucket_span(goal->cut.width, goal->now).from, INSTANT_END}, goal->cut};
+    size_t kept = 0;
+
+    for (size_t i = 0; i < planner->piece_count; i++) {
+        Piece *piece = &planner->pieces[i];
+
+        if (piece->span.to > recent) {
+            future.cut = cuts_narrowest(future.cut, piece->cut);
+        }
+        piece->span.to = MIN_OF(piece->span.to, future.span.from);
+        kept += !span_is_empty(piece->span);
+    }
+    planner->piece_count = kept;
+    if (!cuts_equal(future.cut, goal->cut)) {
+        planner->pieces[planner->piece_count++] = future;
+    }
+}
+
+/* Not across the middle of a bucket: each half of that was measured alone. */
+static void join_neighbours(Planner *planner)
+{
+    Piece *joined = planner->pieces;
+
+    for (const Piece *next = joined + 1; next < planner->pieces + planner->piece_count; next++) {
+        if (joined->span.to == next->span.from && cuts_equal(joined->cut, next->cut) &&
+            bucket_span(next->cut.width, next->span.from).from == next->span.from) {
+            joined->span.to = next->span.to;
+        } else {
+            *++joined = *next;
+        }
+    }
+    planner->piece_count = (size_t)(joined + 1 - planner->pieces);
+}
+
+void planner_finish(Planner *planner)
+{
+    qsort(planner->marks, planner->mark_count, sizeof(Instant), compare_instants);
+    if (planner->total.rows > 0 && planner->goal.strategy != STRATEGY_AS_ASKED) {
+        close_piece(planner);
+    }
+    if (planner->piece_count == 0) {
+        return;
+    }
+    qsort(planner->pieces, planner->piece_count, sizeof(Piece), compare_pieces);
+    if (planner->goal.strategy == STRATEGY_FIT) {
+        carry_into_future(planner);
+        join_neighbours(planner);
+    } else {
+        close_gaps(planner);
+    }
+}
+
+static void pack_pair(Buffer *out, uint64_t first, uint64_t second)
+{
+    buffer_add_varying(out, first);
+    buffer_add_varying(out, second);
+}
+
+static void pack_span(Buffer *out, Span span)
+{
+    pack_pair(out, (uint64_t)span.from, (uint64_t)span.to);
+}
+
+static void pack_size(Buffer *out, Size size)
+{
+    pack_pair(out, size.rows, size.bytes);
+}
+
+void planner_pack(const Planner *planner, Buffer *out)
+{
+    const Sizing *sizing = &planner->sizing;
+
+    pack_size(out, planner->total);
+    pack_pair(out, planner->run_rows, (uint64_t)planner->run_doublings);
+    pack_pair(out, planner->mark_count, planner->piece_count);
+    pack_pair(out, (uint64_t)planner->last, sizing->gauge_count);
+    for (size_t i = 0; i < planner->mark_count; i++) {
+        buffer_add_varying(out, (uint64_t)planner->marks[i]);
+    }
+    for (size_t i = 0; i < planner->piece_count; i++) {
+        const Piece *piece = &planner->pieces[i];
+
+        pack_span(out, piece->span);
+        pack_pair(out, (uint64_t)piece->cut.width, (uint64_t)piece->cut.shards);
+    }
+    pack_size(out, sizing->total);
+    pack_span(out, sizing->span);
+    for (const WidthGauge *gauge = sizing->gauges; gauge < sizing->gauges + sizing->gauge_count;
+         gauge++) {
+        pack_span(out, gauge->bucket);
+        pack_size(out, gauge->at_start);
+        pack_size(out, gauge->largest);
+    }
+}
+
+static Span unpack_span(Reader *reader)
+{
+    Instant from = (Instant)reader_varying(reader);
+
+    return (Span){from, (Instant)reader_varying(reader)};
+}
+
+static Size unpack_size(Reader *reader)
+{
+    uint64_t rows = reader_varying(reader);
+
+    return (Size){rows, reader_varying(reader)};
+}
+
+static size_t unpack_count(Reader *reader, size_t least, size_t most)
+{
+    uint64_t count = reader_varying(reader);
+
+    if (count < least || count > most) {
+        reader_fail(reader);
+        return least;
+    }
+    return count;
+}
+
+bool planner_unpack(Planner *planner, Bytes packed)
+{
+    Reader reader = reader_of(packed);
+    Sizing *sizing = &planner->sizing;
+
+    sizing_init(sizing, planner->goal.cut.width);
+    planner->total = unpack_size(&reader);
+    planner->run_rows = reader_varying(&reader);
+    planner->run_doublings = (int)unpack_count(&reader, 0, MOST_DOUBLINGS);
+    planner->mark_count = unpack_count(&reader, 0, PLAN_MAX_MARKS - 1);
+    size_t piece_count = unpack_count(&reader, 0, PLAN_MAX_PIECES);
+    planner->last = (Instant)reader_varying(&reader);
+    size_t gauge_count = unpack_count(&reader, 0, sizing->gauge_count);
+
+    for (size_t i = 0; i < planner->mark_count; i++) {
+        planner->marks[i] = (Instant)reader_varying(&reader);
+    }
+    for (size_t i = 0; i < piece_count; i++) {
+        Piece piece = {.span = unpack_span(&reader)};
+
+        piece.cut.width = (Width)unpack_count(&reader, WIDTH_MINUTE, WIDTH_YEAR);
+        piece.cut.shards = (int)unpack_count(&reader, 1, MAX_SHARDS);
+        add_piece(planner, piece);
+    }
+    sizing->total = unpack_size(&reader);
+    sizing->span = unpack_span(&reader);
+    for (WidthGauge *gauge = sizing->gauges; gauge < sizing->gauges + gauge_count; gauge++) {
+        gauge->bucket = unpack_span(&reader);
+        gauge->at_start = unpack_size(&reader);
+        gauge->largest = unpack_size(&reader);
+    }
+    return reader_done(&reader);
+}

@@ -1,0 +1,65 @@
+/*
+ * Picks a move's target from one pass over a tenant's rows. Its state is small and can be packed,
+ * so the pass resumes from any row.
+ */
+#ifndef PAIL_LAYOUT_PLANNER_H
+#define PAIL_LAYOUT_PLANNER_H
+
+#include "layout/sizing.h"
+#include "runtime/buffer.h"
+
+enum { PLAN_MAX_PIECES = 4096, PLAN_MAX_MARKS = 128 };
+
+typedef enum Strategy {
+    STRATEGY_AS_ASKED, /* the goal's own cut throughout; the rows are only counted */
+    STRATEGY_FIT,      /* in each bucket of the goal's width, the widest cut that fits */
+    STRATEGY_TIME,     /* ordered children of about half the target */
+    STRATEGY_HASH,     /* shards of about half the target */
+} Strategy;
+
+typedef struct Goal {
+    Strategy strategy;
+    Cut cut;
+    Size target;
+    Instant now; /* time after this gets the cut that the time just before needed */
+} Goal;
+
+/* A stretch of time that is to have a generation of its own. */
+typedef struct Piece {
+    Span span;
+    Cut cut;
+} Piece;
+
+/* Starts zeroed, but for the goal. */
+typedef struct Planner {
+    Goal goal;
+    Size total;
+    Instant last;
+
+    /* Times that cut the rows into runs of equal length, for workers to share. */
+    Instant marks[PLAN_MAX_MARKS];
+    size_t mark_count;
+    uint64_t run_rows;
+    int run_doublings;
+
+    Piece *pieces; /* on the heap */
+    size_t piece_count;
+    Sizing sizing; /* of the piece being measured */
+} Planner;
+
+void planner_destroy(Planner *planner);
+
+/* Where the time starts by which STRATEGY_FIT judges the future. */
+Instant planner_recent_start(const Goal *goal);
+
+/* Rows must come in time order, either way. */
+void planner_add(Planner *planner, Instant instant, uint64_t bytes);
+
+/* Puts the marks and the pieces in order. Time outside the pieces keeps the goal's cut. */
+void planner_finish(Planner *planner);
+
+/* A stored format, without the goal. Unpacking returns false if the bytes are damaged. */
+void planner_pack(const Planner *planner, Buffer *out);
+bool planner_unpack(Planner *planner, Bytes packed);
+
+#endif

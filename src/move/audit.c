@@ -1,0 +1,207 @@
+/* A move's two sides, and the directory. */
+#include "move/audit.h"
+
+#include "move/verify.h"
+#include "table/directory.h"
+#include "table/router.h"
+
+enum { FIRST_PAGE_ROWS = 64, LARGEST_PAGE_ROWS = 5000 };
+
+bool audit_can_compare(const Move *move)
+{
+    return move->phase >= PHASE_VERIFYING && move->phase <= PHASE_COMPLETED;
+}
+
+typedef struct Sides {
+    Table *table;
+    const Move *move;
+    Findings *findings;
+    Arena arenas[2]; /* one holds the key to go on from */
+} Sides;
+
+static Status compare_tenant(void *context, const Cell *tenant, Error *error)
+{
+    Sides *sides = context;
+    const Move *move = sides->move;
+    Leg leg = {sides->table, tenant, move->orders.generation, key_range_all(), FIRST_PAGE_ROWS};
+    bool has_own_writers = move->orders.kind == MOVE_RELEASE && move->phase == PHASE_COMPLETED;
+
+    for (size_t turn = 0;; turn++) {
+        leg.arena = &sides->arenas[turn % 2];
+        arena_rewind(leg.arena);
+        TRY(verify_leg(&leg, (Scrutiny){REMEDY_NONE, has_own_writers}, error));
+        findings_add(sides->findings, &leg.findings);
+        if (leg.last == NULL) {
+            return STATUS_OK;
+        }
+
+        Size size = leg.findings.size;
+        size_t fitting = page_size_for(leg.table, size.rows, size.bytes, MIB);
+
+        leg.wanted = MIN_OF(fitting, LARGEST_PAGE_ROWS);
+        leg.range = key_range_past(leg.table->schema, key_range_all(), leg.last, false, leg.arena);
+    }
+}
+
+Status audit_sides(const Audit *audit, const Move *move, Findings *findings, Error *error)
+{
+    Sides sides = {audit->table, move, findings};
+    TenantRange range = audit->range;
+    Arena arena = {0};
+    Status status = STATUS_OK;
+
+    *findings = (Findings){0};
+    range.consistency = CONSISTENCY_ALL;
+    if (move->orders.table_wide) {
+        status = tenants_each(audit->table, range, compare_tenant, &sides, error);
+    } else {
+        const Cell *tenant = registry_tenant(audit->table, move->key, &arena);
+        int sector = tenant_position(audit->table, tenant, &arena).data[0];
+
+        if (sector >= range.first_sector && sector < range.end_sector) {
+            status = compare_tenant(&sides, tenant, error);
+        }
+    }
+    arena_destroy(&sides.arenas[0]);
+    arena_destroy(&sides.arenas[1]);
+    arena_destroy(&arena);
+    return status;
+}
+
+Status audit_each_partition(const Audit *audit, const Schema *relation, PartitionsVisitor *visit,
+                            void *context, Error *error)
+{
+    Store *store = audit->table->store;
+    Arena bounds = {0};
+    Arena arenas[2] = {0}; /* one holds the place to go on from */
+    PartitionList list = {0};
+    PartitionQuery query = {
+        .relation = relation,
+        .from = tenants_sector_start(audit->range.first_sector, &bounds),
+        .to = tenants_sector_start(audit->range.end_sector, &bounds),
+        .consistency = CONSISTENCY_QUORUM,
+    };
+    Status status = STATUS_OK;
+
+    for (size_t turn = 0; status == STATUS_OK && (turn == 0 || cell_has_value(list.resume));
+         turn++) {
+        arena_rewind(&arenas[turn % 2]);
+        query.resume = list.resume;
+        status = store->operations->list_partitions(store, &query, &arenas[turn % 2], &list, error);
+        if (status == STATUS_OK) {
+            status = visit(context, &list, error);
+        }
+    }
+    arena_destroy(&arenas[0]);
+    arena_destroy(&arenas[1]);
+    arena_destroy(&bounds);
+    return status;
+}
+
+typedef struct Listing {
+    const Audit *audit;
+    Findings *findings;
+    uint64_t *unused;
+    const PartitionList *list;
+} Listing;
+
+/* One partition of the data. Its key starts with the tenant, and ends with its label and part. */
+typedef struct Inspection {
+    const Listing *listing;
+    const Cell *key;
+    Arena arena;
+    Row row; /* its first; NULL if it has none left */
+    bool is_used;
+    bool is_listed;
+} Inspection;
+
+/* The bucket of the partition that holds this row, if the layout uses it. */
+static bool find_bucket(Layout layout, int64_t generation, Instant instant, Bucket *bucket)
+{
+    for (const Segment *segment = layout.segments; segment < layout.segments + layout.count;
+         segment++) {
+        if (segment->generation == generation && segment->home == HOME_BUCKETS) {
+            *bucket = segment_bucket_at(segment, instant);
+            return layout_uses_bucket(layout, bucket);
+        }
+    }
+    return false;
+}
+
+static Status inspect(void *argument, Error *error)
+{
+    Inspection *inspection = argument;
+    const Audit *audit = inspection->listing->audit;
+    Table *table = audit->table;
+    const Cell *key = inspection->key;
+    int64_t part = cell_integer(key[table->schema->partition_count + 1]);
+    Scan scan = {{&table->relations.data, key, key_range_all()}, false, 1, CONSISTENCY_QUORUM};
+    Bucket bucket;
+    Route route;
+    Page page;
+    Layout first;
+    Layout second;
+
+    TRY(table->store->operations->scan(table->store, &scan, &inspection->arena, &page, error));
+    inspection->row = page.count > 0 ? page.rows[0] : NULL;
+    if (inspection->row == NULL) {
+        return STATUS_OK;
+    }
+    TRY(route_for_reading(table, key, &inspection->arena, &route, error));
+    route_for_writes(&route, &inspection->arena, &first, &second);
+
+    Instant instant = table_instant_of(table, inspection->row);
+    inspection->is_used = find_bucket(first, part / PARTS_PER_GENERATION, instant, &bucket) ||
+                          find_bucket(second, part / PARTS_PER_GENERATION, instant, &bucket);
+    if (!inspection->is_used) {
+        return STATUS_OK;
+    }
+    TRY(directory_has(table, key, &bucket, &inspection->is_listed, error));
+    if (inspection->is_listed || !audit->repairs) {
+        return STATUS_OK;
+    }
+    return directory_reopen(table, key, &bucket, error);
+}
+
+static Status check_partition(void *argument, size_t index, Error *error)
+{
+    const Listing *listing = argument;
+    Table *table = listing->audit->table;
+    Findings *findings = listing->findings;
+    Inspection inspection = {listing, listing->list->keys[index]};
+    Status status = table_run(table, inspect, &inspection, error);
+
+    if (status == STATUS_OK && inspection.row != NULL) {
+        findings->size.rows++;
+        if (!inspection.is_used) {
+            ++*listing->unused;
+        } else if (!inspection.is_listed && listing->audit->repairs) {
+            findings->mended++;
+        } else if (!inspection.is_listed) {
+            findings_add_differing(
+                findings, tenant_show_row(table, inspection.key, inspection.row, &inspection.arena),
+                "is in a bucket that the directory lacks");
+        }
+    }
+    arena_destroy(&inspection.arena);
+    return status;
+}
+
+static Status check_partitions(void *context, const PartitionList *list, Error *error)
+{
+    Listing *listing = context;
+
+    listing->list = list;
+    return tasks_run(list->count, listing->audit->table->store->parallelism, check_partition,
+                     listing, error);
+}
+
+Status audit_directory(const Audit *audit, Findings *findings, uint64_t *unused, Error *error)
+{
+    Listing listing = {audit, findings, unused};
+
+    *findings = (Findings){0};
+    *unused = 0;
+    return audit_each_partition(audit, &audit->table->relations.data, check_partitions, &listing,
+                                error);
+}

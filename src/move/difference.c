@@ -1,0 +1,123 @@
+#include "move/difference.h"
+
+#include <xxhash.h>
+
+/* A TTL is copied in whole seconds, so the two sides do not expire at quite the same time. */
+enum { EXPIRY_TOLERANCE = 3 };
+
+typedef struct Comparison {
+    bool only_behind;
+    Arena *arena;
+    Difference difference;
+} Comparison;
+
+static bool expires_soon(int32_t ttl)
+{
+    return ttl != TTL_NONE && ttl <= EXPIRY_TOLERANCE;
+}
+
+static void add_print(Comparison *comparison, const Atom *place, int64_t target_state)
+{
+    Difference *difference = &comparison->difference;
+    int64_t identity[] = {(int64_t)place->column, target_state};
+    uint64_t seed = XXH3_64bits(identity, sizeof identity);
+
+    ARENA_PUSH(comparison->arena, difference->prints, difference->print_count,
+               XXH3_64bits_withSeed(place->element.data, place->element.size, seed));
+}
+
+static void compare_atom(Comparison *comparison, const Atom *source, const Atom *target)
+{
+    Difference *difference = &comparison->difference;
+
+    if (target == NULL) {
+        if (!expires_soon(source->ttl)) {
+            difference->target_is_behind = true;
+            add_print(comparison, source, INT64_MIN);
+        }
+    } else if (source == NULL) {
+        if (!expires_soon(target->ttl) && !comparison->only_behind) {
+            ARENA_PUSH(comparison->arena, difference->extra.items, difference->extra.count,
+                       *target);
+            add_print(comparison, target, target->written);
+        }
+    } else if (source->written != target->written || !bytes_equal(source->value, target->value) ||
+               (source->ttl == TTL_NONE) != (target->ttl == TTL_NONE)) {
+        bool is_behind = source->written >= target->written;
+
+        difference->target_is_behind |= is_behind;
+        if (is_behind || !comparison->only_behind) {
+            add_print(comparison, target, target->written);
+        }
+    }
+}
+
+static void compare_atoms(Comparison *comparison, const Schema *schema, Atoms source, Atoms target)
+{
+    size_t ours = 0;
+    size_t theirs = 0;
+
+    while (ours < source.count && theirs < target.count) {
+        int order = atoms_compare(schema, &source.items[ours], &target.items[theirs]);
+
+        compare_atom(comparison, order <= 0 ? &source.items[ours] : NULL,
+                     order >= 0 ? &target.items[theirs] : NULL);
+        ours += order <= 0;
+        theirs += order >= 0;
+    }
+    for (; ours < source.count; ours++) {
+        compare_atom(comparison, &source.items[ours], NULL);
+    }
+    for (; theirs < target.count; theirs++) {
+        compare_atom(comparison, NULL, &target.items[theirs]);
+    }
+}
+
+Difference difference_of(const Table *table, Row source, Row target, bool only_behind, Arena *arena)
+{
+    const Schema *schema = table->schema;
+    Comparison comparison = {only_behind, arena};
+    Difference *difference = &comparison.difference;
+    size_t stamped_size = stamp_index(schema, schema_row_size(schema));
+
+    if (source != NULL && target != NULL && cells_equal(source, target, stamped_size)) {
+        return *difference;
+    }
+
+    Atoms ours = source == NULL ? (Atoms){0} : atoms_of(table->store, schema, source, arena);
+    Atoms theirs = target == NULL ? (Atoms){0} : atoms_of(table->store, schema, target, arena);
+
+    compare_atoms(&comparison, schema, ours, theirs);
+    if (source != NULL && target == NULL && !expires_soon(atoms_longest_ttl(ours))) {
+        difference->target_is_behind = true;
+        add_print(&comparison, &(Atom){0}, INT64_MIN);
+    }
+    if (source == NULL && target != NULL && !expires_soon(atoms_longest_ttl(theirs)) &&
+        !only_behind) {
+        difference->row_is_extra = true;
+        add_print(&comparison, &(Atom){0}, 0);
+    }
+    return *difference;
+}
+
+static int compare_prints(const void *left, const void *right)
+{
+    uint64_t ours = *(const uint64_t *)left;
+    uint64_t theirs = *(const uint64_t *)right;
+
+    return (ours > theirs) - (ours < theirs);
+}
+
+void difference_intersect(Difference *difference, const Difference *earlier)
+{
+    size_t kept = 0;
+
+    qsort(earlier->prints, earlier->print_count, sizeof(uint64_t), compare_prints);
+    for (size_t i = 0; i < difference->print_count; i++) {
+        if (bsearch(&difference->prints[i], earlier->prints, earlier->print_count, sizeof(uint64_t),
+                    compare_prints) != NULL) {
+            difference->prints[kept++] = difference->prints[i];
+        }
+    }
+    difference->print_count = kept;
+}

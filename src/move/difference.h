@@ -1,0 +1,30 @@
+/* How one row of a move's target differs from the source's. No I/O. */
+#ifndef PAIL_MOVE_DIFFERENCE_H
+#define PAIL_MOVE_DIFFERENCE_H
+
+#include "store/atom.h"
+#include "table/table.h"
+
+typedef struct Difference {
+    /*
+     * One for each place that differs, made from what the target has there. A write that is
+     * between its two halves differs too, but once it has landed its print is gone.
+     */
+    uint64_t *prints;
+    size_t print_count;
+    bool target_is_behind; /* a copy of the row may mend it */
+    Atoms extra;           /* what the target has, where the source has nothing */
+    bool row_is_extra;
+} Difference;
+
+/*
+ * The rows are stamped, and either may be NULL. With `only_behind`, what the target has beyond the
+ * source does not count. Nor does an atom that is about to expire.
+ */
+Difference difference_of(const Table *table, Row source, Row target, bool only_behind,
+                         Arena *arena);
+
+/* Keeps only the prints that the earlier difference had too. */
+void difference_intersect(Difference *difference, const Difference *earlier);
+
+#endif

@@ -1,0 +1,26 @@
+/* What a pass over a move's rows has counted. */
+#ifndef PAIL_MOVE_FINDINGS_H
+#define PAIL_MOVE_FINDINGS_H
+
+#include "layout/sizing.h"
+#include "table/control.h"
+
+enum { SHOWN_ROW_SIZE = 320 };
+
+typedef struct Findings {
+    Size size;
+    uint64_t bare;              /* rows that are only a key, whose TTL a copy cannot know */
+    uint64_t mended;            /* rows that differed, and no longer do */
+    uint64_t differing;         /* rows that still do */
+    char first[SHOWN_ROW_SIZE]; /* the first of those */
+} Findings;
+
+void findings_add(Findings *total, const Findings *more);
+
+/* Counts a row that differs. A long description is cut short. */
+void findings_add_differing(Findings *findings, const char *row, const char *how);
+
+void findings_to_fields(const Findings *findings, json_t *object);
+Findings findings_from_fields(const Fields *fields);
+
+#endif

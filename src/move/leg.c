@@ -1,0 +1,30 @@
+#include "move/leg.h"
+
+#include "table/router.h"
+
+Status leg_find_passage(const Leg *leg, Stage earliest, Stage latest, Route *route,
+                        const Passage **passage, Error *error)
+{
+    TRY(route_for_reading(leg->table, leg->tenant, leg->arena, route, error));
+    *passage = route_passage(route, leg->generation);
+    if (*passage == NULL || (*passage)->stage < earliest || (*passage)->stage > latest) {
+        return CONFLICT(error, "the move has gone on to another phase");
+    }
+    return STATUS_OK;
+}
+
+Status leg_read(const Leg *leg, Layout side, KeyRange range, size_t wanted, Consistency consistency,
+                Rows *rows, Error *error)
+{
+    PageQuery query = {
+        .tenant = leg->tenant,
+        .layout = side,
+        .range = range,
+        .stamped = true,
+        .consistency = consistency,
+        .guessing = GUESS_NEVER,
+        .wanted = wanted,
+    };
+
+    return page_read(leg->table, &query, leg->arena, rows, error);
+}

@@ -1,0 +1,82 @@
+/* A move's control record: what it is to do, and how far it has got. */
+#ifndef PAIL_MOVE_MOVE_H
+#define PAIL_MOVE_MOVE_H
+
+#include "layout/planner.h"
+#include "move/findings.h"
+#include "move/phase.h"
+
+typedef enum MoveKind { MOVE_RESIZE, MOVE_SPLIT, MOVE_MIGRATE, MOVE_RELEASE } MoveKind;
+
+/* What the move is to do next, in place of going on as usual. */
+typedef enum Wish { WISH_NONE, WISH_ROLLBACK, WISH_RESTART, WISH_RECLAIM, WISH_MEND } Wish;
+
+extern const char *const move_kind_names[];
+
+/* All that a worker needs to know of a move. It holds no pointers. */
+typedef struct Orders {
+    MoveKind kind;
+    Goal goal;
+    bool pinned;
+    bool table_wide;
+    size_t range_count; /* into how many shares the table, and one tenant's time, may be cut */
+    int64_t generation; /* of this attempt */
+    int64_t step;       /* rises with each phase and each errand */
+    int64_t checked_at; /* a write time from before the last check of the origin began */
+} Orders;
+
+typedef struct Move {
+    int64_t id;
+    const char *table;
+    const char *table_id;
+    Bytes key;          /* in the registry: a tenant's, or the default's */
+    const char *tenant; /* as shown; NULL for a table-wide move */
+    const char *asked;  /* tells requests of one kind apart, so that a second takes up the first */
+    Layout source;
+    bool from_origin;
+    PlainName plain;
+    Orders orders;
+    Millis keep;
+    Millis shadow;
+    uint64_t max_rate; /* in rows a second; 0 for any */
+
+    Phase phase;
+    bool settled;        /* every node has seen the phase */
+    int64_t phase_began; /* on the wall clock, in microseconds */
+    int failures;        /* of verification or of shadow reads */
+    Wish wish;
+    bool paused;
+    bool target_wins; /* the origin is reclaimed without a check */
+    Findings findings;
+    const char *waiting; /* for what, or NULL */
+    const char *note;    /* what went wrong, or NULL */
+    int64_t record_version;
+} Move;
+
+typedef struct Moves {
+    Move *items; /* by id */
+    size_t count;
+} Moves;
+
+Errand move_errand(const Move *move);
+Layout move_target(const Move *move, Arena *arena);
+
+/* Whether the source has been kept for as long as it must be. */
+bool move_is_due_for_reclaim(const Move *move);
+
+/* Whether nothing happens until the operator acts or the keep time ends. */
+bool move_is_at_rest(const Move *move);
+
+/* The rest may yield. Results live in the arena. A move that is archived has a version of 0. */
+Status move_read(Store *store, int64_t id, Arena *arena, Move *move, Error *error);
+
+/* A compare-and-set against the record version, which it updates. */
+Status move_write(Store *store, Move *move, Error *error);
+
+/* Takes an ended move off the list of current ones. About the last thousand are remembered. */
+Status move_archive(Store *store, Move *move, Error *error);
+Status move_remove(Store *store, const Move *move, Error *error);
+
+Status moves_read(Store *store, bool with_archived, Arena *arena, Moves *moves, Error *error);
+
+#endif

@@ -1,0 +1,29 @@
+/*
+ * How fast one process works on a move. It keeps to its part of the move's rate, and it holds back
+ * when the database slows down or times out: the replicas that a move reads are often the ones in
+ * trouble. No I/O and no clock.
+ */
+#ifndef PAIL_MOVE_PACE_H
+#define PAIL_MOVE_PACE_H
+
+#include "runtime/clock.h"
+
+#include <stddef.h>
+
+/* Starts zeroed, but for the setbacks so far. */
+typedef struct Pace {
+    double rate; /* in rows a second; 0 for any */
+    uint64_t setbacks;
+    double free_at;   /* when the rows so far will have been paid for */
+    double latency;   /* of late, in milliseconds a row */
+    double usual;     /* the latency of good times */
+    double restraint; /* how long to rest, as a multiple of the time worked */
+} Pace;
+
+/* Small enough for a page to be a fraction of a second's rows. */
+size_t pace_page_size(const Pace *pace, size_t largest);
+
+/* Takes in a page that was worked on from `began` to `now`, and gives how long to rest. */
+Millis pace_rest(Pace *pace, Millis began, Millis now, uint64_t rows, uint64_t setbacks);
+
+#endif

@@ -1,0 +1,46 @@
+#include "move/phase.h"
+
+#define TO(name) (1U << PHASE_##name)
+
+const char *const phase_names[PHASE_COUNT] = {
+    [PHASE_PLANNED] = "planned",       [PHASE_MIRRORING] = "mirroring",
+    [PHASE_COPYING] = "copying",       [PHASE_VERIFYING] = "verifying",
+    [PHASE_SHADOWING] = "shadowing",   [PHASE_COMPLETED] = "completed",
+    [PHASE_CLOSING] = "closing",       [PHASE_DETACHED] = "detached",
+    [PHASE_RECLAIMED] = "reclaimed",   [PHASE_REVERTING] = "reverting",
+    [PHASE_DISCARDING] = "discarding", [PHASE_ROLLED_BACK] = "rolled_back",
+};
+
+static const struct {
+    Stage stage;
+    Errand errand;
+    unsigned next;
+} phases[PHASE_COUNT] = {
+    [PHASE_PLANNED] = {STAGE_CLAIMED, ERRAND_PLAN, TO(MIRRORING) | TO(ROLLED_BACK)},
+    [PHASE_MIRRORING] = {STAGE_MIRRORED, ERRAND_NONE, TO(COPYING) | TO(REVERTING)},
+    [PHASE_COPYING] = {STAGE_MIRRORED, ERRAND_COPY, TO(VERIFYING) | TO(REVERTING)},
+    [PHASE_VERIFYING] = {STAGE_MIRRORED, ERRAND_VERIFY,
+                         TO(SHADOWING) | TO(COMPLETED) | TO(REVERTING)},
+    [PHASE_SHADOWING] = {STAGE_SHADOWED, ERRAND_NONE,
+                         TO(COMPLETED) | TO(VERIFYING) | TO(REVERTING)},
+    [PHASE_COMPLETED] = {STAGE_SWITCHED, ERRAND_NONE, TO(CLOSING) | TO(REVERTING)},
+    [PHASE_CLOSING] = {STAGE_CLOSING, ERRAND_NONE, TO(DETACHED)},
+    [PHASE_DETACHED] = {STAGE_DETACHED, ERRAND_RETIRE, TO(RECLAIMED)},
+    [PHASE_REVERTING] = {STAGE_MIRRORED, ERRAND_NONE, TO(DISCARDING)},
+    [PHASE_DISCARDING] = {STAGE_DISCARDING, ERRAND_RETIRE, TO(ROLLED_BACK) | TO(PLANNED)},
+};
+
+Stage phase_stage(Phase phase)
+{
+    return phases[phase].stage;
+}
+
+bool phase_may_follow(Phase phase, Phase next)
+{
+    return (phases[phase].next >> next & 1) != 0;
+}
+
+Errand phase_errand(Phase phase)
+{
+    return phases[phase].errand;
+}

@@ -1,0 +1,27 @@
+/*
+ * What each kind of move takes, and where to. A proposal is a Move that has no id yet. One whose
+ * source is empty has nothing to do. All may yield, and none is a request.
+ */
+#ifndef PAIL_MOVE_PROPOSAL_H
+#define PAIL_MOVE_PROPOSAL_H
+
+#include "move/move.h"
+
+#define USUAL_KEEP ((Millis)24 * 3600 * 1000)
+
+/* A NULL tenant stands for the table's default. The names and the key live in the arena. */
+Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const char *asked,
+                    Arena *arena);
+
+Status proposal_resize(Table *table, Span span, Cut cut, Arena *arena, Move *move, Error *error);
+
+/* Takes the bucket with this label. `part` picks among several, and is otherwise -1. */
+Status proposal_split(Table *table, const char *label, int64_t part, Strategy strategy,
+                      Arena *arena, Move *move, Error *error);
+
+Status proposal_migrate(Table *table, Span span, Arena *arena, Move *move, Error *error);
+
+/* Makes the plain table if it is missing. */
+Status proposal_release(Table *table, PlainName plain, Arena *arena, Move *move, Error *error);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * The parts of an errand that workers claim, each with its checkpoint. A table-wide move has one
+ * for each range of tenants, and any other has one for its tenant. Planning adds one for each
+ * stretch of a large tenant's time. A claim only saves work: two workers on one share do no harm,
+ * and the one whose checkpoint is refused stops.
+ */
+#ifndef PAIL_MOVE_SHARE_H
+#define PAIL_MOVE_SHARE_H
+
+#include "move/move.h"
+
+typedef struct Checkpoint {
+    Bytes tenant;  /* the registry key of the one being worked on; empty at the start */
+    bool finished; /* with that tenant */
+    Bytes after;   /* the cells of the last clustering key that is done, packed */
+    Bytes planner;
+    int64_t first_generation; /* not 0 once the tenant's plan is fixed */
+} Checkpoint;
+
+typedef struct Share {
+    Bytes key;
+    size_t range;
+    Bytes tenant; /* its registry key; empty for a range of tenants */
+    bool is_stretch;
+    Span span;
+
+    int64_t owner; /* a node, or 0 */
+    bool done;
+    Checkpoint checkpoint;
+    Findings findings;
+    uint64_t rate; /* of its owner, in rows a second */
+    int64_t record_version;
+} Share;
+
+typedef struct Shares {
+    Share *items;
+    size_t count;
+    size_t done_count;
+    Findings findings; /* of them all */
+} Shares;
+
+Share share_copy(const Share *share, Arena *arena);
+
+/*
+ * The rest may yield. This gives the shares of the move's errand, in the arena. STATUS_CONFLICT if
+ * the move has gone further since it was read.
+ */
+Status shares_read(Store *store, const Move *move, Arena *arena, Shares *shares, Error *error);
+
+/* A compare-and-set against the record version, which it updates. */
+Status share_write(Store *store, const Orders *orders, Share *share, Error *error);
+
+/* Does nothing if the share is there already. */
+Status share_add_stretch(Store *store, const Orders *orders, Bytes tenant, Span span, Error *error);
+
+Status shares_remove(Store *store, const Orders *orders, Error *error);
+
+#endif

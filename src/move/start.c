@@ -1,0 +1,114 @@
+#include "move/start.h"
+
+#include "move/wish.h"
+#include "runtime/fault.h"
+#include "table/router.h"
+
+#include <inttypes.h>
+
+Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move *earlier,
+                          Error *error)
+{
+    Moves moves;
+
+    *earlier = (Move){0};
+    TRY(moves_read(store, false, arena, &moves, error));
+    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+        if (strcmp(move->table_id, proposal->table_id) == 0 &&
+            bytes_equal(move->key, proposal->key) && move->orders.kind == proposal->orders.kind &&
+            strcmp(move->asked, proposal->asked) == 0 && move->wish != WISH_ROLLBACK &&
+            move->phase != PHASE_ROLLED_BACK) {
+            *earlier = *move;
+        }
+    }
+    return STATUS_OK;
+}
+
+static bool is_in_the_way(const Move *other, const Move *proposal, const Route *route)
+{
+    if (strcmp(other->table_id, proposal->table_id) != 0) {
+        return false;
+    }
+    for (size_t i = 0; i < route->passage_count; i++) {
+        if (route->passages[i].move == other->id &&
+            layouts_overlap(route->passages[i].source, proposal->source)) {
+            return true;
+        }
+    }
+    return proposal->orders.kind == MOVE_RELEASE;
+}
+
+static Status clear_way(Table *table, const Move *other, const MoverSettings *settings,
+                        Arena *arena, Error *error)
+{
+    bool is_kept = other->phase == PHASE_COMPLETED && other->wish != WISH_ROLLBACK;
+    Move ended;
+
+    if (other->phase < PHASE_COMPLETED || other->wish == WISH_RESTART) {
+        return FAIL(error,
+                    "move %" PRId64 " is under way in the same time: pail work finishes it, and "
+                    "pail move %" PRId64 " rollback undoes it",
+                    other->id, other->id);
+    }
+    if (is_kept && other->from_origin) {
+        return FAIL(error,
+                    "move %" PRId64 " still keeps that time in the origin: run pail move %" PRId64
+                    " reclaim first",
+                    other->id, other->id);
+    }
+    TRY(wish_for(table->store, other->id,
+                 other->wish == WISH_ROLLBACK || !phase_has_switched(other->phase) ? WISH_ROLLBACK
+                                                                                   : WISH_RECLAIM,
+                 false, error));
+    return mover_run(table, other->id, settings, arena, &ended, error);
+}
+
+Status start_move(Table *table, Move *proposal, const MoverSettings *settings, Arena *arena,
+                  Error *error)
+{
+    Store *store = table->store;
+    Route route;
+    Moves moves;
+
+    TRY(route_look_up(table, registry_tenant(table, proposal->key, arena), arena, &route, error));
+    TRY(moves_read(store, false, arena, &moves, error));
+    for (const Move *other = moves.items; other < moves.items + moves.count; other++) {
+        if (is_in_the_way(other, proposal, &route)) {
+            TRY(clear_way(table, other, settings, arena, error));
+        }
+    }
+
+    TRY(state_reserve(store, COUNTER_MOVES, 1, &proposal->id, error));
+    TRY(state_reserve(store, COUNTER_GENERATIONS, 1, &proposal->orders.generation, error));
+    proposal->phase_began = clock_wall_micros();
+    FAULT_POINT("start.before_record", error);
+    return move_write(store, proposal, error);
+}
+
+static bool has_table(const Move *move, const Definition *tables, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(tables[i].id, move->table_id) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The moves are read first, so the table of each is among those read next unless it is gone. */
+Status start_forget_dropped(Store *store, Arena *arena, Error *error)
+{
+    Definition *tables;
+    size_t count;
+    Moves moves;
+
+    TRY(moves_read(store, true, arena, &moves, error));
+    TRY(definition_read_all(store, arena, &tables, &count, error));
+    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+        if (!has_table(move, tables, count)) {
+            TRY(shares_remove(store, &move->orders, error));
+            TRY(move_remove(store, move, error));
+        }
+    }
+    return STATUS_OK;
+}

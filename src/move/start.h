@@ -1,0 +1,21 @@
+/* Starting moves, taking them up again, and forgetting those of dropped tables. All may yield. */
+#ifndef PAIL_MOVE_START_H
+#define PAIL_MOVE_START_H
+
+#include "move/mover.h"
+
+/* The latest move that the same request started, unless it has ended or is rolling back. Its id is
+ * 0 if there is none. */
+Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move *earlier,
+                          Error *error);
+
+/*
+ * Records the proposal as a move, and sets its id. A completed move whose kept source has some of
+ * the same time is reclaimed first, unless that source is the origin. Any other is a failure.
+ */
+Status start_move(Table *table, Move *proposal, const MoverSettings *settings, Arena *arena,
+                  Error *error);
+
+Status start_forget_dropped(Store *store, Arena *arena, Error *error);
+
+#endif

@@ -1,0 +1,255 @@
+/*
+ * A move leaves a phase only when that is settled, so no two nodes are ever more than one phase
+ * apart. What the operator asks for is only a wish in the record, which is acted on here.
+ */
+#include "move/steer.h"
+
+#include "move/settle.h"
+#include "move/share.h"
+#include "runtime/fault.h"
+#include "table/shadow.h"
+
+#include <inttypes.h>
+
+enum { MOST_FAILURES = 3 };
+
+/* An ALTER may have brought in a column that a copy would leave behind. */
+static Status check_origin(const Helm *helm, Error *error)
+{
+    Store *store = helm->table->store;
+    const Schema *known = helm->table->schema;
+    Schema current;
+
+    if (!helm->move->from_origin || !store_is_cluster(store)) {
+        return STATUS_OK;
+    }
+    TRY(store->operations->describe(store, known->keyspace, known->name, helm->arena, &current,
+                                    error));
+    if (!schemas_have_same_columns(known, &current, helm->arena) ||
+        schema_default_ttl(known) != schema_default_ttl(&current)) {
+        return FAIL(error,
+                    "the columns or the default TTL of %s have changed since it was adopted: "
+                    "change them back, or roll the move back",
+                    helm->table->name);
+    }
+    return STATUS_OK;
+}
+
+static Status write_next_step(const Helm *helm, Error *error)
+{
+    helm->move->orders.step++;
+    helm->move->waiting = NULL;
+    FAULT_POINT("steer.before_step", error);
+    return move_write(helm->table->store, helm->move, error);
+}
+
+static Status enter(const Helm *helm, Phase next, Error *error)
+{
+    Move *move = helm->move;
+
+    if (!phase_may_follow(move->phase, next)) {
+        return FAIL(error, "a move cannot go from %s to %s", phase_names[move->phase],
+                    phase_names[next]);
+    }
+    if (next > PHASE_PLANNED && next <= PHASE_CLOSING) {
+        TRY(check_origin(helm, error));
+    }
+    move->settled = !phase_has_ended(next) && phase_stage(next) == phase_stage(move->phase);
+    move->phase = next;
+    move->phase_began = clock_wall_micros();
+    return write_next_step(helm, error);
+}
+
+/* A new generation gets round whatever is in the way. A plain table has no generations. */
+static Status fail_attempt(const Helm *helm, const char *cause, Error *error)
+{
+    Move *move = helm->move;
+    bool tries_again = ++move->failures < MOST_FAILURES && move->orders.kind != MOVE_RELEASE;
+
+    move->wish = tries_again ? WISH_RESTART : WISH_ROLLBACK;
+    move->note = arena_printf(helm->arena, "attempt %d was rolled back: %s", move->failures, cause);
+    return enter(helm, PHASE_REVERTING, error);
+}
+
+static Status start_again(const Helm *helm, Error *error)
+{
+    Store *store = helm->table->store;
+    Move *move = helm->move;
+
+    TRY(shares_remove(store, &move->orders, error));
+    TRY(state_reserve(store, COUNTER_GENERATIONS, 1, &move->orders.generation, error));
+    move->wish = WISH_NONE;
+    return enter(helm, PHASE_PLANNED, error);
+}
+
+/* NULL if no row differs. */
+static const char *name_rows(const Helm *helm, const char *what, const Findings *findings)
+{
+    if (findings->differing == 0) {
+        return NULL;
+    }
+    return arena_printf(helm->arena, "%" PRIu64 " %s %s; the first, %s", findings->differing,
+                        findings->differing == 1 ? "row" : "rows", what, findings->first);
+}
+
+static Status conclude_verification(const Helm *helm, const Findings *findings, Error *error)
+{
+    if (findings->differing > 0) {
+        return fail_attempt(helm, name_rows(helm, "could not be mended", findings), error);
+    }
+    return enter(helm, helm->move->shadow > 0 ? PHASE_SHADOWING : PHASE_COMPLETED, error);
+}
+
+static Status conclude_retirement(const Helm *helm, const Findings *findings, Error *error)
+{
+    if (helm->move->phase == PHASE_DETACHED) {
+        helm->move->note = name_rows(helm, "came too late and stayed behind", findings);
+        return enter(helm, PHASE_RECLAIMED, error);
+    }
+    return helm->move->wish == WISH_RESTART ? start_again(helm, error)
+                                            : enter(helm, PHASE_ROLLED_BACK, error);
+}
+
+Status steer_past_errand(const Helm *helm, const Findings *findings, Error *error)
+{
+    Move *move = helm->move;
+    Errand errand = move_errand(move);
+
+    move->findings.mended += findings->mended;
+    switch (errand) {
+    case ERRAND_PLAN:
+        move->findings.size = findings->size;
+        return enter(helm, PHASE_MIRRORING, error);
+    case ERRAND_COPY:
+        move->findings.size = findings->size;
+        move->findings.bare = findings->bare;
+        return enter(helm, PHASE_VERIFYING, error);
+    case ERRAND_VERIFY:
+        return conclude_verification(helm, findings, error);
+    case ERRAND_RETIRE:
+        return conclude_retirement(helm, findings, error);
+    default:
+        move->note = name_rows(helm, "of the source and the target did not agree", findings);
+        if (errand == ERRAND_CHECK && findings->differing == 0) {
+            return enter(helm, PHASE_CLOSING, error);
+        }
+        move->wish = WISH_NONE;
+        return write_next_step(helm, error);
+    }
+}
+
+/* A tenant's move that has switched has its time to itself, whatever the default then does. */
+static Status await_tenant_moves(const Helm *helm, Error *error)
+{
+    const Move *move = helm->move;
+    Moves moves;
+
+    TRY(moves_read(helm->table->store, false, helm->arena, &moves, error));
+    for (const Move *other = moves.items; other < moves.items + moves.count; other++) {
+        bool stands_aside = phase_has_switched(other->phase) && move->orders.kind != MOVE_RELEASE;
+        bool is_over = phase_has_ended(other->phase) && other->settled;
+
+        if (!other->orders.table_wide && strcmp(other->table_id, move->table_id) == 0 &&
+            layouts_overlap(other->source, move->source) && !stands_aside && !is_over) {
+            return WAIT(error, "waiting for move %" PRId64 ", which pail work finishes", other->id);
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status watch_shadow_reads(const Helm *helm, Course *course, Error *error)
+{
+    Store *store = helm->table->store;
+    Move *move = helm->move;
+    const char *row;
+
+    TRY(shadow_read_report(store, move->orders.generation, helm->arena, &row, error));
+    if (row == NULL) {
+        if ((clock_wall_micros() - move->phase_began) / MICROS_PER_MILLI >= move->shadow) {
+            return enter(helm, PHASE_COMPLETED, error);
+        }
+        *course = COURSE_IDLE;
+        return STATUS_OK;
+    }
+
+    move->note = arena_printf(helm->arena, "a shadow read found that (%.256s) differed", row);
+    if (move->failures + 1 >= MOST_FAILURES) {
+        return fail_attempt(helm, move->note, error);
+    }
+    move->failures++;
+    return enter(helm, PHASE_VERIFYING, error);
+}
+
+static Status settle(const Helm *helm, Error *error)
+{
+    Move *move = helm->move;
+    const char *refusal;
+
+    TRY(settle_move(helm->table, move, helm->listen, helm->context, helm->arena, &refusal, error));
+    if (refusal == NULL) {
+        return STATUS_OK;
+    }
+    move->note = refusal;
+    return enter(helm, PHASE_ROLLED_BACK, error);
+}
+
+static Status clear_away(const Helm *helm, Error *error)
+{
+    Store *store = helm->table->store;
+
+    TRY(shares_remove(store, &helm->move->orders, error));
+    TRY(shadow_clear_report(store, helm->move->orders.generation, helm->arena, error));
+    FAULT_POINT("steer.before_archive", error);
+    return move_archive(store, helm->move, error);
+}
+
+static Status go_forward(const Helm *helm, Course *course, Error *error)
+{
+    Move *move = helm->move;
+
+    if (move->phase == PHASE_PLANNED && move->orders.table_wide) {
+        TRY(await_tenant_moves(helm, error));
+    }
+    if (move->phase == PHASE_VERIFYING && move->shadow > 0) {
+        /* A report is dropped only here, where it is certain that verification has been begun. */
+        TRY(shadow_clear_report(helm->table->store, move->orders.generation, helm->arena, error));
+    }
+    if (move_errand(move) != ERRAND_NONE) {
+        *course = COURSE_ERRAND;
+        return STATUS_OK;
+    }
+    switch (move->phase) {
+    case PHASE_MIRRORING:
+        return enter(helm, PHASE_COPYING, error);
+    case PHASE_SHADOWING:
+        return watch_shadow_reads(helm, course, error);
+    case PHASE_COMPLETED:
+        return enter(helm, PHASE_CLOSING, error);
+    case PHASE_CLOSING:
+        return enter(helm, PHASE_DETACHED, error);
+    default:
+        return enter(helm, PHASE_DISCARDING, error);
+    }
+}
+
+Status steer_move(const Helm *helm, Course *course, Error *error)
+{
+    const Move *move = helm->move;
+
+    *course = COURSE_ON;
+    if (!move->settled) {
+        return settle(helm, error);
+    }
+    if (move_is_at_rest(move) || (move->paused && !phase_has_ended(move->phase))) {
+        *course = COURSE_IDLE;
+        return STATUS_OK;
+    }
+    if (phase_has_ended(move->phase)) {
+        return clear_away(helm, error);
+    }
+    if (move->wish == WISH_ROLLBACK && move->phase <= PHASE_COMPLETED) {
+        return enter(helm, move->phase == PHASE_PLANNED ? PHASE_ROLLED_BACK : PHASE_REVERTING,
+                     error);
+    }
+    return go_forward(helm, course, error);
+}

@@ -1,0 +1,96 @@
+#include "move/wish.h"
+
+#include <inttypes.h>
+
+typedef struct Plea Plea;
+
+struct Plea {
+    Store *store;
+    int64_t id;
+    Status (*edit)(const Plea *plea, Move *move, Error *error);
+    Wish wish;
+    bool target_wins;
+    bool paused;
+    uint64_t max_rate;
+};
+
+static Status attempt(void *argument, Error *error)
+{
+    const Plea *plea = argument;
+    Arena arena = {0};
+    Move move;
+    Status status = move_read(plea->store, plea->id, &arena, &move, error);
+
+    if (status == STATUS_OK) {
+        status = plea->edit(plea, &move, error);
+    }
+    if (status == STATUS_OK && !phase_has_ended(move.phase)) {
+        status = move_write(plea->store, &move, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status refuse(const Move *move, const char *reason, Error *error)
+{
+    return FAIL(error, "move %" PRId64 " is %s: %s", move->id, phase_names[move->phase], reason);
+}
+
+static Status check_wish(const Move *move, Wish wish, Error *error)
+{
+    bool is_closed = phase_has_switched(move->phase) && move->phase != PHASE_COMPLETED;
+
+    if (wish == WISH_ROLLBACK) {
+        return is_closed ? refuse(move, "it is too late to roll it back", error) : STATUS_OK;
+    }
+    if (move->wish == WISH_ROLLBACK && move->phase == PHASE_COMPLETED) {
+        return refuse(move, "it is being rolled back", error);
+    }
+    if (move->phase != PHASE_COMPLETED && !(is_closed && wish == WISH_RECLAIM)) {
+        return refuse(move, "that is only for a completed move", error);
+    }
+    return STATUS_OK;
+}
+
+static Status set_wish(const Plea *plea, Move *move, Error *error)
+{
+    TRY(check_wish(move, plea->wish, error));
+    move->paused = false;
+    if (move->phase > PHASE_COMPLETED) {
+        move->wish = plea->wish;
+    } else if (move->wish != plea->wish || move->target_wins != plea->target_wins) {
+        move->wish = plea->wish;
+        move->target_wins = plea->target_wins;
+        move->note = NULL;
+        move->orders.checked_at = clock_write_time();
+        move->orders.step++;
+    }
+    return STATUS_OK;
+}
+
+Status wish_for(Store *store, int64_t id, Wish wish, bool target_wins, Error *error)
+{
+    return control_insist(attempt, &(Plea){store, id, set_wish, wish, target_wins}, error);
+}
+
+static Status set_paused(const Plea *plea, Move *move, Error *error)
+{
+    move->paused = plea->paused;
+    return phase_has_ended(move->phase) ? refuse(move, "it has ended", error) : STATUS_OK;
+}
+
+Status wish_pause(Store *store, int64_t id, bool paused, Error *error)
+{
+    return control_insist(attempt, &(Plea){store, id, set_paused, .paused = paused}, error);
+}
+
+static Status set_rate(const Plea *plea, Move *move, Error *error)
+{
+    move->max_rate = plea->max_rate;
+    return phase_has_ended(move->phase) ? refuse(move, "it has ended", error) : STATUS_OK;
+}
+
+Status wish_rate(Store *store, int64_t id, uint64_t max_rate, Error *error)
+{
+    return control_insist(attempt, &(Plea){store, id, set_rate, .max_rate = max_rate}, error);
+}

@@ -1,0 +1,13 @@
+/* What an operator asks of a move. Its workers do the rest. All may yield. */
+#ifndef PAIL_MOVE_WISH_H
+#define PAIL_MOVE_WISH_H
+
+#include "move/move.h"
+
+/* Asking for what is already under way, or done, succeeds. */
+Status wish_for(Store *store, int64_t id, Wish wish, bool target_wins, Error *error);
+
+Status wish_pause(Store *store, int64_t id, bool paused, Error *error);
+Status wish_rate(Store *store, int64_t id, uint64_t max_rate, Error *error);
+
+#endif

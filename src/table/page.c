@@ -1,0 +1,122 @@
+/*
+ * A page is read in waves. The first opens one bucket; while pages come back short, each further
+ * wave opens more at once. Rows are taken from the buckets strictly in order.
+ */
+#include "table/page.h"
+
+#include "table/bounds.h"
+#include "table/merge.h"
+
+enum {
+    PAGE_BYTES = 4 * MIB,
+    WAVE_GROWTH = 4,
+    LARGEST_WAVE = 64,
+    ROWS_PER_LISTED_BUCKET = 16, /* a guess, to size the first look at the directory */
+    BYTES_PER_CELL = 24,         /* what a cell takes in memory beside its value */
+};
+
+typedef struct PageRead {
+    Table *table;
+    const PageQuery *query;
+    Arena *arena;
+    Rows *rows;
+} PageRead;
+
+static bool is_full(const PageRead *page)
+{
+    return page->rows->count == page->query->wanted || page->rows->bytes >= PAGE_BYTES;
+}
+
+static Merge merge_shards(const PageRead *page, const Stop *stop)
+{
+    Table *table = page->table;
+    Merge merge = {.store = table->store, .arena = page->arena};
+    KeyRange live = bounds_of_span(table, stop->segment->span, page->arena);
+    Scan scan = {
+        .slice = {table_relation(table, stop->bucket.home), NULL,
+                  key_range_intersect(page->query->range, live)},
+        .reverse = page->query->reverse,
+        .consistency = page->query->consistency,
+        .stamped = page->query->stamped,
+    };
+
+    for (uint32_t shard = 0; shard < (uint32_t)stop->bucket.cut.shards; shard++) {
+        scan.slice.partition =
+            table_data_partition(table, page->query->tenant, &stop->bucket, shard, page->arena);
+        merge_add(&merge, scan);
+    }
+    return merge;
+}
+
+static Status drain(PageRead *page, Merge *merge, Error *error)
+{
+    Rows *rows = page->rows;
+    size_t row_size = schema_row_size(page->table->schema);
+
+    while (!is_full(page)) {
+        Row row;
+
+        TRY(merge_next(merge, page->query->wanted - rows->count, &row, error));
+        if (row == NULL) {
+            break;
+        }
+        ARENA_PUSH(page->arena, rows->rows, rows->count, row);
+        rows->bytes += cells_size(row, row_size);
+    }
+    return STATUS_OK;
+}
+
+/* Opens buckets until they have `width` partitions between them, and takes their rows. */
+static Status read_wave(PageRead *page, Walk *walk, size_t width, bool *ended, Error *error)
+{
+    Merge merges[LARGEST_WAVE];
+    size_t count = 0;
+
+    for (size_t partitions = 0; partitions < width && !*ended;) {
+        Stop stop;
+
+        TRY(walk_next(walk, &stop, error));
+        *ended = stop.segment == NULL;
+        if (!*ended) {
+            merges[count++] = merge_shards(page, &stop);
+            partitions += (size_t)stop.bucket.cut.shards;
+        }
+    }
+    TRY(merges_start(merges, count, page->query->wanted - page->rows->count, error));
+    for (size_t i = 0; i < count; i++) {
+        TRY(drain(page, &merges[i], error));
+    }
+    return STATUS_OK;
+}
+
+Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error)
+{
+    PageRead page = {table, query, arena, rows};
+    Walk walk = {
+        .table = table,
+        .tenant = query->tenant,
+        .layout = query->layout,
+        .left = bounds_span(table, query->range, arena),
+        .newest_first = bounds_go_back(table, query->reverse),
+        .guessing = query->guessing,
+        .list_size = query->wanted / ROWS_PER_LISTED_BUCKET,
+        .arena = arena,
+    };
+    size_t widest = MIN_OF(table->store->parallelism, LARGEST_WAVE);
+    bool ended = false;
+
+    *rows = (Rows){0};
+    for (size_t width = 1; !ended && !is_full(&page); width = MIN_OF(width * WAVE_GROWTH, widest)) {
+        TRY(read_wave(&page, &walk, width, &ended, error));
+    }
+    rows->last = is_full(&page) ? rows->rows[rows->count - 1] : NULL;
+    return STATUS_OK;
+}
+
+size_t page_size_for(const Table *table, size_t count, size_t bytes, size_t memory)
+{
+    size_t overhead = schema_row_size(table->schema) * BYTES_PER_CELL;
+    size_t fitting = memory / (bytes / MAX_OF(count, 1) + overhead);
+
+    return MAX_OF(fitting, 1);
+}

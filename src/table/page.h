@@ -1,0 +1,31 @@
+/* One page of a tenant's rows, from the partitions that a given layout names. */
+#ifndef PAIL_TABLE_PAGE_H
+#define PAIL_TABLE_PAGE_H
+
+#include "table/walk.h"
+
+typedef struct Rows {
+    Row *rows;
+    size_t count;
+    size_t bytes;
+    Row last; /* the key that the next page follows; NULL if there is no more */
+} Rows;
+
+typedef struct PageQuery {
+    const Cell *tenant;
+    Layout layout;
+    KeyRange range;
+    bool reverse;
+    bool stamped;
+    Consistency consistency;
+    Guessing guessing;
+    size_t wanted;
+} PageQuery;
+
+/* Inside a request. A page of large rows is short. The rows live in the arena. May yield. */
+Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error);
+
+/* How many rows like these take about `memory` bytes. A database can only be asked for rows. */
+size_t page_size_for(const Table *table, size_t count, size_t bytes, size_t memory);
+
+#endif

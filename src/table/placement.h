@@ -1,0 +1,26 @@
+/* Rows on their way into the partitions that a layout gives them. */
+#ifndef PAIL_TABLE_PLACEMENT_H
+#define PAIL_TABLE_PLACEMENT_H
+
+#include "table/directory.h"
+
+/* Starts zeroed, but for the first three. */
+typedef struct Placement {
+    Table *table;
+    Arena *arena;
+    size_t most_rows;
+    Write *writes[HOME_COUNT]; /* with the keys of their partitions */
+    size_t counts[HOME_COUNT];
+    Opening *openings;
+    size_t opening_count;
+} Placement;
+
+/* Adds rows whose `partition` is one tenant. Those in time that the layout lacks are left out. */
+Status placement_add(Placement *placement, Layout layout, const Write *rows, size_t count,
+                     Error *error);
+
+/* Inside a request, and in this order. Both may yield. */
+Status placement_open(Placement *placement, Error *error);
+Status placement_write(const Placement *placement, Consistency consistency, Error *error);
+
+#endif

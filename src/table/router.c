@@ -1,0 +1,304 @@
+/*
+ * A Bloom filter of the registry's keys answers for the many tenants that have no record. It is
+ * filled once a node has looked up enough tenants for that to pay. A bounded cache holds the routes
+ * of the rest. When the state's version rises, its list of changes says which records to look at
+ * again; only a node that has missed more than the list holds starts afresh.
+ */
+#include "table/router.h"
+
+enum {
+    CACHE_SLOTS = 16384,
+    CACHE_BYTES = 16 * MIB,
+    LOOKUPS_BEFORE_FILTER = 32,
+    FILTER_WORDS = 256 * 1024, /* 2 MiB: about 1 false hit in 200 at a million records */
+    FILTER_BITS_PER_KEY = 4,
+    MOST_LIFTS = 20,
+};
+
+/* On the heap, with the route's arrays and then the key behind it. */
+typedef struct CachedRoute {
+    size_t size;
+    Bytes key;
+    Route route;
+} CachedRoute;
+
+typedef enum FilterState {
+    FILTER_ABSENT,
+    FILTER_FILLING,
+    FILTER_SPOILED,
+    FILTER_READY
+} FilterState;
+
+struct Router {
+    int64_t version; /* of the state, up to which the changes have been taken in */
+    uint64_t resets; /* whatever was read before this last rose may be stale */
+
+    bool has_defaults;
+    Arena defaults_arena;
+    Registration defaults;
+    Route default_route;
+
+    uint64_t *filter;
+    FilterState filter_state;
+    size_t lookups; /* without a filter */
+
+    CachedRoute *slots[CACHE_SLOTS];
+    size_t cached_bytes;
+    size_t next_victim;
+};
+
+Router *router_new(void)
+{
+    return memory_new(1, sizeof(Router));
+}
+
+static void evict(Router *router, size_t slot)
+{
+    if (router->slots[slot] != NULL) {
+        router->cached_bytes -= router->slots[slot]->size;
+        free(router->slots[slot]);
+        router->slots[slot] = NULL;
+    }
+}
+
+static void forget_routes(Router *router)
+{
+    for (size_t slot = 0; router->cached_bytes > 0; slot++) {
+        evict(router, slot);
+    }
+    router->has_defaults = false;
+    arena_destroy(&router->defaults_arena);
+}
+
+void router_free(Router *router)
+{
+    forget_routes(router);
+    free(router->filter);
+    free(router);
+}
+
+/* A key's bits are all in one word, so a test touches one cache line. */
+static uint64_t filter_bits(uint64_t hash)
+{
+    uint64_t bits = 0;
+
+    for (int i = 0; i < FILTER_BITS_PER_KEY; i++) {
+        bits |= (uint64_t)1 << (hash >> (32 + 6 * i) & 63);
+    }
+    return bits;
+}
+
+static void note_change(Router *router, uint64_t hash)
+{
+    router->resets++;
+    evict(router, hash % CACHE_SLOTS);
+    if (router->filter != NULL) {
+        router->filter[hash % FILTER_WORDS] |= filter_bits(hash);
+    }
+}
+
+void route_forget(Table *table, Bytes key)
+{
+    note_change(table->router, registry_hash(table, key));
+}
+
+static void catch_up(Table *table)
+{
+    Router *router = table->router;
+    const State *state = &table->node->state;
+    uint64_t default_hash = registry_hash(table, registry_key(table, NULL, NULL));
+
+    if (router->version < state->listed_since) {
+        bool is_busy =
+            router->filter_state == FILTER_FILLING || router->filter_state == FILTER_SPOILED;
+
+        router->resets++;
+        router->filter_state = is_busy ? FILTER_SPOILED : FILTER_ABSENT;
+        forget_routes(router);
+    }
+    for (size_t i = 0; i < state->change_count; i++) {
+        if (state->changes[i].version <= router->version) {
+            continue;
+        }
+        note_change(router, state->changes[i].hash);
+        if (state->changes[i].hash == default_hash) {
+            forget_routes(router);
+        }
+    }
+    router->version = state->version;
+}
+
+static Status add_to_filter(void *context, const ControlRecord *record, Error *error)
+{
+    const Table *table = context;
+    uint64_t hash = registry_hash(table, record->key);
+
+    (void)error;
+    table->router->filter[hash % FILTER_WORDS] |= filter_bits(hash);
+    return STATUS_OK;
+}
+
+static Status fill_filter(Table *table, Error *error)
+{
+    Router *router = table->router;
+
+    free(router->filter);
+    router->filter = memory_new(FILTER_WORDS, sizeof *router->filter);
+    router->filter_state = FILTER_FILLING;
+    Status status = registry_each(table, add_to_filter, table, error);
+    bool is_whole = status == STATUS_OK && router->filter_state == FILTER_FILLING;
+
+    router->filter_state = is_whole ? FILTER_READY : FILTER_ABSENT;
+    router->lookups = 0;
+    return status;
+}
+
+static void remember(Router *router, Bytes key, uint64_t hash, const Route *route)
+{
+    size_t route_bytes = route_size(route);
+    size_t size = sizeof(CachedRoute) + route_bytes + key.size;
+    CachedRoute *cached = memory_new(1, size);
+
+    evict(router, hash % CACHE_SLOTS);
+    while (router->cached_bytes > 0 && router->cached_bytes + size > CACHE_BYTES) {
+        evict(router, router->next_victim++ % CACHE_SLOTS);
+    }
+    cached->size = size;
+    cached->route = route_copy(route, cached + 1);
+    cached->key =
+        bytes_of(memcpy((uint8_t *)(cached + 1) + route_bytes, key.data, key.size), key.size);
+    router->slots[hash % CACHE_SLOTS] = cached;
+    router->cached_bytes += size;
+}
+
+static void keep_defaults(Table *table, const Registration *defaults, Arena *arena)
+{
+    Router *router = table->router;
+
+    router->has_defaults = true;
+    router->defaults = *defaults;
+    router->default_route = route_resolve(&table->definition, defaults, &(Registration){0}, arena);
+    router->defaults_arena = *arena;
+    *arena = (Arena){0};
+    if (defaults->plain_count > 0) {
+        const PlainName *plain = &defaults->plains[defaults->plain_count - 1];
+
+        table_set_plain(table, plain->keyspace, plain->name);
+    }
+}
+
+static Status load_defaults(Table *table, Error *error)
+{
+    Router *router = table->router;
+    Status status = STATUS_OK;
+
+    while (status == STATUS_OK && !router->has_defaults) {
+        uint64_t resets = router->resets;
+        Arena arena = {0};
+        Registration defaults;
+
+        status = registry_read(table, registry_key(table, NULL, NULL), &arena, &defaults, error);
+        if (status == STATUS_OK && !router->has_defaults && resets == router->resets) {
+            keep_defaults(table, &defaults, &arena);
+        }
+        arena_destroy(&arena);
+    }
+    return status;
+}
+
+/* Reads a record that has no fence across `span`. Lifting a fence makes its recut fail. */
+static Status read_unfenced(Table *table, Bytes key, Span span, Arena *arena, Registration *own,
+                            Error *error)
+{
+    Status status = STATUS_CONFLICT;
+
+    for (int lift = 0; status == STATUS_CONFLICT && lift < MOST_LIFTS; lift++) {
+        TRY(registry_read(table, key, arena, own, error));
+        if (!own->changing || !spans_overlap(own->fence, span)) {
+            return STATUS_OK;
+        }
+        own->changing = false;
+        status = registry_write(table, key, own, error);
+    }
+    return status;
+}
+
+static Route copy_out(const Route *route, Arena *arena)
+{
+    return route_copy(route, arena_allocate(arena, route_size(route)));
+}
+
+static Status read_route(Table *table, Bytes key, Span span, Arena *arena, Route *route,
+                         Error *error)
+{
+    Router *router = table->router;
+    Registration own;
+
+    if (router->filter_state == FILTER_ABSENT && ++router->lookups > LOOKUPS_BEFORE_FILTER) {
+        TRY(fill_filter(table, error));
+    }
+
+    uint64_t resets = router->resets;
+    TRY(read_unfenced(table, key, span, arena, &own, error));
+    TRY(load_defaults(table, error));
+
+    Route resolved = route_resolve(&table->definition, &router->defaults, &own, arena);
+    if (!own.changing && resets == router->resets) {
+        remember(router, key, registry_hash(table, key), &resolved);
+    }
+    *route = copy_out(&resolved, arena);
+    return STATUS_OK;
+}
+
+Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *arena, Route *route,
+                         Error *error)
+{
+    Router *router = table->router;
+
+    if (router->version != table->node->state.version) {
+        catch_up(table);
+    }
+    TRY(load_defaults(table, error));
+
+    Bytes key = registry_key(table, tenant, arena);
+    uint64_t hash = registry_hash(table, key);
+
+    if (tenant == NULL || (router->filter_state == FILTER_READY &&
+                           (~router->filter[hash % FILTER_WORDS] & filter_bits(hash)) != 0)) {
+        *route = copy_out(&router->default_route, arena);
+        return STATUS_OK;
+    }
+
+    const CachedRoute *cached = router->slots[hash % CACHE_SLOTS];
+    if (cached != NULL && bytes_equal(cached->key, key)) {
+        *route = copy_out(&cached->route, arena);
+        return STATUS_OK;
+    }
+    return read_route(table, key, span, arena, route, error);
+}
+
+Status route_for_reading(Table *table, const Cell *tenant, Arena *arena, Route *route, Error *error)
+{
+    return route_for_writing(table, tenant, SPAN_NONE, arena, route, error);
+}
+
+typedef struct Lookup {
+    Table *table;
+    const Cell *tenant;
+    Arena *arena;
+    Route *route;
+} Lookup;
+
+static Status look_up(void *argument, Error *error)
+{
+    Lookup *lookup = argument;
+
+    return route_for_reading(lookup->table, lookup->tenant, lookup->arena, lookup->route, error);
+}
+
+Status route_look_up(Table *table, const Cell *tenant, Arena *arena, Route *route, Error *error)
+{
+    Lookup lookup = {table, tenant, arena, route};
+
+    return table_run(table, look_up, &lookup, error);
+}

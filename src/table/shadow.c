@@ -1,0 +1,137 @@
+#include "table/shadow.h"
+
+#include "table/bounds.h"
+#include "table/control.h"
+#include "table/tenants.h"
+
+/* A write that is between its two halves differs too, but not for long. */
+enum { RECHECKS = 4, FIRST_PAUSE = 10 };
+
+static const char scope[] = "shadow";
+
+typedef struct Shadow {
+    Table *table;
+    const PageQuery *query;
+    Layout target;
+    Arena arena;
+} Shadow;
+
+static Status read_side(Shadow *shadow, Layout layout, KeyRange range, Rows *rows, Error *error)
+{
+    PageQuery query = *shadow->query;
+
+    query.layout = layout;
+    query.range = range;
+    return page_read(shadow->table, &query, &shadow->arena, rows, error);
+}
+
+static Row earlier_of(Shadow *shadow, Row left, Row right)
+{
+    const Schema *schema = shadow->table->schema;
+    KeyBound ours = key_bound(schema, left, schema->clustering_count, false, &shadow->arena);
+    KeyBound theirs = key_bound(schema, right, schema->clustering_count, false, &shadow->arena);
+
+    return (bytes_compare(ours.order, theirs.order) < 0) != shadow->query->reverse ? left : right;
+}
+
+static Row first_difference(Shadow *shadow, const Rows *source, const Rows *target)
+{
+    size_t shared = MIN_OF(source->count, target->count);
+    const Rows *longer = source->count > shared ? source : target;
+    const Rows *shorter = source->count > shared ? target : source;
+
+    for (size_t i = 0; i < shared; i++) {
+        if (!cells_equal(source->rows[i], target->rows[i],
+                         schema_row_size(shadow->table->schema))) {
+            return earlier_of(shadow, source->rows[i], target->rows[i]);
+        }
+    }
+    return longer->count > shared && shorter->last == NULL ? longer->rows[shared] : NULL;
+}
+
+static Status find_difference(Shadow *shadow, Rows source, Row *key, Error *error)
+{
+    const Schema *schema = shadow->table->schema;
+    Rows target;
+
+    TRY(read_side(shadow, shadow->target, shadow->query->range, &target, error));
+    *key = first_difference(shadow, &source, &target);
+
+    for (int round = 0; *key != NULL && round < RECHECKS; round++) {
+        KeyRange row = key_range_of_prefix(schema, *key, schema->clustering_count, &shadow->arena);
+
+        fiber_sleep(FIRST_PAUSE << round);
+        TRY(read_side(shadow, shadow->query->layout, row, &source, error));
+        TRY(read_side(shadow, shadow->target, row, &target, error));
+        *key = first_difference(shadow, &source, &target);
+    }
+    return STATUS_OK;
+}
+
+static void report(Shadow *shadow, const Route *route, Row key)
+{
+    Table *table = shadow->table;
+    Instant instant = table_instant_of(table, key);
+    Error unused;
+
+    for (size_t i = 0; i < route->passage_count; i++) {
+        const Passage *passage = &route->passages[i];
+        int64_t version = 0;
+
+        if (passage->stage == STAGE_SHADOWED &&
+            layout_find(passage->source, (Span){instant, instant + 1}, false) != NULL) {
+            json_t *object = memory_check(json_object());
+
+            field_set_string(object, "row",
+                             tenant_show_row(table, shadow->query->tenant, key, &shadow->arena));
+            /* An earlier report that is still there says enough. */
+            status_ignore(control_write(table->store, scope,
+                                        cell_of_bigint(&shadow->arena, passage->generation), object,
+                                        &version, &unused));
+        }
+    }
+}
+
+void shadow_compare(Table *table, const Route *route, const PageQuery *query, const Rows *rows)
+{
+    Shadow shadow = {.table = table, .query = query};
+    Span span = bounds_span(table, query->range, &shadow.arena);
+    Error unused;
+    Row key;
+
+    shadow.target = route_other_side(route, STAGE_SHADOWED, span, &shadow.arena);
+    if (shadow.target.count > 0 && find_difference(&shadow, *rows, &key, &unused) == STATUS_OK &&
+        key != NULL) {
+        report(&shadow, route, key);
+    }
+    arena_destroy(&shadow.arena);
+}
+
+Status shadow_read_report(Store *store, int64_t generation, Arena *arena, const char **row,
+                          Error *error)
+{
+    Fields fields = {.arena = arena};
+    ControlRecord record;
+
+    *row = NULL;
+    TRY(store->operations->control_get(store, scope, cell_of_bigint(arena, generation), arena,
+                                       &record, error));
+    if (record.version == 0) {
+        return STATUS_OK;
+    }
+    TRY(control_decode(&record, &fields.object, error));
+    *row = field_string(&fields, "row");
+    json_decref(fields.object);
+    return STATUS_OK;
+}
+
+Status shadow_clear_report(Store *store, int64_t generation, Arena *arena, Error *error)
+{
+    ControlRecord record;
+
+    TRY(store->operations->control_get(store, scope, cell_of_bigint(arena, generation), arena,
+                                       &record, error));
+    return record.version == 0
+               ? STATUS_OK
+               : control_write(store, scope, record.key, NULL, &record.version, error);
+}

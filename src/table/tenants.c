@@ -1,0 +1,171 @@
+/*
+ * Each round lists the origin, the directory and the plain table from the same place, and visits
+ * the tenants as far as all three lists reach. That is the order in which rows move, so a tenant
+ * that leaves one while they are being read is found in the next.
+ */
+#include "table/tenants.h"
+
+#include "cql/value_format.h"
+#include "table/router.h"
+
+typedef struct Listed {
+    Bytes position;
+    const Cell *tenant;
+} Listed;
+
+typedef struct Round {
+    Table *table;
+    TenantRange range;
+    Bytes after; /* empty at first */
+    Arena *arena;
+    Listed *listed;
+    size_t count;
+    Bytes reach; /* of the shortest list; empty if all have ended */
+} Round;
+
+TenantRange tenants_range(size_t index, size_t count, Consistency consistency)
+{
+    return (TenantRange){(int)(index * SECTOR_COUNT / count),
+                         (int)((index + 1) * SECTOR_COUNT / count), NULL, consistency};
+}
+
+Bytes tenant_position(const Table *table, const Cell *tenant, Arena *arena)
+{
+    Buffer position = {0};
+
+    table->store->operations->position(table->schema, tenant, &position);
+    return buffer_finish(&position, arena);
+}
+
+Bytes tenants_sector_start(int sector, Arena *arena)
+{
+    return sector % SECTOR_COUNT == 0 ? (Bytes){0} : cell_of_integer(arena, 1, sector);
+}
+
+static Status list_relation(Round *round, const Schema *relation, Error *error)
+{
+    Store *store = round->table->store;
+    Arena *arena = round->arena;
+    size_t count_before = round->count;
+    PartitionList list = {0};
+    PartitionQuery query = {
+        .relation = relation,
+        .from = round->after.size > 0 ? round->after
+                                      : tenants_sector_start(round->range.first_sector, arena),
+        .to = tenants_sector_start(round->range.end_sector, arena),
+        .consistency = round->range.consistency,
+    };
+
+    do {
+        query.resume = list.resume;
+        TRY(store->operations->list_partitions(store, &query, arena, &list, error));
+        for (size_t i = 0; i < list.count; i++) {
+            Listed listed = {tenant_position(round->table, list.keys[i], arena), list.keys[i]};
+
+            if (bytes_compare(listed.position, round->after) > 0) {
+                ARENA_PUSH(arena, round->listed, round->count, listed);
+            }
+        }
+    } while (round->count == count_before && cell_has_value(list.resume));
+
+    if (cell_has_value(list.resume)) {
+        Bytes last = round->listed[round->count - 1].position;
+
+        if (round->reach.size == 0 || bytes_compare(last, round->reach) < 0) {
+            round->reach = last;
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status list_all(Round *round, Error *error)
+{
+    Table *table = round->table;
+    Route route;
+
+    if (table->definition.adopted) {
+        TRY(list_relation(round, table->schema, error));
+    }
+    TRY(list_relation(round, &table->relations.directory, error));
+    TRY(route_look_up(table, NULL, round->arena, &route, error));
+    if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
+        TRY(list_relation(round, &table->plain, error));
+    }
+    return STATUS_OK;
+}
+
+static int compare_listed(const void *left, const void *right)
+{
+    return bytes_compare(((const Listed *)left)->position, ((const Listed *)right)->position);
+}
+
+static Status run_round(Round *round, TenantVisitor *visit, void *context, Error *error)
+{
+    TRY(list_all(round, error));
+    if (round->count > 0) {
+        qsort(round->listed, round->count, sizeof(Listed), compare_listed);
+    }
+    for (size_t i = 0; i < round->count; i++) {
+        const Listed *listed = &round->listed[i];
+
+        if (round->reach.size > 0 && bytes_compare(listed->position, round->reach) > 0) {
+            break;
+        }
+        if (i == 0 || compare_listed(listed - 1, listed) != 0) {
+            TRY(visit(context, listed->tenant, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+Status tenants_each(Table *table, TenantRange range, TenantVisitor *visit, void *context,
+                    Error *error)
+{
+    /* Each round is read into one arena while the other still holds the place to go on from. */
+    Arena arenas[2] = {0};
+    Bytes after =
+        range.after == NULL ? (Bytes){0} : tenant_position(table, range.after, &arenas[1]);
+    Status status = STATUS_OK;
+
+    for (size_t turn = 0; status == STATUS_OK && (turn == 0 || after.size > 0); turn++) {
+        Round round = {table, range, after, .arena = &arenas[turn % 2]};
+
+        arena_rewind(round.arena);
+        status = run_round(&round, visit, context, error);
+        after = round.reach;
+    }
+    arena_destroy(&arenas[0]);
+    arena_destroy(&arenas[1]);
+    return status;
+}
+
+Bytes tenant_show(const Table *table, const Cell *tenant, Arena *arena)
+{
+    const Schema *schema = table->schema;
+    Buffer text = {0};
+
+    if (schema->partition_count == 1) {
+        value_format(schema->columns[0].type, tenant[0], &text);
+        return buffer_finish(&text, arena);
+    }
+    for (size_t i = 0; i < schema->partition_count; i++) {
+        buffer_add_byte(&text, i == 0 ? '[' : ',');
+        value_format_json(schema->columns[i].type, tenant[i], &text);
+    }
+    buffer_add_byte(&text, ']');
+    return buffer_finish(&text, arena);
+}
+
+const char *tenant_show_row(const Table *table, const Cell *tenant, Row key, Arena *arena)
+{
+    const Schema *schema = table->schema;
+    Buffer text = {0};
+
+    for (size_t i = 0; i < schema_key_size(schema); i++) {
+        Cell cell = i < schema->partition_count ? tenant[i] : key[i - schema->partition_count];
+
+        buffer_printf(&text, "%s%s=", i > 0 ? ", " : "", schema->columns[i].name);
+        value_format(schema->columns[i].type, cell, &text);
+    }
+    return buffer_finish_string(&text, arena);
+}
