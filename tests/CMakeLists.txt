@@ -5,6 +5,11 @@ if(PAIL_TESTING)
   target_compile_definitions(unit_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
   target_link_libraries(unit_tests PRIVATE pail_core PkgConfig::CMOCKA)
 
+  # Its own fibers, clock, random numbers and fault points take the place of the library's.
+  file(GLOB SIMULATION_SOURCES CONFIGURE_DEPENDS simulation/*.c)
+  add_executable(simulation ${SIMULATION_SOURCES})
+  target_link_libraries(simulation PRIVATE pail_core)
+
   add_executable(table_driver driver/table_driver.c)
   target_link_libraries(table_driver PRIVATE pail_core)
 endif()

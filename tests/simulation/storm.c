@@ -1,0 +1,266 @@
+#include "storm.h"
+
+#include "move/audit.h"
+#include "move/wish.h"
+#include "world.h"
+
+enum {
+    CLIENT_COUNT = 3,
+    WORKER_COUNT = 2,
+    OPERATOR_TURNS = 14,
+    LONGEST_CLIENT_PAUSE = 120,
+    LONGEST_OPERATOR_PAUSE = 1500,
+    WORKER_PAUSE = 100,
+    WATCH_PERIOD = 40,
+    LONGEST_PHASE = 120, /* seconds */
+};
+
+Coverage coverage;
+
+static bool is_over;
+
+static int even_key(int least)
+{
+    return least + 2 * chance_below((KEY_COUNT - least) / 2);
+}
+
+static Deed random_deed(Actor *actor)
+{
+    static const DeedKind kinds[] = {DEED_WRITE, DEED_WRITE, DEED_WRITE,      DEED_WRITE, DEED_READ,
+                                     DEED_READ,  DEED_READ,  DEED_FIND,       DEED_ERASE,
+                                     DEED_WRITE, DEED_WRITE, DEED_ERASE_FOUND};
+    Deed deed = {kinds[chance_below(COUNT_OF(kinds))], chance_below(TENANT_COUNT), even_key(0),
+                 .actor = actor};
+    int longest = deed.kind == DEED_READ || chance_below(10) == 0 ? KEY_COUNT : 6;
+    int length = 2 + 2 * chance_below(longest / 2);
+
+    deed.end = MIN_OF(deed.first + length, KEY_COUNT);
+    deed.partly = chance_below(2) == 0;
+    deed.reverse = chance_below(2) == 0;
+    return deed;
+}
+
+/* Only a blow may make a request fail. */
+static void recover(Actor *actor, Status status, const Error *error)
+{
+    if (actor->process.is_dead) {
+        actor_revive(actor);
+    } else if (status != STATUS_OK && strstr(error->message, "the lease ran out") == NULL) {
+        simulation_fail("%s", error->message);
+    }
+}
+
+static Status run_client(void *argument, Error *error)
+{
+    Actor *actor = argument;
+
+    while (!is_over) {
+        Deed deed = random_deed(actor);
+
+        recover(actor, deed_do(&deed, error), error);
+        coverage.deeds++;
+        fiber_sleep(chance_below(LONGEST_CLIENT_PAUSE));
+    }
+    return STATUS_OK;
+}
+
+typedef struct Shift {
+    Actor *actor;
+    Moves moves;
+} Shift;
+
+static Status work_on(void *argument, size_t index, Error *error)
+{
+    const Shift *shift = argument;
+    MoverSettings settings = world_mover_settings();
+    Arena arena = {0};
+    Move move;
+    Status status =
+        mover_run(shift->actor->table, shift->moves.items[index].id, &settings, &arena, &move, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status run_worker(void *argument, Error *error)
+{
+    Shift shift = {argument};
+
+    while (!is_over) {
+        Arena arena = {0};
+        Status status = moves_read(&network.store, false, &arena, &shift.moves, error);
+
+        if (status == STATUS_OK) {
+            status = tasks_run(shift.moves.count, shift.moves.count, work_on, &shift, error);
+        }
+        arena_destroy(&arena);
+        recover(shift.actor, status, error);
+        fiber_sleep(WORKER_PAUSE);
+    }
+    return STATUS_OK;
+}
+
+static Order random_order(bool may_migrate, bool may_release)
+{
+    static const Width widths[] = {WIDTH_YEAR, WIDTH_MONTH, WIDTH_WEEK, WIDTH_DAY};
+    int first = chance_below(2) == 0 ? 0 : even_key(0);
+    Order order = {
+        .kind = (MoveKind)chance_below(MOVE_SPLIT + 1),
+        .tenant = chance_below(TENANT_COUNT + 1) - 1,
+        .span = keys_span(first, chance_below(2) == 0 ? KEY_COUNT : even_key(first) + 2),
+    };
+
+    order.cut.width = widths[chance_below(COUNT_OF(widths))];
+    order.cut.shards = 1 + chance_below(3);
+    order.strategy = chance_below(2) == 0 ? STRATEGY_TIME : STRATEGY_HASH;
+    order.keep = chance_below(3) * LONGEST_OPERATOR_PAUSE;
+    order.shadow = chance_below(3) == 0 ? LEASE : 0;
+    if (may_release) {
+        order.kind = MOVE_RELEASE;
+        order.tenant = TABLE_WIDE;
+    } else if (may_migrate && chance_below(2) == 0) {
+        order.kind = MOVE_MIGRATE;
+    } else if (order.kind == MOVE_SPLIT) {
+        order.tenant = chance_below(TENANT_COUNT);
+        order.span.from = key_instant(even_key(0));
+    }
+    return order;
+}
+
+/* Much of what it asks for is refused, as it would be for a careless operator. */
+static void meddle(Error *error)
+{
+    Arena arena = {0};
+    Moves moves;
+
+    if (moves_read(&network.store, false, &arena, &moves, error) == STATUS_OK && moves.count > 0) {
+        const Move *move = &moves.items[chance_below((int)moves.count)];
+        int choice = chance_below(4);
+
+        if (choice == 0) {
+            status_ignore(wish_pause(&network.store, move->id, true, error));
+            fiber_sleep(chance_below(LEASE));
+            status_ignore(wish_pause(&network.store, move->id, false, error));
+        } else {
+            status_ignore(wish_for(&network.store, move->id,
+                                   choice == 1 ? WISH_ROLLBACK : WISH_RECLAIM, false, error));
+        }
+    }
+    arena_destroy(&arena);
+}
+
+static Status run_operator(void *argument, Error *error)
+{
+    Actor *actor = argument;
+    bool ends_with_release = chance_below(3) == 0;
+
+    for (int turn = OPERATOR_TURNS; turn > 0; turn--) {
+        Order order = random_order(actor->table->definition.adopted, ends_with_release && turn < 3);
+        int64_t id;
+
+        status_ignore(order_place(actor, order, &id, error));
+        fiber_sleep(chance_below(LONGEST_OPERATOR_PAUSE));
+        meddle(error);
+        recover(actor, STATUS_OK, error);
+    }
+    return STATUS_OK;
+}
+
+static size_t watch_moves(Arena *arena, Moves *moves)
+{
+    arena_rewind(arena);
+    MUST(moves_read(network.database, false, arena, moves, &world.error));
+    for (size_t i = 0; i < moves->count; i++) {
+        const Move *move = &moves->items[i];
+
+        coverage.phases[move->phase]++;
+        if (clock_wall_micros() - move->phase_began > LONGEST_PHASE * MICROS_PER_SECOND) {
+            simulation_fail("move %d, a %s, is stuck in %s: %s", (int)move->id,
+                            move_kind_names[move->orders.kind], phase_names[move->phase],
+                            move->waiting != NULL ? move->waiting : "it waits for nothing");
+        }
+    }
+    fiber_sleep(WATCH_PERIOD);
+    return moves->count;
+}
+
+/* Every move must come to its end. An origin differs where a blow cut a write in two. */
+static void see_moves_out(Arena *arena)
+{
+    Moves moves;
+
+    while (watch_moves(arena, &moves) > 0) {
+        for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+            if (move->paused) {
+                status_ignore(wish_pause(network.database, move->id, false, &world.error));
+            } else if (move_is_at_rest(move)) {
+                bool was_refused = move->note != NULL && strstr(move->note, "did not agree");
+
+                REQUIRE(!was_refused || mischief.dealt > 0);
+                status_ignore(
+                    wish_for(network.database, move->id, WISH_RECLAIM, was_refused, &world.error));
+            }
+        }
+    }
+}
+
+static void check_aftermath(Arena *arena)
+{
+    Audit audit = {world.director->table, ALL_TENANTS};
+    Findings findings;
+    uint64_t unused;
+    Moves moves;
+
+    world_check(world.director);
+    MUST(audit_directory(&audit, &findings, &unused, &world.error));
+    REQUIRE(findings.differing == 0);
+    REQUIRE(unused == 0 || mischief.dealt > 0);
+
+    MUST(moves_read(network.database, true, arena, &moves, &world.error));
+    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+        if (move->failures > 0 && mischief.dealt == 0) {
+            simulation_fail("a move failed with no cause: %s", move->note);
+        }
+        coverage.phases[move->phase]++;
+        coverage.reclaimed[move->orders.kind] += move->phase == PHASE_RECLAIMED;
+    }
+}
+
+void storm_run(void *mischief_wanted)
+{
+    Actor *operator_actor;
+    Arena arena = {0};
+    Moves moves;
+
+    bool adopted = chance_below(2) == 0;
+    world_open(adopted, chance_below(2) == 0);
+    for (int tenant = 0; tenant < TENANT_COUNT - 1; tenant++) {
+        MUST(deed_do(&(Deed){DEED_WRITE, tenant, 0, KEY_COUNT, .actor = world.director},
+                     &world.error));
+    }
+    node_leave(&world.director->node);
+
+    is_over = false;
+    mischief = *(const Mischief *)mischief_wanted;
+    for (int i = 0; i < CLIENT_COUNT + WORKER_COUNT; i++) {
+        Actor *actor = actor_new();
+
+        actor_start(actor, &actor->task, i < CLIENT_COUNT ? run_client : run_worker, actor);
+    }
+    operator_actor = actor_new();
+    actor_start(operator_actor, &operator_actor->task, run_operator, operator_actor);
+    while (operator_actor->task.running) {
+        watch_moves(&arena, &moves);
+    }
+    see_moves_out(&arena);
+
+    mischief.odds = 0;
+    is_over = true;
+    for (Actor *actor = world.actors; actor != NULL; actor = actor->next) {
+        MUST(task_await(&actor->task, &world.error));
+    }
+    check_aftermath(&arena);
+    coverage.blows += (uint64_t)mischief.dealt;
+    arena_destroy(&arena);
+    world_close();
+}

@@ -1,0 +1,21 @@
+/* Random traffic, random moves and random blows, all at once. */
+#ifndef PAIL_SIMULATION_STORM_H
+#define PAIL_SIMULATION_STORM_H
+
+#include "faults.h"
+#include "move/move.h"
+
+/* What the storms so far have been through, so that a run can show that it tested something. */
+typedef struct Coverage {
+    uint64_t phases[PHASE_COUNT];
+    uint64_t reclaimed[MOVE_RELEASE + 1];
+    uint64_t deeds;
+    uint64_t blows;
+} Coverage;
+
+extern Coverage coverage;
+
+/* A FiberFunction. It takes the Mischief to do. */
+void storm_run(void *mischief_wanted);
+
+#endif
