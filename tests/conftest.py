@@ -47,3 +47,19 @@ def cassandra(tmp_path, cluster):
 def db(request):
     """The behaviour suite: a test that takes this runs on both stores."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
+    with LocalCassandra(tmp_path_factory.mktemp("three"), nodes=3) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def three_nodes(servers, tmp_path):
+    servers.await_up(3)
+    session = connect(servers.url)
+    url = f"{servers.url},127.0.0.2,127.0.0.3"
+    with closing(Database(tmp_path, ["--db", url, "--timeout", "60s"], "app", session)) as database:
+        yield database
+    session.cluster.shutdown()

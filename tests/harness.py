@@ -11,6 +11,7 @@ import uuid
 from contextlib import closing
 from pathlib import Path
 
+from cassandra.concurrent import execute_concurrent_with_args
 from servers import ROOT, eventually
 
 BUILD = Path(os.environ.get("PAIL_TEST_BUILD", ROOT / "build/test"))
@@ -152,6 +153,24 @@ class Database:
         name = self.new_name()
         self.run("create", "-", *options, stdin=f"CREATE TABLE {name} ({columns}) {rest};")
         return name
+
+    def adopt(self, rows, *options, columns=EVENTS, rest=""):
+        """Makes a plain table of these rows, and hands it to pail."""
+        name = self.new_name()
+        self.session.execute(f"CREATE TABLE {name} ({columns}) {rest}")
+        self.insert(name, rows)
+        self.run("adopt", name, *options)
+        return name
+
+    def insert(self, table, rows):
+        """Straight into the database, as a client that knows nothing of pail."""
+        statement = self.session.prepare(f"INSERT INTO {table} JSON ? DEFAULT UNSET")
+        given = ({key: value for key, value in row.items() if value is not None} for row in rows)
+        execute_concurrent_with_args(self.session, statement, ([json.dumps(row)] for row in given))
+
+    def move(self, table):
+        """The table's latest."""
+        return self.rows("moves", table)[-1]
 
     def load(self, table, rows, *options):
         return self.run("import", table, "-", *options, stdin=to_jsonl(rows))

@@ -43,7 +43,6 @@ class TimeKind:
     options: tuple
     at: object  # a cell for some milliseconds
     order: object
-    nanos: object  # of a cell
     extremes: list
 
 
@@ -53,7 +52,6 @@ TIME_KINDS = {
         (),
         lambda millis, _: signed(millis, 8),
         integer_of,
-        lambda cell: integer_of(cell) * 10**6,
         [signed(-(2**63), 8), signed(2**63 - 1, 8), signed(2**63 - 2, 8), signed(-1, 8)],
     ),
     "timeuuid": TimeKind(
@@ -61,7 +59,6 @@ TIME_KINDS = {
         (),
         timeuuid,
         timeuuid_order,
-        lambda cell: (timeuuid_order(cell)[0] - 2**60 - TICKS_BEFORE_1970) * 100,
         [
             uuid.UUID("00000000-0000-1000-8080-808080808080").bytes,
             uuid.UUID("ffffffff-ffff-1fff-7f7f-7f7f7f7f7f7f").bytes,
@@ -72,7 +69,6 @@ TIME_KINDS = {
         (),
         lambda millis, _: (millis // DAY + 2**31).to_bytes(4, "big"),
         bytes,
-        lambda cell: (int.from_bytes(cell, "big") - 2**31) * DAY * 10**6,
         [bytes(4), b"\xff" * 4],
     ),
     "snowflake": TimeKind(
@@ -80,7 +76,6 @@ TIME_KINDS = {
         ("--time-unit", "ms", "--time-epoch", "2015-01-01", "--time-shift", "22"),
         lambda millis, chance: signed((millis - SNOWFLAKE_EPOCH << 22) + chance.randrange(2), 8),
         integer_of,
-        lambda cell: ((integer_of(cell) >> 22) + SNOWFLAKE_EPOCH) * 10**6,
         [signed(-(2**63), 8), signed(2**63 - 1, 8)],
     ),
     "seconds": TimeKind(
@@ -88,7 +83,6 @@ TIME_KINDS = {
         ("--time-unit", "s"),
         lambda millis, _: signed(millis // 1000, 4),
         integer_of,
-        lambda cell: integer_of(cell) * 10**9,
         [signed(-(2**31), 4), signed(2**31 - 1, 4)],
     ),
     "varint": TimeKind(
@@ -96,7 +90,6 @@ TIME_KINDS = {
         ("--time-unit", "us", "--time-divisor", "1000"),
         lambda millis, chance: varint(millis * 10**6 + chance.choice([0, 999, 999999])),
         integer_of,
-        lambda cell: integer_of(cell) // 1000 * 1000,
         [varint(-(2**200)), varint(2**200), varint(2**126), varint(-(2**100))],
     ),
 }

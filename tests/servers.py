@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,7 +12,7 @@ from cassandra import ConsistencyLevel
 from cassandra.auth import PlainTextAuthProvider
 from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ExecutionProfile
 from cassandra.policies import RoundRobinPolicy
-from cassandra.query import tuple_factory
+from cassandra.query import SimpleStatement, tuple_factory
 
 ROOT = Path(__file__).resolve().parent.parent
 PORTS_PER_CLUSTER = 11
@@ -48,6 +49,27 @@ class LocalCassandra:
     def script(self, *words):
         command = [ROOT / "scripts/cassandra", "--dir", self.folder, *map(str, words)]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def await_up(self, count):
+        for node in range(1, count + 1):
+            eventually(lambda n=node: self.script("nodetool", n, "status").count("\nUN ") == count)
+
+    @contextmanager
+    def only_first_node(self, session):
+        """Gives a way to write rows that the other two nodes never get, not even as hints."""
+        (host,) = (host for host in session.cluster.metadata.all_hosts() if host.address[-1] == "1")
+        self.script("nodetool", 1, "disablehandoff")
+        try:
+            for node in (2, 3):
+                self.script("kill", node)
+            yield lambda text: session.execute(
+                SimpleStatement(text, consistency_level=ConsistencyLevel.ONE), host=host
+            )
+            eventually(lambda: self.script("nodetool", 1, "status").count("\nDN ") == 2)
+        finally:
+            for node in (2, 3):
+                self.script("start-node", node)
+        self.await_up(3)
 
     def __enter__(self):
         try:

@@ -1,5 +1,5 @@
 """
-Random writes, deletes, changes of width and paged reads, through two nodes. Every page must agree
+Random writes, deletes, moves and paged reads, through two nodes. Every page must agree
 with a sorted list, and on Cassandra also with a plain table that the Python driver reads.
 """
 
@@ -162,17 +162,23 @@ class Scenario:
         self.earliest_write = self.clock = self.clock + 1
 
     def change_width(self, tenant):
+        """Later writes are newer: a move does not copy tombstones."""
         start = self.millis() + self.chance.choice([0, 1, 30_000])
         end = start + self.chance.choice([1, 90_000, 5 * 3600_000, 3 * DAY, 400 * DAY])
-        times = [self.time.nanos(row[0]) for row in self.model.rows(tenant)]
-        has_rows = any(start * 10**6 <= nanos < end * 10**6 for nanos in times)
 
         words = ["width", self.table, self.chance.choice(WIDTHS)]
         words += ["--shards", self.chance.choice([1, 1, 2, 3, 7])]
         words += [f"--tenant={cell.decode()}" for cell in tenant]
         for option, millis in (("--from", start), ("--to", end)):
             words += [option, (datetime(1970, 1, 1) + timedelta(milliseconds=millis)).isoformat()]
-        self.db.run(*words, status=int(has_rows))
+        self.db.run(*words, "--keep", self.chance.choice(["0", "1h"]))
+        self.earliest_write = self.clock = self.clock + 1
+
+    def end_a_move(self, _):
+        kept = [move for move in self.db.rows("moves", self.table) if move["phase"] == "completed"]
+        if kept:
+            verb = self.chance.choice(["rollback", "reclaim"])
+            self.db.run("move", self.chance.choice(kept)["id"], verb)
 
     def read(self, tenant, whole=False):
         chance = self.chance
@@ -203,8 +209,9 @@ class Scenario:
     def run(self):
         for _ in range(6):
             self.change_width(self.chance.choice(self.tenants))
-        actions = [self.write, self.read, self.delete, self.change_width, self.erase_reference]
-        for action in self.chance.choices(actions, [35, 50, 7, 6, 2], k=STEPS):
+        actions = [self.write, self.read, self.delete, self.erase_reference]
+        actions += [self.change_width, self.end_a_move]
+        for action in self.chance.choices(actions, [35, 50, 7, 2, 6, 2], k=STEPS):
             action(self.chance.choice(self.tenants))
         for tenant in self.tenants:
             self.read(tenant, whole=True)
@@ -212,6 +219,7 @@ class Scenario:
         counted = sum(partition["rows"] for partition in self.db.rows("partitions", self.table))
         assert counted == sum(len(self.model.rows(tenant)) for tenant in self.tenants)
         assert self.rows_compared > 300
+        self.db.run("verify", self.table)
 
 
 @pytest.mark.parametrize("time_kind", TIME_KINDS)

@@ -10,6 +10,14 @@ from servers import eventually
 ROW = event("a", "2024-01-10T00:00:00Z", "1", "r", "n")
 NARROW = ("--tenant", "a", "1d", "--from", "2024")
 
+# Importing these gives the tenant daily buckets in time that is empty, and ROW is in that time.
+CROWD = [event("a", f"2024-01-{day}T0{hour}:00:00Z", "c") for day in (15, 16) for hour in (1, 2)]
+
+
+def crowded_table(db):
+    table = db.create(EVENTS, "--target-rows", 3)
+    return table, ("import", table, db.file(to_csv(CROWD)))
+
 
 @pytest.mark.parametrize(
     ("point", "count"),
@@ -84,11 +92,12 @@ def test_a_delete_stays_when_its_time_gets_a_new_width(db):
     table = db.create()
     node = db.driver(table)
     node.call(write=[write_of(ROW, timestamp=10)])
+    move = db.freeze_at("copy.read", "width", table, *NARROW, "--shards", 4, "--lease=1h")
+
     node.call(tenant=[b"a"], erase_at=20)
+    move.thaw()
 
-    db.run("width", table, *NARROW, "--shards", 4)
-    node.call(write=[write_of(ROW, timestamp=10)])
-
+    assert "mended" not in move.finish().stderr
     assert db.rows("export", table) == []
 
 
@@ -133,19 +142,20 @@ def test_a_running_node_uses_a_new_width_at_once(db):
     assert db.rows("export", table) == [ROW]
 
 
-def test_a_width_waits_for_a_write_under_way(db):
-    table = db.create()
+@pytest.mark.parametrize("by_import", [False, True])
+def test_a_width_waits_for_a_write_under_way(db, by_import):
+    table, crowding = crowded_table(db)
     insert = db.freeze_at(
-        "write.before_rows", "import", table, db.file(to_csv([ROW])), "--lease=1h"
+        "open.before_entry", "import", table, db.file(to_csv([ROW])), "--lease=1h"
     )
-    change = db.start("width", table, *NARROW)
+    change = db.start(*(crowding if by_import else ("width", table, *NARROW)))
 
     assert b"waiting for pail import" in change.popen.stderr.readline()
     insert.thaw()
     insert.finish()
+    change.finish()
 
-    assert "has rows" in change.finish(status=1).stderr
-    assert db.rows("export", table) == [ROW]
+    assert db.rows("export", table) == [ROW] + CROWD * by_import
 
 
 def test_a_writer_that_slept_through_a_change_writes_again(db):
@@ -165,28 +175,27 @@ def test_a_writer_that_slept_through_a_change_writes_again(db):
 
 
 def test_a_write_into_the_time_calls_a_slow_change_off(db):
-    table = db.create()
-    change = db.freeze_at("recut.checked", "width", table, *NARROW)
+    table, crowding = crowded_table(db)
+    change = db.freeze_at("recut.checked", *crowding)
 
-    db.load(table, [ROW])
+    db.driver(table).call(write=[write_of(ROW)])
     change.thaw()
+    change.finish()
 
-    assert "nothing was changed" in change.finish(status=1).stderr
-    assert db.rows("export", table) == [ROW]
+    assert db.rows("export", table) == [ROW, *CROWD]
 
 
 def test_a_node_does_not_cache_a_width_that_is_changing(db):
-    table = db.create()
+    table, crowding = crowded_table(db)
     node = db.driver(table)
     node.call(tenant=[b"a"])
-    change = db.freeze_at("recut.checked", "width", table, *NARROW)
+    change = db.freeze_at("recut.checked", *crowding)
 
     node.call(tenant=[b"a"])
     change.thaw()
     change.finish()
-    db.load(table, [ROW])
 
-    assert len(node.call(tenant=[b"a"])["rows"]) == 1
+    assert len(node.call(tenant=[b"a"])["rows"]) == len(CROWD)
 
 
 def test_a_cursor_outlives_its_node_and_a_change_of_width(db):
@@ -198,7 +207,7 @@ def test_a_cursor_outlives_its_node_and_a_change_of_width(db):
     page = first.call(tenant=[b"a"], page_size=1234)
     first.finish()
 
-    db.run("width", table, "--tenant", "a", "1h", "--from", "2024-01-10T00:01Z")
+    db.run("width", table, "--tenant", "a", "1h", "--shards", 3, "--from", "2024", "--keep", 0)
     db.load(table, [event("a", "2024-01-10T00:02:00Z", "later")])
     rest = db.driver(table).call(tenant=[b"a"], page_size=9999, cursor=page["cursor"])
 
@@ -226,11 +235,12 @@ def test_a_node_with_an_endless_lease_is_waited_for_until_evicted(db):
     node.popen.wait()
     (id,) = (row["id"] for row in db.rows("nodes") if row["lease"] == "forever")
 
+    change = db.start("width", table, *NARROW, "--timeout=2s")
     try:
-        assert f"evict {id}" in db.run("width", table, *NARROW, "--timeout=3s", status=1).stderr
+        eventually(lambda: any(f"evict {id}" in str(row) for row in db.rows("moves", table)), 30)
     finally:
         db.run("nodes", "evict", id, "--yes")
-    db.run("width", table, *NARROW)
+    change.finish()
 
 
 def test_imports_at_once_lose_nothing(db):

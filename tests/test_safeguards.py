@@ -31,38 +31,32 @@ SAFEGUARDS = {
         "endless_lease_is_waited_for",
     ),
     "a writer lifts the fence": (
-        "table/route.c",
-        "!spans_overlap(registration->fence, span)",
+        "table/router.c",
+        "!spans_overlap(own->fence, span)",
         "true",
         "a_write_into_the_time_calls_a_slow_change_off",
     ),
     "a changing record is not cached": (
-        "table/route.c",
-        "if (!registration->changing) {",
-        "if (true) {",
+        "table/router.c",
+        "if (!own.changing && ",
+        "if (",
         "does_not_cache_a_width_that_is_changing",
     ),
     "the time is checked again after the barrier": (
         "table/recut.c",
-        "TRY(check_for_rows(change, error));\n    FAULT_POINT",
+        "TRY(check_for_rows(edit, error));\n    FAULT_POINT",
         "FAULT_POINT",
         "a_width_waits_for_a_write_under_way",
     ),
-    "a generation is new": (
-        "table/recut.c",
-        "recut->cut, generation,",
-        "recut->cut, 1,",
-        "one_label_in_several_generations",
-    ),
     "a read keeps to the live part of a bucket": (
-        "table/read.c",
-        "key_range_intersect(page->range, live)",
-        "page->range",
+        "table/page.c",
+        "key_range_intersect(page->query->range, live)",
+        "page->query->range",
         "one_label_in_several_generations",
     ),
     "a hit must still have the reference": (
         "table/find.c",
-        "&& has_reference(search, page.rows[0])",
+        " && references_match(search->table, row, search->encoded)",
         "",
         "a_changed_reference_is_not_found",
     ),
@@ -86,6 +80,178 @@ SAFEGUARDS = {
     ),
 }
 
+# The same, for scenarios of the simulation.
+MOVE_SAFEGUARDS = {
+    "writes are mirrored": (
+        "table/write.c",
+        "return placement_write(&writing->second, consistency, error);",
+        "return STATUS_OK;",
+        "a_late_event_is_mirrored",
+    ),
+    "the source is written first": (
+        "table/write.c",
+        "&first, &second);",
+        "&second, &first);",
+        "the_source_is_first",
+    ),
+    "a write that is run again renews its entries": (
+        "table/write.c",
+        "writing->attempts > 1",
+        "false",
+        "slept_through_an_erase_of_its_reference",
+    ),
+    "a stale entry outlasts a barrier": (
+        "table/erase.c",
+        "TRY(barrier_pass(table->node, (News){0}, error));",
+        "",
+        "between_its_entry_and_its_row",
+    ),
+    "an erase searches both sides": (
+        "table/erase.c",
+        "other.other_side = true;",
+        "",
+        "finished_on_both_sides",
+    ),
+    "a delete is not replayed in later generations": (
+        "table/directory.c",
+        " && bucket->generation <= deletion->newest_generation",
+        "",
+        "not_replayed_in_a_later_generation",
+    ),
+    "a read falls back on the source": (
+        "table/read.c",
+        "kept.count == 0 ? status",
+        "true ? status",
+        "the_source_answers",
+    ),
+    "reads are shadowed": (
+        "table/read.c",
+        "shadow_compare(table, &route, &reading->query, reading->rows);",
+        "",
+        "a_shadow_read_stops_the_switch",
+    ),
+    "a phase waits for every node": (
+        "move/settle.c",
+        "TRY(barrier_pass_aloud(table->node, (News){&hash, 1}, listen, context, error));",
+        "TRY(state_publish(table->store, (News){&hash, 1}, &(int64_t){0}, error));",
+        "a_move_waits_for_a_write_under_way",
+    ),
+    "nodes learn of tailored tenants": (
+        "move/settle.c",
+        "(News){.everything = true}",
+        "(News){0}",
+        "learns_of_tailored_tenants",
+    ),
+    "a worker checks that the phase still holds": (
+        "move/settle.c",
+        "TRY(read_again(&settling, &current, error));\n    TRY(project",
+        "TRY(project",
+        "slept_in_an_old_phase",
+    ),
+    "moves exclude each other": (
+        "move/settle.c",
+        "if (rival != 0) {",
+        "if (false) {",
+        "two_moves_never_have_the_same_time",
+    ),
+    "a source must still be in place": (
+        "move/settle.c",
+        "return is_source_in_place(settling, &route) ?",
+        "return true ?",
+        "whose_source_has_gone",
+    ),
+    "a table-wide move waits for a tenant's": (
+        "move/steer.c",
+        "TRY(await_tenant_moves(helm, error));",
+        "",
+        "a_table_wide_move_waits",
+    ),
+    "a difference stops the switch": (
+        "move/steer.c",
+        "if (findings->differing > 0) {",
+        "if (false) {",
+        "a_wrong_value_starts_the_move_again",
+    ),
+    "a generation is not used twice": (
+        "move/steer.c",
+        "TRY(state_reserve(store, COUNTER_GENERATIONS, 1, &move->orders.generation, error));",
+        "",
+        "a_tombstone_in_the_way",
+    ),
+    "the origin is compared before the reclaim": (
+        "move/steer.c",
+        "ERRAND_CHECK && findings->differing == 0",
+        "ERRAND_CHECK",
+        "stops_the_reclaim",
+    ),
+    "the origin is reclaimed as of that comparison": (
+        "move/retire.c",
+        "? retirement->checked_at :",
+        "? clock_write_time() :",
+        "after_the_check_stays_there",
+    ),
+    "a partly live bucket stays": (
+        "move/retire.c",
+        "in_buckets && !is_in_use(retirement, bucket)",
+        "in_buckets",
+        "a_partly_live_bucket",
+    ),
+    "rows from a fast clock are reclaimed": (
+        "move/retire.c",
+        "TRY(erase_leftovers(retirement, grave, error));",
+        "",
+        "even_from_a_fast_clock",
+    ),
+    "a copy keeps its write times": (
+        "move/copy.c",
+        "cells, oldest, ttl_left",
+        "cells, clock_write_time(), ttl_left",
+        "cells_keep_their_own",
+    ),
+    "any delete beats a bare key": (
+        "move/copy.c",
+        "cells, BARE_KEY_TIME,",
+        "cells, clock_write_time(),",
+        "the_copy_of_a_bare_key",
+    ),
+    "a migration fills the references": (
+        "move/copy.c",
+        "TRY(write_entries(leg, route, passage, rows, error));",
+        "",
+        "migration_fills_the_references",
+    ),
+    "extra rows are looked for": (
+        "move/verify.c",
+        " || (theirs < target->count && source->last == NULL)",
+        "",
+        "an_extra_row_is_removed",
+    ),
+    "verification asks every replica": (
+        "move/verify.c",
+        "CONSISTENCY_ALL, source",
+        "CONSISTENCY_QUORUM, source",
+        "only_one_replica_has",
+    ),
+    "an extra cell is deleted at its own time": (
+        "move/verify.c",
+        "extra.items[i].written, TTL_NONE",
+        "clock_write_time(), TTL_NONE",
+        "hides_no_write",
+    ),
+    "only what differed is checked again": (
+        "move/verify.c",
+        "difference_intersect(&suspect->difference, &earlier->difference);",
+        "",
+        "ends_on_a_busy_range",
+    ),
+    "expiry is tolerated": (
+        "move/difference.c",
+        "ttl <= EXPIRY_TOLERANCE",
+        "false",
+        "expires_meanwhile",
+    ),
+}
+
 
 @pytest.fixture(scope="module")
 def copy(tmp_path_factory):
@@ -97,27 +263,39 @@ def copy(tmp_path_factory):
     return folder
 
 
-def build_and_test(copy, selection):
+def build_and_test(copy, targets, selection):
     build = ["cmake", "--build", copy / "build", "--parallel", str(os.cpu_count())]
-    subprocess.run([*build, "--target", "pail", "table_driver"], check=True, capture_output=True)
+    subprocess.run([*build, "--target", *targets], check=True, capture_output=True)
     return subprocess.run(
-        [sys.executable, "-m", "pytest", "-x", "-m", "not slow", "-k", f"{selection} and sqlite"],
+        [sys.executable, "-m", "pytest", "-x", "-m", "not slow", "-k", selection],
         cwd=ROOT,
         env={**os.environ, "PAIL_TEST_BUILD": str(copy / "build")},
         capture_output=True,
     ).returncode
 
 
-@pytest.mark.parametrize("safeguard", SAFEGUARDS)
-def test_a_test_fails_without_the_safeguard(copy, safeguard):
-    name, present, absent, selection = SAFEGUARDS[safeguard]
+def assert_needed(copy, targets, name, present, absent, selection):
     path = copy / "src" / name
     source = path.read_text()
     assert source.count(present) == 1
 
-    assert build_and_test(copy, selection) == pytest.ExitCode.OK
+    assert build_and_test(copy, targets, selection) == pytest.ExitCode.OK
     path.write_text(source.replace(present, absent))
     try:
-        assert build_and_test(copy, selection) == pytest.ExitCode.TESTS_FAILED
+        assert build_and_test(copy, targets, selection) == pytest.ExitCode.TESTS_FAILED
     finally:
         path.write_text(source)
+
+
+@pytest.mark.parametrize("safeguard", SAFEGUARDS)
+def test_a_test_fails_without_the_safeguard(copy, safeguard):
+    *change, selection = SAFEGUARDS[safeguard]
+
+    assert_needed(copy, ["pail", "table_driver"], *change, f"{selection} and sqlite")
+
+
+@pytest.mark.parametrize("safeguard", MOVE_SAFEGUARDS)
+def test_a_scenario_fails_without_the_safeguard(copy, safeguard):
+    *change, selection = MOVE_SAFEGUARDS[safeguard]
+
+    assert_needed(copy, ["simulation"], *change, f"{selection} and test_scenario")

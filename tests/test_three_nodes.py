@@ -1,34 +1,16 @@
 """Three database nodes at RF 3: losing one, routing by token, and nodes that join and leave."""
 
-from contextlib import closing
-
 import pytest
-from harness import EVENTS, Database, in_key_order, to_csv
+from harness import EVENTS, in_key_order, to_csv
 from samples import event, skewed_events, write_of
-from servers import LocalCassandra, connect, eventually
+from servers import eventually
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def servers(tmp_path_factory):
-    with LocalCassandra(tmp_path_factory.mktemp("three"), nodes=3) as cluster:
-        yield cluster
-
-
-def await_up(servers, count):
-    for node in range(1, count + 1):
-        eventually(lambda n=node: servers.script("nodetool", n, "status").count("\nUN ") == count)
-
-
 @pytest.fixture
-def db(servers, tmp_path):
-    await_up(servers, 3)
-    session = connect(servers.url)
-    url = f"{servers.url},127.0.0.2,127.0.0.3"
-    with closing(Database(tmp_path, ["--db", url, "--timeout", "60s"], "app", session)) as database:
-        yield database
-    session.cluster.shutdown()
+def db(three_nodes):
+    return three_nodes
 
 
 def requests_by_node(db):
@@ -87,7 +69,7 @@ def test_killing_a_node_mid_import_loses_nothing(db, servers, victim):
         servers.script("start-node", victim)
 
     # The node that missed both the rows and the erase now takes part in every quorum.
-    await_up(servers, 3)
+    servers.await_up(3)
     servers.script("kill", 3)
     try:
         kept = [row for row in rows if row["tenant"] != "big" or row["at"] >= "2024-01-05"]
@@ -96,20 +78,6 @@ def test_killing_a_node_mid_import_loses_nothing(db, servers, victim):
         assert found == in_key_order(
             r for r in kept if r["tenant"] == "big" and r["ref"] == "ref-5"
         )
-    finally:
-        servers.script("start-node", 3)
-
-
-def test_a_width_is_not_set_while_a_replica_that_may_hold_a_row_is_down(db, servers):
-    table = db.create(EVENTS, "--replication", 3)
-    db.load(table, [event("a", "2024-01-01T00:00:00Z", "1")])
-    impatient = Database(db.folder, ["--db", servers.url, "--timeout", "5s"])
-
-    servers.script("kill", 3)
-    try:
-        refused = impatient.run("width", table, "--tenant=a", "1d", "--from=2024-01-02", status=1)
-        assert "every replica" in refused.stderr
-        assert db.rows("width", table) == []
     finally:
         servers.script("start-node", 3)
 

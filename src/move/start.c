@@ -29,6 +29,11 @@ static bool is_in_the_way(const Move *other, const Move *proposal, const Route *
     if (strcmp(other->table_id, proposal->table_id) != 0) {
         return false;
     }
+    /* One that no worker has touched is not in the route yet. */
+    if (other->phase == PHASE_PLANNED && bytes_equal(other->key, proposal->key) &&
+        layouts_overlap(other->source, proposal->source)) {
+        return true;
+    }
     for (size_t i = 0; i < route->passage_count; i++) {
         if (route->passages[i].move == other->id &&
             layouts_overlap(route->passages[i].source, proposal->source)) {

@@ -3,20 +3,29 @@
  * is still there can be found. A range is deleted in a move's source before its target. Rows that a
  * search has found go from the target first, and both sides are searched, so that running a
  * killed erase again finds whatever is left of it.
+ *
+ * An entry without its row may belong to a write that is under way, and deleting it would hide
+ * that row from every search. So such entries go only after a barrier and a second search.
  */
 #include "table/erase.h"
 
 #include "runtime/fault.h"
+#include "table/barrier.h"
 #include "table/references.h"
 #include "table/router.h"
 #include "table/row_limits.h"
 #include "table/stream.h"
+
+/* Beyond this, one tombstone for all of a reference's entries is worth a barrier. */
+enum { MOST_SINGLE_ENTRIES = 1000 };
 
 typedef struct Erasure {
     Table *table;
     const Read *selection;
     int64_t timestamp;
     const Rows *rows;
+    size_t found_count;
+    bool has_entries_left;
     Arena arena;
 } Erasure;
 
@@ -82,28 +91,115 @@ static Status delete_rows(void *argument, Error *error)
     return delete_rows_in(erasure, sources, error);
 }
 
+/* Adds the entries of the rows in `range`, under each of the tenant's slot counts. */
+static void add_entry_slices(Erasure *erasure, const Route *route, KeyRange range, Slice **slices,
+                             size_t *count)
+{
+    const Read *selection = erasure->selection;
+
+    for (size_t i = 0; i < route->slot_count_count; i++) {
+        Slice slice = references_slice(erasure->table, selection->tenant, route->slot_counts[i],
+                                       selection->reference, range, &erasure->arena);
+
+        ARENA_PUSH(&erasure->arena, *slices, *count, slice);
+    }
+}
+
+static Status delete_entries_of_rows(void *argument, Error *error)
+{
+    Erasure *erasure = argument;
+    const Schema *schema = erasure->table->schema;
+    Slice *slices = NULL;
+    size_t count = 0;
+    Route route;
+
+    TRY(route_for_reading(erasure->table, erasure->selection->tenant, &erasure->arena, &route,
+                          error));
+    for (size_t i = 0; i < erasure->rows->count; i++) {
+        KeyRange key = key_range_of_prefix(schema, erasure->rows->rows[i], schema->clustering_count,
+                                           &erasure->arena);
+
+        add_entry_slices(erasure, &route, key, &slices, &count);
+    }
+    return erase_slices(erasure, slices, count, error);
+}
+
 static Status erase_found(void *context, const Cell *tenant, const Rows *rows, Error *error)
 {
     Erasure *erasure = context;
 
     (void)tenant;
     erasure->rows = rows;
-    return table_run(erasure->table, delete_rows, erasure, error);
+    erasure->found_count += rows->count;
+    TRY(table_run(erasure->table, delete_rows, erasure, error));
+    FAULT_POINT("erase.before_references", error);
+    if (erasure->found_count > MOST_SINGLE_ENTRIES) {
+        return STATUS_OK;
+    }
+    return table_run(erasure->table, delete_entries_of_rows, erasure, error);
 }
 
-static Status delete_entries(void *argument, Error *error)
+static Status search_and_erase(Erasure *erasure, Error *error)
 {
-    Erasure *erasure = argument;
+    Cursor start = {NULL, NO_LIMIT};
+    Read other = *erasure->selection;
+
+    other.other_side = true;
+    TRY(table_stream(erasure->table, erasure->selection, start, erase_found, erasure, error));
+    return table_stream(erasure->table, &other, start, erase_found, erasure, error);
+}
+
+static Status list_all_entries(Erasure *erasure, Slice **slices, size_t *count, Error *error)
+{
     const Read *selection = erasure->selection;
-    Slice slices[1 + REGISTRY_MAX_SLOT_COUNTS];
     Route route;
 
     TRY(route_for_reading(erasure->table, selection->tenant, &erasure->arena, &route, error));
-    for (size_t i = 0; i < route.slot_count_count; i++) {
-        slices[i] = references_slice(erasure->table, selection->tenant, route.slot_counts[i],
-                                     selection->reference, selection->range, &erasure->arena);
+    add_entry_slices(erasure, &route, selection->range, slices, count);
+    return STATUS_OK;
+}
+
+static Status look_for_entries(void *argument, Error *error)
+{
+    Erasure *erasure = argument;
+    Store *store = erasure->table->store;
+    Slice *slices = NULL;
+    size_t count = 0;
+
+    TRY(list_all_entries(erasure, &slices, &count, error));
+    erasure->has_entries_left = false;
+    for (size_t i = 0; i < count; i++) {
+        Scan scan = {slices[i], false, 1, erasure->table->node->settings.consistency};
+        Page page;
+
+        TRY(store->operations->scan(store, &scan, &erasure->arena, &page, error));
+        erasure->has_entries_left |= page.count > 0;
     }
-    return erase_slices(erasure, slices, route.slot_count_count, error);
+    return STATUS_OK;
+}
+
+static Status delete_all_entries(void *argument, Error *error)
+{
+    Erasure *erasure = argument;
+    Slice *slices = NULL;
+    size_t count = 0;
+
+    TRY(list_all_entries(erasure, &slices, &count, error));
+    return erase_slices(erasure, slices, count, error);
+}
+
+static Status erase_by_reference(Erasure *erasure, Error *error)
+{
+    Table *table = erasure->table;
+
+    TRY(search_and_erase(erasure, error));
+    TRY(table_run(table, look_for_entries, erasure, error));
+    if (!erasure->has_entries_left) {
+        return STATUS_OK;
+    }
+    TRY(barrier_pass(table->node, (News){0}, error));
+    TRY(search_and_erase(erasure, error));
+    return table_run(table, delete_all_entries, erasure, error);
 }
 
 static Status erase(Erasure *erasure, Error *error)
@@ -112,13 +208,7 @@ static Status erase(Erasure *erasure, Error *error)
     const Read *selection = erasure->selection;
 
     if (cell_has_value(selection->reference)) {
-        Read other = *selection;
-
-        other.other_side = true;
-        TRY(table_stream(table, selection, (Cursor){NULL, NO_LIMIT}, erase_found, erasure, error));
-        TRY(table_stream(table, &other, (Cursor){NULL, NO_LIMIT}, erase_found, erasure, error));
-        FAULT_POINT("erase.before_references", error);
-        return table_run(table, delete_entries, erasure, error);
+        return erase_by_reference(erasure, error);
     }
 
     TRY(table_run(table, delete_range, erasure, error));

@@ -13,7 +13,7 @@ typedef struct Read {
     bool stamped;
     /* Asks every replica, so that even a write acknowledged at ONE is seen. */
     bool thorough;
-    bool other_side; /* that of the moves under way; no rows if there are none */
+    bool other_side;      /* that of the moves under way; no rows if there are none */
     bool always_shadowed; /* while a move is shadowing; otherwise only some reads are */
 } Read;
 

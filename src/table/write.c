@@ -24,6 +24,7 @@ typedef struct Writing {
     Table *table;
     const Write *rows;
     size_t count;
+    size_t attempts;
     Arena arena;
     Run *runs;
     size_t run_count;
@@ -84,6 +85,16 @@ static Status place_run(Writing *writing, const Run *run, Error *error)
                               &writing->entries, error);
 }
 
+/* While the lease was broken, an erase may have taken the first attempt's entries for stale. */
+static void renew_entries(Entries *entries)
+{
+    int64_t now = clock_write_time();
+
+    for (size_t i = 0; i < entries->count; i++) {
+        entries->writes[i].timestamp = MAX_OF(entries->writes[i].timestamp, now);
+    }
+}
+
 static Status write_rows(void *argument, Error *error)
 {
     Writing *writing = argument;
@@ -92,13 +103,16 @@ static Status write_rows(void *argument, Error *error)
     Arena *arena = &writing->arena;
 
     arena_rewind(arena);
-    *writing = (Writing){table, writing->rows, writing->count, .arena = *arena};
+    *writing = (Writing){table, writing->rows, writing->count, writing->attempts + 1, *arena};
     writing->first = writing->second = (Placement){table, arena, writing->count};
 
     TRY(check_and_group(writing, error));
     TRY(tasks_run(writing->run_count, table->store->parallelism, route_run, writing, error));
     for (const Run *run = writing->runs; run < writing->runs + writing->run_count; run++) {
         TRY(place_run(writing, run, error));
+    }
+    if (writing->attempts > 1) {
+        renew_entries(&writing->entries);
     }
 
     TRY(placement_open(&writing->first, error));

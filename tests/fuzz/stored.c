@@ -1,6 +1,7 @@
-/* The input is tried as each of pail's binary formats: a cursor, a key range and a SQLite row. */
+/* The input is tried as each of pail's binary formats: cursor, key range, SQLite row and plan. */
 #include "fuzz.h"
 
+#include "layout/planner.h"
 #include "sqlite/record.h"
 #include "table/cursor.h"
 
@@ -34,12 +35,27 @@ static void try_as_record(Bytes input)
     buffer_destroy(&out);
 }
 
+static void try_as_plan(Bytes input)
+{
+    Planner planner = {.goal = {STRATEGY_FIT, {WIDTH_DAY, 1}, {1, 1}}};
+    Buffer out = {0};
+
+    if (planner_unpack(&planner, input)) {
+        planner_pack(&planner, &out);
+        planner_destroy(&planner);
+        fuzz_require(planner_unpack(&planner, buffer_bytes(&out)));
+    }
+    planner_destroy(&planner);
+    buffer_destroy(&out);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     Arena arena = {0};
 
     try_as_keys(bytes_of(data, size), &arena);
     try_as_record(bytes_of(data, size));
+    try_as_plan(bytes_of(data, size));
     arena_destroy(&arena);
     return 0;
 }

@@ -105,11 +105,24 @@ static void a_node_with_a_filter_learns_of_tailored_tenants(void)
     MUST(census_take(node->table, tenant_cells(0), require_small, NULL, &world.error));
 }
 
+/* As if two operators had looked for a rival at the same moment. */
+static int64_t start_twin(int64_t id)
+{
+    Store *store = network.database;
+    Move twin = world_move(id);
+
+    twin.record_version = 0;
+    MUST(state_reserve(store, COUNTER_MOVES, 1, &twin.id, &world.error));
+    MUST(state_reserve(store, COUNTER_GENERATIONS, 1, &twin.orders.generation, &world.error));
+    MUST(move_write(store, &twin, &world.error));
+    return twin.id;
+}
+
 static void two_moves_never_have_the_same_time(void)
 {
     write_keys(0, 8);
     int64_t first = start_resize(WIDTH_DAY);
-    int64_t second = start_resize(WIDTH_WEEK);
+    int64_t second = start_twin(first);
 
     advance(first, PHASE_COPYING);
     REQUIRE(finish(second).phase == PHASE_ROLLED_BACK);
@@ -120,7 +133,7 @@ static void a_move_whose_source_has_gone_is_refused(void)
 {
     write_keys(0, 8);
     int64_t first = start_resize(WIDTH_DAY);
-    int64_t second = start_resize(WIDTH_WEEK);
+    int64_t second = start_twin(first);
 
     finish(first);
     finish_with(first, WISH_RECLAIM);

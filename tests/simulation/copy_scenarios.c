@@ -155,6 +155,31 @@ static void a_killed_erase_of_a_reference_is_finished_on_both_sides(void)
     finish_with(id, WISH_ROLLBACK);
 }
 
+static void an_erase_of_a_reference_waits_for_a_write_between_its_entry_and_its_row(void)
+{
+    Deed erase = {DEED_ERASE_FOUND, 0, 0, .actor = actor_new()};
+    Deed write = {DEED_WRITE, 0, 0, 1, .actor = actor_new()};
+
+    write.actor->node.settings.lease = write.actor->node.entry.lease = MILLIS_FOREVER;
+    actor_start(write.actor, &write.actor->task, deed_do, &write);
+    thaw_until("write.before_rows", write.actor);
+    actor_start(erase.actor, &erase.actor->task, deed_do, &erase);
+    fiber_sleep(LEASE);
+    thaw(write.actor);
+    thaw(erase.actor);
+    MUST(deed_do(&erase, &world.error));
+}
+
+static void a_write_that_slept_through_an_erase_of_its_reference_can_be_found(void)
+{
+    Deed erase = {DEED_ERASE_FOUND, 0, 0, .actor = world.director};
+    Actor *writer = deed_until("write.before_rows", (Deed){DEED_WRITE, 0, 0, 1});
+
+    MUST(deed_do(&erase, &world.error));
+    thaw(writer);
+    MUST(deed_do(&erase, &world.error));
+}
+
 static void migration_fills_the_references(void)
 {
     write_keys(0, KEY_COUNT);
@@ -197,6 +222,8 @@ const Scenario copy_scenarios[] = {
     SCENARIO(a_generation_is_not_used_again_after_a_rollback, false),
     SCENARIO(a_rollback_keeps_what_was_written_and_deleted_after_the_switch, true),
     SCENARIO(a_killed_erase_of_a_reference_is_finished_on_both_sides, false),
+    SCENARIO(an_erase_of_a_reference_waits_for_a_write_between_its_entry_and_its_row, false),
+    SCENARIO(a_write_that_slept_through_an_erase_of_its_reference_can_be_found, false),
     SCENARIO(migration_fills_the_references, true),
     SCENARIO(the_source_answers_when_the_target_cannot_be_read, true),
     SCENARIO(a_reclaim_leaves_nothing_even_from_a_fast_clock, false),

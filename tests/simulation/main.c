@@ -77,10 +77,10 @@ static void sweep(uint64_t seed)
 
 static void print_coverage(void)
 {
-    json_t *report = json_pack("{s:I, s:I, s:I, s:{}, s:{}, s:[]}", "deeds",
-                               (json_int_t)coverage.deeds, "blows", (json_int_t)coverage.blows,
-                               "trace", (json_int_t)scheduler_trace(), "phases", "reclaimed",
-                               "points");
+    json_t *report =
+        json_pack("{s:I, s:I, s:I, s:{}, s:{}, s:[]}", "deeds", (json_int_t)coverage.deeds, "blows",
+                  (json_int_t)coverage.blows, "trace", (json_int_t)scheduler_trace(), "phases",
+                  "reclaimed", "points");
 
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
         json_object_set_new(json_object_get(report, "phases"), phase_names[phase],

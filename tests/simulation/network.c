@@ -157,7 +157,8 @@ void network_open(void)
 
     network = (Network){.store = {&operations, .parallelism = PARALLEL_REQUESTS}};
     /* A file that is missing, and is not to be made, is an empty store in memory. */
-    if (sqlite_store_open("/nonexistent/pail.db", false, 0, &network.database, &error) != STATUS_OK) {
+    if (sqlite_store_open("/nonexistent/pail.db", false, 0, &network.database, &error) !=
+        STATUS_OK) {
         simulation_fail("%s", error.message);
     }
     operations.position = real()->position;

@@ -11,7 +11,7 @@ typedef struct Network {
     Store store;
     Store *database; /* answers at once, and never fails */
     bool has_replica_down;
-    bool has_broken_buckets; /* reads of the data relation fail */
+    bool has_broken_buckets;  /* reads of the data relation fail */
     Cell only_on_one_replica; /* rows that start with this cell are seen only at ALL */
     uint64_t rows_written;
 } Network;

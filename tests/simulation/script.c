@@ -154,8 +154,8 @@ static Slice find_row(int64_t id, Side side, int tenant, Row row)
 {
     Slice slice;
 
-    REQUIRE(table_row_slice(world.director->table, tenant_cells(tenant), find_side(id, side, tenant),
-                            row, &world.arena, &slice));
+    REQUIRE(table_row_slice(world.director->table, tenant_cells(tenant),
+                            find_side(id, side, tenant), row, &world.arena, &slice));
     return slice;
 }
 
@@ -203,7 +203,7 @@ Row peek_origin(int key)
     const Schema *schema = world.director->table->schema;
     Row row = row_of(key, 0, false, &world.arena);
 
-    return read_slice((Slice){
-        schema, tenant_cells(0),
-        key_range_of_prefix(schema, row, schema->clustering_count, &world.arena)});
+    return read_slice(
+        (Slice){schema, tenant_cells(0),
+                key_range_of_prefix(schema, row, schema->clustering_count, &world.arena)});
 }

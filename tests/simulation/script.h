@@ -13,7 +13,7 @@ typedef struct Scenario {
 
 #define SCENARIO(function, adopted)                                                                \
     {                                                                                              \
-        #function, adopted, function                                                               \
+#function, adopted, function                                                               \
     }
 
 /* Each list ends with a NULL name. */

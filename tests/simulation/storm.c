@@ -26,9 +26,9 @@ static int even_key(int least)
 
 static Deed random_deed(Actor *actor)
 {
-    static const DeedKind kinds[] = {DEED_WRITE, DEED_WRITE, DEED_WRITE,      DEED_WRITE, DEED_READ,
-                                     DEED_READ,  DEED_READ,  DEED_FIND,       DEED_ERASE,
-                                     DEED_WRITE, DEED_WRITE, DEED_ERASE_FOUND};
+    static const DeedKind kinds[] = {DEED_WRITE, DEED_WRITE, DEED_WRITE, DEED_WRITE,
+                                     DEED_READ,  DEED_READ,  DEED_READ,  DEED_FIND,
+                                     DEED_ERASE, DEED_WRITE, DEED_WRITE, DEED_ERASE_FOUND};
     Deed deed = {kinds[chance_below(COUNT_OF(kinds))], chance_below(TENANT_COUNT), even_key(0),
                  .actor = actor};
     int longest = deed.kind == DEED_READ || chance_below(10) == 0 ? KEY_COUNT : 6;
@@ -66,36 +66,77 @@ static Status run_client(void *argument, Error *error)
 
 typedef struct Shift {
     Actor *actor;
-    Moves moves;
+    int64_t id; /* of its move; 0 if it is free */
+    Task task;
 } Shift;
 
-static Status work_on(void *argument, size_t index, Error *error)
+static Status work_on(void *argument, Error *error)
 {
     const Shift *shift = argument;
     MoverSettings settings = world_mover_settings();
     Arena arena = {0};
     Move move;
-    Status status =
-        mover_run(shift->actor->table, shift->moves.items[index].id, &settings, &arena, &move, error);
+    Status status = mover_run(shift->actor->table, shift->id, &settings, &arena, &move, error);
 
     arena_destroy(&arena);
     return status;
 }
 
+static Shift *find_shift(Shift *shifts, int64_t id)
+{
+    for (size_t i = 0; i < OPERATOR_TURNS; i++) {
+        if (shifts[i].id == id) {
+            return &shifts[i];
+        }
+    }
+    return NULL;
+}
+
+static Status start_shifts(Actor *actor, Shift *shifts, Error *error)
+{
+    Arena arena = {0};
+    Moves moves;
+    Status status = moves_read(&network.store, false, &arena, &moves, error);
+
+    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
+        if (find_shift(shifts, moves.items[i].id) == NULL) {
+            Shift *shift = find_shift(shifts, 0);
+
+            *shift = (Shift){actor, moves.items[i].id};
+            task_start(&shift->task, work_on, shift);
+        }
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status end_shifts(Status status, Shift *shifts, bool all, Error *error)
+{
+    for (Shift *shift = shifts; shift < shifts + OPERATOR_TURNS; shift++) {
+        if (shift->id != 0 && (all || !shift->task.running)) {
+            status = task_await_after(status, &shift->task, error);
+            shift->id = 0;
+        }
+    }
+    return status;
+}
+
+/* Like pail work, it takes up new moves while an older one waits. */
 static Status run_worker(void *argument, Error *error)
 {
-    Shift shift = {argument};
+    Actor *actor = argument;
+    Shift shifts[OPERATOR_TURNS] = {0};
 
-    while (!is_over) {
-        Arena arena = {0};
-        Status status = moves_read(&network.store, false, &arena, &shift.moves, error);
+    for (bool is_last = false; !is_last;) {
+        Status status = start_shifts(actor, shifts, error);
 
-        if (status == STATUS_OK) {
-            status = tasks_run(shift.moves.count, shift.moves.count, work_on, &shift, error);
-        }
-        arena_destroy(&arena);
-        recover(shift.actor, status, error);
         fiber_sleep(WORKER_PAUSE);
+        is_last = is_over;
+        status = end_shifts(status, shifts, false, error);
+        if (is_last || actor->process.is_dead) {
+            status = end_shifts(status, shifts, true, error);
+        }
+        recover(actor, status, error);
     }
     return STATUS_OK;
 }

@@ -204,7 +204,8 @@ static Status read_and_check(const Deed *deed, Arena *arena, Error *error)
                     key_range_holds(
                         key_range_past(table->schema, read.range, previous, read.reverse, arena),
                         order));
-            values[key] = cell_has_value((*row)[CELL_VALUE]) ? cell_integer((*row)[CELL_VALUE]) : -1;
+            values[key] =
+                cell_has_value((*row)[CELL_VALUE]) ? cell_integer((*row)[CELL_VALUE]) : -1;
             previous = *row;
         }
     }

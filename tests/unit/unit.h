@@ -27,6 +27,7 @@ static inline uint64_t unit_random(uint64_t *seed)
 }
 
 int run_layout_tests(void);
+int run_move_tests(void);
 int run_placement_tests(void);
 int run_record_tests(void);
 int run_runtime_tests(void);
