@@ -52,12 +52,14 @@ target_link_libraries(pail_core PUBLIC PkgConfig::LIBRARIES Threads::Threads csv
 add_executable(pail src/cli/main.c)
 target_link_libraries(pail PRIVATE pail_core)
 
-add_executable(latest_bench EXCLUDE_FROM_ALL bench/latest.c)
-target_link_libraries(latest_bench PRIVATE pail_core)
+foreach(probe latest routing)
+  add_executable(${probe}_bench EXCLUDE_FROM_ALL bench/${probe}.c bench/probe.c)
+  target_link_libraries(${probe}_bench PRIVATE pail_core)
+endforeach()
 
 include(GNUInstallDirs)
 install(TARGETS pail)
 install(FILES README.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC)
 
 add_subdirectory(tests)

@@ -15,7 +15,7 @@ define cmake_build
 @cmake --build build/$1 --parallel $(JOBS) $(if $3,--target $3) -- --quiet
 endef
 
-.PHONY: all demo install test test-full test-build fuzz lint format bench clean
+.PHONY: all demo install test test-full test-spark test-build fuzz lint format bench clean
 .NOTPARALLEL:
 
 all: packages-build
@@ -33,10 +33,14 @@ test-build: packages-test $(VENV)/ready
 # ONLY narrows the Python tests, as in: make test ONLY='-k sqlite'
 test: all test-build fuzz
 	build/test/tests/unit_tests
-	$(VENV)/bin/pytest -m 'not slow' $(ONLY)
+	$(VENV)/bin/pytest -m 'not slow and not spark' $(ONLY)
 
 test-full: test
 	$(VENV)/bin/pytest -m slow $(ONLY)
+
+test-spark: test-build
+	$(VENV)/bin/pip install --quiet pyspark==3.5.10
+	$(VENV)/bin/pytest -m spark
 
 fuzz: packages-test
 	$(call cmake_build,fuzz,-DPAIL_FUZZING=ON -DCMAKE_C_COMPILER=clang)
@@ -56,7 +60,7 @@ format: packages-lint $(VENV)/ready
 
 # PARTS picks some, as in: make bench PARTS='sqlite latest'
 bench: all packages-bench $(VENV)/ready
-	@cmake --build build/release --target latest_bench -- --quiet
+	@cmake --build build/release --target latest_bench routing_bench -- --quiet
 	$(VENV)/bin/python -m bench $(PARTS)
 
 clean:

@@ -1,7 +1,7 @@
 import shutil
 import sys
 
-from bench import cassandra_peers, latest, memory, sqlite_peers
+from bench import cassandra_peers, latest, memory, migrate, routing, sqlite_peers
 from bench.measure import SCRATCH
 
 PARTS = {
@@ -9,6 +9,8 @@ PARTS = {
     "cassandra": cassandra_peers.run,
     "latest": latest.run,
     "memory": memory.run,
+    "migrate": migrate.run,
+    "routing": routing.run,
 }
 
 

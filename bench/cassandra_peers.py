@@ -1,16 +1,13 @@
 """Import and export on one Cassandra node, beside DSBulk and cqlsh on a plain table."""
 
 import shutil
-import sys
 from collections import defaultdict
 from pathlib import Path
 
 from bench import data
 from bench.measure import (
     CLUSTER,
-    KEPT,
     PAIL,
-    PORT,
     SCRATCH,
     Command,
     Usage,
@@ -19,36 +16,12 @@ from bench.measure import (
     judge,
     measure,
     median,
-    nodetool,
-    show,
+    show_rounds,
 )
+from bench.peers import cqlsh, dsbulk, settle
 
 ROUNDS = 3
-DSBULK_VERSION = "1.11.0"
 NAMES = data.HEADER.strip()
-
-
-def fetch_dsbulk() -> Path:
-    jar = KEPT / f"dsbulk-distribution-{DSBULK_VERSION}.jar"
-    if not jar.exists():
-        artifact = f"com.datastax.oss:dsbulk-distribution:{DSBULK_VERSION}"
-        measure(["mvn", "dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={KEPT}"])
-    return jar
-
-
-def cqlsh(statement: str) -> Command:
-    return [Path(sys.executable).parent / "cqlsh", "127.0.0.1", str(PORT), "-e", statement]
-
-
-def dsbulk(verb: str, table: str, path: Path) -> Command:
-    where: Command = ["-h", "127.0.0.1", "-port", str(PORT), "-k", "bench", "-t", table]
-    return ["java", "-jar", fetch_dsbulk(), verb, *where, "-url", path]
-
-
-def settle() -> None:
-    """Flushes and compacts, so that each tool reads from disk files and pays for no other."""
-    nodetool("flush", "bench")
-    nodetool("compact", "bench")
 
 
 def run_round(source: Path, usages: dict[str, list[Usage]]) -> None:
@@ -94,8 +67,7 @@ def run() -> None:
             run_round(source, usages)
 
     for name, runs in usages.items():
-        show(name, median(runs))
-        print(f"{'  each round':<44}" + " ".join(f"{usage.seconds:7.2f}" for usage in runs))
+        show_rounds(name, runs)
 
     seconds = {name: median(runs).seconds for name, runs in usages.items()}
     ratio = min(seconds["DSBulk load"], seconds["cqlsh COPY FROM"]) / seconds["pail import"]

@@ -5,28 +5,13 @@
  *
  * It takes the tenants in turn, and prints each one's median in microseconds.
  */
-#include "cli/session.h"
+#include "probe.h"
 #include "table/bounds.h"
 #include "table/read.h"
 
 #include <stdio.h>
-#include <time.h>
 
 enum { LATEST = 50, WARMING_ROUNDS = 10000, TIMED_ROUNDS = 5000 };
-
-typedef struct Invocation {
-    int count;
-    char **words;
-    Status status;
-} Invocation;
-
-static double now_in_micros(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
 
 static int compare_doubles(const void *left, const void *right)
 {
@@ -48,18 +33,17 @@ static Status read_latest(Table *table, const char *name, Arena *arena, Error *e
     return rows.count == LATEST ? STATUS_OK : FAIL(error, "%s has too few rows", name);
 }
 
-static Status measure(Session *session, Arena *arena, Error *error)
+Status probe_measure(Session *session, Arena *arena, Error *error)
 {
     Words tenants = session->arguments.values[OPTION_TENANT];
-    double *times = ARENA_ARRAY(&session->arena, double, tenants.count *TIMED_ROUNDS);
+    double *times = ARENA_ARRAY(&session->arena, double, (tenants.count * TIMED_ROUNDS));
 
-    TRY(session_open_table(session, error));
     for (size_t round = 0; round < WARMING_ROUNDS + TIMED_ROUNDS; round++) {
         for (size_t i = 0; i < tenants.count; i++) {
-            double start = now_in_micros();
+            double start = probe_micros();
 
             TRY(read_latest(session->table, tenants.items[i], arena, error));
-            times[i * TIMED_ROUNDS + round % TIMED_ROUNDS] = now_in_micros() - start;
+            times[i * TIMED_ROUNDS + round % TIMED_ROUNDS] = probe_micros() - start;
         }
     }
     for (size_t i = 0; i < tenants.count; i++) {
@@ -67,31 +51,4 @@ static Status measure(Session *session, Arena *arena, Error *error)
         printf("%s %.1f\n", tenants.items[i], times[i * TIMED_ROUNDS + TIMED_ROUNDS / 2]);
     }
     return STATUS_OK;
-}
-
-static void run(void *argument)
-{
-    Invocation *invocation = argument;
-    Session session = {0};
-    Arena arena = {0};
-    Error error;
-
-    invocation->status = arguments_parse(invocation->count, invocation->words, &session.arena,
-                                         &session.arguments, &error);
-    if (invocation->status == STATUS_OK) {
-        invocation->status = measure(&session, &arena, &error);
-    }
-    if (invocation->status != STATUS_OK) {
-        fprintf(stderr, "%s\n", error.message);
-    }
-    arena_destroy(&arena);
-    session_close(&session);
-}
-
-int main(int count, char **words)
-{
-    Invocation invocation = {count, words, STATUS_OK};
-
-    loop_run(run, &invocation);
-    return invocation.status == STATUS_OK ? EXIT_SUCCESS : EXIT_FAILURE;
 }

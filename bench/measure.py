@@ -68,6 +68,11 @@ def show(name: str, usage: Usage) -> None:
     )
 
 
+def show_rounds(name: str, usages: list[Usage]) -> None:
+    show(name, median(usages))
+    print(f"{'  each round':<44}" + " ".join(f"{usage.seconds:7.2f}" for usage in usages))
+
+
 def judge(name: str, value: float, target: str, met: bool) -> None:
     print(f"{name:<44}{value:7.2f}   target {target}: {'met' if met else 'MISSED'}", flush=True)
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from harness import in_key_order
-from samples import event, skewed_events, write_of
+from samples import event, skewed_events
 
 ROWS = in_key_order(skewed_events(2400))
 BIG = [row for row in ROWS if row["tenant"] == "big"]
@@ -120,7 +120,8 @@ def test_cells_and_elements_keep_their_write_times_and_ttls(db):
     columns = f"a int, b int, s set<int>, m map<text, int>, u {kind}, f frozen<list<int>>"
     table = db.adopt([], columns=f"t text, at date, {columns}, PRIMARY KEY (t, at)")
     for using, change in [
-        ("TIMESTAMP 10", "a = 1, s = s + {1}, u.x = 1"),
+        ("TIMESTAMP 10", "a = 1"),
+        ("TIMESTAMP 10 AND TTL 7000", "s = s + {1}, u.x = 1"),
         ("TIMESTAMP 20 AND TTL 5000", "b = 2, m['k'] = 2, f = [3, 1]"),
         ("TIMESTAMP 30 AND TTL 90000", "s = s + {2}, m['j'] = 3, u.y = 3"),
     ]:
@@ -140,7 +141,7 @@ def test_cells_and_elements_keep_their_write_times_and_ttls(db):
     data = f"{db.keyspace}.{db.backing_tables(table)['data']}"
     assert read(data, "{}") == read(table, "{}")
     assert read(data, "writetime({})") == [10, 20, [10, 30], [30, 20], [10, 30], 20]
-    assert thousands(read(data, "ttl({})")) == [None, 5, [None, 90], [90, 5], [None, 90], 5]
+    assert thousands(read(data, "ttl({})")) == [None, 5, [7, 90], [90, 5], [7, 90], 5]
 
 
 def test_rows_that_are_only_a_key_are_moved_and_counted(db):
@@ -211,7 +212,7 @@ def test_a_rollback_leaves_the_origin_whole(db):
     table = db.adopt(ROWS, *OPTIONS)
     late = event("big", "2024-01-02T00:00:00Z", "late", "ref-6")
     db.run("migrate", table, "--all", "--yes")
-    db.driver(table).call(write=[write_of(late)])
+    db.load(table, [late])
 
     db.run("move", db.move(table)["id"], "rollback")
 

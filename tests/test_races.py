@@ -196,6 +196,7 @@ def test_a_node_does_not_cache_a_width_that_is_changing(db):
     change.finish()
 
     assert len(node.call(tenant=[b"a"])["rows"]) == len(CROWD)
+    assert db.rows("export", table) == CROWD
 
 
 def test_a_cursor_outlives_its_node_and_a_change_of_width(db):

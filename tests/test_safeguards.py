@@ -70,7 +70,7 @@ SAFEGUARDS = {
         "sqlite/mutation.c",
         "if (deleted) {",
         "if (false) {",
-        "answers_as_a_plain_table and timestamp",
+        "a_delete_that_passes_a_slow_insert_stays",
     ),
     "identical rows get ordinals": (
         "transfer/spool.c",
@@ -206,7 +206,7 @@ MOVE_SAFEGUARDS = {
         "move/copy.c",
         "cells, oldest, ttl_left",
         "cells, clock_write_time(), ttl_left",
-        "cells_keep_their_own",
+        "that_the_copier_is_about_to_open",
     ),
     "any delete beats a bare key": (
         "move/copy.c",

@@ -26,6 +26,11 @@ def db(three_nodes):
     return three_nodes
 
 
+def adopted_write(row):
+    """A cluster lists the columns outside the key by name."""
+    return write_of({**row, "ref": row["note"], "note": row["ref"]})
+
+
 class Traffic:
     """Late events, overwrites and deletes through two nodes, each checked by a read on the other."""
 
@@ -58,11 +63,10 @@ class Traffic:
         else:
             written = [*keys()[:2], (tenant, start, f"late-{self.steps}")]
             self.rows |= {key: event(*key, "ref-6", f"step {self.steps}") for key in written}
-            writer.call(write=[write_of(self.rows[key]) for key in written])
+            writer.call(write=[adopted_write(self.rows[key]) for key in written])
 
-        expected = [tuple(write_of(self.rows[key])["cells"]) for key in keys()]
-        found = reader.call(**where)["rows"]
-        assert [(at, id, ref, note) for at, id, note, ref in found] == expected
+        expected = [tuple(adopted_write(self.rows[key])["cells"]) for key in keys()]
+        assert reader.call(**where)["rows"] == expected
         self.steps += 1
 
     def run(self):

@@ -156,7 +156,7 @@ def test_keys_merge_in_the_databases_order(db, type):
 def test_different_bytes_of_one_key_are_one_row(db, type, spellings):
     columns = f"t text, at timestamp, k {type}, n int, PRIMARY KEY (t, at, k)"
     table = db.create(columns, "--ref-column", "k")
-    db.run("width", table, "--tenant", "a", "--shards", 64, "--from", "1970")
+    db.run("width", table, "--tenant", "a", "--shards", 64, "--from", "1970", "--keep", 0)
     node = db.driver(table)
 
     for n, key in enumerate(spellings):

@@ -155,9 +155,9 @@ Status settle_move(Table *table, const Move *move, WaitListener *listen, void *c
         /* No node may mirror before it knows of every tenant that the plan has tailored. */
         TRY(barrier_pass_aloud(table->node, (News){.everything = true}, listen, context, error));
     }
+    FAULT_POINT("settle.before_reading", error);
     TRY(registry_read(table, move->key, arena, &settling.record, error));
     TRY(registry_read(table, registry_key(table, NULL, arena), arena, &settling.defaults, error));
-    FAULT_POINT("settle.read", error);
     TRY(read_again(&settling, &current, error));
     TRY(project(&settling, refusal, error));
     if (*refusal != NULL) {

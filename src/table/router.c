@@ -7,7 +7,9 @@
 #include "table/router.h"
 
 enum {
-    CACHE_SLOTS = 16384,
+    CACHE_SETS = 8192,
+    CACHE_WAYS = 4, /* so that two busy tenants seldom push each other out */
+    CACHE_SLOTS = CACHE_SETS * CACHE_WAYS,
     CACHE_BYTES = 16 * MIB,
     LOOKUPS_BEFORE_FILTER = 32,
     FILTER_WORDS = 256 * 1024, /* 2 MiB: about 1 false hit in 200 at a million records */
@@ -61,6 +63,27 @@ static void evict(Router *router, size_t slot)
     }
 }
 
+static size_t first_slot(uint64_t hash)
+{
+    return hash % CACHE_SETS * CACHE_WAYS;
+}
+
+/* The slot that holds the key, or else a free one, or else any of its set. */
+static size_t find_slot(const Router *router, Bytes key, uint64_t hash)
+{
+    size_t first = first_slot(hash);
+    size_t chosen = first + router->next_victim % CACHE_WAYS;
+
+    for (size_t slot = first; slot < first + CACHE_WAYS; slot++) {
+        if (router->slots[slot] == NULL) {
+            chosen = slot;
+        } else if (bytes_equal(router->slots[slot]->key, key)) {
+            return slot;
+        }
+    }
+    return chosen;
+}
+
 static void forget_routes(Router *router)
 {
     for (size_t slot = 0; router->cached_bytes > 0; slot++) {
@@ -91,7 +114,9 @@ static uint64_t filter_bits(uint64_t hash)
 static void note_change(Router *router, uint64_t hash)
 {
     router->resets++;
-    evict(router, hash % CACHE_SLOTS);
+    for (size_t way = 0; way < CACHE_WAYS; way++) {
+        evict(router, first_slot(hash) + way);
+    }
     if (router->filter != NULL) {
         router->filter[hash % FILTER_WORDS] |= filter_bits(hash);
     }
@@ -157,9 +182,11 @@ static void remember(Router *router, Bytes key, uint64_t hash, const Route *rout
 {
     size_t route_bytes = route_size(route);
     size_t size = sizeof(CachedRoute) + route_bytes + key.size;
+    size_t slot = find_slot(router, key, hash);
     CachedRoute *cached = memory_new(1, size);
 
-    evict(router, hash % CACHE_SLOTS);
+    evict(router, slot);
+    router->next_victim++;
     while (router->cached_bytes > 0 && router->cached_bytes + size > CACHE_BYTES) {
         evict(router, router->next_victim++ % CACHE_SLOTS);
     }
@@ -167,7 +194,7 @@ static void remember(Router *router, Bytes key, uint64_t hash, const Route *rout
     cached->route = route_copy(route, cached + 1);
     cached->key =
         bytes_of(memcpy((uint8_t *)(cached + 1) + route_bytes, key.data, key.size), key.size);
-    router->slots[hash % CACHE_SLOTS] = cached;
+    router->slots[slot] = cached;
     router->cached_bytes += size;
 }
 
@@ -269,7 +296,7 @@ Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *are
         return STATUS_OK;
     }
 
-    const CachedRoute *cached = router->slots[hash % CACHE_SLOTS];
+    const CachedRoute *cached = router->slots[find_slot(router, key, hash)];
     if (cached != NULL && bytes_equal(cached->key, key)) {
         *route = copy_out(&cached->route, arena);
         return STATUS_OK;

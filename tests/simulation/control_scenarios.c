@@ -56,7 +56,7 @@ static void a_worker_that_slept_in_an_old_phase_cannot_bring_it_back(void)
     int64_t id = start_resize(WIDTH_DAY);
 
     advance(id, PHASE_PLANNED);
-    Actor *before_check = worker_until("settle.read", id);
+    Actor *before_check = worker_until("settle.before_reading", id);
     Actor *before_write = worker_until("settle.before_registry", id);
     Actor *before_step = worker_at_end_of(PHASE_COPYING, id);
 
