@@ -12,8 +12,8 @@ enum {
     CACHE_SLOTS = CACHE_SETS * CACHE_WAYS,
     CACHE_BYTES = 16 * MIB,
     LOOKUPS_BEFORE_FILTER = 32,
-    FILTER_WORDS = 256 * 1024, /* 2 MiB: about 1 false hit in 200 at a million records */
-    FILTER_BITS_PER_KEY = 4,
+    FILTER_WORDS = 512 * 1024, /* 4 MiB: under 1 false hit in 1,000 at a million records */
+    FILTER_BITS_PER_KEY = 5,
     MOST_LIFTS = 20,
 };
 
