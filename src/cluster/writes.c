@@ -1,6 +1,7 @@
 /*
  * Inserts and deletes. Each carries its timestamp, so sending one again changes nothing. The rows
- * of one partition go as unlogged batches, which the database applies as single mutations.
+ * of one partition go as unlogged batches, which the database applies as single mutations. Those go
+ * one after another: side by side they contend for the partition, and can use up the node's heap.
  */
 #include "cluster/restriction.h"
 #include "cql/token.h"
@@ -19,6 +20,8 @@ typedef struct Inserts {
     Query query; /* without values */
     Batch *batches;
     size_t batch_count;
+    size_t *first_batches; /* of each partition */
+    size_t partition_count;
 } Inserts;
 
 static Query insert_query(const Schema *relation, Consistency consistency, Arena *arena)
@@ -44,9 +47,13 @@ static void cut_batches(Inserts *inserts, const Write *writes, size_t count, Are
     for (const Write *write = writes; write < writes + count; write++) {
         size_t bytes = cells_size(write->partition, relation->partition_count) +
                        cells_size(write->row, schema_row_size(relation));
+        bool starts_partition = open == NULL || open->writes->partition != write->partition;
 
-        if (open == NULL || open->writes->partition != write->partition ||
-            open->count == BATCH_ROWS || open_bytes + bytes > BATCH_BYTES) {
+        if (starts_partition) {
+            ARENA_PUSH(arena, inserts->first_batches, inserts->partition_count,
+                       inserts->batch_count);
+        }
+        if (starts_partition || open->count == BATCH_ROWS || open_bytes + bytes > BATCH_BYTES) {
             ARENA_PUSH(arena, inserts->batches, inserts->batch_count, ((Batch){write, 0}));
             open = &inserts->batches[inserts->batch_count - 1];
             open_bytes = 0;
@@ -56,11 +63,9 @@ static void cut_batches(Inserts *inserts, const Write *writes, size_t count, Are
     }
 }
 
-static Status send_batch(void *argument, size_t index, Error *error)
+static Status send_batch(const Inserts *inserts, Batch batch, Error *error)
 {
-    const Inserts *inserts = argument;
     const Schema *relation = inserts->relation;
-    Batch batch = inserts->batches[index];
     Query query = inserts->query;
     Arena arena = {0};
     Reply reply;
@@ -85,6 +90,18 @@ static Status send_batch(void *argument, size_t index, Error *error)
     return status;
 }
 
+static Status send_partition(void *argument, size_t index, Error *error)
+{
+    const Inserts *inserts = argument;
+    size_t end = index + 1 < inserts->partition_count ? inserts->first_batches[index + 1]
+                                                      : inserts->batch_count;
+
+    for (size_t i = inserts->first_batches[index]; i < end; i++) {
+        TRY(send_batch(inserts, inserts->batches[i], error));
+    }
+    return STATUS_OK;
+}
+
 Status cluster_write(Store *store, const Schema *relation, const Write *writes, size_t count,
                      Consistency consistency, Error *error)
 {
@@ -92,7 +109,8 @@ Status cluster_write(Store *store, const Schema *relation, const Write *writes, 
     Inserts inserts = {store, relation, .query = insert_query(relation, consistency, &arena)};
 
     cut_batches(&inserts, writes, count, &arena);
-    Status status = tasks_run(inserts.batch_count, store->parallelism, send_batch, &inserts, error);
+    Status status =
+        tasks_run(inserts.partition_count, store->parallelism, send_partition, &inserts, error);
 
     arena_destroy(&arena);
     return status;
