@@ -41,13 +41,13 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  libevent_core openssl>=3 sqlite3>=3.35 jansson zlib libxxhash)
+                  libevent_core openssl>=3 sqlite3>=3.35 jansson zlib libxxhash liblz4)
 
 file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(pail_core STATIC ${SOURCES})
 target_include_directories(pail_core PUBLIC src)
-target_link_libraries(pail_core PUBLIC PkgConfig::LIBRARIES Threads::Threads csv unistring m)
+target_link_libraries(pail_core PUBLIC PkgConfig::LIBRARIES Threads::Threads csv snappy unistring m)
 
 add_executable(pail src/cli/main.c)
 target_link_libraries(pail PRIVATE pail_core)

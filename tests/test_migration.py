@@ -220,14 +220,28 @@ def test_a_rollback_leaves_the_origin_whole(db):
     assert_holds(db, table, [*ROWS, late])
 
 
-def test_a_column_that_is_added_meanwhile_stops_the_move(db):
+def test_a_column_that_is_added_meanwhile_moves_too(db):
+    table = db.adopt(BIG[:50])
+    words = ("migrate", table, "--all", "--yes")
+    db.kill_at("copy.read", *words)
+    late = {**BIG[0], "extra": "kept"}
+
+    db.session.execute(f"ALTER TABLE {table} ADD extra text")
+    db.insert(table, [late])
+    db.run(*words)
+    db.run("move", db.move(table)["id"], "reclaim", "--yes")
+
+    assert [row for row in db.rows("export", table) if row["extra"]] == [late]
+
+
+def test_a_column_that_cannot_be_copied_stops_the_move(db):
     table = db.adopt(BIG[:50])
     words = ("migrate", table, "--all", "--yes")
     db.kill_at("copy.read", *words)
 
     db.session.execute(f"ALTER TABLE {table} ADD tags list<text>")
 
-    assert "have changed" in db.run(*words, status=1).stderr
+    assert "has been altered" in db.run(*words, status=1).stderr
     assert buckets(db, table, "big") == ["origin"]
     db.run("move", db.move(table)["id"], "rollback")
 

@@ -56,8 +56,8 @@ SAFEGUARDS = {
     ),
     "a hit must still have the reference": (
         "table/find.c",
-        " && references_match(search->table, row, search->encoded)",
-        "",
+        "was_filtered || references_match",
+        "true || references_match",
         "a_changed_reference_is_not_found",
     ),
     "keys are normalised": (
@@ -84,19 +84,19 @@ SAFEGUARDS = {
 MOVE_SAFEGUARDS = {
     "writes are mirrored": (
         "table/write.c",
-        "return placement_write(&writing->second, consistency, error);",
+        "return placement_write(&staging.second, consistency, error);",
         "return STATUS_OK;",
         "a_late_event_is_mirrored",
     ),
     "the source is written first": (
-        "table/write.c",
+        "table/staging.c",
         "&first, &second);",
         "&second, &first);",
         "the_source_is_first",
     ),
     "a write that is run again renews its entries": (
         "table/write.c",
-        "writing->attempts > 1",
+        "writing->attempts++ > 0",
         "false",
         "slept_through_an_erase_of_its_reference",
     ),

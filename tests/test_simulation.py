@@ -58,7 +58,7 @@ def test_many_seeds_take_every_kind_of_move_to_its_end(mode):
 
 @pytest.mark.slow
 def test_processes_are_killed_and_frozen_at_every_fault_point():
-    sources = [f"src/table/{name}.c" for name in ("write", "read", "erase", "directory")]
+    sources = [f"src/table/{name}.c" for name in ("write", "staging", "read", "erase", "directory")]
     points = scan_sources(r'FAULT_POINT\("([\w.]+)"', "src/move/*.c", *sources)
 
     assert set(points) <= set(json.loads(simulate("sweep", FIRST_SEED, 1))["points"])

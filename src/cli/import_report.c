@@ -55,6 +55,6 @@ void import_report_print(const char *table, const ImportReport *report)
          "the same as an earlier one, key and all, so stored once");
     warn(report->rounded_count, "time", "finer than a millisecond, so rounded up");
     warn(loaded->oversized_count, "partition",
-         "over the target, where the time already had rows or a width set by hand, or where even "
-         "64 shards are too few");
+         "over the target, where the time is still in the origin, already had rows or a width set "
+         "by hand, or where even 64 shards are too few");
 }

@@ -127,18 +127,18 @@ static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
     return judge_outcome(session, wish, &move, error);
 }
 
-typedef enum Verb {
-    VERB_PAUSE,
-    VERB_RESUME,
-    VERB_ROLLBACK,
-    VERB_RECLAIM,
-    VERB_MEND,
-    VERB_NONE
-} Verb;
+typedef enum Step {
+    STEP_PAUSE,
+    STEP_RESUME,
+    STEP_ROLLBACK,
+    STEP_RECLAIM,
+    STEP_MEND,
+    STEP_NONE
+} Step;
 
-static Status read_operands(Session *session, int64_t *id, Verb *verb, Error *error)
+static Status read_operands(Session *session, int64_t *id, Step *step, Error *error)
 {
-    static const char *const verbs[] = {"pause", "resume", "rollback", "reclaim", "mend"};
+    static const char *const steps[] = {"pause", "resume", "rollback", "reclaim", "mend"};
     const char *number = session_operand(session, 0);
     const char *word = session_operand(session, 1);
     char *end;
@@ -148,14 +148,14 @@ static Status read_operands(Session *session, int64_t *id, Verb *verb, Error *er
     if (*id < 1 || *end != '\0' || errno != 0) {
         return MISUSE(error, "'%s' is not a move's number: pail moves lists them", number);
     }
-    for (*verb = 0; *verb < VERB_NONE && (word == NULL || strcmp(word, verbs[*verb]) != 0);) {
-        ++*verb;
+    for (*step = 0; *step < STEP_NONE && (word == NULL || strcmp(word, steps[*step]) != 0);) {
+        ++*step;
     }
-    if (word != NULL && *verb == VERB_NONE) {
+    if (word != NULL && *step == STEP_NONE) {
         return MISUSE(error, "a move can pause, resume, rollback, reclaim or mend, but not '%s'",
                       word);
     }
-    if (*verb != VERB_RECLAIM && session_option(session, OPTION_TARGET_WINS) != NULL) {
+    if (*step != STEP_RECLAIM && session_option(session, OPTION_TARGET_WINS) != NULL) {
         return MISUSE(error, "--target-wins goes with reclaim");
     }
     return STATUS_OK;
@@ -165,9 +165,9 @@ static Status run_move(Session *session, Error *error)
 {
     uint64_t max_rate = 0;
     int64_t id;
-    Verb verb;
+    Step step;
 
-    TRY(read_operands(session, &id, &verb, error));
+    TRY(read_operands(session, &id, &step, error));
     TRY(option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &max_rate, error));
     TRY(session_connect(session, false, error));
     TRY(moving_check_options(session, error));
@@ -175,17 +175,17 @@ static Status run_move(Session *session, Error *error)
         TRY(wish_rate(session->store, id, max_rate, error));
     }
 
-    switch (verb) {
-    case VERB_ROLLBACK:
+    switch (step) {
+    case STEP_ROLLBACK:
         return fulfil(session, id, WISH_ROLLBACK, error);
-    case VERB_RECLAIM:
+    case STEP_RECLAIM:
         return fulfil(session, id, WISH_RECLAIM, error);
-    case VERB_MEND:
+    case STEP_MEND:
         return fulfil(session, id, WISH_MEND, error);
-    case VERB_NONE:
+    case STEP_NONE:
         return show_move(session, id, error);
     default:
-        TRY(wish_pause(session->store, id, verb == VERB_PAUSE, error));
+        TRY(wish_pause(session->store, id, step == STEP_PAUSE, error));
         return show_move(session, id, error);
     }
 }

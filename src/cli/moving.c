@@ -146,6 +146,16 @@ const char *moving_describe(const Move *move, Arena *arena)
     return show_printable(buffer_finish(&text, arena), arena);
 }
 
+void moving_report(const Move *move)
+{
+    Arena arena = {0};
+
+    terminal_clear_progress();
+    printf("%s%s\n", moving_describe(move, &arena), move->paused ? ", and paused" : "");
+    fflush(stdout);
+    arena_destroy(&arena);
+}
+
 static Status read_bound(Session *session, Option option, Instant *instant, Error *error)
 {
     const Moment *moment;

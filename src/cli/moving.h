@@ -37,4 +37,7 @@ Status moving_read_span(Session *session, Span *span, Error *error);
 /* Appends --from and --to as they were typed: `now` is then the same request later. */
 const char *moving_with_range(Session *session, const char *asked);
 
+/* Prints a line on a move that a worker has brought to rest. */
+void moving_report(const Move *move);
+
 #endif

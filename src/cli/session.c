@@ -5,6 +5,7 @@
 #include "cluster/cluster_store.h"
 #include "sqlite/sqlite_store.h"
 #include "table/catalog.h"
+#include "table/origin.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -163,6 +164,20 @@ Status session_find_table(Session *session, const char *typed, TableName *name, 
                         &name->full_name, &name->found, error);
 }
 
+/* Only a warning: the rows can still be read, and a move can be rolled back. */
+static Status follow_origin(Session *session, const char *name, Error *error)
+{
+    if (origin_follow(session->table, error) != STATUS_OK) {
+        terminal_tell(error->message);
+    }
+    if (!session->table->is_outdated) {
+        return STATUS_OK;
+    }
+    table_close(session->table);
+    session->table = NULL;
+    return table_open(&session->node, name, &session->table, error);
+}
+
 Status session_open_table(Session *session, Error *error)
 {
     TableName name;
@@ -173,7 +188,9 @@ Status session_open_table(Session *session, Error *error)
         return FAIL(error, "there is no table %s in %s: pail tables lists them", name.full_name,
                     session_database(session));
     }
-    return table_open(&session->node, name.full_name, &session->table, error);
+    TRY(table_open(&session->node, name.full_name, &session->table, error));
+    return session_is_on_cluster(session) ? follow_origin(session, name.full_name, error)
+                                          : STATUS_OK;
 }
 
 void session_close(Session *session)

@@ -50,6 +50,17 @@ Status cluster_write(Store *store, const Schema *relation, const Write *writes, 
 Status cluster_erase(Store *store, const Slice *slices, size_t count, int64_t timestamp,
                      Consistency consistency, Error *error);
 
+/* operations.c */
+Status cluster_apply(Store *store, const Bundle *bundle, Arena *arena, Error *error);
+Status cluster_evaluate(Store *store, Clause term, const Type *type, Arena *arena, Cell *value,
+                        Error *error);
+
+/* alterations.c */
+Status cluster_trace(Store *store, const Schema *relation, Arena *arena, Lineage *lineage,
+                     Error *error);
+Status cluster_alter(Store *store, const Schema *relation, Alteration alteration, Error *error);
+Status cluster_truncate(Store *store, const Schema *relation, Error *error);
+
 /* control.c */
 Schema cluster_control_schema(const Store *store, Arena *arena);
 Status cluster_control_get(Store *store, const char *scope, Bytes key, Arena *arena,

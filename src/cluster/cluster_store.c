@@ -82,6 +82,11 @@ static const StoreOperations operations = {
     .describe = cluster_describe,
     .survey = cluster_survey,
     .setbacks = cluster_setbacks,
+    .trace = cluster_trace,
+    .alter = cluster_alter,
+    .truncate = cluster_truncate,
+    .evaluate = cluster_evaluate,
+    .apply = cluster_apply,
     .create = cluster_create,
     .drop = cluster_drop,
     .scan = cluster_scan,
@@ -108,4 +113,9 @@ Status cluster_store_open(const TopologySettings *settings, const char *control_
         (Store){&operations, control_keyspace, PARALLEL_REQUESTS, .stamps_elements = true};
     *store = &cluster->store;
     return STATUS_OK;
+}
+
+Client *cluster_store_client(Store *store)
+{
+    return cluster_of(store)->client;
 }

@@ -9,9 +9,16 @@ static Query select_query(const Scan *scan, const Restriction *restriction, size
 {
     const Schema *relation = scan->slice.relation;
     const Column *columns = schema_row_columns(relation);
+    const Projection *projection = scan->projection;
+    Clause filter = projection != NULL ? projection->filter : (Clause){0};
     Statement statement = statement_begin(arena, "SELECT ");
 
-    statement_add_columns(&statement, columns, schema_row_size(relation));
+    if (projection != NULL) {
+        statement_add_columns(&statement, columns, relation->clustering_count);
+        statement_add_clause(&statement, projection->selectors);
+    } else {
+        statement_add_columns(&statement, columns, schema_row_size(relation));
+    }
     for (size_t i = relation->clustering_count; scan->stamped && i < schema_row_size(relation);
          i++) {
         statement_add(&statement, ", WRITETIME(");
@@ -23,12 +30,14 @@ static Query select_query(const Scan *scan, const Restriction *restriction, size
     statement_add(&statement, " FROM ");
     statement_add_table(&statement, relation);
     restriction_render(&scan->slice, restriction, &statement);
+    statement_add_clause(&statement, filter);
     if (scan->reverse) {
         statement_add(&statement, " ORDER BY ");
         statement_add_columns(&statement, columns, 1);
         statement_add(&statement, columns[0].descending ? " ASC" : " DESC");
     }
     statement_bind(&statement, " LIMIT ?", cell_of_integer(arena, sizeof(int32_t), (int64_t)limit));
+    statement_add(&statement, filter.text.size > 0 ? " ALLOW FILTERING" : "");
 
     Query query = statement_finish(&statement, scan->consistency);
     query.page_size = limit;

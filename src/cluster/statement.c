@@ -2,8 +2,10 @@
 
 Statement statement_begin(Arena *arena, const char *text)
 {
+    enum { USUAL_SIZE = 500 };
     Statement statement = {.arena = arena};
 
+    buffer_reserve(&statement.text, USUAL_SIZE);
     statement_add(&statement, text);
     return statement;
 }
@@ -30,6 +32,14 @@ void statement_bind(Statement *statement, const char *text, Cell value)
 {
     statement_add(statement, text);
     ARENA_PUSH(statement->arena, statement->values, statement->value_count, value);
+}
+
+void statement_add_clause(Statement *statement, Clause clause)
+{
+    buffer_add(&statement->text, clause.text);
+    for (size_t i = 0; i < clause.value_count; i++) {
+        ARENA_PUSH(statement->arena, statement->values, statement->value_count, clause.values[i]);
+    }
 }
 
 Query statement_finish(Statement *statement, Consistency consistency)

@@ -21,6 +21,8 @@ void statement_add_columns(Statement *statement, const Column *columns, size_t c
 /* Appends text that holds one marker, and borrows its value. */
 void statement_bind(Statement *statement, const char *text, Cell value);
 
+void statement_add_clause(Statement *statement, Clause clause);
+
 /* Ends the statement. The query lives in the arena. */
 Query statement_finish(Statement *statement, Consistency consistency);
 

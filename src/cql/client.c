@@ -10,7 +10,8 @@ enum {
     FIRST_BACKOFF = 20,
     LONGEST_BACKOFF = 2000,
     AGREEMENT_POLL = 50,
-    PREPARED_SLOTS = 1024,
+    PREPARED_SLOTS = 4096,
+    LONGEST_KEPT_TEXT = 8 * KIB,
 };
 
 /* A statement's id is a hash of its text, so one id serves every node. */
@@ -22,6 +23,7 @@ typedef struct Prepared {
 struct Client {
     Topology *topology;
     Millis patience;
+    bool hurries;
     uint64_t setbacks;
     Prepared prepared[PREPARED_SLOTS];
 };
@@ -47,6 +49,16 @@ void client_close(Client *client)
     free(client);
 }
 
+void client_hurry(Client *client)
+{
+    client->hurries = true;
+}
+
+const Topology *client_topology(const Client *client)
+{
+    return client->topology;
+}
+
 bool client_is_to_scylla(const Client *client)
 {
     return topology_is_scylla(client->topology);
@@ -70,6 +82,8 @@ typedef struct Attempt {
     Buffer body;
     Arena *arena;
     Reply *reply;
+    bool only_prepares;
+    bool was_sent;
 } Attempt;
 
 static Status send_body(Attempt *attempt, Opcode opcode, Error *error)
@@ -79,55 +93,86 @@ static Status send_body(Attempt *attempt, Opcode opcode, Error *error)
 
     attempt->reply->error_code = SERVER_NO_ERROR;
     TRY(host_connection(attempt->host, &connection, error));
+    attempt->was_sent |= opcode != OPCODE_PREPARE;
     if (connection_call(connection, opcode, buffer_bytes(&attempt->body), deadline, attempt->arena,
                         attempt->reply, error) != STATUS_OK) {
         host_mark_down(attempt->host, error);
         error_add_context(error, "%s", address_text(&attempt->host->address).text);
         return STATUS_FAILED;
     }
-    if (attempt->reply->error_code != SERVER_NO_ERROR) {
-        return FAIL(error, "the database says: %.*s", BYTES_ARGS(attempt->reply->error_message));
+    return reply_check(attempt->reply, error);
+}
+
+static Status prepare(Attempt *attempt, Bytes text, Error *error)
+{
+    attempt->body.size = 0;
+    cell_write(&attempt->body, text);
+    return send_body(attempt, OPCODE_PREPARE, error);
+}
+
+/* A text has two slots to choose from, so that two busy ones seldom push each other out. */
+static Prepared *find_slot(Client *client, Bytes text, bool *found)
+{
+    uint64_t hash = XXH3_64bits(text.data, text.size);
+    Prepared *slots[] = {&client->prepared[hash % PREPARED_SLOTS],
+                         &client->prepared[(hash >> 32) % PREPARED_SLOTS]};
+
+    for (size_t i = 0; i < COUNT_OF(slots); i++) {
+        *found = bytes_equal(buffer_bytes(&slots[i]->text), text);
+        if (*found) {
+            return slots[i];
+        }
+    }
+    return slots[slots[0]->text.size > 0 && (slots[1]->text.size == 0 || random_positive() % 2)];
+}
+
+static Status find_id(Attempt *attempt, Bytes text, bool afresh, Bytes *id, Error *error)
+{
+    bool found;
+    Prepared *slot = find_slot(attempt->client, text, &found);
+
+    if (found && !afresh) {
+        *id = arena_copy(attempt->arena, buffer_bytes(&slot->id));
+        return STATUS_OK;
+    }
+    TRY(prepare(attempt, text, error));
+    *id = attempt->reply->prepared_id;
+    if (text.size <= LONGEST_KEPT_TEXT) {
+        slot->text.size = 0;
+        slot->id.size = 0;
+        buffer_add(&slot->text, text);
+        buffer_add(&slot->id, *id);
     }
     return STATUS_OK;
 }
 
-static Status send_query(Attempt *attempt, Bytes prepared_id, Error *error)
+static Status send_query(Attempt *attempt, bool prepares_afresh, Error *error)
 {
-    attempt->body.size = 0;
-    return send_body(attempt, query_encode(attempt->query, prepared_id, &attempt->body), error);
-}
+    const Query *query = attempt->query;
+    const Query *parts = query->part_count > 0 ? query->parts : query;
+    size_t count = MAX_OF(query->part_count, 1);
+    Bytes *ids = ARENA_ARRAY(attempt->arena, Bytes, count);
 
-static Status prepare(Attempt *attempt, Prepared *slot, Error *error)
-{
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0 && parts[i - 1].prepare && bytes_equal(parts[i].text, parts[i - 1].text)) {
+            ids[i] = ids[i - 1];
+        } else if (parts[i].prepare) {
+            TRY(find_id(attempt, parts[i].text, prepares_afresh, &ids[i], error));
+        }
+    }
     attempt->body.size = 0;
-    cell_write(&attempt->body, attempt->query->text);
-    TRY(send_body(attempt, OPCODE_PREPARE, error));
-
-    slot->text.size = 0;
-    slot->id.size = 0;
-    buffer_add(&slot->text, attempt->query->text);
-    buffer_add(&slot->id, attempt->reply->prepared_id);
-    return STATUS_OK;
+    return send_body(attempt, query_encode(query, ids, &attempt->body), error);
 }
 
 static Status try_host(Attempt *attempt, Error *error)
 {
-    Bytes text = attempt->query->text;
-
-    if (!attempt->query->prepare) {
-        return send_query(attempt, (Bytes){0}, error);
+    if (attempt->only_prepares) {
+        return prepare(attempt, attempt->query->text, error);
     }
 
-    Prepared *slot = &attempt->client->prepared[XXH3_64bits(text.data, text.size) % PREPARED_SLOTS];
-    if (bytes_equal(buffer_bytes(&slot->text), text)) {
-        Status status = send_query(attempt, buffer_bytes(&slot->id), error);
-
-        if (attempt->reply->error_code != SERVER_UNPREPARED) {
-            return status;
-        }
-    }
-    TRY(prepare(attempt, slot, error));
-    return send_query(attempt, buffer_bytes(&slot->id), error);
+    Status status = send_query(attempt, false, error);
+    return attempt->reply->error_code == SERVER_UNPREPARED ? send_query(attempt, true, error)
+                                                           : status;
 }
 
 static bool is_worth_retrying(ServerError code)
@@ -156,27 +201,34 @@ static bool is_overload(ServerError code)
 static Status run_with_retries(Attempt *attempt, Error *error)
 {
     Topology *topology = attempt->client->topology;
-    Millis deadline = clock_after(attempt->client->patience);
+    Millis deadline = 0; /* set at the first failure */
     Millis backoff = FIRST_BACKOFF;
-    Error refusal = {0}; /* says more than a later host's being down */
+    bool was_refused = false;
+    Error refusal; /* says more than a later host's being down */
 
     for (size_t rank = 0;; rank++) {
         attempt->host = topology_host(topology, attempt->query->token, rank);
         Status status = try_host(attempt, error);
         ServerError code = attempt->reply->error_code;
 
-        if (status == STATUS_OK || !is_worth_retrying(code)) {
+        if (status == STATUS_OK || !is_worth_retrying(code) ||
+            (attempt->query->goes_once && attempt->was_sent)) {
             return status;
         }
         attempt->client->setbacks += is_overload(code);
-        if (code != SERVER_NO_ERROR) {
+        deadline = deadline == 0 ? clock_after(attempt->client->patience) : deadline;
+        if (code != SERVER_NO_ERROR && code != SERVER_BOOTSTRAPPING) {
             refusal = *error;
+            was_refused = true;
         } else if ((rank + 1) % topology_host_count(topology) != 0) {
             continue;
         }
+        if (attempt->client->hurries && code != SERVER_UNPREPARED) {
+            return STATUS_WAIT;
+        }
         if (clock_steady() >= deadline) {
             return WAIT(error, "%s (retried for %lld s)",
-                        refusal.message[0] != '\0' ? refusal.message : error->message,
+                        was_refused ? refusal.message : error->message,
                         (long long)attempt->client->patience / 1000);
         }
         fiber_sleep(backoff / 2 + random_positive() % backoff);
@@ -204,21 +256,23 @@ static bool schemas_agree(Attempt *attempt)
     return true;
 }
 
-static Status await_schema_agreement(Attempt *attempt, Error *error)
+Status client_await_agreement(Client *client, Error *error)
 {
     Query query = {
         .text = bytes_of_string("SELECT schema_version FROM system.local WHERE key='local'"),
         .consistency = CONSISTENCY_ONE,
     };
+    Arena arena = {0};
     Reply reply;
-    Attempt poll = {attempt->client, &query, .arena = attempt->arena, .reply = &reply};
-    Millis deadline = clock_after(attempt->client->patience);
+    Attempt poll = {client, &query, .arena = &arena, .reply = &reply};
+    Millis deadline = clock_after(client->patience);
     bool agreed;
 
     while (!(agreed = schemas_agree(&poll)) && clock_steady() < deadline) {
         fiber_sleep(AGREEMENT_POLL);
     }
     buffer_destroy(&poll.body);
+    arena_destroy(&arena);
     return agreed ? STATUS_OK : FAIL(error, "the nodes do not agree on the schema: try again");
 }
 
@@ -228,9 +282,19 @@ Status client_run(Client *client, const Query *query, Arena *arena, Reply *reply
     Status status = run_with_retries(&attempt, error);
 
     buffer_destroy(&attempt.body);
-    if (status == STATUS_OK && reply->changed_schema) {
-        return await_schema_agreement(&attempt, error);
+    if (status == STATUS_OK && reply->kind == RESULT_SCHEMA_CHANGE) {
+        return client_await_agreement(client, error);
     }
+    return status;
+}
+
+Status client_prepare(Client *client, Bytes text, Arena *arena, Reply *reply, Error *error)
+{
+    Attempt attempt = {client, &(Query){text}, .arena = arena, .reply = reply,
+                       .only_prepares = true};
+    Status status = run_with_retries(&attempt, error);
+
+    buffer_destroy(&attempt.body);
     return status;
 }
 

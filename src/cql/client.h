@@ -12,6 +12,10 @@ Status client_open(const TopologySettings *settings, Millis patience, Client **c
                    Error *error);
 void client_close(Client *client);
 
+/* From now on the server's errors are not retried: whoever is waiting has a policy of their own. */
+void client_hurry(Client *client);
+
+const Topology *client_topology(const Client *client);
 bool client_is_to_scylla(const Client *client);
 size_t client_host_count(const Client *client);
 
@@ -25,6 +29,12 @@ uint64_t client_setbacks(const Client *client);
  * The reply lives in the arena.
  */
 Status client_run(Client *client, const Query *query, Arena *arena, Reply *reply, Error *error);
+
+/* Only prepares the text, and gives the server's description of it. */
+Status client_prepare(Client *client, Bytes text, Arena *arena, Reply *reply, Error *error);
+
+/* Returns once the reachable nodes have the same schema. */
+Status client_await_agreement(Client *client, Error *error);
 
 /* Asks one host, once: for tables that are local to each. */
 Status client_run_on_host(Client *client, size_t host, const Query *query, Arena *arena,

@@ -5,9 +5,9 @@
  */
 #include "cql/connection.h"
 
-#include <openssl/crypto.h>
+#include "cql/handshake.h"
 
-enum { STREAM_COUNT = 1024, READ_SIZE = 64 * KIB };
+enum { STREAM_COUNT = 1024, READ_SIZE = 64 * KIB, LARGEST_IDLE_BUFFER = 2 * MIB };
 
 typedef struct Call {
     Arena *arena;
@@ -20,7 +20,8 @@ struct Connection {
     Socket *socket;
     const ConnectionSettings *settings;
     size_t users; /* the owner, the two fibers, and each call */
-    bool to_scylla;
+    Acquaintance server;
+    bool is_listening;
     bool broken;
     Error failure;
     Buffer outbox;
@@ -40,6 +41,15 @@ static void release(Connection *connection)
     }
 }
 
+static void tell_event(const Connection *connection, Bytes body)
+{
+    const ConnectionSettings *settings = connection->settings;
+
+    if (connection->is_listening) {
+        settings->on_event(settings->context, connection, body);
+    }
+}
+
 static void break_off(Connection *connection, const char *cause)
 {
     if (connection->broken) {
@@ -48,6 +58,7 @@ static void break_off(Connection *connection, const char *cause)
     connection->broken = true;
     error_set(&connection->failure, "%s", cause);
     socket_interrupt(connection->socket);
+    tell_event(connection, (Bytes){0});
     signal_wake(&connection->outbox_filled);
     signal_wake(&connection->stream_freed);
     for (size_t i = 0; i < STREAM_COUNT; i++) {
@@ -86,7 +97,7 @@ static void run_writer(void *argument)
 static Status deliver(Connection *connection, Frame frame, Error *error)
 {
     if (frame.opcode == OPCODE_EVENT) {
-        connection->settings->on_topology_event(connection->settings->context);
+        tell_event(connection, frame.body);
         return STATUS_OK;
     }
 
@@ -103,20 +114,33 @@ static Status deliver(Connection *connection, Frame frame, Error *error)
     return STATUS_OK;
 }
 
+static Status check_header(const Frame *frame, Error *error)
+{
+    if (frame->version != FRAME_RESPONSE || (frame->flags & FRAME_COMPRESSED) != 0) {
+        return FAIL(error, "the answer is not CQL's protocol v4: is this its port, and does the "
+                           "server want --tls?");
+    }
+    if (frame->body.size > FRAME_MAX_BODY) {
+        return FAIL(error, "the server sent a frame of more than %d MiB", FRAME_MAX_BODY / MIB);
+    }
+    return STATUS_OK;
+}
+
 /* Reads what has arrived, and delivers the frames that are now whole. */
 static Status receive(Connection *connection, Buffer *inbox, Error *error)
 {
     uint8_t *room = buffer_reserve(inbox, READ_SIZE);
     size_t received;
 
-    TRY(socket_read(connection->socket, room, inbox->capacity - inbox->size, &received, error));
+    TRY(socket_read(connection->socket, room, inbox->capacity - inbox->size, MILLIS_FOREVER,
+                    &received, error));
     inbox->size += received;
 
     Bytes rest = buffer_bytes(inbox);
     while (rest.size >= FRAME_HEADER_SIZE && !connection->broken) {
-        Frame frame;
+        Frame frame = frame_read_header(rest.data);
 
-        TRY(frame_read_header(rest.data, &frame, error));
+        TRY(check_header(&frame, error));
         if (rest.size - FRAME_HEADER_SIZE < frame.body.size) {
             break;
         }
@@ -125,6 +149,9 @@ static Status receive(Connection *connection, Buffer *inbox, Error *error)
         TRY(deliver(connection, frame, error));
     }
     buffer_drop_front(inbox, inbox->size - rest.size);
+    if (inbox->size == 0 && inbox->capacity > LARGEST_IDLE_BUFFER) {
+        buffer_destroy(inbox);
+    }
     return STATUS_OK;
 }
 
@@ -150,8 +177,8 @@ static void await_or_break(Connection *connection, Signal *signal, Millis deadli
     }
 }
 
-Status connection_call(Connection *connection, Opcode opcode, Bytes body, Millis deadline,
-                       Arena *arena, Reply *reply, Error *error)
+static Status make_call(Connection *connection, Frame request, bool reads_rows, Millis deadline,
+                        Arena *arena, Reply *reply, Error *error)
 {
     Call call = {.arena = arena};
 
@@ -163,7 +190,8 @@ Status connection_call(Connection *connection, Opcode opcode, Bytes body, Millis
         int16_t stream = connection->free_streams[--connection->free_count];
 
         connection->calls[stream] = &call;
-        frame_write_request(&connection->outbox, stream, opcode, body);
+        request.stream = stream;
+        frame_write(&connection->outbox, &request);
         signal_wake(&connection->outbox_filled);
         await_or_break(connection, &call.ended, deadline);
         connection->calls[stream] = NULL;
@@ -171,8 +199,9 @@ Status connection_call(Connection *connection, Opcode opcode, Bytes body, Millis
         signal_wake(&connection->stream_freed);
     }
 
-    Status status = call.answered ? reply_parse(&call.response, arena, reply, error)
-                                  : FAIL(error, "%s", connection->failure.message);
+    Status status = call.answered
+                        ? reply_parse(&call.response, reads_rows ? arena : NULL, reply, error)
+                        : FAIL(error, "%s", connection->failure.message);
     if (status != STATUS_OK) {
         break_off(connection, error->message);
     }
@@ -180,77 +209,18 @@ Status connection_call(Connection *connection, Opcode opcode, Bytes body, Millis
     return status;
 }
 
-/* The steps that make a new connection ready, and what they share. */
-typedef struct Handshake {
-    Connection *connection;
-    Millis deadline;
-    Arena arena;
-    Buffer body;
-    Reply reply;
-} Handshake;
-
-static Status exchange(Handshake *handshake, Opcode opcode, Error *error)
+Status connection_call(Connection *connection, Opcode opcode, Bytes body, Millis deadline,
+                       Arena *arena, Reply *reply, Error *error)
 {
-    Status status =
-        connection_call(handshake->connection, opcode, buffer_bytes(&handshake->body),
-                        handshake->deadline, &handshake->arena, &handshake->reply, error);
+    Frame request = {FRAME_REQUEST, .opcode = opcode, .body = body};
 
-    handshake->body.size = 0;
-    if (status == STATUS_OK && handshake->reply.error_code != SERVER_NO_ERROR) {
-        return FAIL(error, "%.*s", BYTES_ARGS(handshake->reply.error_message));
-    }
-    return status;
+    return make_call(connection, request, true, deadline, arena, reply, error);
 }
 
-static Status log_in(Handshake *handshake, Error *error)
+Status connection_relay(Connection *connection, Frame request, Millis deadline, Arena *arena,
+                        Reply *reply, Error *error)
 {
-    const ConnectionSettings *settings = handshake->connection->settings;
-
-    if (settings->user == NULL || settings->password == NULL) {
-        return FAIL(error, "the cluster wants a password: give cql://USER@HOST, and "
-                           "--password-file or PAIL_PASSWORD");
-    }
-
-    /* SASL PLAIN: a zero byte before the user, and one before the password. */
-    buffer_add_integer(&handshake->body, CELL_LENGTH_SIZE,
-                       strlen(settings->user) + strlen(settings->password) + 2);
-    buffer_add_byte(&handshake->body, 0);
-    buffer_add_string(&handshake->body, settings->user);
-    buffer_add_byte(&handshake->body, 0);
-    buffer_add_string(&handshake->body, settings->password);
-    TRY(exchange(handshake, OPCODE_AUTH_RESPONSE, error));
-    if (handshake->reply.opcode != OPCODE_AUTH_SUCCESS) {
-        return FAIL(error, "the cluster wants more than a password, which pail cannot give");
-    }
-    return STATUS_OK;
-}
-
-static void add_strings(Buffer *body, size_t stated_count, const char *const *strings)
-{
-    buffer_add_integer(body, 2, stated_count);
-    for (; *strings != NULL; strings++) {
-        frame_add_string(body, bytes_of_string(*strings));
-    }
-}
-
-static Status shake_hands(Handshake *handshake, Error *error)
-{
-    static const char *const options[] = {"CQL_VERSION", "3.0.0", "DRIVER_NAME", "pail", NULL};
-    static const char *const events[] = {"TOPOLOGY_CHANGE", "STATUS_CHANGE", NULL};
-    const Reply *reply = &handshake->reply;
-
-    TRY(exchange(handshake, OPCODE_OPTIONS, error));
-    handshake->connection->to_scylla =
-        memmem(reply->body.data, reply->body.size, "SCYLLA_", strlen("SCYLLA_")) != NULL;
-
-    add_strings(&handshake->body, COUNT_OF(options) / 2, options);
-    TRY(exchange(handshake, OPCODE_STARTUP, error));
-    if (reply->opcode == OPCODE_AUTHENTICATE) {
-        TRY(log_in(handshake, error));
-    }
-
-    add_strings(&handshake->body, COUNT_OF(events) - 1, events);
-    return exchange(handshake, OPCODE_REGISTER, error);
+    return make_call(connection, request, false, deadline, arena, reply, error);
 }
 
 static Connection *start(Socket *socket, const ConnectionSettings *settings)
@@ -276,22 +246,21 @@ Status connection_open(const Address *address, const char *host_name,
 
     TRY(socket_connect(address, settings->tls, host_name, deadline, &socket, error));
 
-    Handshake handshake = {.connection = start(socket, settings), .deadline = deadline};
-    Status status = shake_hands(&handshake, error);
+    Connection *opened = start(socket, settings);
+    Status status = handshake_run(opened, settings, deadline, &opened->server, error);
 
-    OPENSSL_cleanse(handshake.body.data, handshake.body.capacity);
-    buffer_destroy(&handshake.body);
-    arena_destroy(&handshake.arena);
     if (status != STATUS_OK) {
-        connection_close(handshake.connection);
+        connection_close(opened);
         return status;
     }
-    *connection = handshake.connection;
+    opened->is_listening = settings->on_event != NULL;
+    *connection = opened;
     return STATUS_OK;
 }
 
 void connection_close(Connection *connection)
 {
+    connection->is_listening = false;
     break_off(connection, "the connection was closed");
     release(connection);
 }
@@ -303,5 +272,10 @@ bool connection_is_broken(const Connection *connection)
 
 bool connection_is_to_scylla(const Connection *connection)
 {
-    return connection->to_scylla;
+    return connection->server.is_scylla;
+}
+
+const char *connection_authenticator(const Connection *connection)
+{
+    return connection->server.authenticator[0] != '\0' ? connection->server.authenticator : NULL;
 }

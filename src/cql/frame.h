@@ -1,10 +1,15 @@
-/* Frames of the native protocol, version 4, and the replies that a client has to read. */
+/* Frames of the native protocol, version 4. */
 #ifndef PAIL_CQL_FRAME_H
 #define PAIL_CQL_FRAME_H
 
 #include "cql/cell.h"
 
-enum { FRAME_HEADER_SIZE = 9, FRAME_MAX_BODY = 256 * MIB };
+enum { FRAME_HEADER_SIZE = 9, FRAME_MAX_BODY = 256 * MIB, FRAME_EVENT_STREAM = -1 };
+
+/* A frame's first byte. */
+enum { FRAME_REQUEST = 0x04, FRAME_RESPONSE = 0x84 };
+
+enum { FRAME_COMPRESSED = 0x01, FRAME_TRACING = 0x02, FRAME_PAYLOAD = 0x04, FRAME_WARNINGS = 0x08 };
 
 typedef enum Opcode {
     OPCODE_ERROR = 0x00,
@@ -27,6 +32,8 @@ typedef enum Opcode {
 typedef enum ServerError {
     SERVER_NO_ERROR = -1,
     SERVER_INTERNAL = 0x0000,
+    SERVER_PROTOCOL = 0x000a,
+    SERVER_BAD_CREDENTIALS = 0x0100,
     SERVER_UNAVAILABLE = 0x1000,
     SERVER_OVERLOADED = 0x1001,
     SERVER_BOOTSTRAPPING = 0x1002,
@@ -38,40 +45,26 @@ typedef enum ServerError {
 } ServerError;
 
 typedef struct Frame {
+    uint8_t version;
     uint8_t flags;
     int16_t stream;
     Opcode opcode;
     Bytes body;
 } Frame;
 
-void frame_write_request(Buffer *out, int16_t stream, Opcode opcode, Bytes body);
+/* Appends the frame; or only its header, for a body of that size that the caller then appends. */
+void frame_write(Buffer *out, const Frame *frame);
+void frame_write_header(Buffer *out, const Frame *frame);
 
-/* Reads FRAME_HEADER_SIZE bytes of a response. Sets the body's size, but not its data. */
-Status frame_read_header(const uint8_t *header, Frame *frame, Error *error);
+/* Reads FRAME_HEADER_SIZE bytes. Sets the body's size, but not its data. */
+Frame frame_read_header(const uint8_t *header);
+
+/* Reads the body, past its tracing id, warnings and custom payload. */
+Reader frame_open_body(const Frame *frame);
 
 /* The protocol's [string] and [short bytes]. */
 void frame_add_string(Buffer *out, Bytes string);
 Bytes frame_read_string(Reader *reader);
-
-typedef struct Reply {
-    Opcode opcode;
-    Bytes body;             /* past the tracing id, warnings and custom payload */
-    ServerError error_code; /* SERVER_NO_ERROR unless this is an error */
-    Bytes error_message;
-    Bytes prepared_id;
-    bool changed_schema;
-    Cell *cells; /* row after row */
-    size_t column_count;
-    size_t row_count;
-    Cell paging_state; /* null on the last page */
-} Reply;
-
-/* The reply borrows from the frame's body. A server's error is a reply, not a failure. */
-Status reply_parse(const Frame *frame, Arena *arena, Reply *reply, Error *error);
-
-static inline const Cell *reply_row(const Reply *reply, size_t index)
-{
-    return reply->cells + index * reply->column_count;
-}
+void frame_skip_strings(Reader *reader, size_t count);
 
 #endif

@@ -46,7 +46,9 @@ Status host_connection(Host *host, Connection **connection, Error *error)
         TRY(task_await(&host->connecting, error));
     }
     if (host->connection == NULL) {
-        return FAIL(error, "%s: %s", address_text(&host->address).text, host->last_failure.message);
+        *error = host->last_failure;
+        error_add_context(error, "%s", address_text(&host->address).text);
+        return STATUS_FAILED;
     }
     *connection = host->connection;
     return STATUS_OK;

@@ -11,7 +11,7 @@ static bool is_word_byte(uint8_t byte)
 
 static bool is_constant_byte(uint8_t byte)
 {
-    return is_word_byte(byte) || byte == '.' || byte == '-' || byte == '+';
+    return is_word_byte(byte) || byte == '.';
 }
 
 static bool is_within_line(uint8_t byte)
@@ -64,6 +64,40 @@ static bool skip_quoted(Reader *reader, const char *quote)
     return true;
 }
 
+static bool accept_uuid(Reader *reader)
+{
+    static const char pattern[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+
+    for (size_t i = 0; i < strlen(pattern); i++) {
+        uint8_t byte = i < reader->rest.size ? reader->rest.data[i] : 0;
+
+        if (pattern[i] == '-' ? byte != '-' : !isxdigit(byte)) {
+            return false;
+        }
+    }
+    reader_take(reader, strlen(pattern));
+    return true;
+}
+
+static bool accept_number(Reader *reader)
+{
+    Reader number = *reader;
+
+    reader_accept(&number, '-');
+    if (!byte_is_digit(reader_peek(&number))) {
+        return false;
+    }
+
+    Bytes start = reader_take_while(&number, is_constant_byte);
+    bool has_exponent = tolower(start.data[start.size - 1]) == 'e' && tolower(start.data[1]) != 'x';
+
+    if (has_exponent && (reader_accept(&number, '-') || reader_accept(&number, '+'))) {
+        reader_take_while(&number, byte_is_digit);
+    }
+    *reader = number;
+    return true;
+}
+
 static TokenKind skip_token(Reader *reader)
 {
     uint8_t first = reader_peek(reader);
@@ -80,13 +114,12 @@ static TokenKind skip_token(Reader *reader)
     if (accept_text(reader, "$$")) {
         return skip_past(reader, "$$") ? TOKEN_STRING : TOKEN_UNCLOSED;
     }
+    if (accept_uuid(reader) || accept_number(reader)) {
+        return TOKEN_NUMBER;
+    }
     if (isalpha(first)) {
         reader_take_while(reader, is_word_byte);
         return TOKEN_WORD;
-    }
-    if (byte_is_digit(first) || first == '-') {
-        reader_take_while(reader, is_constant_byte);
-        return TOKEN_NUMBER;
     }
     reader_take(reader, 1);
     return TOKEN_SYMBOL;
@@ -100,6 +133,7 @@ void lexer_advance(Lexer *lexer)
         return;
     }
 
+    lexer->taken_end = reader->rest.data;
     bool closed = skip_blanks(reader);
     Bytes start = reader->rest;
 
@@ -123,6 +157,19 @@ bool lexer_accept(Lexer *lexer, const char *text)
         lexer_advance(lexer);
     }
     return found;
+}
+
+Bytes token_string(Bytes text, Arena *arena)
+{
+    size_t quote_size = text.data[0] == '$' ? strlen("$$") : strlen("'");
+    uint8_t *content = arena_allocate(arena, text.size);
+    size_t size = 0;
+
+    for (size_t i = quote_size; i < text.size - quote_size; i++) {
+        content[size++] = text.data[i];
+        i += text.data[0] == '\'' && text.data[i] == '\'';
+    }
+    return bytes_of(content, size);
 }
 
 size_t lexer_line(const Lexer *lexer)

@@ -10,7 +10,7 @@ typedef enum TokenKind {
     TOKEN_WORD, /* a keyword or an unquoted name */
     TOKEN_QUOTED_NAME,
     TOKEN_STRING,
-    TOKEN_NUMBER, /* or any other constant that starts with a digit */
+    TOKEN_NUMBER, /* or a UUID, or any other constant that starts with a digit */
     TOKEN_SYMBOL,
     TOKEN_UNCLOSED, /* a string, name or comment that never ends */
 } TokenKind;
@@ -23,12 +23,27 @@ typedef struct Token {
 typedef struct Lexer {
     Bytes source;
     Reader reader;
-    Token token; /* the next one to be accepted */
+    Token token;              /* the next one to be accepted */
+    const uint8_t *taken_end; /* of the one before it */
 } Lexer;
 
 /* Tokens borrow from `source`. */
 Lexer lexer_of(Bytes source);
 void lexer_advance(Lexer *lexer);
+
+static inline bool lexer_is_at(const Lexer *lexer, const char *text)
+{
+    return bytes_are_word(lexer->token.text, text);
+}
+
+/* The source from the start of a token to the end of the last one taken. */
+static inline Bytes lexer_since(const Lexer *lexer, Token first)
+{
+    return bytes_of(first.text.data, (size_t)(lexer->taken_end - first.text.data));
+}
+
+/* The content of a string token, in the arena. */
+Bytes token_string(Bytes text, Arena *arena);
 
 /* Each takes the next token if it is that keyword, in any letter case, or that symbol. */
 bool lexer_accept(Lexer *lexer, const char *text);

@@ -1,9 +1,5 @@
 #include "cql/query.h"
 
-enum { FLAG_VALUES = 0x01, FLAG_PAGE_SIZE = 0x04, FLAG_PAGING_STATE = 0x08 };
-
-enum { BATCH_UNLOGGED = 1, BATCH_ENTRY_PREPARED = 1 };
-
 Status consistency_parse(const char *name, Consistency *consistency, Error *error)
 {
     static const char *const names[] = {
@@ -35,47 +31,62 @@ static void add_values(const Cell *values, size_t count, Buffer *body)
     }
 }
 
-static void encode_batch(const Query *query, Bytes prepared_id, Buffer *body)
+static void add_statement(const Query *query, Bytes id, Buffer *body)
 {
-    buffer_add_byte(body, BATCH_UNLOGGED);
-    buffer_add_integer(body, 2, query->batch_size);
-    for (size_t i = 0; i < query->batch_size; i++) {
-        buffer_add_byte(body, BATCH_ENTRY_PREPARED);
-        frame_add_string(body, prepared_id);
-        add_values(query->values + i * query->value_count, query->value_count, body);
+    if (query->prepare) {
+        frame_add_string(body, id);
+    } else {
+        cell_write(body, query->text);
     }
-    buffer_add_integer(body, 2, query->consistency);
-    buffer_add_byte(body, 0);
 }
 
+static void encode_batch(const Query *query, const Bytes *ids, Buffer *body)
+{
+    buffer_add_byte(body, query->is_logged ? BATCH_LOGGED : BATCH_UNLOGGED);
+    buffer_add_integer(body, 2, query->batch_size + query->part_count);
+    for (size_t i = 0; i < query->batch_size; i++) {
+        buffer_add_byte(body, query->prepare);
+        add_statement(query, ids[0], body);
+        add_values(query->values + i * query->value_count, query->value_count, body);
+    }
+    for (size_t i = 0; i < query->part_count; i++) {
+        buffer_add_byte(body, query->parts[i].prepare);
+        add_statement(&query->parts[i], ids[i], body);
+        add_values(query->parts[i].values, query->parts[i].value_count, body);
+    }
+    buffer_add_integer(body, 2, query->consistency);
+    buffer_add_byte(body, query->part_count > 0 ? QUERY_TIMESTAMP : 0);
+    if (query->part_count > 0) {
+        buffer_add_integer(body, sizeof query->timestamp, (uint64_t)query->timestamp);
+    }
+}
+
+/* A prepared statement of pail's names its columns, so their descriptions are never needed. */
 static void encode_parameters(const Query *query, Buffer *body)
 {
-    uint8_t flags = FLAG_VALUES;
+    uint8_t flags = QUERY_VALUES;
 
-    flags |= query->page_size > 0 ? FLAG_PAGE_SIZE : 0;
-    flags |= cell_has_value(query->paging_state) ? FLAG_PAGING_STATE : 0;
+    flags |= query->prepare ? QUERY_SKIP_METADATA : 0;
+    flags |= query->page_size > 0 ? QUERY_PAGE_SIZE : 0;
+    flags |= cell_has_value(query->paging_state) ? QUERY_PAGING_STATE : 0;
     buffer_add_integer(body, 2, query->consistency);
     buffer_add_byte(body, flags);
     add_values(query->values, query->value_count, body);
-    if ((flags & FLAG_PAGE_SIZE) != 0) {
+    if ((flags & QUERY_PAGE_SIZE) != 0) {
         buffer_add_integer(body, 4, query->page_size);
     }
-    if ((flags & FLAG_PAGING_STATE) != 0) {
+    if ((flags & QUERY_PAGING_STATE) != 0) {
         cell_write(body, query->paging_state);
     }
 }
 
-Opcode query_encode(const Query *query, Bytes prepared_id, Buffer *body)
+Opcode query_encode(const Query *query, const Bytes *ids, Buffer *body)
 {
-    if (query->batch_size > 0) {
-        encode_batch(query, prepared_id, body);
+    if (query->batch_size > 0 || query->part_count > 0) {
+        encode_batch(query, ids, body);
         return OPCODE_BATCH;
     }
-    if (query->prepare) {
-        frame_add_string(body, prepared_id);
-    } else {
-        cell_write(body, query->text);
-    }
+    add_statement(query, ids[0], body);
     encode_parameters(query, body);
     return query->prepare ? OPCODE_EXECUTE : OPCODE_QUERY;
 }

@@ -2,9 +2,10 @@
 #ifndef PAIL_CQL_QUERY_H
 #define PAIL_CQL_QUERY_H
 
-#include "cql/frame.h"
+#include "cql/reply.h"
 
 typedef enum Consistency {
+    CONSISTENCY_ANY = 0x00,
     CONSISTENCY_ONE = 0x01,
     CONSISTENCY_TWO = 0x02,
     CONSISTENCY_THREE = 0x03,
@@ -17,6 +18,19 @@ typedef enum Consistency {
 
 Status consistency_parse(const char *name, Consistency *consistency, Error *error);
 
+typedef enum BatchKind { BATCH_LOGGED, BATCH_UNLOGGED, BATCH_COUNTER } BatchKind;
+
+/* The flags of a request's parameters. */
+enum {
+    QUERY_VALUES = 0x01,
+    QUERY_SKIP_METADATA = 0x02,
+    QUERY_PAGE_SIZE = 0x04,
+    QUERY_PAGING_STATE = 0x08,
+    QUERY_SERIAL_CONSISTENCY = 0x10,
+    QUERY_TIMESTAMP = 0x20,
+    QUERY_NAMED_VALUES = 0x40,
+};
+
 typedef struct Query {
     Bytes text;
     bool prepare;
@@ -25,13 +39,19 @@ typedef struct Query {
     /* If not 0: an unlogged batch that runs the prepared statement this many times, each with the
      * next `value_count` values. */
     size_t batch_size;
+    /* If there are any: a batch of these, of which only the text and the values count. */
+    const struct Query *parts;
+    size_t part_count;
+    bool is_logged;
+    bool goes_once;    /* it is not sent again when its outcome is unknown */
+    int64_t timestamp; /* of a batch's parts that name none */
     Consistency consistency;
     size_t page_size; /* 0 for no paging */
     Cell paging_state;
     int64_t token; /* decides which node is asked first */
 } Query;
 
-/* Appends the request's body. `prepared_id` is used if the query is to be prepared. */
-Opcode query_encode(const Query *query, Bytes prepared_id, Buffer *body);
+/* Appends the request's body. `ids` has the prepared id of the query, or of each of its parts. */
+Opcode query_encode(const Query *query, const Bytes *ids, Buffer *body);
 
 #endif

@@ -38,6 +38,9 @@ struct Topology {
     const char *local_datacenter;
     bool is_scylla;
     Host *known_hosts; /* the contacts first */
+    Host *informant;   /* which the ring was read from, and whose schema events are passed on */
+    void (*on_schema_event)(void *context, Bytes body);
+    void *context;
     Ring ring;
     Task keeper;
     bool stale;
@@ -68,7 +71,7 @@ static Status ask(Host *host, const char *text, Arena *arena, Reply *reply, Erro
     Connection *connection;
 
     TRY(host_connection(host, &connection, error));
-    Opcode opcode = query_encode(&query, (Bytes){0}, &body);
+    Opcode opcode = query_encode(&query, &(Bytes){0}, &body);
 
     return connection_call(connection, opcode, buffer_finish(&body, arena),
                            clock_after(QUERY_TIMEOUT), arena, reply, error);
@@ -176,9 +179,16 @@ static void adopt_ring(Topology *topology, Ring ring)
     arena_destroy(&topology->ring.arena);
     topology->ring = ring;
     for (Host *host = topology->known_hosts; host != NULL; host = host->next) {
-        if (!hosts_include(ring.hosts, ring.host_count, host)) {
+        if (host != topology->informant && !hosts_include(ring.hosts, ring.host_count, host)) {
             host_disconnect(host);
         }
+    }
+}
+
+static void tell_schema_event(const Topology *topology, Bytes body)
+{
+    if (topology->on_schema_event != NULL) {
+        topology->on_schema_event(topology->context, body);
     }
 }
 
@@ -190,6 +200,10 @@ static Status refresh(Topology *topology, Error *error)
         if (read_ring(topology, host, &ring, error) == STATUS_OK) {
             topology->is_scylla |=
                 host->connection != NULL && connection_is_to_scylla(host->connection);
+            if (topology->informant != host) {
+                topology->informant = host;
+                tell_schema_event(topology, (Bytes){0});
+            }
             adopt_ring(topology, ring);
             return STATUS_OK;
         }
@@ -215,10 +229,22 @@ static Status keep_current(void *argument, Error *error)
     }
 }
 
-static void on_topology_event(void *context)
+static void on_event(void *context, const Connection *connection, Bytes body)
 {
     Topology *topology = context;
+    bool is_informant =
+        topology->informant != NULL && topology->informant->connection == connection;
+    Reader reader = reader_of(body);
 
+    if (bytes_are_word(frame_read_string(&reader), "SCHEMA_CHANGE")) {
+        if (is_informant) {
+            tell_schema_event(topology, body);
+        }
+        return;
+    }
+    if (is_informant && body.size == 0) {
+        topology->informant = NULL;
+    }
     topology->stale = true;
     signal_wake(&topology->keeper_wanted);
 }
@@ -257,10 +283,12 @@ Status topology_open(const TopologySettings *settings, Topology **topology, Erro
     Topology *opened = memory_new(1, sizeof *opened);
 
     opened->local_datacenter = settings->local_datacenter;
+    opened->on_schema_event = settings->on_schema_event;
+    opened->context = settings->context;
     opened->connection_settings = (ConnectionSettings){
         .user = settings->user,
         .password = settings->password,
-        .on_topology_event = on_topology_event,
+        .on_event = on_event,
         .context = opened,
     };
     if (connect_first(opened, settings, error) != STATUS_OK) {
@@ -296,6 +324,11 @@ size_t topology_host_count(const Topology *topology)
 bool topology_is_scylla(const Topology *topology)
 {
     return topology->is_scylla;
+}
+
+const char *topology_datacenter(const Topology *topology)
+{
+    return topology->local_datacenter;
 }
 
 /* The first entry at or after the token. One past the last stands for the first. */

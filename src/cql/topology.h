@@ -16,6 +16,10 @@ typedef struct TopologySettings {
     const char *user;
     const char *password;
     TlsSettings tls;
+    /* May be NULL. Hears each change of the schema once, without yielding; an empty body means that
+     * some may have been missed. */
+    void (*on_schema_event)(void *context, Bytes body);
+    void *context;
 } TopologySettings;
 
 typedef struct Topology Topology;
@@ -26,6 +30,7 @@ void topology_close(Topology *topology);
 
 size_t topology_host_count(const Topology *topology);
 bool topology_is_scylla(const Topology *topology);
+const char *topology_datacenter(const Topology *topology);
 
 /*
  * The `rank`th host to ask about a token, going round the ring: rank 0 is a replica, and usually

@@ -148,7 +148,7 @@ static Status inspect(void *argument, Error *error)
         return STATUS_OK;
     }
     TRY(route_for_reading(table, key, &inspection->arena, &route, error));
-    route_for_writes(&route, &inspection->arena, &first, &second);
+    route_for_writes(&route, false, &inspection->arena, &first, &second);
 
     Instant instant = table_instant_of(table, inspection->row);
     inspection->is_used = find_bucket(first, part / PARTS_PER_GENERATION, instant, &bucket) ||

@@ -6,6 +6,9 @@ Status leg_find_passage(const Leg *leg, Stage earliest, Stage latest, Route *rou
                         const Passage **passage, Error *error)
 {
     TRY(route_for_reading(leg->table, leg->tenant, leg->arena, route, error));
+    if (leg->table->is_outdated) {
+        return CONFLICT(error, "the table has been altered");
+    }
     *passage = route_passage(route, leg->generation);
     if (*passage == NULL || (*passage)->stage < earliest || (*passage)->stage > latest) {
         return CONFLICT(error, "the move has gone on to another phase");

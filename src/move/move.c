@@ -84,6 +84,7 @@ static void orders_to_fields(const Orders *orders, json_t *object)
     field_set_integer(object, "generation", orders->generation);
     field_set_integer(object, "step", orders->step);
     field_set_integer(object, "checked_at", orders->checked_at);
+    field_set_integer(object, "revision", orders->revision);
 }
 
 static Orders orders_from_fields(Fields *fields)
@@ -104,6 +105,7 @@ static Orders orders_from_fields(Fields *fields)
         .generation = field_integer(fields, "generation"),
         .step = field_integer(fields, "step"),
         .checked_at = field_integer(fields, "checked_at"),
+        .revision = field_integer(fields, "revision"),
     };
 
     fields->damaged |= width == NULL ||

@@ -23,6 +23,7 @@ typedef struct Orders {
     int64_t generation; /* of this attempt */
     int64_t step;       /* rises with each phase and each errand */
     int64_t checked_at; /* a write time from before the last check of the origin began */
+    int64_t revision;   /* of the schema that this step works with */
 } Orders;
 
 typedef struct Move {

@@ -6,6 +6,7 @@
 
 #include "move/job.h"
 #include "move/steer.h"
+#include "table/origin.h"
 
 #include <inttypes.h>
 
@@ -32,6 +33,7 @@ typedef struct Watch {
 
 struct Mover {
     Table *table;
+    Table *reopened; /* after an ALTER, this takes the place of the caller's */
     int64_t id;
     const MoverSettings *settings;
     Arena turn_arena;
@@ -232,14 +234,40 @@ static Status follow_step(Mover *mover, Error *error)
     return collect_lanes(mover, mover->move.paused, error);
 }
 
+static Status follow_schema(Mover *mover, Error *error)
+{
+    Table *fresh;
+
+    TRY(node_hold_lease(mover->table->node, error));
+    TRY(table_catch_up(mover->table, error));
+    if (!mover->table->is_outdated) {
+        return STATUS_OK;
+    }
+    status_ignore(collect_lanes(mover, true, error)); /* they may have named a dropped column */
+    TRY(table_open(mover->table->node, mover->table->name, &fresh, error));
+    table_close(mover->reopened);
+    mover->table = mover->crew.table = mover->reopened = fresh;
+    return STATUS_OK;
+}
+
+/* A column is dropped from the backing tables before any node hears of it. */
+static bool was_altered(Mover *mover)
+{
+    Error unused;
+
+    return store_is_cluster(mover->table->store) && mover->move.id != 0 &&
+           origin_follow(mover->table, &unused) == STATUS_OK && mover->table->is_outdated;
+}
+
 static Status take_turn(Mover *mover, bool *stepped, Error *error)
 {
-    Helm helm = {mover->table, &mover->move, &mover->turn_arena, tell_wait, mover};
     Course course;
 
     arena_rewind(&mover->turn_arena);
     mover->lane_has_ended = false;
-    TRY(node_hold_lease(mover->table->node, error));
+    TRY(follow_schema(mover, error));
+
+    Helm helm = {mover->table, &mover->move, &mover->turn_arena, tell_wait, mover};
     TRY(move_read(mover->table->store, mover->id, &mover->turn_arena, &mover->move, error));
     TRY(follow_step(mover, error));
     TRY(steer_move(&helm, &course, error));
@@ -256,14 +284,16 @@ static Status take_turns(Mover *mover, Error *error)
 {
     enum { CONFLICT_PAUSE = 10 };
 
-    while (!mover->finished) {
+    while (!mover->finished && !mover->table->node->is_stopping) {
         bool stepped = false;
         Status status = take_turn(mover, &stepped, error);
 
         if (status == STATUS_WAIT) {
             tell_wait(mover, error->message);
             fiber_sleep(RETRY_PAUSE);
-        } else if (status == STATUS_CONFLICT) {
+        } else if (status == STATUS_CONFLICT ||
+                   (status != STATUS_OK &&
+                    (mover->table->node->is_stopping || was_altered(mover)))) {
             fiber_sleep(CONFLICT_PAUSE);
         } else if (status != STATUS_OK) {
             record_wait(mover, arena_printf(&mover->turn_arena, "stopped: %s", error->message));
@@ -294,6 +324,7 @@ Status mover_run(Table *table, int64_t id, const MoverSettings *settings, Arena 
         arena_destroy(&mover.lanes[i].arena);
     }
     free(mover.lanes);
+    table_close(mover.reopened);
     arena_destroy(&mover.turn_arena);
     arena_destroy(&mover.watch_arena);
     TRY_IN(status, error, "move %" PRId64, id);

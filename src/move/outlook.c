@@ -36,13 +36,6 @@ static const char *find_wait(const Move *move, const Outlook *outlook, Arena *ar
     return outlook->workers == 0 ? "a worker: pail work" : NULL;
 }
 
-/* A worker that was killed stays listed. Wall clocks are good enough to leave it out here. */
-static bool seems_alive(const RosterEntry *entry)
-{
-    return entry != NULL &&
-           (clock_wall_micros() - entry->heartbeat) / MICROS_PER_MILLI < entry->lease;
-}
-
 static Status add_shares(Store *store, const Move *move, Roster roster, Arena *arena,
                          Outlook *outlook, Error *error)
 {
@@ -54,7 +47,7 @@ static Status add_shares(Store *store, const Move *move, Roster roster, Arena *a
     }
     outlook->rows = shares.findings.size.rows;
     for (const Share *share = shares.items; share < shares.items + shares.count; share++) {
-        if (seems_alive(roster_find(roster, share->owner))) {
+        if (roster_seems_alive(roster_find(roster, share->owner))) {
             outlook->workers++;
             outlook->rate += share->rate;
         }

@@ -25,6 +25,7 @@ Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const
         .asked = asked,
         .orders.kind = kind,
         .orders.goal = goal,
+        .orders.revision = table->definition.revision,
         .orders.table_wide = tenant == NULL,
         .orders.range_count = store_is_cluster(table->store) ? CLUSTER_RANGES : EMBEDDED_RANGES,
         .keep = USUAL_KEEP,

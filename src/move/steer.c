@@ -7,6 +7,7 @@
 #include "move/settle.h"
 #include "move/share.h"
 #include "runtime/fault.h"
+#include "table/origin.h"
 #include "table/shadow.h"
 
 #include <inttypes.h>
@@ -16,23 +17,24 @@ enum { MOST_FAILURES = 3 };
 /* An ALTER may have brought in a column that a copy would leave behind. */
 static Status check_origin(const Helm *helm, Error *error)
 {
-    Store *store = helm->table->store;
-    const Schema *known = helm->table->schema;
-    Schema current;
+    if (store_is_cluster(helm->table->store) && origin_follow(helm->table, error) != STATUS_OK) {
+        return STATUS_FAILED;
+    }
+    return helm->table->is_outdated ? CONFLICT(error, "the table has been altered") : STATUS_OK;
+}
 
-    if (!helm->move->from_origin || !store_is_cluster(store)) {
+/* From here on the origin cannot have its rows back. */
+static Status note_departure(const Helm *helm, Error *error)
+{
+    Store *store = helm->table->store;
+    Definition definition;
+
+    TRY(definition_read(store, helm->table->name, helm->arena, &definition, error));
+    if (!definition.adopted || definition.has_left_origin) {
         return STATUS_OK;
     }
-    TRY(store->operations->describe(store, known->keyspace, known->name, helm->arena, &current,
-                                    error));
-    if (!schemas_have_same_columns(known, &current, helm->arena) ||
-        schema_default_ttl(known) != schema_default_ttl(&current)) {
-        return FAIL(error,
-                    "the columns or the default TTL of %s have changed since it was adopted: "
-                    "change them back, or roll the move back",
-                    helm->table->name);
-    }
-    return STATUS_OK;
+    definition.has_left_origin = true;
+    return definition_write(store, &definition, error);
 }
 
 static Status write_next_step(const Helm *helm, Error *error)
@@ -53,6 +55,9 @@ static Status enter(const Helm *helm, Phase next, Error *error)
     }
     if (next > PHASE_PLANNED && next <= PHASE_CLOSING) {
         TRY(check_origin(helm, error));
+    }
+    if (next == PHASE_CLOSING) {
+        TRY(note_departure(helm, error));
     }
     move->settled = !phase_has_ended(next) && phase_stage(next) == phase_stage(move->phase);
     move->phase = next;
@@ -232,6 +237,26 @@ static Status go_forward(const Helm *helm, Course *course, Error *error)
     }
 }
 
+/* A comparison that began with other columns says nothing of the new ones. */
+static Status take_new_schema(const Helm *helm, Error *error)
+{
+    Move *move = helm->move;
+    Errand errand = move_errand(move);
+
+    if (move->orders.revision > helm->table->definition.revision) {
+        helm->table->is_outdated = true;
+        return CONFLICT(error, "the table has been altered");
+    }
+    move->orders.revision = helm->table->definition.revision;
+    if (move->phase == PHASE_SHADOWING) {
+        return enter(helm, PHASE_VERIFYING, error);
+    }
+    if (errand == ERRAND_VERIFY || errand == ERRAND_CHECK || errand == ERRAND_MEND) {
+        return write_next_step(helm, error);
+    }
+    return move_write(helm->table->store, move, error);
+}
+
 Status steer_move(const Helm *helm, Course *course, Error *error)
 {
     const Move *move = helm->move;
@@ -250,6 +275,12 @@ Status steer_move(const Helm *helm, Course *course, Error *error)
     if (move->wish == WISH_ROLLBACK && move->phase <= PHASE_COMPLETED) {
         return enter(helm, move->phase == PHASE_PLANNED ? PHASE_ROLLED_BACK : PHASE_REVERTING,
                      error);
+    }
+    if (move->wish == WISH_RESTART && move->phase < PHASE_COMPLETED) {
+        return enter(helm, PHASE_REVERTING, error);
+    }
+    if (move->orders.revision != helm->table->definition.revision) {
+        return take_new_schema(helm, error);
     }
     return go_forward(helm, course, error);
 }

@@ -7,8 +7,9 @@
 enum {
     ALIGNMENT = 8,
     BLOCK_SIZE = 32 * KIB,
-    /* A larger allocation gets a block of its own, so at most this much of a block is wasted. */
-    LARGEST_SHARED = BLOCK_SIZE / 4,
+    SMALL_BLOCK_SIZE = 1000,
+    /* An allocation of more than this part of a block gets its own, so that little is wasted. */
+    SHARING_DIVISOR = 4,
     FIRST_ARRAY_CAPACITY = 4,
 };
 
@@ -53,6 +54,16 @@ void arena_rewind(Arena *arena)
     arena->left = 0;
 }
 
+size_t arena_size(const Arena *arena)
+{
+    size_t size = 0;
+
+    for (const ArenaBlock *block = arena->blocks; block != NULL; block = block->next) {
+        size += sizeof *block + block->size;
+    }
+    return size;
+}
+
 static uint8_t *add_block(Arena *arena, size_t size)
 {
     ArenaBlock *block = arena->spare;
@@ -73,16 +84,17 @@ static uint8_t *add_block(Arena *arena, size_t size)
 
 void *arena_allocate(Arena *arena, size_t size)
 {
+    size_t block_size = arena->is_small ? SMALL_BLOCK_SIZE : BLOCK_SIZE;
     uint8_t *allocation;
 
-    if (size > LARGEST_SHARED) {
+    if (size > block_size / SHARING_DIVISOR) {
         allocation = add_block(arena, size);
     } else {
         size_t padded = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 
         if (padded >= arena->left) {
-            arena->next = add_block(arena, BLOCK_SIZE);
-            arena->left = BLOCK_SIZE;
+            arena->next = add_block(arena, block_size);
+            arena->left = block_size;
         }
         allocation = arena->next;
         arena->next += padded;

@@ -13,12 +13,16 @@ typedef struct Arena {
     ArenaBlock *spare;  /* kept by arena_rewind */
     uint8_t *next;
     size_t left;
+    bool is_small; /* takes memory in small blocks: for when many arenas each hold little */
 } Arena;
 
 void arena_destroy(Arena *arena);
 
 /* Releases every allocation and keeps the blocks for the next ones. */
 void arena_rewind(Arena *arena);
+
+/* The memory that it holds. */
+size_t arena_size(const Arena *arena);
 
 /* Not zeroed. Aligned for pointers and 64-bit integers. */
 void *arena_allocate(Arena *arena, size_t size) __attribute__((returns_nonnull));

@@ -2,10 +2,11 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void error_set(Error *error, const char *format, ...)
 {
-    Error formatted; /* the arguments may point into the old message */
+    Error formatted = {0}; /* the arguments may point into the old message */
     va_list arguments;
 
     va_start(arguments, format);
@@ -22,5 +23,8 @@ void error_add_context(Error *error, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(context, sizeof context, format, arguments);
     va_end(arguments);
-    error_set(error, "%s: %s", context, error->message);
+
+    Error joined;
+    error_set(&joined, "%s: %s", context, error->message);
+    memcpy(error->message, joined.message, sizeof joined.message);
 }

@@ -18,10 +18,13 @@ typedef enum MUST_USE Status {
     STATUS_WAIT,     /* a replica or another node is away: a long job waits and tries again */
 } Status;
 
-enum { ERROR_MESSAGE_SIZE = 768 };
+enum { ERROR_MESSAGE_SIZE = 768, ERROR_CAUSE_SIZE = 63 };
 
 typedef struct Error {
     char message[ERROR_MESSAGE_SIZE];
+    /* A database's own code and fields, for a proxy to pass on. error_set clears them. */
+    unsigned char cause[ERROR_CAUSE_SIZE];
+    unsigned char cause_size;
 } Error;
 
 void error_set(Error *error, const char *format, ...) PRINTF_LIKE(2);

@@ -191,3 +191,48 @@ void signal_wake(Signal *signal)
         make_ready(LIST_FIRST(&signal->waiters));
     }
 }
+
+struct Lookout {
+    struct event *event;
+    bool is_posted;
+    Signal readable;
+};
+
+static void on_readable(evutil_socket_t descriptor, short what, void *argument)
+{
+    Lookout *lookout = argument;
+
+    (void)descriptor;
+    (void)what;
+    if (LIST_EMPTY(&lookout->readable.waiters)) {
+        event_del(lookout->event);
+        lookout->is_posted = false;
+    }
+    signal_wake(&lookout->readable);
+}
+
+Lookout *lookout_new(int descriptor)
+{
+    Lookout *lookout = memory_new(1, sizeof *lookout);
+
+    lookout->event = memory_check(
+        event_new(loop.events, descriptor, EV_READ | EV_PERSIST, on_readable, lookout));
+    return lookout;
+}
+
+void lookout_free(Lookout *lookout)
+{
+    if (lookout != NULL) {
+        event_free(lookout->event);
+        free(lookout);
+    }
+}
+
+bool lookout_await(Lookout *lookout, Millis deadline)
+{
+    if (!lookout->is_posted) {
+        event_add(lookout->event, NULL);
+        lookout->is_posted = true;
+    }
+    return signal_await(&lookout->readable, deadline);
+}

@@ -22,12 +22,27 @@ typedef struct Slice {
     KeyRange range;
 } Slice;
 
+/* CQL that only a cluster can evaluate, with the values of its markers. */
+typedef struct Clause {
+    Bytes text;
+    const Cell *values;
+    size_t value_count;
+} Clause;
+
+/* With this, a row is its clustering key and then the selectors' cells. Only on a cluster. */
+typedef struct Projection {
+    Clause selectors; /* each after a comma */
+    size_t selector_count;
+    Clause filter; /* conditions on columns outside the key, each after AND */
+} Projection;
+
 typedef struct Scan {
     Slice slice;
     bool reverse;
     size_t limit;
     Consistency consistency;
-    bool stamped; /* with write times and TTLs: see atom.h */
+    bool stamped;                 /* with write times and TTLs: see atom.h */
+    const Projection *projection; /* NULL for whole rows */
 } Scan;
 
 /* A page may be shorter than was asked. If `more` is set, it has at least one row. */
@@ -39,13 +54,43 @@ typedef struct Page {
 
 enum { TTL_DEFAULT = -1, TTL_NONE = 0 };
 
+typedef enum OperationKind {
+    OPERATION_INSERT,  /* the clause has the values of `columns`, each after a comma */
+    OPERATION_UPDATE,  /* the clause is what follows SET */
+    OPERATION_FOREIGN, /* the clause is a whole statement, on a table that is not pail's */
+    OPERATION_CLEAR,   /* the clause is what stands between DELETE and FROM */
+    OPERATION_DELETE,  /* of the rows in `range` */
+} OperationKind;
+
+/* What an application's statement does to a row. Only on a cluster. */
+typedef struct Operation {
+    OperationKind kind;
+    Clause clause;
+    Bytes columns; /* outside the key, each after a comma */
+    KeyRange range;
+} Operation;
+
 /* An INSERT. A null cell deletes the value, and an unset one leaves it. */
 typedef struct Write {
     const Cell *partition; /* neighbours that share this pointer travel together */
     Row row;
     int64_t timestamp;
     int32_t ttl;
+    const Operation *operation; /* for `apply`, which takes only the key from the row */
 } Write;
+
+typedef struct PlacedWrite {
+    const Schema *relation; /* NULL for a foreign operation */
+    Write write;
+} PlacedWrite;
+
+/* Writes with operations, on any relations. */
+typedef struct Bundle {
+    PlacedWrite *items; /* the store may change their order */
+    size_t count;
+    bool is_atomic; /* otherwise only those of one partition are */
+    Consistency consistency;
+} Bundle;
 
 /* What has a write time of its own: a cell, or one element of a non-frozen value. */
 typedef struct Atom {
@@ -102,6 +147,25 @@ typedef struct Surroundings {
     uint64_t estimated_bytes;    /* of one replica; 0 if the database has no estimate */
 } Surroundings;
 
+typedef struct DroppedColumn {
+    const char *name;
+    int64_t timestamp;
+} DroppedColumn;
+
+/* What a cluster knows of a table's past. */
+typedef struct Lineage {
+    const char *id; /* NULL if there is no such table */
+    DroppedColumn *dropped;
+    size_t dropped_count;
+} Lineage;
+
+/* One ALTER TABLE: exactly one of these is not NULL. */
+typedef struct Alteration {
+    const Column *added;
+    const DroppedColumn *dropped;
+    const TableOption *option;
+} Alteration;
+
 typedef struct StoreOperations {
     void (*close)(Store *store);
 
@@ -114,6 +178,15 @@ typedef struct StoreOperations {
     Status (*survey)(Store *store, const Schema *relation, Arena *arena, Surroundings *surroundings,
                      Error *error);
     uint64_t (*setbacks)(Store *store); /* timeouts so far; does not yield */
+    Status (*trace)(Store *store, const Schema *relation, Arena *arena, Lineage *lineage,
+                    Error *error);
+    Status (*alter)(Store *store, const Schema *relation, Alteration alteration, Error *error);
+    Status (*truncate)(Store *store, const Schema *relation, Error *error);
+    /* The value of a term, as a type without members. */
+    Status (*evaluate)(Store *store, Clause term, const Type *type, Arena *arena, Cell *value,
+                       Error *error);
+    /* A foreign operation is not safe to repeat. */
+    Status (*apply)(Store *store, const Bundle *bundle, Arena *arena, Error *error);
 
     Status (*has)(Store *store, const Schema *relation, bool *exists, Error *error);
     /* Neither fails if its work is already done. A table that was handed over is left as it is. */
@@ -165,6 +238,9 @@ static inline size_t scan_row_size(const Scan *scan)
     const Schema *relation = scan->slice.relation;
     size_t size = schema_row_size(relation);
 
+    if (scan->projection != NULL) {
+        return relation->clustering_count + scan->projection->selector_count;
+    }
     return size + (scan->stamped ? 2 * (size - relation->clustering_count) : 0);
 }
 

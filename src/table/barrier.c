@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { POLL_PERIOD = 25, QUIET_WAIT = 1000 };
+enum { POLL_PERIOD = 25, QUIET_WAIT = 1000, PROXY_WAIT = 3000 };
 
 typedef struct Laggard {
     RosterEntry entry;
@@ -115,6 +115,9 @@ static Status pass(Barrier *barrier, Error *error)
                                          barrier->laggards[0].entry.description));
             speak_at = MILLIS_FOREVER;
         }
+        if (node->is_stopping) {
+            return FAIL(error, "the process is stopping");
+        }
         fiber_sleep(POLL_PERIOD);
         TRY(poll_laggards(barrier, error));
     }
@@ -143,4 +146,31 @@ static void tell(void *context, const char *message)
 Status barrier_pass(Node *node, News news, Error *error)
 {
     return barrier_pass_aloud(node, news, tell, node, error);
+}
+
+Status barrier_tell_proxies(Store *store, Arena *arena, Roster *silent, Error *error)
+{
+    Millis deadline = clock_after(PROXY_WAIT);
+    int64_t version;
+
+    *silent = (Roster){0};
+    if (!store_is_cluster(store)) {
+        return STATUS_OK;
+    }
+    TRY(state_publish(store, (News){0}, &version, error));
+    for (;;) {
+        size_t count = 0;
+
+        TRY(roster_read(store, arena, silent, error));
+        for (size_t i = 0; i < silent->count; i++) {
+            if (silent->entries[i].address != NULL && silent->entries[i].version < version) {
+                silent->entries[count++] = silent->entries[i];
+            }
+        }
+        silent->count = count;
+        if (count == 0 || clock_steady() >= deadline) {
+            return STATUS_OK;
+        }
+        fiber_sleep(POLL_PERIOD);
+    }
 }

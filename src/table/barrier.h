@@ -17,4 +17,10 @@ Status barrier_pass(Node *node, News news, Error *error);
 /* The same, with a listener in place of the node's `tell`. */
 Status barrier_pass_aloud(Node *node, News news, WaitListener *listen, void *context, Error *error);
 
+/*
+ * For a table that has come or gone. Proxies pass other tables through without a lease, so this
+ * waits for them only a few seconds, and gives those that have not answered. May yield.
+ */
+Status barrier_tell_proxies(Store *store, Arena *arena, Roster *silent, Error *error);
+
 #endif

@@ -7,6 +7,8 @@
 #include "runtime/fault.h"
 #include "runtime/random.h"
 #include "table/barrier.h"
+#include "table/control.h"
+#include "table/origin.h"
 #include "table/registry.h"
 
 Status catalog_find(Store *store, const char *keyspace, const char *name, Arena *arena,
@@ -55,7 +57,11 @@ Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_
         return STATUS_OK;
     }
     TRY(roster_create(store, error));
-    return state_publish(store, (News){0}, &version, error);
+    TRY(state_publish(store, (News){0}, &version, error));
+
+    /* A proxy could not be on the roster so far, and may just have found no state. */
+    fiber_sleep(store_is_cluster(store) ? NODE_FRESHNESS : 0);
+    return STATUS_OK;
 }
 
 static Status drop_everything(Store *store, const Definition *definition, bool keep_origin,
@@ -79,16 +85,20 @@ static Status drop_everything(Store *store, const Definition *definition, bool k
         TRY(store->operations->drop(store, &definition->schema, error));
     }
     TRY(registry_remove_all(store, definition->id, error));
-    return definition_remove(store, definition, error);
+    TRY(control_clear(store, definition_objections_scope(definition->id, arena), error));
+    TRY(definition_remove(store, definition, error));
+    return barrier_tell_proxies(store, arena, &(Roster){0}, error);
 }
 
-static Status create_everything(Store *store, const Definition *definition, Arena *arena,
-                                Error *error)
+static Status create_everything(Store *store, Definition *definition, Arena *arena, Error *error)
 {
     Relations relations = relations_of(definition, arena);
 
     if (store_is_cluster(store) && !definition->adopted) {
         TRY(store->operations->create(store, &definition->schema, error));
+    }
+    if (store_is_cluster(store)) {
+        TRY(origin_sight(store, &definition->schema, arena, &definition->origin, error));
     }
     TRY(store->operations->create(store, &relations.data, error));
     FAULT_POINT("create.half_done", error);
@@ -145,7 +155,8 @@ static Status create(Store *store, Definition *definition, Arena *arena, Error *
     if (create_everything(store, definition, arena, error) == STATUS_OK) {
         definition->state = TABLE_READY;
         definition->references_filled = definition->reference != NULL;
-        return definition_write(store, definition, error);
+        TRY(definition_write(store, definition, error));
+        return barrier_tell_proxies(store, arena, &(Roster){0}, error);
     }
 
     /* The database refused something. If clearing up fails too, pail drop can finish it. */

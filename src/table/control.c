@@ -60,6 +60,24 @@ Status control_write(Store *store, const char *scope, Bytes key, json_t *object,
     return status;
 }
 
+typedef struct Clearing {
+    Store *store;
+    const char *scope;
+} Clearing;
+
+static Status remove_record(void *context, const ControlRecord *record, Error *error)
+{
+    const Clearing *clearing = context;
+    int64_t version = record->version;
+
+    return control_write(clearing->store, clearing->scope, record->key, NULL, &version, error);
+}
+
+Status control_clear(Store *store, const char *scope, Error *error)
+{
+    return store_control_each(store, scope, remove_record, &(Clearing){store, scope}, error);
+}
+
 Status control_insist(Status (*attempt)(void *argument, Error *error), void *argument, Error *error)
 {
     Status status = attempt(argument, error);

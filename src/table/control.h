@@ -20,6 +20,9 @@ ControlRecord control_encode(Bytes key, json_t *object, Arena *arena);
 Status control_write(Store *store, const char *scope, Bytes key, json_t *object, int64_t *version,
                      Error *error);
 
+/* Removes every record of a scope. May yield. */
+Status control_clear(Store *store, const char *scope, Error *error);
+
 /* Runs a read-and-swap again, after a pause, while it meets STATUS_CONFLICT. May yield. */
 Status control_insist(Status (*attempt)(void *argument, Error *error), void *argument,
                       Error *error);

@@ -159,6 +159,11 @@ const char *definition_name(const Schema *schema, Arena *arena)
     return arena_printf(arena, "%s.%s", schema->keyspace, schema->name);
 }
 
+const char *definition_objections_scope(const char *table_id, Arena *arena)
+{
+    return arena_printf(arena, "objections/%s", table_id);
+}
+
 static json_t *to_json(const Definition *definition, Arena *arena)
 {
     const IntegerTime *time = &definition->time;
@@ -166,7 +171,8 @@ static json_t *to_json(const Definition *definition, Arena *arena)
 
     schema_render(&definition->schema, &schema);
     return json_pack(
-        "{s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:i, s:I, s:s*, s:b, s:b}",
+        "{s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:i, s:I, s:s*, s:b, s:b, s:b, s:s*, s:s*, s:I, "
+        "s:I}",
         /* clang-format off */
         "id", definition->id,
         "state", state_names[definition->state],
@@ -180,7 +186,12 @@ static json_t *to_json(const Definition *definition, Arena *arena)
         "time_divisor", (json_int_t)time->divisor,
         "reference", definition->reference,
         "references_filled", definition->references_filled,
-        "adopted", definition->adopted
+        "adopted", definition->adopted,
+        "has_left_origin", definition->has_left_origin,
+        "origin_id", definition->origin.id,
+        "origin", definition->origin.description,
+        "origin_last_drop", (json_int_t)definition->origin.last_drop,
+        "revision", (json_int_t)definition->revision
         /* clang-format on */
     );
 }
@@ -204,6 +215,11 @@ static Status from_json(json_t *object, Arena *arena, Definition *definition, Er
         .time.divisor = field_integer(&fields, "time_divisor"),
         .reference = field_string(&fields, "reference"),
         .references_filled = field_flag(&fields, "references_filled"),
+        .has_left_origin = field_flag(&fields, "has_left_origin"),
+        .origin.id = field_string(&fields, "origin_id"),
+        .origin.description = field_string(&fields, "origin"),
+        .origin.last_drop = field_integer(&fields, "origin_last_drop"),
+        .revision = field_integer(&fields, "revision"),
     };
     if (fields.damaged || definition->id == NULL || schema == NULL || width == NULL) {
         return CONTROL_DAMAGED(error, "a table");

@@ -20,6 +20,13 @@ typedef struct IntegerTime {
     int64_t divisor;
 } IntegerTime;
 
+/* The origin as pail last saw it. All zero on SQLite. */
+typedef struct Sighting {
+    const char *id;
+    const char *description; /* with every option */
+    int64_t last_drop;       /* the time of its latest dropped column */
+} Sighting;
+
 typedef struct Definition {
     Schema schema;
     const char *id; /* random; a table that is dropped and made again shares nothing with the old */
@@ -30,6 +37,9 @@ typedef struct Definition {
     IntegerTime time;
     const char *reference; /* the column's name, or NULL */
     bool references_filled;
+    bool has_left_origin; /* a move out of it has gone beyond a rollback */
+    Sighting origin;
+    int64_t revision; /* rises with each change of the schema */
     int64_t record_version;
 } Definition;
 
@@ -42,6 +52,9 @@ const char *definition_state_name(TableState state);
 
 /* `table` or `keyspace.table`. */
 const char *definition_name(const Schema *schema, Arena *arena);
+
+/* Where the statements that a proxy would refuse are recorded. They go with the table. */
+const char *definition_objections_scope(const char *table_id, Arena *arena);
 
 /* The rest may yield. Results live in the arena. A missing table has a record version of 0. */
 Status definition_read(Store *store, const char *name, Arena *arena, Definition *definition,

@@ -245,20 +245,22 @@ static Status read_buckets(const Page *page, Arena *arena, BucketList *list, Err
     return STATUS_OK;
 }
 
-Status directory_list(Table *table, const Cell *tenant, const Segment *segment, Span span,
-                      bool newest_first, size_t limit, Arena *arena, BucketList *list, Error *error)
+Status directory_list(Table *table, const BucketQuery *query, Arena *arena, BucketList *list,
+                      Error *error)
 {
+    const Segment *segment = query->segment;
+    Span span = query->span;
     const Schema *relation = &table->relations.directory;
     Instant first_start = bucket_span(segment->cut.width, span.from).from;
     Row first = new_row(segment->generation, first_start, CELL_NULL, arena);
     Row beyond = new_row(segment->generation, span.to, CELL_NULL, arena);
     KeyRange range = {key_bound(relation, first, DIRECTORY_START + 1, false, arena),
                       key_bound(relation, beyond, DIRECTORY_START + 1, false, arena)};
-    Scan scan = scan_of(table, tenant, range);
+    Scan scan = scan_of(table, query->tenant, range);
     Page page;
 
-    scan.reverse = newest_first;
-    scan.limit = limit;
+    scan.reverse = query->newest_first;
+    scan.limit = query->limit;
     TRY(table->store->operations->scan(table->store, &scan, arena, &page, error));
     return read_buckets(&page, arena, list, error);
 }
@@ -308,10 +310,9 @@ static Status record_then_delete(Deletion *deletion, int64_t newest_generation, 
 }
 
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
-                        int64_t newest_generation, Error *error)
+                        int64_t newest_generation, Consistency consistency, Error *error)
 {
-    Deletion deletion = {table,     tenant, range, timestamp, table->node->settings.consistency,
-                         INT64_MAX, NULL};
+    Deletion deletion = {table, tenant, range, timestamp, consistency, INT64_MAX};
     Arena arena = {0};
     Status status = record_then_delete(&deletion, newest_generation, &arena, error);
 

@@ -26,8 +26,15 @@ Status directory_open(Table *table, const Opening *openings, size_t count, Arena
                       Error *error);
 
 /* The next buckets of a segment that reach into `span`, which must lie within it. */
-Status directory_list(Table *table, const Cell *tenant, const Segment *segment, Span span,
-                      bool newest_first, size_t limit, Arena *arena, BucketList *list,
+typedef struct BucketQuery {
+    const Cell *tenant;
+    const Segment *segment;
+    Span span;
+    bool newest_first;
+    size_t limit;
+} BucketQuery;
+
+Status directory_list(Table *table, const BucketQuery *query, Arena *arena, BucketList *list,
                       Error *error);
 
 /*
@@ -35,7 +42,7 @@ Status directory_list(Table *table, const Cell *tenant, const Segment *segment, 
  * opened later, up to `newest_generation`.
  */
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
-                        int64_t newest_generation, Error *error);
+                        int64_t newest_generation, Consistency consistency, Error *error);
 
 Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, bool *listed,
                      Error *error);

@@ -34,7 +34,7 @@ static Status erase_slices(const Erasure *erasure, const Slice *slices, size_t c
     Table *table = erasure->table;
 
     return table->store->operations->erase(table->store, slices, count, erasure->timestamp,
-                                           table->node->settings.consistency, error);
+                                           read_consistency(table, erasure->selection), error);
 }
 
 static Status delete_range(void *argument, Error *error)
@@ -49,7 +49,8 @@ static Status delete_range(void *argument, Error *error)
         TRY(erase_slices(erasure, &slice, 1, error));
     }
     TRY(directory_delete(table, slice.partition, slice.range, erasure->timestamp,
-                         route_newest_generation(&route), error));
+                         route_newest_generation(&route),
+                         read_consistency(table, erasure->selection), error));
     if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
         slice.relation = &table->plain;
         TRY(erase_slices(erasure, &slice, 1, error));
@@ -226,6 +227,15 @@ Status table_erase(Table *table, const Read *selection, int64_t timestamp, Error
 
     TRY(limits_check_tenant(table->schema, selection->tenant, error));
     Status status = key_range_is_empty(selection->range) ? STATUS_OK : erase(&erasure, error);
+
+    arena_destroy(&erasure.arena);
+    return status;
+}
+
+Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, Error *error)
+{
+    Erasure erasure = {.table = table, .selection = selection, .timestamp = timestamp};
+    Status status = table_run(table, delete_range, &erasure, error);
 
     arena_destroy(&erasure.arena);
     return status;

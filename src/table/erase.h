@@ -10,4 +10,7 @@
  */
 Status table_erase(Table *table, const Read *selection, int64_t timestamp, Error *error);
 
+/* The same for a range, leaving the entries to the caller. May yield. */
+Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, Error *error);
+
 #endif

@@ -61,6 +61,7 @@ static Status fetch_hit(void *argument, size_t index, Error *error)
     Scan scan = {.limit = 1, .consistency = query->consistency, .stamped = query->stamped};
     Page page;
 
+    scan.projection = query->projection;
     table_row_slice(table, query->tenant, query->layout, search->hits[index], search->arena,
                     &scan.slice);
     TRY(table->store->operations->scan(table->store, &scan, search->arena, &page, error));
@@ -71,10 +72,13 @@ static Status fetch_hit(void *argument, size_t index, Error *error)
 static void keep_if_matching(Search *search, Row row)
 {
     Rows *rows = search->rows;
+    const Table *table = search->table;
+    bool was_filtered = search->query->projection != NULL &&
+                        table_reference_index(table) >= table->schema->clustering_count;
 
-    if (row != NULL && references_match(search->table, row, search->encoded)) {
+    if (row != NULL && (was_filtered || references_match(table, row, search->encoded))) {
         ARENA_PUSH(search->arena, rows->rows, rows->count, row);
-        rows->bytes += cells_size(row, schema_row_size(search->table->schema));
+        rows->bytes += cells_size(row, page_row_size(table, search->query));
     }
 }
 

@@ -23,6 +23,8 @@ void node_init(Node *node, Store *store, NodeSettings settings)
     node->entry.id = random_positive();
     node->entry.lease = settings.lease;
     node->entry.description = settings.description;
+    node->entry.address = settings.address;
+    node->entry.datacenter = settings.datacenter;
 }
 
 static void settle(Node *node)
@@ -32,11 +34,13 @@ static void settle(Node *node)
     }
 }
 
-static Status read_version(Node *node, Error *error)
+Status node_read_state(Node *node, Error *error)
 {
+    Millis began = clock_steady();
     State state;
 
     TRY(state_read(node->store, &state, error));
+    node->state_read_at = MAX_OF(node->state_read_at, began);
     if (state.version > node->state.version) {
         node->state = state;
         node->older_requests += node->current_requests;
@@ -62,7 +66,7 @@ static Status renew(Node *node, Error *error)
     node->registered = true;
     TRY(roster_write(node->store, &entry, error));
     node->entry = entry;
-    TRY(read_version(node, error));
+    TRY(node_read_state(node, error));
 
     node->breaks += clock_steady() >= node->lease_end;
     node->lease_end = lease_end;
@@ -97,7 +101,7 @@ static Status keep_lease(void *argument, Error *error)
         signal_await(&node->keeper_wanted,
                      clock_after(MIN_OF(POLL_PERIOD, heartbeat_period(node))));
         if (!node->leaving && clock_steady() < node->next_heartbeat) {
-            status_ignore(read_version(node, error));
+            status_ignore(node_read_state(node, error));
         }
         if (!node->leaving && (clock_steady() >= node->next_heartbeat ||
                                node->entry.version != node->settled_version)) {
@@ -139,22 +143,31 @@ Status node_hold_lease(Node *node, Error *error)
     return STATUS_OK;
 }
 
+int64_t node_begin_request(Node *node)
+{
+    node->current_requests++;
+    return node->state.version;
+}
+
+void node_end_request(Node *node, int64_t version)
+{
+    if (version == node->state.version) {
+        node->current_requests--;
+    } else {
+        node->older_requests--;
+        settle(node);
+    }
+}
+
 Status node_run(Node *node, TaskFunction *function, void *argument, Error *error)
 {
     for (int run = 0; run < MOST_RUNS; run++) {
         TRY(node_hold_lease(node, error));
         uint64_t breaks = node->breaks;
-        int64_t version = node->state.version;
-
-        node->current_requests++;
+        int64_t version = node_begin_request(node);
         Status status = function(argument, error);
 
-        if (version == node->state.version) {
-            node->current_requests--;
-        } else {
-            node->older_requests--;
-            settle(node);
-        }
+        node_end_request(node, version);
         if (status != STATUS_OK || (breaks == node->breaks && clock_steady() < node->lease_end)) {
             return status;
         }

@@ -10,18 +10,25 @@
 #include "table/roster.h"
 #include "table/state.h"
 
+/* A proxy that has not read the state for this long reads it before it passes a statement on. */
+enum { NODE_FRESHNESS = 700 };
+
 typedef struct NodeSettings {
     Millis lease;            /* may be MILLIS_FOREVER */
     Millis patience;         /* how much longer than its lease another node is waited for */
     Consistency consistency; /* of rows and references */
     const char *description; /* shown to operators */
     void (*tell)(const char *message); /* hears what a long wait is for; may be NULL */
+    const char *address;               /* of a proxy: see RosterEntry */
+    const char *datacenter;
 } NodeSettings;
 
 typedef struct Node {
     Store *store;
     NodeSettings settings;
-    State state; /* as last read */
+    State state;          /* as last read */
+    Millis state_read_at; /* from before that read */
+    bool is_stopping;     /* set to have long waits and moves given up */
 
     /* The rest is node.c's own. */
     RosterEntry entry; /* as last written */
@@ -50,6 +57,16 @@ void node_leave(Node *node);
  * and the function is run again, so it must be safe to repeat.
  */
 Status node_run(Node *node, TaskFunction *function, void *argument, Error *error);
+
+/*
+ * Around work that needs no lease, but that a barrier should wait for while this node is well. The
+ * first gives what the second takes. Neither yields.
+ */
+int64_t node_begin_request(Node *node);
+void node_end_request(Node *node, int64_t version);
+
+/* Reads the state now, with or without a lease. */
+Status node_read_state(Node *node, Error *error);
 
 /* Takes a lease if the node has none, and has it renewed in the background. */
 Status node_hold_lease(Node *node, Error *error);

@@ -38,6 +38,7 @@ static Merge merge_shards(const PageRead *page, const Stop *stop)
         .reverse = page->query->reverse,
         .consistency = page->query->consistency,
         .stamped = page->query->stamped,
+        .projection = page->query->projection,
     };
 
     for (uint32_t shard = 0; shard < (uint32_t)stop->bucket.cut.shards; shard++) {
@@ -51,7 +52,7 @@ static Merge merge_shards(const PageRead *page, const Stop *stop)
 static Status drain(PageRead *page, Merge *merge, Error *error)
 {
     Rows *rows = page->rows;
-    size_t row_size = schema_row_size(page->table->schema);
+    size_t row_size = page_row_size(page->table, page->query);
 
     while (!is_full(page)) {
         Row row;
@@ -89,7 +90,8 @@ static Status read_wave(PageRead *page, Walk *walk, size_t width, bool *ended, E
     return STATUS_OK;
 }
 
-Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error)
+static Status read_waves(Table *table, const PageQuery *query, Hunches *hunches, Arena *arena,
+                         Rows *rows, Error *error)
 {
     PageRead page = {table, query, arena, rows};
     Walk walk = {
@@ -101,6 +103,7 @@ Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows,
         .guessing = query->guessing,
         .list_size = query->wanted / ROWS_PER_LISTED_BUCKET,
         .arena = arena,
+        .hunches = hunches,
     };
     size_t widest = MIN_OF(table->store->parallelism, LARGEST_WAVE);
     bool ended = false;
@@ -111,6 +114,19 @@ Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows,
     }
     rows->last = is_full(&page) ? rows->rows[rows->count - 1] : NULL;
     return STATUS_OK;
+}
+
+Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error)
+{
+    if (query->guessing == GUESS_IF_NARROW && table->store->parallelism > 1) {
+        Hunches hunches = {0};
+        Status status = read_waves(table, query, &hunches, arena, rows, error);
+
+        if (hunches_confirm(&hunches)) {
+            return status;
+        }
+    }
+    return read_waves(table, query, NULL, arena, rows, error);
 }
 
 size_t page_size_for(const Table *table, size_t count, size_t bytes, size_t memory)

@@ -20,7 +20,14 @@ typedef struct PageQuery {
     Consistency consistency;
     Guessing guessing;
     size_t wanted;
+    const Projection *projection;
 } PageQuery;
+
+/* How many cells of each row are values. */
+static inline size_t page_row_size(const Table *table, const PageQuery *query)
+{
+    return scan_row_size(&(Scan){.slice.relation = table->schema, .projection = query->projection});
+}
 
 /* Inside a request. A page of large rows is short. The rows live in the arena. May yield. */
 Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error);

@@ -71,6 +71,9 @@ Status placement_add(Placement *placement, Layout layout, const Write *rows, siz
 
 Status placement_open(Placement *placement, Error *error)
 {
+    if (placement->opening_count == 0) {
+        return STATUS_OK;
+    }
     return directory_open(placement->table, placement->openings, placement->opening_count,
                           placement->arena, error);
 }

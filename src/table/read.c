@@ -76,7 +76,8 @@ Status table_read(Table *table, const Read *read, size_t page_size, Cursor *curs
         .range = read->range,
         .reverse = read->reverse,
         .stamped = read->stamped,
-        .consistency = table->node->settings.consistency,
+        .consistency = read_consistency(table, read),
+        .projection = read->projection,
         .guessing = GUESS_IF_NARROW,
         .wanted = MIN_OF(page_size, cursor->remaining),
     };

@@ -11,11 +11,19 @@ typedef struct Read {
     bool reverse;   /* against the table's clustering order */
     Cell reference; /* if not null: only the rows that have it */
     bool stamped;
+    Consistency consistency; /* the node's, if left 0 */
+    /* May be NULL. With a reference outside the key, its filter must ask for that too. */
+    const Projection *projection;
     /* Asks every replica, so that even a write acknowledged at ONE is seen. */
     bool thorough;
     bool other_side;      /* that of the moves under way; no rows if there are none */
     bool always_shadowed; /* while a move is shadowing; otherwise only some reads are */
 } Read;
+
+static inline Consistency read_consistency(const Table *table, const Read *read)
+{
+    return read->consistency != 0 ? read->consistency : table->node->settings.consistency;
+}
 
 /*
  * Reads up to `page_size` rows from the cursor, and moves it. A page may be short, or even empty,

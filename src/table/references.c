@@ -116,6 +116,11 @@ Status references_collect(const Table *table, const Route *route, const Write *r
     for (size_t i = 0; i < slotted_count; i++) {
         Write entry = *slotted[i].write;
 
+        /* Where the reference is in the key, the row may have cells that outlive this TTL. */
+        if (entry.operation != NULL && entry.ttl != TTL_DEFAULT &&
+            index < table->schema->clustering_count) {
+            entry.ttl = TTL_NONE;
+        }
         entry.row =
             behind_reference(entry.row[index], entry.row, table->schema->clustering_count, arena);
         entry.partition =

@@ -10,7 +10,16 @@ enum { GROUP_COUNT = 16, ENTRIES_PER_PAGE = 1000 };
 
 static const char tombstone_life[] = "600";
 
-enum { CELL_ID, CELL_HEARTBEAT, CELL_VERSION, CELL_LEASE, CELL_DESCRIPTION, CELL_COUNT };
+enum {
+    CELL_ID,
+    CELL_HEARTBEAT,
+    CELL_VERSION,
+    CELL_LEASE,
+    CELL_DESCRIPTION,
+    CELL_ADDRESS,
+    CELL_DATACENTER,
+    CELL_COUNT
+};
 
 static const Schema *roster_relation(const Store *store, Arena *arena)
 {
@@ -27,6 +36,8 @@ static const Schema *roster_relation(const Store *store, Arena *arena)
     schema_add_column(relation, arena, "version", bigint, false);
     schema_add_column(relation, arena, "lease_ms", bigint, false);
     schema_add_column(relation, arena, "description", type_native(TYPE_TEXT), false);
+    schema_add_column(relation, arena, "address", type_native(TYPE_TEXT), false);
+    schema_add_column(relation, arena, "datacenter", type_native(TYPE_TEXT), false);
     schema_add_option(relation, arena, "gc_grace_seconds", tombstone_life);
     return relation;
 }
@@ -50,6 +61,9 @@ Status roster_write(Store *store, const RosterEntry *entry, Error *error)
         [CELL_VERSION] = cell_of_bigint(&arena, entry->version),
         [CELL_LEASE] = cell_of_bigint(&arena, entry->lease),
         [CELL_DESCRIPTION] = bytes_of_string(entry->description),
+        [CELL_ADDRESS] = entry->address != NULL ? bytes_of_string(entry->address) : CELL_UNSET,
+        [CELL_DATACENTER] =
+            entry->address != NULL ? bytes_of_string(entry->datacenter) : CELL_UNSET,
     };
     Write write = {&group, row, entry->heartbeat, TTL_NONE};
     Status status = store->operations->write(store, roster_relation(store, &arena), &write, 1,
@@ -95,6 +109,10 @@ static Status collect_entries(void *context, const Page *page, Error *error)
             .description = arena_string(reading->arena, row[CELL_DESCRIPTION]),
         };
 
+        if (cell_has_value(row[CELL_ADDRESS])) {
+            entry.address = arena_string(reading->arena, row[CELL_ADDRESS]);
+            entry.datacenter = arena_string(reading->arena, row[CELL_DATACENTER]);
+        }
         ARENA_PUSH(reading->arena, reading->roster->entries, reading->roster->count, entry);
     }
     return STATUS_OK;
@@ -129,4 +147,10 @@ const RosterEntry *roster_find(Roster roster, int64_t id)
         }
     }
     return NULL;
+}
+
+bool roster_seems_alive(const RosterEntry *entry)
+{
+    return entry != NULL &&
+           (clock_wall_micros() - entry->heartbeat) / MICROS_PER_MILLI < entry->lease;
 }

@@ -11,6 +11,8 @@ typedef struct RosterEntry {
     int64_t version;   /* the node has no request under an older one */
     Millis lease;
     const char *description;
+    const char *address;    /* at which drivers reach it, if it is a proxy; otherwise NULL */
+    const char *datacenter; /* the same */
 } RosterEntry;
 
 typedef struct Roster {
@@ -24,6 +26,9 @@ Status roster_read(Store *store, Arena *arena, Roster *roster, Error *error);
 
 /* NULL if the node is not listed. Does not yield. */
 const RosterEntry *roster_find(Roster roster, int64_t id);
+
+/* A node that was killed stays listed. Wall clocks are good enough to leave it out of a display. */
+bool roster_seems_alive(const RosterEntry *entry);
 
 /* Removes the entry unless its node has written a later heartbeat. */
 Status roster_remove(Store *store, const RosterEntry *entry, Error *error);

@@ -115,7 +115,8 @@ Route route_resolve(const Definition *definition, const Registration *defaults,
     return route;
 }
 
-void route_for_writes(const Route *route, Arena *arena, Layout *first, Layout *second)
+/* A reclaim leaves rows in the origin that the target lacks, so deletes must still reach it. */
+void route_for_writes(const Route *route, bool deletes, Arena *arena, Layout *first, Layout *second)
 {
     *first = route->layout;
     *second = (Layout){0};
@@ -125,6 +126,11 @@ void route_for_writes(const Route *route, Arena *arena, Layout *first, Layout *s
         if (writes_both(passage->stage)) {
             *first = layout_overlay(*first, passage->source, arena);
             *second = layout_overlay(*second, passage->target, arena);
+        } else if (deletes && passage->stage == STAGE_DETACHED) {
+            Layout origin = layout_at_home(passage->source, HOME_ORIGIN, arena);
+
+            *first = layout_overlay(*first, origin, arena);
+            *second = layout_overlay(*second, layout_within(passage->target, origin, arena), arena);
         }
     }
 }

@@ -35,7 +35,8 @@ Layout route_inherited(const Definition *definition, const Registration *default
 Layout route_tailor(Layout layout, const Registration *own, Arena *arena);
 
 /* A write goes to `first`, which is whole, and then to `second`, which seldom has a segment. */
-void route_for_writes(const Route *route, Arena *arena, Layout *first, Layout *second);
+void route_for_writes(const Route *route, bool deletes, Arena *arena, Layout *first,
+                      Layout *second);
 
 /* The layout of reads, with the other side of the moves at this stage. Empty if there are none. */
 Layout route_other_side(const Route *route, Stage stage, Span span, Arena *arena);

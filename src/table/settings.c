@@ -14,18 +14,12 @@ static Status publish(Table *table, Definition *changed, Error *error)
     return barrier_pass(table->node, news, error);
 }
 
-/* A request brings the table's definition up to date. */
-static Status do_nothing(void *argument, Error *error)
-{
-    (void)argument;
-    (void)error;
-    return STATUS_OK;
-}
-
 static Status current_definition(Table *table, Definition *definition, Error *error)
 {
-    TRY(table_run(table, do_nothing, NULL, error));
-    *definition = table->definition;
+    TRY(definition_read(table->store, table->name, &table->arena, definition, error));
+    if (definition->record_version == 0 || strcmp(definition->id, table->definition.id) != 0) {
+        return FAIL(error, "the table %s has been dropped", table->name);
+    }
     return STATUS_OK;
 }
 

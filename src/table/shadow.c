@@ -22,6 +22,7 @@ static Status read_side(Shadow *shadow, Layout layout, KeyRange range, Rows *row
 
     query.layout = layout;
     query.range = range;
+    query.projection = NULL;
     return page_read(shadow->table, &query, &shadow->arena, rows, error);
 }
 
@@ -54,6 +55,10 @@ static Status find_difference(Shadow *shadow, Rows source, Row *key, Error *erro
     const Schema *schema = shadow->table->schema;
     Rows target;
 
+    /* A selector may give another value each time. */
+    if (shadow->query->projection != NULL) {
+        TRY(read_side(shadow, shadow->query->layout, shadow->query->range, &source, error));
+    }
     TRY(read_side(shadow, shadow->target, shadow->query->range, &target, error));
     *key = first_difference(shadow, &source, &target);
 

@@ -1,6 +1,6 @@
 #include "table/table.h"
 
-#include "table/directory.h"
+#include "table/glance.h"
 #include "table/router.h"
 
 #include <xxhash.h>
@@ -42,6 +42,7 @@ Status table_open(Node *node, const char *name, Table **table, Error *error)
     opened->name = arena_string(&opened->arena, bytes_of_string(name));
     opened->router = router_new();
     opened->opened = opened_buckets_new();
+    opened->glances = glances_new();
     if (load(opened, error) != STATUS_OK) {
         table_close(opened);
         return STATUS_FAILED;
@@ -55,6 +56,7 @@ void table_close(Table *table)
     if (table != NULL) {
         router_free(table->router);
         free(table->opened);
+        free(table->glances);
         arena_destroy(&table->arena);
         free(table);
     }
@@ -67,7 +69,8 @@ static void adopt_settings(Table *table, const Definition *current)
     known->target = current->target;
     known->width = current->width;
     known->references_filled = current->references_filled;
-    known->record_version = current->record_version;
+    known->has_left_origin = current->has_left_origin;
+    table->is_outdated |= known->revision != current->revision;
     if (known->reference == NULL && current->reference != NULL) {
         known->reference = schema_column(table->schema, current->reference)->name;
         table->relations.references = relations_of(known, &table->arena).references;
@@ -85,6 +88,10 @@ static Status refresh(Table *table, Error *error)
         (current.state != TABLE_READY || strcmp(current.id, table->definition.id) != 0)) {
         status = FAIL(error, "the table %s has been dropped", table->name);
     }
+    if (status == STATUS_OK && current.reference != NULL &&
+        schema_column(table->schema, current.reference) == NULL) {
+        status = FAIL(error, "the table %s has been altered: run the command again", table->name);
+    }
     if (status == STATUS_OK && version > table->version) {
         adopt_settings(table, &current);
         table->version = version;
@@ -93,25 +100,28 @@ static Status refresh(Table *table, Error *error)
     return status;
 }
 
-typedef struct Request {
+typedef struct Run {
     Table *table;
     TaskFunction *function;
     void *argument;
-} Request;
+} Run;
+
+Status table_catch_up(Table *table, Error *error)
+{
+    return table->version == table->node->state.version ? STATUS_OK : refresh(table, error);
+}
 
 static Status run_request(void *argument, Error *error)
 {
-    Request *request = argument;
+    Run *request = argument;
 
-    if (request->table->version != request->table->node->state.version) {
-        TRY(refresh(request->table, error));
-    }
+    TRY(table_catch_up(request->table, error));
     return request->function(request->argument, error);
 }
 
 Status table_run(Table *table, TaskFunction *function, void *argument, Error *error)
 {
-    Request request = {table, function, argument};
+    Run request = {table, function, argument};
 
     return node_run(table->node, run_request, &request, error);
 }

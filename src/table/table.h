@@ -7,6 +7,7 @@
 
 typedef struct Router Router;
 typedef struct OpenedBuckets OpenedBuckets;
+typedef struct Glances Glances;
 
 typedef struct Table {
     Node *node;
@@ -22,6 +23,9 @@ typedef struct Table {
     Schema plain;    /* what a release goes into; known once a route has been looked up */
     Router *router;
     OpenedBuckets *opened;
+    Glances *glances;
+    /* Columns have been added or dropped. It still serves those that remain; a move needs all. */
+    bool is_outdated;
 } Table;
 
 /* Fails unless the table is ready. Copies what it needs of the name. May yield. */
@@ -30,6 +34,9 @@ void table_close(Table *table);
 
 /* Like node_run, after making sure that the table is still as this node knows it. */
 Status table_run(Table *table, TaskFunction *function, void *argument, Error *error);
+
+/* The part of table_run that comes inside the request. May yield. */
+Status table_catch_up(Table *table, Error *error);
 
 /* The reference's index in a row. Only for a table that has one. */
 size_t table_reference_index(const Table *table);

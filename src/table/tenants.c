@@ -56,6 +56,9 @@ static Status list_relation(Round *round, const Schema *relation, Error *error)
         .consistency = round->range.consistency,
     };
 
+    query.from =
+        round->after.size == 0 && round->range.from.size > 0 ? round->range.from : query.from;
+    query.to = round->range.to.size > 0 ? round->range.to : query.to;
     do {
         query.resume = list.resume;
         TRY(store->operations->list_partitions(store, &query, arena, &list, error));

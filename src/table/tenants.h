@@ -12,6 +12,8 @@ typedef struct TenantRange {
     int end_sector;
     const Cell *after; /* NULL to start at the first */
     Consistency consistency;
+    Bytes from; /* if not empty, these positions take the place of the sectors' */
+    Bytes to;
 } TenantRange;
 
 #define ALL_TENANTS ((TenantRange){0, SECTOR_COUNT, NULL, CONSISTENCY_QUORUM})

@@ -1,6 +1,6 @@
 #include "table/walk.h"
 
-enum { SMALLEST_LIST = 4, LARGEST_LIST = 1024, LIST_GROWTH = 8 };
+enum { SMALLEST_LIST = GLANCE_SIZE, LARGEST_LIST = 1024, LIST_GROWTH = 8 };
 
 /* Takes the time through `passed` off what is left. */
 static void pass(Walk *walk, Span passed)
@@ -39,9 +39,11 @@ static Status list_more(Walk *walk, Error *error)
         walk->guessing = MIN_OF(walk->guessing, GUESS_IF_NARROW);
     } else {
         size_t size = MIN_OF(MAX_OF(walk->list_size, SMALLEST_LIST), LARGEST_LIST);
+        BucketQuery wanted = {walk->tenant, segment, span, walk->newest_first, size};
 
-        TRY(directory_list(walk->table, walk->tenant, segment, span, walk->newest_first, size,
-                           walk->arena, listed, error));
+        TRY(walk->hunches != NULL && size == GLANCE_SIZE
+                ? glance_list(walk->table, &wanted, walk->hunches, walk->arena, listed, error)
+                : directory_list(walk->table, &wanted, walk->arena, listed, error));
         walk->list_size = size * LIST_GROWTH;
     }
     pass(walk, listed->more ? span_intersect(span, listed->buckets[listed->count - 1].span) : span);

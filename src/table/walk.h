@@ -2,7 +2,7 @@
 #ifndef PAIL_TABLE_WALK_H
 #define PAIL_TABLE_WALK_H
 
-#include "table/directory.h"
+#include "table/glance.h"
 
 typedef enum Guessing {
     GUESS_NEVER,     /* only buckets that the directory lists */
@@ -19,6 +19,7 @@ typedef struct Walk {
     Guessing guessing;
     size_t list_size; /* how many entries to ask for next; it grows */
     Arena *arena;
+    Hunches *hunches; /* if not NULL: short lists come from memory, and are confirmed later */
     /* The rest is walk.c's own, and starts zeroed. */
     const Segment *segment;
     BucketList listed;

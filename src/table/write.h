@@ -1,4 +1,4 @@
-/* The one way that rows get into a table. */
+/* Writes of whole rows. */
 #ifndef PAIL_TABLE_WRITE_H
 #define PAIL_TABLE_WRITE_H
 

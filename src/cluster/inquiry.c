@@ -1,0 +1,103 @@
+#include "cluster/inquiry.h"
+
+#include "cluster/statement.h"
+
+Status inquiry_list_views(Store *store, Arena *arena, ViewEntry **views, size_t *count,
+                          Error *error)
+{
+    enum { KEYSPACE, NAME, BASE, CONDITION, WIDTH };
+    Statement statement = statement_begin(
+        arena,
+        "SELECT keyspace_name, view_name, base_table_name, where_clause FROM system_schema.views");
+    Reply reply;
+
+    TRY(statement_run(&statement, store, &reply, error));
+    TRY(reply_check_width(&reply, WIDTH, error));
+    *count = reply.row_count;
+    *views = ARENA_ARRAY(arena, ViewEntry, *count);
+    for (size_t i = 0; i < *count; i++) {
+        Row row = reply_row(&reply, i);
+
+        (*views)[i] = (ViewEntry){
+            {arena_string(arena, row[KEYSPACE]), arena_string(arena, row[NAME])},
+            arena_string(arena, row[BASE]),
+            row[CONDITION],
+        };
+    }
+    return STATUS_OK;
+}
+
+enum { KEY_NAME, KEY_KIND, KEY_POSITION, KEY_ORDER, KEY_WIDTH };
+
+static size_t add_key_columns(const Reply *reply, const char *kind, Arena *arena, Schema *key)
+{
+    size_t before = key->column_count;
+
+    for (size_t position = 0; position == key->column_count - before; position++) {
+        for (size_t i = 0; i < reply->row_count; i++) {
+            Row row = reply_row(reply, i);
+
+            if (bytes_are_word(row[KEY_KIND], kind) &&
+                cell_integer(row[KEY_POSITION]) == (int64_t)position) {
+                schema_add_column(key, arena, arena_string(arena, row[KEY_NAME]), NULL,
+                                  bytes_are_word(row[KEY_ORDER], "desc"));
+            }
+        }
+    }
+    return key->column_count - before;
+}
+
+Status inquiry_read_key(Store *store, QualifiedName name, Arena *arena, Schema *key, Error *error)
+{
+    Statement statement = statement_begin(
+        arena, "SELECT column_name, kind, position, clustering_order FROM system_schema.columns");
+    Reply reply;
+
+    statement_bind(&statement, " WHERE keyspace_name = ?", bytes_of_string(name.keyspace));
+    statement_bind(&statement, " AND table_name = ?", bytes_of_string(name.name));
+    TRY(statement_run(&statement, store, &reply, error));
+    TRY(reply_check_width(&reply, KEY_WIDTH, error));
+
+    *key = (Schema){name.keyspace, name.name};
+    key->partition_count = add_key_columns(&reply, "partition_key", arena, key);
+    key->clustering_count = add_key_columns(&reply, "clustering", arena, key);
+    return STATUS_OK;
+}
+
+Status inquiry_make_probe(Store *store, QualifiedName name, bool modifies, Arena *arena,
+                          Query *probe, Error *error)
+{
+    Schema key;
+
+    TRY(inquiry_read_key(store, name, arena, &key, error));
+    if (key.partition_count == 0) {
+        return MISUSE(error, "table %s.%s does not exist", name.keyspace, name.name);
+    }
+
+    Statement statement = statement_begin(arena, modifies ? "DELETE" : "SELECT ");
+    statement_add_columns(&statement, key.columns, !modifies);
+    statement_add(&statement, " FROM ");
+    statement_add_table(&statement, &key);
+    for (size_t i = 0; i < key.partition_count; i++) {
+        statement_add(&statement, i == 0 ? " WHERE " : " AND ");
+        statement_add_columns(&statement, &key.columns[i], 1);
+        statement_add(&statement, " IN ()");
+    }
+    *probe = statement_finish(&statement, CONSISTENCY_LOCAL_ONE);
+    probe->prepare = false;
+    return STATUS_OK;
+}
+
+Status inquiry_read_local(Store *store, Arena *arena, Metadata *columns, Row *row, Error *error)
+{
+    Statement statement = statement_begin(arena, "SELECT * FROM system.local WHERE key = 'local'");
+    Description description;
+    Reply reply;
+
+    TRY(statement_run(&statement, store, &reply, error));
+    TRY(description_parse(reply.body, arena, &description, error));
+    TRY(reply_check_width(&reply, description.result.count, error));
+    *columns = description.result;
+    *row = reply.cells;
+    return reply.row_count == 1 ? STATUS_OK : FAIL(error, "the node does not describe itself");
+}

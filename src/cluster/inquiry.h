@@ -1,0 +1,27 @@
+/* What a proxy asks a cluster about the applications' own tables. All may yield. */
+#ifndef PAIL_CLUSTER_INQUIRY_H
+#define PAIL_CLUSTER_INQUIRY_H
+
+#include "cluster/cluster.h"
+#include "cql/skim.h"
+
+typedef struct ViewEntry {
+    QualifiedName name;
+    const char *base; /* the table's name, in the same keyspace */
+    Bytes condition;  /* its WHERE clause */
+} ViewEntry;
+
+Status inquiry_list_views(Store *store, Arena *arena, ViewEntry **views, size_t *count,
+                          Error *error);
+
+/* A table's or view's key: columns without their types. It has none if there is no such table. */
+Status inquiry_read_key(Store *store, QualifiedName name, Arena *arena, Schema *key, Error *error);
+
+/* A statement that needs the right to read the table, or to change it, and touches no row. */
+Status inquiry_make_probe(Store *store, QualifiedName name, bool modifies, Arena *arena,
+                          Query *probe, Error *error);
+
+/* Every column of system.local, from any node. */
+Status inquiry_read_local(Store *store, Arena *arena, Metadata *columns, Row *row, Error *error);
+
+#endif

@@ -1,0 +1,119 @@
+#include "cql/skim.h"
+
+#include "runtime/buffer.h"
+#include "runtime/utf8.h"
+
+enum { LONGEST_REDACTED = 300 };
+
+static bool accept_table_word(Lexer *lexer)
+{
+    return lexer_accept(lexer, "table") || lexer_accept(lexer, "columnfamily");
+}
+
+static bool skip_to(Lexer *lexer, const char *const *words)
+{
+    for (; lexer->token.kind != TOKEN_END && lexer->token.kind != TOKEN_UNCLOSED;
+         lexer_advance(lexer)) {
+        for (const char *const *word = words; *word != NULL; word++) {
+            if (lexer_accept(lexer, *word)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* Leaves the lexer at the first name. */
+static Verb read_verb(Lexer *lexer)
+{
+    static const struct {
+        const char *word;
+        Verb verb;
+    } starts[] = {
+        {"select", VERB_SELECT}, {"insert", VERB_INSERT}, {"update", VERB_UPDATE},
+        {"delete", VERB_DELETE}, {"begin", VERB_BATCH},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (lexer_is_at(lexer, starts[i].word)) {
+            return starts[i].verb;
+        }
+    }
+    if (lexer_accept(lexer, "use")) {
+        return VERB_USE;
+    }
+    if (lexer_accept(lexer, "truncate")) {
+        accept_table_word(lexer);
+        return VERB_TRUNCATE;
+    }
+    if (lexer_accept(lexer, "alter")) {
+        return accept_table_word(lexer) ? VERB_ALTER_TABLE : VERB_OTHER;
+    }
+    if (lexer_accept(lexer, "drop")) {
+        bool is_keyspace = lexer_accept(lexer, "keyspace") || lexer_accept(lexer, "schema");
+
+        if (is_keyspace || accept_table_word(lexer)) {
+            return is_keyspace ? VERB_DROP_KEYSPACE : VERB_DROP_TABLE;
+        }
+    } else if (lexer_accept(lexer, "create") && lexer_accept(lexer, "trigger") &&
+               skip_to(lexer, (const char *const[]){"on", NULL})) {
+        return VERB_CREATE_TRIGGER;
+    }
+    return VERB_OTHER;
+}
+
+static void add_name(Skim *skim, Lexer *lexer, const char *keyspace, Arena *arena)
+{
+    QualifiedName name = {keyspace};
+    Error unused;
+
+    if (lexer_accept(lexer, "if")) {
+        lexer_accept(lexer, "exists");
+    }
+
+    Status status = skim->verb == VERB_USE || skim->verb == VERB_DROP_KEYSPACE
+                        ? lexer_name(lexer, arena, &name.keyspace, &unused)
+                        : lexer_qualified_name(lexer, arena, &name.keyspace, &name.name, &unused);
+    if (status == STATUS_OK) {
+        skim->rest = skim->name_count == 0 ? *lexer : skim->rest;
+        ARENA_PUSH(arena, skim->names, skim->name_count, name);
+    }
+}
+
+Skim skim_statement(Bytes text, const char *keyspace, Arena *arena)
+{
+    /* These are reserved, so none is a column's name. */
+    static const char *const before_tables[] = {"from", "into", "update", NULL};
+    Lexer lexer = lexer_of(text);
+    Skim skim = {read_verb(&lexer)};
+
+    if (skim.verb > VERB_BATCH) {
+        add_name(&skim, &lexer, keyspace, arena);
+    } else if (skim.verb != VERB_OTHER) {
+        while ((skim.verb == VERB_BATCH || skim.name_count == 0) &&
+               skip_to(&lexer, before_tables)) {
+            add_name(&skim, &lexer, keyspace, arena);
+        }
+    }
+    return skim.name_count > 0 ? skim : (Skim){VERB_OTHER};
+}
+
+const char *skim_redact(Bytes text, Arena *arena)
+{
+    Lexer lexer = lexer_of(text);
+    Buffer redacted = {0};
+
+    for (; lexer.token.kind != TOKEN_END && lexer.token.kind != TOKEN_UNCLOSED &&
+           redacted.size < LONGEST_REDACTED;
+         lexer_advance(&lexer)) {
+        Token token = lexer.token;
+        bool is_value = token.kind == TOKEN_STRING || token.kind == TOKEN_NUMBER ||
+                        lexer_is_at(&lexer, "true") || lexer_is_at(&lexer, "false");
+
+        if (redacted.size > 0 && token.text.data != lexer.taken_end) {
+            buffer_add_byte(&redacted, ' ');
+        }
+        buffer_add_string(&redacted, is_value ? "?" : utf8_excerpt(token.text).text);
+    }
+    return buffer_finish_string(&redacted, arena);
+}

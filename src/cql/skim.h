@@ -1,0 +1,40 @@
+/* Finds what a statement does and to which tables, without understanding the rest of it. */
+#ifndef PAIL_CQL_SKIM_H
+#define PAIL_CQL_SKIM_H
+
+#include "cql/lexer.h"
+
+typedef enum Verb {
+    VERB_OTHER,
+    VERB_SELECT,
+    VERB_INSERT,
+    VERB_UPDATE,
+    VERB_DELETE,
+    VERB_BATCH,
+    VERB_USE,
+    VERB_ALTER_TABLE,
+    VERB_TRUNCATE,
+    VERB_DROP_TABLE,
+    VERB_DROP_KEYSPACE,
+    VERB_CREATE_TRIGGER,
+} Verb;
+
+typedef struct QualifiedName {
+    const char *keyspace; /* NULL if none is given or in use */
+    const char *name;     /* NULL where the statement is about a keyspace */
+} QualifiedName;
+
+typedef struct Skim {
+    Verb verb; /* VERB_OTHER also if no name could be read */
+    QualifiedName *names;
+    size_t name_count;
+    Lexer rest; /* past the first name */
+} Skim;
+
+/* `keyspace` is the one in use, or NULL. */
+Skim skim_statement(Bytes text, const char *keyspace, Arena *arena);
+
+/* The start of the statement with `?` for every value, so that it is safe to keep and show. */
+const char *skim_redact(Bytes text, Arena *arena);
+
+#endif

@@ -1,0 +1,90 @@
+/*
+ * A truncation leaves no tombstones, so a copier could bring back rows that it read before. Each
+ * move that is copying is therefore held, and then starts again in a new generation. The directory
+ * stays: nodes remember the buckets that they have opened.
+ */
+#include "move/truncate.h"
+
+#include "move/wish.h"
+#include "table/router.h"
+
+typedef struct Hold {
+    Store *store;
+    Arena *arena;
+    int64_t id;
+    bool was_running;
+} Hold;
+
+static Status hold(void *argument, Error *error)
+{
+    Hold *held = argument;
+    Move move;
+
+    TRY(move_read(held->store, held->id, held->arena, &move, error));
+    held->was_running = false;
+    if (move.phase >= PHASE_COMPLETED && move.wish != WISH_RESTART) {
+        return STATUS_OK;
+    }
+    held->was_running = !move.paused;
+    move.paused = true;
+    if (move.phase != PHASE_PLANNED && move.wish != WISH_ROLLBACK) {
+        move.wish = move.orders.kind == MOVE_RELEASE ? WISH_ROLLBACK : WISH_RESTART;
+        move.note = "the table was truncated meanwhile";
+    }
+    return move_write(held->store, &move, error);
+}
+
+/* Entries go first: a row that is written meanwhile may be lost, but never unfindable. */
+static Status truncate_relations(Table *table, Arena *arena, Error *error)
+{
+    Store *store = table->store;
+    Route route;
+
+    TRY(route_look_up(table, NULL, arena, &route, error));
+    if (table->definition.reference != NULL) {
+        TRY(store->operations->truncate(store, &table->relations.references, error));
+    }
+    TRY(store->operations->truncate(store, table->schema, error));
+    TRY(store->operations->truncate(store, &table->relations.data, error));
+    if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
+        TRY(store->operations->truncate(store, &table->plain, error));
+    }
+    return STATUS_OK;
+}
+
+static Status hold_and_truncate(Table *table, Arena *arena, Error *error)
+{
+    Store *store = table->store;
+    Status status = STATUS_OK;
+    Moves moves;
+    Error later;
+
+    TRY(moves_read(store, false, arena, &moves, error));
+    Hold *holds = ARENA_ARRAY(arena, Hold, moves.count);
+
+    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
+        holds[i] = (Hold){store, arena, moves.items[i].id};
+        if (strcmp(moves.items[i].table_id, table->definition.id) == 0) {
+            status = control_insist(hold, &holds[i], error);
+        }
+    }
+    if (status == STATUS_OK) {
+        status = truncate_relations(table, arena, error);
+    }
+    for (size_t i = 0; i < moves.count; i++) {
+        if (holds[i].was_running) {
+            /* Otherwise it stays paused, and pail status says so. */
+            status_ignore(wish_pause(store, holds[i].id, false, &later));
+        }
+    }
+    return status;
+}
+
+Status truncate_table(Table *table, Error *error)
+{
+    Arena arena = {0};
+    Status status = hold_and_truncate(table, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

@@ -1,0 +1,227 @@
+/*
+ * Single rows are staged like any write, and go to the store as two bundles: the sources of moves
+ * and then their targets. An atomic batch has all that reads see in the first, also the buckets
+ * that its range deletes meet. Range deletes then take the usual path, which reaches the rest.
+ *
+ * A delete reads its rows first, to take their reference entries with it. For more rows than a page
+ * it sweeps the tenant's slots.
+ */
+#include "table/batch.h"
+
+#include "runtime/fault.h"
+#include "table/bounds.h"
+#include "table/erase.h"
+#include "table/router.h"
+#include "table/staging.h"
+
+enum { MOST_DOOMED_ROWS = 1000 };
+
+typedef struct Application {
+    const Actions *actions;
+    Store *store;
+    Arena *arena;
+    size_t attempts;
+    Staging *stagings; /* one for each table */
+    size_t staging_count;
+    Bundle first;
+    Bundle second;
+} Application;
+
+static void add_to_bundle(Bundle *bundle, const Schema *relation, Write write, Arena *arena)
+{
+    ARENA_PUSH(arena, bundle->items, bundle->count, ((PlacedWrite){relation, write}));
+}
+
+static void add_placement(Bundle *bundle, const Placement *placement)
+{
+    for (Home home = 0; home < HOME_COUNT; home++) {
+        for (size_t i = 0; i < placement->counts[home]; i++) {
+            add_to_bundle(bundle, table_relation(placement->table, home),
+                          placement->writes[home][i], placement->arena);
+        }
+    }
+}
+
+static Status find_staging(Application *application, Table *table, Staging **staging, Error *error)
+{
+    for (*staging = application->stagings;
+         application->staging_count > 0 &&
+         *staging < application->stagings + application->staging_count;
+         ++*staging) {
+        if ((*staging)->table == table) {
+            return STATUS_OK;
+        }
+    }
+
+    /* A row may have both of its sides among the first. */
+    Staging added = staging_begin(table, 2 * application->actions->count, application->arena);
+
+    added.puts_read_side_first = application->actions->is_atomic;
+    ARENA_PUSH(application->arena, application->stagings, application->staging_count, added);
+    *staging = &application->stagings[application->staging_count - 1];
+    return table_catch_up(table, error);
+}
+
+static Status add_range_delete(Application *application, const Action *action, Error *error)
+{
+    Table *table = action->table;
+    Arena *arena = application->arena;
+    const Write *write = &action->write;
+    Route route;
+    Stop stop;
+
+    TRY(route_for_reading(table, write->partition, arena, &route, error));
+    Walk walk = {
+        .table = table,
+        .tenant = write->partition,
+        .layout = route.layout,
+        .left = bounds_span(table, write->operation->range, arena),
+        .guessing = GUESS_NEVER,
+        .arena = arena,
+    };
+
+    for (;;) {
+        TRY(walk_next(&walk, &stop, error));
+        if (stop.segment == NULL) {
+            return STATUS_OK;
+        }
+        for (uint32_t shard = 0; shard < (uint32_t)stop.bucket.cut.shards; shard++) {
+            Write placed = *write;
+
+            placed.partition =
+                table_data_partition(table, write->partition, &stop.bucket, shard, arena);
+            add_to_bundle(&application->first, table_relation(table, stop.bucket.home), placed,
+                          arena);
+        }
+    }
+}
+
+static Status stage(Application *application, const Action *action, Error *error)
+{
+    Staging *staging;
+
+    if (action->table == NULL) {
+        if (application->attempts == 0) {
+            add_to_bundle(&application->first, NULL, action->write, application->arena);
+        }
+        return STATUS_OK;
+    }
+    TRY(find_staging(application, action->table, &staging, error));
+    if (action->write.row != NULL) {
+        return staging_add(staging, &action->write, 1, error);
+    }
+    return application->actions->is_atomic ? add_range_delete(application, action, error)
+                                           : STATUS_OK;
+}
+
+static Status apply_bundles(void *argument, Error *error)
+{
+    Application *application = argument;
+    const Actions *actions = application->actions;
+    Store *store = application->store;
+
+    application->stagings = NULL;
+    application->staging_count = 0;
+    application->first = application->second =
+        (Bundle){.is_atomic = actions->is_atomic, .consistency = actions->consistency};
+    for (size_t i = 0; i < actions->count; i++) {
+        TRY(stage(application, &actions->items[i], error));
+    }
+    for (size_t i = 0; i < application->staging_count; i++) {
+        Staging *staging = &application->stagings[i];
+
+        TRY(staging_prepare(staging, application->attempts > 0, actions->consistency, error));
+        add_placement(&application->first, &staging->first);
+        add_placement(&application->second, &staging->second);
+    }
+    application->attempts++;
+
+    /* A target that lacks some of these is mended before the switch, so they need no log. */
+    application->second.is_atomic = false;
+    TRY(store->operations->apply(store, &application->first, application->arena, error));
+    FAULT_POINT("batch.before_mirror", error);
+    return store->operations->apply(store, &application->second, application->arena, error);
+}
+
+/* What is left to do for one delete, once the bundles are applied. */
+typedef struct Aftermath {
+    const Action *action;
+    Read selection;
+    Arena *arena;
+    Slice *entries;
+    size_t entry_count;
+    bool needs_sweep;
+} Aftermath;
+
+static Status find_entries(void *argument, size_t index, Error *error)
+{
+    Aftermath *aftermath = (Aftermath *)argument + index;
+    Table *table = aftermath->action->table;
+    const Cell *tenant = aftermath->selection.tenant;
+    Arena *arena = aftermath->arena;
+    Cursor cursor = {NULL, NO_LIMIT};
+    Route route;
+    Rows rows;
+
+    if (table->definition.reference == NULL) {
+        return STATUS_OK;
+    }
+    TRY(route_look_up(table, tenant, arena, &route, error));
+    if (!route_reaches(&route, HOME_BUCKETS, SPAN_ALL)) {
+        return STATUS_OK;
+    }
+    TRY(table_read(table, &aftermath->selection, MOST_DOOMED_ROWS, &cursor, arena, &rows, error));
+    aftermath->needs_sweep = cursor.remaining > 0;
+    for (size_t i = 0; i < rows.count && !aftermath->needs_sweep; i++) {
+        Cell reference = rows.rows[i][table_reference_index(table)];
+        KeyRange key = key_range_of_prefix(table->schema, rows.rows[i],
+                                           table->schema->clustering_count, arena);
+
+        for (size_t j = 0; j < route.slot_count_count && cell_has_value(reference); j++) {
+            ARENA_PUSH(
+                arena, aftermath->entries, aftermath->entry_count,
+                references_slice(table, tenant, route.slot_counts[j], reference, key, arena));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status finish_delete(void *argument, size_t index, Error *error)
+{
+    const Aftermath *aftermath = (Aftermath *)argument + index;
+    const Read *selection = &aftermath->selection;
+    Table *table = aftermath->action->table;
+    int64_t timestamp = aftermath->action->write.timestamp;
+
+    if (aftermath->action->write.row == NULL) {
+        TRY(table_erase_rows(table, selection, timestamp, error));
+    }
+    if (aftermath->needs_sweep) {
+        return references_erase_range(table, selection->tenant, selection->range, timestamp, error);
+    }
+    return table->store->operations->erase(table->store, aftermath->entries, aftermath->entry_count,
+                                           timestamp, selection->consistency, error);
+}
+
+Status batch_apply(Node *node, const Actions *actions, Arena *arena, Error *error)
+{
+    enum { DELETES_AT_ONCE = 8 };
+    Application application = {actions, node->store, arena};
+    Aftermath *aftermaths = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < actions->count; i++) {
+        const Write *write = &actions->items[i].write;
+
+        if (write->operation->kind == OPERATION_DELETE) {
+            Read selection = {write->partition, write->operation->range,
+                              .consistency = actions->consistency};
+
+            ARENA_PUSH(arena, aftermaths, count,
+                       ((Aftermath){&actions->items[i], selection, arena}));
+        }
+    }
+    TRY(tasks_run(count, DELETES_AT_ONCE, find_entries, aftermaths, error));
+    TRY(node_run(node, apply_bundles, &application, error));
+    return tasks_run(count, DELETES_AT_ONCE, finish_delete, aftermaths, error);
+}
