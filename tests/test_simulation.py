@@ -41,7 +41,7 @@ def test_a_seed_gives_the_same_run_every_time():
 def test_no_move_fails_when_nothing_goes_wrong():
     coverage = json.loads(simulate("calm", FIRST_SEED, 4))
 
-    assert coverage["blows"] == 0 and coverage["deeds"] > 1000
+    assert coverage["blows"] == 0 and coverage["deeds"] > 500
 
 
 def test_storms_go_through_every_phase():

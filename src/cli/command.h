@@ -40,6 +40,8 @@ extern const Command status_command;
 extern const Command work_command;
 extern const Command verify_command;
 extern const Command nodes_command;
+extern const Command serve_command;
+extern const Command explain_command;
 extern const Command demo_command;
 
 #endif

@@ -24,6 +24,8 @@ static const Command *const commands[] = {
     &adopt_command,
     &migrate_command,
     &release_command,
+    &serve_command,
+    &explain_command,
     &moves_command,
     &move_command,
     &work_command,

@@ -73,11 +73,10 @@ static Status choose_tenants(Migration *migration, Error *error)
     return STATUS_OK;
 }
 
-static Status print_forecast(Migration *migration, const Surroundings *surroundings, Error *error)
+static Status print_forecast(Migration *migration, const Surroundings *surroundings, const char *hazards, Error *error)
 {
     Session *session = migration->session;
     Table *table = session->table;
-    const char *hazards = preview_hazards(surroundings, &session->arena);
     Forecast forecast = {0};
     uint64_t max_rate = 0;
 
@@ -108,17 +107,16 @@ static Status print_forecast(Migration *migration, const Surroundings *surroundi
     return STATUS_OK;
 }
 
-static Status acknowledge(Session *session, const Surroundings *surroundings, Error *error)
+static Status find_hazards(Session *session, const Surroundings *surroundings, const char **hazards,
+                           Error *error)
 {
-    const char *hazards = preview_hazards(surroundings, &session->arena);
+    const char *around = preview_hazards(surroundings, &session->arena);
 
-    if (hazards == NULL) {
-        return STATUS_OK;
+    TRY(preview_objections(session, &session->table->definition, hazards, error));
+    if (around != NULL) {
+        *hazards = arena_printf(&session->arena, "%s%s", *hazards != NULL ? *hazards : "", around);
     }
-    terminal_tell("what would break:");
-    fputs(hazards, stderr);
-    node_leave(&session->node);
-    return terminal_confirm(&session->arguments, "migrate in spite of that", error);
+    return STATUS_OK;
 }
 
 static Status propose_migration(Session *session, const void *context, Move *proposal, Error *error)
@@ -167,6 +165,7 @@ static Status run_migrate(Session *session, Error *error)
         .takes_all = session_option(session, OPTION_ALL) != NULL,
     };
     Surroundings surroundings;
+    const char *hazards;
     int choices = migration.takes_all + (session_option(session, OPTION_WIDE) != NULL) +
                   (session_option(session, OPTION_TENANT) != NULL);
 
@@ -186,11 +185,12 @@ static Status run_migrate(Session *session, Error *error)
     }
     TRY(table->store->operations->survey(table->store, table->schema, &session->arena,
                                          &surroundings, error));
+    TRY(find_hazards(session, &surroundings, &hazards, error));
     if (session_option(session, OPTION_DRY_RUN) != NULL) {
         TRY(choose_tenants(&migration, error));
-        return print_forecast(&migration, &surroundings, error);
+        return print_forecast(&migration, &surroundings, hazards, error);
     }
-    TRY(acknowledge(session, &surroundings, error));
+    TRY(preview_acknowledge(session, hazards, "migrate in spite of that", error));
     TRY(choose_tenants(&migration, error));
     return migrate_chosen(&migration, error);
 }

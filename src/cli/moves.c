@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/moving.h"
+#include "cli/preview.h"
 #include "cli/quantity.h"
 #include "cli/terminal.h"
 #include "move/outlook.h"
@@ -248,8 +249,12 @@ static Status run_status(Session *session, Error *error)
     printf("%s, %s, %s\n", show_counted(table_count, "table").text,
            show_counted(moves.count, "open move").text, show_counted(roster.count, "node").text);
     for (const Definition *table = tables; table < tables + table_count; table++) {
-        printf("%s is %s%s\n", definition_name(&table->schema, arena),
-               definition_state_name(table->state), table->adopted ? ", adopted" : "");
+        const char *objections;
+
+        TRY(preview_objections(session, table, &objections, error));
+        printf("%s is %s%s\n%s", definition_name(&table->schema, arena),
+               definition_state_name(table->state), table->adopted ? ", adopted" : "",
+               objections != NULL ? objections : "");
         for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
             if (strcmp(move->table_id, table->id) == 0) {
                 TRY(print_move(session, move, roster, error));

@@ -54,6 +54,12 @@ typedef enum Option {
     OPTION_REPAIR,
     OPTION_RANGE,
     OPTION_KEEP_ORIGIN,
+    OPTION_CQL,
+    OPTION_ADVERTISE,
+    OPTION_THREADS,
+    OPTION_CERT,
+    OPTION_KEY,
+    OPTION_CLIENT_CA,
     OPTION_DRY_RUN,
     OPTION_YES,
     /* The rest apply to every command. */

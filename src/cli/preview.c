@@ -1,7 +1,9 @@
 #include "cli/preview.h"
 
 #include "cli/quantity.h"
+#include "cli/terminal.h"
 #include "cluster/cluster_store.h"
+#include "move/rehearsal.h"
 
 static void add_grant(const char *right, const char *keyspace, const char *table, const char *role,
                       Buffer *text)
@@ -77,4 +79,33 @@ const char *preview_hazards(const Surroundings *surroundings, Arena *arena)
                       show_printable(bytes_of_string(surroundings->clients_unknown), arena));
     }
     return text.size == 0 ? NULL : buffer_finish_string(&text, arena);
+}
+
+Status preview_objections(Session *session, const Definition *definition, const char **lines,
+                          Error *error)
+{
+    Arena *arena = &session->arena;
+    Buffer text = {0};
+    Objection *objections;
+    size_t count;
+
+    TRY(rehearsal_list(session->store, definition, arena, &objections, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        buffer_printf(&text, "  an application sends: %s\n    but %s\n",
+                      show_printable(bytes_of_string(objections[i].statement), arena),
+                      show_printable(bytes_of_string(objections[i].cause), arena));
+    }
+    *lines = count == 0 ? NULL : buffer_finish_string(&text, arena);
+    return STATUS_OK;
+}
+
+Status preview_acknowledge(Session *session, const char *lines, const char *action, Error *error)
+{
+    if (lines == NULL) {
+        return STATUS_OK;
+    }
+    terminal_tell("what would break:");
+    fputs(lines, stderr);
+    node_leave(&session->node);
+    return terminal_confirm(&session->arguments, action, error);
 }

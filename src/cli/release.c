@@ -1,6 +1,7 @@
 /* pail release */
 #include "cli/command.h"
 #include "cli/moving.h"
+#include "cli/preview.h"
 #include "move/proposal.h"
 
 static Status propose_release(Session *session, const void *context, Move *proposal, Error *error)
@@ -14,6 +15,7 @@ static Status run_release(Session *session, Error *error)
 {
     const char *typed = session_option(session, OPTION_INTO);
     Arena *arena = &session->arena;
+    const char *objections;
     PlainName plain;
 
     if (typed == NULL) {
@@ -22,6 +24,8 @@ static Status run_release(Session *session, Error *error)
     TRY(session_open_table(session, error));
     plain.keyspace = session->table->schema->keyspace;
     TRY(session_parse_name(session, typed, &plain.keyspace, &plain.name, error));
+    TRY(preview_objections(session, &session->table->definition, &objections, error));
+    TRY(preview_acknowledge(session, objections, "release in spite of that", error));
 
     Schema named = {.keyspace = plain.keyspace, .name = plain.name};
     const char *name =

@@ -80,6 +80,7 @@ static Status open_cluster(Session *session, Millis patience, Error *error)
     }
     TRY(cluster_parse_url(session_database(session), &session->arena, &settings, error));
     TRY(read_password(session, &settings.password, error));
+    session->cluster = settings;
     return cluster_store_open(&settings,
                               control_keyspace != NULL ? control_keyspace : "pail_control",
                               patience, &session->store, error);
@@ -93,7 +94,7 @@ static Status read_node_settings(Session *session, NodeSettings *settings, Error
 
     gethostname(host, sizeof host - 1);
     *settings = (NodeSettings){
-        .lease = DEFAULT_LEASE,
+        .lease = session->usual_lease != 0 ? session->usual_lease : DEFAULT_LEASE,
         .patience = DEFAULT_TIMEOUT,
         .consistency = CONSISTENCY_QUORUM,
         .description = arena_printf(&session->arena, "pail %s on %s, process %d",

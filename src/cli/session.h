@@ -3,6 +3,7 @@
 #define PAIL_CLI_SESSION_H
 
 #include "cli/options.h"
+#include "cql/topology.h"
 #include "table/table.h"
 #include "transfer/output.h"
 #include "transfer/printer.h"
@@ -10,6 +11,8 @@
 typedef struct Session {
     Arena arena;
     Arguments arguments;
+    Millis usual_lease;       /* a command may set it before it connects */
+    TopologySettings cluster; /* once it is connected to one */
     Store *store;
     Node node;
     Table *table;

@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/quantity.h"
 #include "move/audit.h"
+#include "table/origin.h"
 
 #include <inttypes.h>
 
@@ -112,6 +113,9 @@ static Status run_verify(Session *session, Error *error)
     TRY(read_range(session, &report.audit.range, error));
     TRY(session_open_table(session, error));
     report.audit.table = session->table;
+    if (report.audit.repairs && session_is_on_cluster(session)) {
+        TRY(origin_accept(session->table, error));
+    }
 
     /* The other checks find rows through the directory. */
     TRY(check_directory(&report, error));

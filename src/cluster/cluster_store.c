@@ -4,26 +4,6 @@
 
 enum { DEFAULT_PORT = 9042, PARALLEL_REQUESTS = 64 };
 
-static Status parse_contact(char *text, ContactPoint *contact, Error *error)
-{
-    bool bracketed = text[0] == '[';
-    char *host_end = bracketed ? strchr(text, ']') : strchrnul(text, ':');
-    char *rest = host_end == NULL ? NULL : host_end + bracketed;
-    long port = 0;
-
-    if (rest != NULL && *rest == ':') {
-        port = strtol(rest + 1, &rest, 10);
-        port = port == 0 ? -1 : port;
-    }
-    if (rest == NULL || *rest != '\0' || host_end == text + bracketed || port < 0 ||
-        port > UINT16_MAX || strchr(text, '/') != NULL) {
-        return MISUSE(error, "write a cluster as cql://[user@]host[:port][,host...]");
-    }
-    *host_end = '\0';
-    *contact = (ContactPoint){text + bracketed, (uint16_t)port};
-    return STATUS_OK;
-}
-
 Status cluster_parse_url(const char *url, Arena *arena, TopologySettings *settings, Error *error)
 {
     char *rest = arena_string(arena, bytes_of_string(url + strlen("cql://")));
@@ -47,7 +27,9 @@ Status cluster_parse_url(const char *url, Arena *arena, TopologySettings *settin
     while (rest != NULL) {
         ContactPoint contact;
 
-        TRY(parse_contact(strsep(&rest, ","), &contact, error));
+        if (!address_split(strsep(&rest, ","), &contact.host, &contact.port)) {
+            return MISUSE(error, "write a cluster as cql://[user@]host[:port][,host...]");
+        }
         first_port = first_port != 0 ? first_port : contact.port;
         ARENA_PUSH(arena, contacts, count, contact);
     }

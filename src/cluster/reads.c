@@ -11,6 +11,7 @@ static Query select_query(const Scan *scan, const Restriction *restriction, size
     const Column *columns = schema_row_columns(relation);
     const Projection *projection = scan->projection;
     Clause filter = projection != NULL ? projection->filter : (Clause){0};
+    bool is_viewed = projection != NULL && projection->viewed == relation;
     Statement statement = statement_begin(arena, "SELECT ");
 
     if (projection != NULL) {
@@ -28,13 +29,13 @@ static Query select_query(const Scan *scan, const Restriction *restriction, size
         statement_add(&statement, ")");
     }
     statement_add(&statement, " FROM ");
-    statement_add_table(&statement, relation);
+    statement_add_table(&statement, is_viewed ? projection->view : relation);
     restriction_render(&scan->slice, restriction, &statement);
     statement_add_clause(&statement, filter);
-    if (scan->reverse) {
+    if (scan->reverse || is_viewed) {
         statement_add(&statement, " ORDER BY ");
         statement_add_columns(&statement, columns, 1);
-        statement_add(&statement, columns[0].descending ? " ASC" : " DESC");
+        statement_add(&statement, columns[0].descending == scan->reverse ? " ASC" : " DESC");
     }
     statement_bind(&statement, " LIMIT ?", cell_of_integer(arena, sizeof(int32_t), (int64_t)limit));
     statement_add(&statement, filter.text.size > 0 ? " ALLOW FILTERING" : "");

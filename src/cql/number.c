@@ -4,7 +4,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <openssl/bn.h>
 #include <stdio.h>
 
 enum {
@@ -70,20 +69,11 @@ Bytes varint_shortest(Bytes value)
     return value;
 }
 
-/* Appends the varint that the digits of `whole` and then of `fraction` spell. */
-static void add_varint(bool negative, Bytes whole, Bytes fraction, Buffer *out)
+void varint_add_number(BIGNUM *number, Buffer *out)
 {
-    Buffer text = {0};
-    BIGNUM *number = NULL;
-
-    buffer_add_string(&text, negative ? "-0" : "0");
-    buffer_add(&text, whole);
-    buffer_add(&text, fraction);
-    buffer_add_byte(&text, '\0');
-    BN_dec2bn(&number, (const char *)text.data);
-
     /* In two's complement, -n is n - 1 with every bit flipped. */
-    negative = BN_is_negative(memory_check(number));
+    bool negative = BN_is_negative(number);
+
     if (negative) {
         BN_add_word(number, 1);
     }
@@ -96,6 +86,35 @@ static void add_varint(bool negative, Bytes whole, Bytes fraction, Buffer *out)
         encoded[i] ^= 0xff;
     }
     BN_free(number);
+}
+
+BIGNUM *varint_to_number(Bytes value)
+{
+    BIGNUM *number = memory_check(BN_bin2bn(value.data, (int)value.size, NULL));
+
+    if (value.data[0] >= 0x80) {
+        BIGNUM *modulus = memory_check(BN_new());
+
+        BN_set_bit(modulus, (int)value.size * 8);
+        BN_sub(number, number, modulus);
+        BN_free(modulus);
+    }
+    return number;
+}
+
+/* Appends the varint that the digits of `whole` and then of `fraction` spell. */
+static void add_varint(bool negative, Bytes whole, Bytes fraction, Buffer *out)
+{
+    Buffer text = {0};
+    BIGNUM *number = NULL;
+
+    buffer_add_string(&text, negative ? "-0" : "0");
+    buffer_add(&text, whole);
+    buffer_add(&text, fraction);
+    buffer_add_byte(&text, '\0');
+    BN_dec2bn(&number, (const char *)text.data);
+
+    varint_add_number(memory_check(number), out);
     buffer_destroy(&text);
 }
 
@@ -203,15 +222,7 @@ void varint_format(Bytes value, Buffer *out)
         return;
     }
 
-    BIGNUM *number = memory_check(BN_bin2bn(value.data, (int)value.size, NULL));
-    if (value.data[0] >= 0x80) {
-        BIGNUM *modulus = memory_check(BN_new());
-
-        BN_set_bit(modulus, (int)value.size * 8);
-        BN_sub(number, number, modulus);
-        BN_free(modulus);
-    }
-
+    BIGNUM *number = varint_to_number(value);
     char *digits = memory_check(BN_bn2dec(number));
     buffer_add_string(out, digits);
     OPENSSL_free(digits);

@@ -4,6 +4,8 @@
 
 #include "runtime/buffer.h"
 
+#include <openssl/bn.h>
+
 /* Converting a longer number would take quadratic time. */
 enum { NUMBER_MAX_DIGITS = 10000 };
 
@@ -22,5 +24,9 @@ double real_value(Bytes value);
 
 /* Without the leading bytes that only repeat the sign. */
 Bytes varint_shortest(Bytes value);
+
+/* The first takes a value that is not empty, and the second releases the number. */
+BIGNUM *varint_to_number(Bytes value);
+void varint_add_number(BIGNUM *number, Buffer *out);
 
 #endif

@@ -1,5 +1,7 @@
 #include "cql/reply.h"
 
+#include "runtime/utf8.h"
+
 enum { MAX_TYPE_DEPTH = 64, CODE_SIZE = 4 };
 
 enum {
@@ -161,9 +163,29 @@ Status reply_check(const Reply *reply, Error *error)
     return status;
 }
 
-const char *error_original_message(const Error *error)
+/* What is wrong with a statement is told in the database's words alone. */
+void reply_write_failure(Status status, const Error *error, Buffer *out)
 {
-    const char *found = strstr(error->message, quotation);
+    ServerError code = error_code(error);
+    const char *quoted = strstr(error->message, quotation);
+    bool is_verdict = code == SERVER_BAD_CREDENTIALS || code >= SERVER_SYNTAX;
+    Bytes fields = {0};
 
-    return found != NULL ? found + strlen(quotation) : error->message;
+    /* A statement of pail's own that is unprepared means nothing to the client. */
+    if (code == SERVER_NO_ERROR || code == SERVER_UNPREPARED) {
+        code = status == STATUS_MISUSE ? SERVER_INVALID : SERVER_INTERNAL;
+    } else {
+        fields = bytes_after(bytes_of(error->cause, error->cause_size), CODE_SIZE);
+    }
+
+    Bytes message =
+        bytes_of_string(quoted != NULL && is_verdict ? quoted + strlen(quotation) : error->message);
+
+    /* It may have been cut short inside a character. */
+    while (!utf8_is_valid(message)) {
+        message.size--;
+    }
+    buffer_add_integer(out, CODE_SIZE, (uint64_t)code);
+    frame_add_string(out, message);
+    buffer_add(out, fields);
 }

@@ -47,8 +47,8 @@ ServerError error_code(const Error *error);
 /* Gives a failure a cause that has no fields, and returns STATUS_FAILED. */
 Status error_give_code(Error *error, ServerError code);
 
-/* The message without pail's own words, if it came from the database. */
-const char *error_original_message(const Error *error);
+/* Appends the body of an error for a client: with the cause's code, or else one for the status. */
+void reply_write_failure(Status status, const Error *error, Buffer *out);
 
 typedef struct ColumnSpec {
     Bytes name;

@@ -5,6 +5,18 @@
 
 enum { LONGEST_REDACTED = 300 };
 
+bool names_equal(QualifiedName left, QualifiedName right)
+{
+    return right.keyspace != NULL && right.name != NULL && strcmp(left.name, right.name) == 0 &&
+           strcmp(left.keyspace, right.keyspace) == 0;
+}
+
+QualifiedName name_copy(QualifiedName name, Arena *arena)
+{
+    return (QualifiedName){arena_string(arena, bytes_of_string(name.keyspace)),
+                           arena_string(arena, bytes_of_string(name.name))};
+}
+
 static bool accept_table_word(Lexer *lexer)
 {
     return lexer_accept(lexer, "table") || lexer_accept(lexer, "columnfamily");

@@ -24,6 +24,10 @@ typedef struct QualifiedName {
     const char *name;     /* NULL where the statement is about a keyspace */
 } QualifiedName;
 
+/* These take names that have both parts, but for the second of names_equal. */
+bool names_equal(QualifiedName left, QualifiedName right);
+QualifiedName name_copy(QualifiedName name, Arena *arena);
+
 typedef struct Skim {
     Verb verb; /* VERB_OTHER also if no name could be read */
     QualifiedName *names;

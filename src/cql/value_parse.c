@@ -346,6 +346,16 @@ static Cell join_members(ValueParser *parser, const Type *type, const Cell *cell
     return arena_copy(parser->arena, buffer_bytes(out));
 }
 
+Status value_from_members(ValueParser *parser, const Type *type, Cell *cells, size_t count,
+                          Cell *cell, Error *error)
+{
+    if (type->kind == TYPE_SET || type->kind == TYPE_MAP) {
+        TRY(sort_members(parser, type, &cells, &count, error));
+    }
+    *cell = join_members(parser, type, cells, count);
+    return STATUS_OK;
+}
+
 static Status parse_members(ValueParser *parser, const Type *type, const Literal *literal,
                             Cell *cell, Error *error)
 {
@@ -360,11 +370,7 @@ static Status parse_members(ValueParser *parser, const Type *type, const Literal
     } else {
         TRY(parse_elements(parser, type, literal, cells, error));
     }
-    if (type->kind == TYPE_SET || type->kind == TYPE_MAP) {
-        TRY(sort_members(parser, type, &cells, &count, error));
-    }
-    *cell = join_members(parser, type, cells, count);
-    return STATUS_OK;
+    return value_from_members(parser, type, cells, count, cell, error);
 }
 
 Status value_from_literal(ValueParser *parser, const Type *type, const Literal *literal, Cell *cell,

@@ -25,4 +25,8 @@ Status value_parse(ValueParser *parser, const Type *type, Bytes text, Cell *cell
 Status value_from_literal(ValueParser *parser, const Type *type, const Literal *literal, Cell *cell,
                           Error *error);
 
+/* Joins a container's members, in the database's order. A map has two for each entry. */
+Status value_from_members(ValueParser *parser, const Type *type, Cell *cells, size_t count,
+                          Cell *cell, Error *error);
+
 #endif

@@ -22,6 +22,39 @@ AddressText address_text(const Address *address)
     return result;
 }
 
+bool address_split(char *text, const char **host, uint16_t *port)
+{
+    bool bracketed = text[0] == '[';
+    char *host_end = bracketed ? strchr(text, ']') : strchrnul(text, ':');
+    char *rest = host_end == NULL ? NULL : host_end + bracketed;
+    long number = 0;
+
+    if (rest != NULL && *rest == ':') {
+        number = strtol(rest + 1, &rest, 10);
+        number = number == 0 ? -1 : number;
+    }
+    if (rest == NULL || *rest != '\0' || host_end == text + bracketed || number < 0 ||
+        number > UINT16_MAX || strchr(text, '/') != NULL) {
+        return false;
+    }
+    *host_end = '\0';
+    *host = text + bracketed;
+    *port = (uint16_t)number;
+    return true;
+}
+
+bool address_parse(const char *text, Address *address)
+{
+    bool v6 = text[0] == '[';
+    AddressText copy;
+    const char *ip;
+
+    snprintf(copy.text, sizeof copy.text, "%s", text);
+    *address = (Address){.ip_size = v6 ? sizeof(struct in6_addr) : sizeof(struct in_addr)};
+    return address_split(copy.text, &ip, &address->port) &&
+           inet_pton(v6 ? AF_INET6 : AF_INET, ip, address->ip) == 1;
+}
+
 bool address_equal(const Address *left, const Address *right)
 {
     return left->port == right->port &&

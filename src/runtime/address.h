@@ -19,6 +19,12 @@ typedef struct AddressText {
 AddressText address_text(const Address *address);
 bool address_equal(const Address *left, const Address *right);
 
+/* Splits host[:port] or [host][:port] in place. The port is 0 if there is none. */
+bool address_split(char *text, const char **host, uint16_t *port);
+
+/* Reads what address_text gives. */
+bool address_parse(const char *text, Address *address);
+
 /* Looks up every address of a host, into the arena. May yield. */
 Status address_resolve(const char *host, uint16_t port, Arena *arena, Address **addresses,
                        size_t *count, Error *error);

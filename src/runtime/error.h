@@ -56,6 +56,12 @@ void error_add_context(Error *error, const char *format, ...) PRINTF_LIKE(2);
         }                                                                                          \
     } while (0)
 
+/* For a failure that can only be the request's own fault. */
+static inline Status status_as_misuse(Status status)
+{
+    return status == STATUS_OK ? STATUS_OK : STATUS_MISUSE;
+}
+
 /* Marks a failure that is deliberately dropped. Say why beside the call. */
 static inline void status_ignore(Status status)
 {

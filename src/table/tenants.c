@@ -71,7 +71,7 @@ static Status list_relation(Round *round, const Schema *relation, Error *error)
         }
     } while (round->count == count_before && cell_has_value(list.resume));
 
-    if (cell_has_value(list.resume)) {
+    if (round->count > count_before && cell_has_value(list.resume)) {
         Bytes last = round->listed[round->count - 1].position;
 
         if (round->reach.size == 0 || bytes_compare(last, round->reach) < 0) {
@@ -102,13 +102,18 @@ static int compare_listed(const void *left, const void *right)
     return bytes_compare(((const Listed *)left)->position, ((const Listed *)right)->position);
 }
 
+static bool is_called_off(TenantRange range)
+{
+    return range.until != NULL && *range.until;
+}
+
 static Status run_round(Round *round, TenantVisitor *visit, void *context, Error *error)
 {
     TRY(list_all(round, error));
     if (round->count > 0) {
         qsort(round->listed, round->count, sizeof(Listed), compare_listed);
     }
-    for (size_t i = 0; i < round->count; i++) {
+    for (size_t i = 0; i < round->count && !is_called_off(round->range); i++) {
         const Listed *listed = &round->listed[i];
 
         if (round->reach.size > 0 && bytes_compare(listed->position, round->reach) > 0) {
@@ -135,7 +140,7 @@ Status tenants_each(Table *table, TenantRange range, TenantVisitor *visit, void 
 
         arena_rewind(round.arena);
         status = run_round(&round, visit, context, error);
-        after = round.reach;
+        after = is_called_off(range) ? (Bytes){0} : round.reach;
     }
     arena_destroy(&arenas[0]);
     arena_destroy(&arenas[1]);

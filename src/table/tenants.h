@@ -14,6 +14,7 @@ typedef struct TenantRange {
     Consistency consistency;
     Bytes from; /* if not empty, these positions take the place of the sectors' */
     Bytes to;
+    const bool *until; /* may be NULL; a visitor sets it to end the visits */
 } TenantRange;
 
 #define ALL_TENANTS ((TenantRange){0, SECTOR_COUNT, NULL, CONSISTENCY_QUORUM})

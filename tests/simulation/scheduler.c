@@ -126,10 +126,11 @@ static void suspend_until(Millis deadline)
 
 static void serve_functions(void)
 {
-    for (Fiber *fiber = scheduler.running;; suspend_until(MILLIS_FOREVER)) {
-        fiber->function(fiber->argument);
-        fiber->function = NULL;
+    for (;;) {
+        scheduler.running->function(scheduler.running->argument);
+        scheduler.running->function = NULL;
         scheduler.live_count--;
+        suspend_until(MILLIS_FOREVER);
     }
 }
 

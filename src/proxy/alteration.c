@@ -1,0 +1,142 @@
+#include "proxy/alteration.h"
+
+#include "cql/ddl_type.h"
+#include "move/start.h"
+#include "move/truncate.h"
+#include "proxy/relay.h"
+#include "proxy/rights.h"
+#include "table/barrier.h"
+#include "table/catalog.h"
+#include "table/origin.h"
+
+static void skip_condition(Lexer *lexer)
+{
+    if (lexer_accept(lexer, "if")) {
+        lexer_accept(lexer, "not");
+        lexer_accept(lexer, "exists");
+    }
+    lexer_accept(lexer, "(");
+}
+
+static Status check_added(const Table *table, Lexer *lexer, Arena *arena, Error *error)
+{
+    TypeScope scope = {arena, table->schema->keyspace, .lookup_context = table->store};
+    Definition altered = table->definition;
+    Schema *schema = &altered.schema;
+
+    scope.lookup = table->store->operations->look_up_type;
+    schema->columns = NULL;
+    schema->column_count = 0;
+    for (size_t i = 0; i < table->schema->column_count; i++) {
+        ARENA_PUSH(arena, schema->columns, schema->column_count, table->schema->columns[i]);
+    }
+    do {
+        Column column = {0};
+
+        TRY(lexer_name(lexer, arena, &column.name, error));
+        TRY(ddl_parse_type(&scope, lexer, &column.type, error));
+        column.is_static = lexer_accept(lexer, "static");
+        column.masked = lexer_is_at(lexer, "masked");
+        ARENA_PUSH(arena, schema->columns, schema->column_count, column);
+    } while (lexer_accept(lexer, ","));
+    return definition_check(&altered, error);
+}
+
+static Status check_dropped(const Table *table, Lexer *lexer, Arena *arena, Error *error)
+{
+    const char *reference = table->definition.reference;
+
+    do {
+        const char *name;
+
+        TRY(lexer_name(lexer, arena, &name, error));
+        if (reference != NULL && strcmp(name, reference) == 0) {
+            return FAIL(error, "%s is the table's reference, which cannot be dropped", name);
+        }
+    } while (lexer_accept(lexer, ","));
+    return STATUS_OK;
+}
+
+/* Renaming a key column back is what mends a table whose origin was renamed directly. */
+static Status check_alter(const Managed *managed, Lexer lexer, Arena *arena, Error *error)
+{
+    bool adds = lexer_accept(&lexer, "add");
+
+    if (managed->table == NULL) {
+        return FAIL(error, "pail is %s it", definition_state_name(managed->listed.state));
+    }
+    if (adds || lexer_accept(&lexer, "drop")) {
+        skip_condition(&lexer);
+        return adds ? check_added(managed->table, &lexer, arena, error)
+                    : check_dropped(managed->table, &lexer, arena, error);
+    }
+    if (lexer_accept(&lexer, "rename") && managed->following != STATUS_MISUSE) {
+        return FAIL(error, "the key columns of a managed table cannot be renamed");
+    }
+    if (lexer_accept(&lexer, "alter")) {
+        skip_condition(&lexer);
+        lexer_advance(&lexer);
+        if (lexer_accept(&lexer, "masked")) {
+            return FAIL(error, "a masked column cannot be copied exactly");
+        }
+    }
+    return STATUS_OK;
+}
+
+Status alteration_check(const Recipe *recipe, Arena *arena, Error *error)
+{
+    const char *control_keyspace = recipe->tables[0]->node->store->control_keyspace;
+
+    switch (recipe->skim.verb) {
+    case VERB_ALTER_TABLE:
+        return check_alter(recipe->tables[0], recipe->skim.rest, arena, error);
+    case VERB_CREATE_TRIGGER:
+        return FAIL(error, "a trigger would not see the rows that have left the origin");
+    case VERB_DROP_KEYSPACE:
+        return strcmp(recipe->skim.names[0].keyspace, control_keyspace) == 0
+                   ? FAIL(error, "%s says where the rows of pail's tables are", control_keyspace)
+                   : STATUS_OK;
+    default:
+        return STATUS_OK;
+    }
+}
+
+static Status follow(Exchange *exchange, const Recipe *recipe, Error *error)
+{
+    Worker *worker = exchange->worker;
+    Arena *arena = &exchange->arena;
+
+    if (recipe->skim.verb == VERB_ALTER_TABLE) {
+        TRY(origin_follow(recipe->tables[0]->table, error));
+        return barrier_tell_proxies(worker->store, arena, &(Roster){0}, error);
+    }
+    for (size_t i = 0; i < recipe->table_count; i++) {
+        const char *name = definition_name(&recipe->tables[i]->listed.schema, arena);
+
+        TRY_IN(catalog_drop(&worker->node, name, false, error), error,
+               "%s is dropped, and pail drop removes what is left of it", name);
+    }
+    status_ignore(start_forget_dropped(worker->store, arena, error)); /* or the next worker does */
+    return node_read_state(&worker->node, error);
+}
+
+Status alteration_answer(Exchange *exchange, const Recipe *recipe, Error *error)
+{
+    Reply reply;
+
+    if (recipe->skim.verb == VERB_TRUNCATE) {
+        TRY(relay_check_statement(exchange, recipe, error));
+        TRY(rights_check(exchange, recipe->tables[0]->name, true, error));
+        TRY(truncate_table(recipe->tables[0]->table, error));
+        exchange_answer_void(exchange);
+        return STATUS_OK;
+    }
+    TRY(relay_send(exchange, &reply, error));
+
+    /* Any other reply, as to a DROP IF EXISTS of nothing, is no proof of the right to do it. */
+    if (reply.kind == RESULT_SCHEMA_CHANGE) {
+        TRY(follow(exchange, recipe, error));
+    }
+    exchange_answer_reply(exchange, &reply);
+    return STATUS_OK;
+}

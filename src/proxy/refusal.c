@@ -1,0 +1,69 @@
+#include "proxy/refusal.h"
+
+#include "proxy/recipe.h"
+#include "proxy/relay.h"
+
+typedef struct Rehearsal {
+    Exchange *exchange;
+    bool was_relayed;
+    Reply reply;
+} Rehearsal;
+
+/* A request is run again if its lease broke, but a conditional write must go only once. */
+static Status relay_if_rehearsing(void *argument, Error *error)
+{
+    Rehearsal *rehearsal = argument;
+    Exchange *exchange = rehearsal->exchange;
+    bool may_pass = !rehearsal->was_relayed;
+
+    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count; part++) {
+        for (size_t i = 0; i < part->recipe->table_count && may_pass; i++) {
+            TRY(managed_ask_if_rehearsing(part->recipe->tables[i], &may_pass, error));
+        }
+    }
+    rehearsal->was_relayed |= may_pass;
+    return may_pass ? relay_send(exchange, &rehearsal->reply, error) : STATUS_OK;
+}
+
+static void record(Exchange *exchange, const Recipe *recipe, const char *cause)
+{
+    Objection objection = {cause, skim_redact(recipe->text, &exchange->arena)};
+
+    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count; part++) {
+        for (size_t i = 0; i < part->recipe->table_count; i++) {
+            managed_object(part->recipe->tables[i], objection);
+        }
+    }
+}
+
+Status refusal_try_relaying(Exchange *exchange, const Recipe *recipe, const char *cause,
+                            bool *was_relayed, Error *error)
+{
+    Rehearsal rehearsal = {exchange};
+
+    TRY(node_run(&exchange->worker->node, relay_if_rehearsing, &rehearsal, error));
+    *was_relayed = rehearsal.was_relayed;
+    if (!rehearsal.was_relayed) {
+        return STATUS_OK;
+    }
+    if (cause != NULL && rehearsal.reply.error_code < SERVER_SYNTAX) {
+        record(exchange, recipe, cause);
+    }
+    exchange_answer_reply(exchange, &rehearsal.reply);
+    return STATUS_OK;
+}
+
+Status refusal_answer(Exchange *exchange, const Recipe *recipe, const char *cause, Error *error)
+{
+    bool was_relayed;
+
+    /* No rehearsal outlasts the loss of pail's own keyspace. */
+    if (recipe->skim.verb != VERB_DROP_KEYSPACE) {
+        TRY(refusal_try_relaying(exchange, recipe, cause, &was_relayed, error));
+        if (was_relayed) {
+            return STATUS_OK;
+        }
+    }
+    TRY(relay_check_statement(exchange, recipe, error));
+    return MISUSE(error, "pail refuses this: %s", cause);
+}

@@ -1,0 +1,49 @@
+/* One thread of a proxy, and all that its callers share. */
+#ifndef PAIL_PROXY_WORKER_H
+#define PAIL_PROXY_WORKER_H
+
+#include "cql/client.h"
+#include "proxy/atlas.h"
+#include "proxy/link.h"
+#include "proxy/memo.h"
+#include "proxy/peers.h"
+#include "proxy/proxy.h"
+
+/* What a thread is given. */
+typedef struct Post {
+    const ProxySettings *settings;
+    Tls *tls;
+    size_t number;
+    /* The worker sends a byte here once it serves, and then takes descriptors until their end. */
+    int door;
+} Post;
+
+typedef struct Caller Caller;
+typedef struct Exchange Exchange;
+
+typedef struct Worker {
+    const Post *post;
+    Arena arena;
+    Store *store;
+    Client *client;
+    Node node;
+    Bytes cql_version;
+    Cartographer cartographer;
+    Memos statements; /* that applications have prepared, by id */
+    Memos shapes;     /* the database's descriptions, by text */
+    Links links;
+    Peers peers;
+
+    LIST_HEAD(, Caller) callers;
+    Exchange *idle_exchanges;
+    size_t idle_count;
+    size_t exchange_count; /* under way */
+    Signal eased;          /* an exchange or a caller has ended */
+    bool is_draining;
+    Signal drained;
+} Worker;
+
+/* A thread's whole life. Takes a Post. */
+Status worker_run(void *post, Error *error);
+
+#endif

@@ -1,0 +1,264 @@
+/*
+ * Tenants are read one after another, and a tenant's ranges in turn. Each read is a request of its
+ * own, so a long count or scan holds no move up.
+ */
+#include "translate/fetch.h"
+
+#include "table/read.h"
+#include "table/tenants.h"
+#include "translate/reach.h"
+#include "translate/result.h"
+
+enum { LARGEST_READ = 5000, SMALLEST_SIEVED_READ = 500 };
+
+typedef struct Fetcher {
+    const Select *select;
+    Fetch *fetch;
+    Arena *arena;
+    Reach reach;
+    Projection projection;
+    Result result;
+    uint64_t limit;
+    uint64_t tenant_limit;
+    uint64_t page_size;
+    Bookmark place; /* of the last row taken */
+    Buffer resume;  /* a key that outlasts the scratch arena */
+    bool is_done;
+} Fetcher;
+
+static uint64_t left_of(uint64_t limit, uint64_t taken)
+{
+    return limit > taken ? limit - taken : 0;
+}
+
+static uint64_t rows_wanted(const Fetcher *fetcher)
+{
+    uint64_t of_statement = left_of(fetcher->limit, fetcher->place.taken);
+    uint64_t of_tenant = left_of(fetcher->tenant_limit, fetcher->place.taken_of_tenant);
+    uint64_t of_page = left_of(fetcher->page_size, fetcher->result.count);
+    uint64_t wanted = MIN_OF(of_statement, of_tenant);
+
+    return fetcher->is_done ? 0 : MIN_OF(wanted, of_page);
+}
+
+/* As in the database, a full page is followed by another unless a limit ends the result. */
+static Status take_row(Fetcher *fetcher, Row row, Error *error)
+{
+    Bookmark *place = &fetcher->place;
+    size_t size;
+
+    TRY(result_add(&fetcher->result, place->tenant, row, error));
+    size = fetcher->fetch->rows->size;
+    place->taken++;
+    place->taken_of_tenant++;
+
+    if (place->taken == fetcher->limit ||
+        (place->taken_of_tenant == fetcher->tenant_limit && fetcher->reach.tenants.count == 1)) {
+        fetcher->is_done = true;
+    } else if (fetcher->result.count == fetcher->page_size ||
+               (fetcher->page_size != NO_LIMIT && size >= LARGEST_PAGE)) {
+        place->key = row;
+        fetcher->fetch->paging_state =
+            bookmark_encode(fetcher->select->table->schema, place, fetcher->arena);
+        fetcher->is_done = true;
+    } else if (size > LARGEST_UNPAGED_RESULT) {
+        return MISUSE(error, "the result takes more than %d MiB: read it in pages",
+                      LARGEST_UNPAGED_RESULT / MIB);
+    }
+    return STATUS_OK;
+}
+
+static Row rewind_past(Fetcher *fetcher, Row key)
+{
+    size_t size = fetcher->select->table->schema->clustering_count;
+
+    if (key == NULL) {
+        arena_rewind(fetcher->fetch->scratch);
+        return NULL;
+    }
+
+    Buffer packed = {0};
+
+    cells_pack(&packed, key, size);
+    buffer_destroy(&fetcher->resume);
+    fetcher->resume = packed;
+    arena_rewind(fetcher->fetch->scratch);
+
+    Reader reader = reader_of(buffer_bytes(&packed));
+
+    return cells_unpack(&reader, fetcher->fetch->scratch, size);
+}
+
+static Status read_range(Fetcher *fetcher, const Read *read, Row after, Error *error)
+{
+    Cursor cursor = {after, NO_LIMIT};
+
+    while (cursor.remaining > 0 && rows_wanted(fetcher) > 0) {
+        uint64_t wanted = rows_wanted(fetcher);
+        Rows rows;
+
+        if (*fetcher->fetch->is_abandoned) {
+            return FAIL(error, "the client has gone");
+        }
+        wanted = MAX_OF(wanted, fetcher->reach.sieve_count > 0 ? SMALLEST_SIEVED_READ : 1);
+        cursor.after = rewind_past(fetcher, cursor.after);
+        TRY(table_read(fetcher->select->table, read, MIN_OF(wanted, LARGEST_READ), &cursor,
+                       fetcher->fetch->scratch, &rows, error));
+        for (size_t i = 0; i < rows.count && rows_wanted(fetcher) > 0; i++) {
+            if (reach_admits_row(&fetcher->reach, rows.rows[i])) {
+                TRY(take_row(fetcher, rows.rows[i], error));
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status read_tenant(Fetcher *fetcher, const Cell *tenant, Row after, Error *error)
+{
+    const Select *select = fetcher->select;
+    Ranges ranges = fetcher->reach.ranges;
+    Read read = {
+        .tenant = tenant,
+        .reverse = select->reverse,
+        .consistency = fetcher->fetch->consistency,
+        .projection = &fetcher->projection,
+    };
+
+    if (select->table->definition.references_filled) {
+        read.reference = fetcher->reach.reference;
+    }
+    fetcher->place.tenant = tenant;
+    for (size_t i = 0; i < ranges.count; i++) {
+        read.range = ranges.items[select->reverse ? ranges.count - 1 - i : i];
+        TRY(read_range(fetcher, &read, after, error));
+    }
+    return STATUS_OK;
+}
+
+static Status visit_tenant(void *context, const Cell *tenant, Error *error)
+{
+    Fetcher *fetcher = context;
+
+    fetcher->place.taken_of_tenant = 0;
+    return reach_admits_tenant(&fetcher->reach, tenant) ? read_tenant(fetcher, tenant, NULL, error)
+                                                        : STATUS_OK;
+}
+
+static Bytes position_of(int64_t token, Arena *arena)
+{
+    return cell_of_bigint(arena, token ^ INT64_MIN);
+}
+
+static Status scan_ring(Fetcher *fetcher, Error *error)
+{
+    const Reach *reach = &fetcher->reach;
+    TenantRange range = ALL_TENANTS;
+
+    if (fetcher->is_done || reach->first_token > reach->last_token ||
+        reach->last_token == INT64_MIN) {
+        return STATUS_OK;
+    }
+    range.after = fetcher->fetch->start.tenant;
+    range.until = &fetcher->is_done;
+    range.from = position_of(reach->first_token, fetcher->arena);
+    if (reach->last_token != INT64_MAX) {
+        range.to = position_of(reach->last_token + 1, fetcher->arena);
+    }
+    return tenants_each(fetcher->select->table, range, visit_tenant, fetcher, error);
+}
+
+/* A paging state only moves a read along: its tenant must be one that the statement reaches. */
+static Status find_start(const Fetcher *fetcher, size_t *index, Error *error)
+{
+    const Reach *reach = &fetcher->reach;
+    const Cell *tenant = fetcher->fetch->start.tenant;
+    size_t size = fetcher->select->table->schema->partition_count;
+
+    while (*index < reach->tenants.count && !cells_equal(reach->tenants.items[*index], tenant, size)) {
+        ++*index;
+    }
+    if ((reach->where->names_tenants && *index == reach->tenants.count) ||
+        !reach_admits_tenant(reach, tenant)) {
+        error_set(error, "Invalid value for the paging state: it belongs to another statement");
+        return error_give_code(error, SERVER_PROTOCOL);
+    }
+    return STATUS_OK;
+}
+
+static Status read_tenants(Fetcher *fetcher, Error *error)
+{
+    const Bookmark *start = &fetcher->fetch->start;
+    Keys named = fetcher->reach.tenants;
+    size_t next = 0;
+
+    if (start->tenant != NULL) {
+        TRY(find_start(fetcher, &next, error));
+        fetcher->place = *start;
+        fetcher->is_done = start->taken >= fetcher->limit;
+        TRY(read_tenant(fetcher, start->tenant, start->key, error));
+        next++;
+    }
+    for (; next < named.count && !fetcher->is_done; next++) {
+        TRY(visit_tenant(fetcher, named.items[next], error));
+    }
+    return fetcher->select->where.names_tenants ? STATUS_OK : scan_ring(fetcher, error);
+}
+
+static void bind_projection(Fetcher *fetcher, const Evaluator *evaluator)
+{
+    const Select *select = fetcher->select;
+    Cell *values = ARENA_ARRAY(fetcher->arena, Cell, select->marker_count);
+
+    for (size_t i = 0; i < select->marker_count; i++) {
+        values[i] = evaluator->values[select->markers[i]];
+    }
+    fetcher->projection = select->projection;
+    fetcher->projection.selectors.values = values;
+    fetcher->projection.selectors.value_count = select->marker_count;
+    fetcher->projection.filter = fetcher->reach.filter;
+}
+
+/* An aggregate's LIMIT is of its one row, and a sorted result's comes after the sort. */
+static Status set_limits(Fetcher *fetcher, const Evaluator *evaluator, uint64_t limit, Error *error)
+{
+    const Select *select = fetcher->select;
+    size_t page_size = fetcher->fetch->page_size;
+
+    if (select->sorts_tenants_together && page_size > 0) {
+        return MISUSE(error, "Cannot page queries with both ORDER BY and a IN restriction on the "
+                             "partition key; you must either remove the ORDER BY or the IN and "
+                             "sort client side, or disable paging for this query");
+    }
+    TRY(evaluate_limit(evaluator, select->dml->partition_limit, &fetcher->tenant_limit, error));
+    fetcher->tenant_limit = select->dml->is_distinct ? 1 : fetcher->tenant_limit;
+    fetcher->page_size = page_size == 0 || select->is_aggregate ? NO_LIMIT : page_size;
+    fetcher->limit = select->is_aggregate || select->sorts_tenants_together ? NO_LIMIT : limit;
+    if (select->sorts_tenants_together && !select->is_aggregate) {
+        fetcher->tenant_limit = MIN_OF(fetcher->tenant_limit, limit);
+    }
+    return STATUS_OK;
+}
+
+Status fetch_page(const Select *select, const Evaluator *evaluator, Fetch *fetch, Error *error)
+{
+    Fetcher fetcher = {select, fetch, evaluator->arena, .result = {select, evaluator, fetch->rows}};
+    uint64_t limit;
+
+    if (fetch->consistency == CONSISTENCY_ANY) {
+        return MISUSE(error, "ANY ConsistencyLevel is only supported for writes");
+    }
+    TRY(evaluate_limit(evaluator, select->dml->limit, &limit, error));
+    TRY(set_limits(&fetcher, evaluator, limit, error));
+    TRY(reach_resolve(&select->where, evaluator, &fetcher.reach, error));
+    bind_projection(&fetcher, evaluator);
+
+    Status status = read_tenants(&fetcher, error);
+
+    if (status == STATUS_OK) {
+        status = result_finish(&fetcher.result, limit, error);
+    }
+    fetch->row_count = fetcher.result.count;
+    result_destroy(&fetcher.result);
+    buffer_destroy(&fetcher.resume);
+    return status;
+}

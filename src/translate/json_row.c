@@ -1,0 +1,103 @@
+#include "translate/json_row.h"
+
+#include "runtime/utf8.h"
+
+#include <ctype.h>
+
+/* A key is in any letter case, unless it has quotes of its own. */
+static const char *column_name(Bytes key, Arena *arena)
+{
+    if (key.size >= 2 && key.data[0] == '"' && key.data[key.size - 1] == '"') {
+        return arena_string(arena, bytes_of(key.data + 1, key.size - 2));
+    }
+
+    char *name = arena_string(arena, key);
+
+    for (char *letter = name; *letter != '\0'; letter++) {
+        *letter = (char)tolower((unsigned char)*letter);
+    }
+    return name;
+}
+
+/* Gives each column's value, or NULL. */
+static Status sort_by_column(const Schema *schema, Cell text, Arena *arena, const Literal **values,
+                             Error *error)
+{
+    Literal object;
+
+    if (!cell_has_value(text)) {
+        return MISUSE(error, "the JSON of an INSERT is null or unset");
+    }
+    TRY(status_as_misuse(literal_parse(text, LITERAL_JSON, arena, &object, error)));
+    if (object.kind != LITERAL_PAIRS) {
+        return MISUSE(error, "the JSON of an INSERT must be an object");
+    }
+    for (size_t i = 0; i < object.item_count; i += 2) {
+        const Column *column = schema_column(schema, column_name(object.items[i].text, arena));
+
+        if (column == NULL) {
+            return MISUSE(error, "JSON values map contains unrecognized column: %s",
+                          utf8_excerpt(object.items[i].text).text);
+        }
+        values[column - schema->columns] = &object.items[i + 1];
+    }
+    return STATUS_OK;
+}
+
+static Cell source_of(const Literal *value, Arena *arena)
+{
+    Buffer text = {0};
+
+    if (value == NULL || value->kind == LITERAL_NULL) {
+        return CELL_NULL;
+    }
+    if (value->kind != LITERAL_STRING) {
+        return value->text;
+    }
+    json_add_string(&text, value->text);
+    return buffer_finish(&text, arena);
+}
+
+static void pass_on(const Schema *schema, const Literal **values, bool omitted_is_unset,
+                    Arena *arena, Operation *operation)
+{
+    Buffer columns = {0};
+    Buffer clause = {0};
+    Cell *sources = NULL;
+    size_t count = 0;
+
+    for (size_t i = schema_key_size(schema); i < schema->column_count; i++) {
+        if (values[i] != NULL || !omitted_is_unset) {
+            buffer_add_string(&columns, ", ");
+            name_render(NULL, schema->columns[i].name, &columns);
+            buffer_add_string(&clause, ", fromJson(?)");
+            ARENA_PUSH(arena, sources, count, source_of(values[i], arena));
+        }
+    }
+    operation->columns = buffer_finish(&columns, arena);
+    operation->clause = (Clause){buffer_finish(&clause, arena), sources, count};
+}
+
+Status json_row_read(const Definition *definition, const Dml *dml, const Evaluator *evaluator,
+                     JsonRow row, Error *error)
+{
+    const Schema *schema = &definition->schema;
+    const Literal **values = ARENA_ARRAY(evaluator->arena, const Literal *, schema->column_count);
+    Cell text;
+
+    TRY(evaluate_term(evaluator, dml->json, type_native(TYPE_TEXT), &text, error));
+    TRY(sort_by_column(schema, text, evaluator->arena, values, error));
+    for (size_t i = 0; i < schema->column_count; i++) {
+        const Column *column = &schema->columns[i];
+        bool is_key = i < schema_key_size(schema);
+        bool is_reference =
+            definition->reference != NULL && strcmp(definition->reference, column->name) == 0;
+
+        if (values[i] != NULL && (is_key || is_reference)) {
+            TRY(evaluate_json(evaluator, values[i], column->type,
+                              is_key ? &row.key[i] : row.reference, error));
+        }
+    }
+    pass_on(schema, values, dml->omitted_is_unset, evaluator->arena, row.operation);
+    return STATUS_OK;
+}

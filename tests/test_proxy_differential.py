@@ -1,0 +1,102 @@
+"""Random statements go to a plain table, and through two proxies to one that is being moved."""
+
+import os
+import time
+from collections import Counter
+
+import pytest
+from proxies import Proxy, Twins
+from statements import Generator
+from wire import LOGGED, UNLOGGED
+
+SEED = int(os.environ.get("PAIL_TEST_SEED", "1"))
+
+# The time's type, whether the tenant is composite, and the clustering order.
+SHAPES = {
+    "mixed": ("timestamp", False, "at DESC, seq ASC"),
+    "timeuuid": ("timeuuid", True, "at ASC, seq ASC"),
+    "descending": ("timestamp", True, "at DESC, seq DESC"),
+}
+
+
+class Traffic:
+    def __init__(self, twins, generator):
+        self.twins, self.generator = twins, generator
+        self.seen = Counter()
+
+    def step(self):
+        generator, choice = self.generator, self.generator.random.choice
+        maker = choice([generator.select] * 5 + [generator.change] * 4 + [generator.text_batch])
+        if generator.chance(0.05):
+            statements = [generator.make(generator.change) for _ in range(4)]
+            self.twins.batch(choice([LOGGED, UNLOGGED]), statements)
+            return
+        text, values = generator.make(maker)
+        prepared = generator.chance(0.6)
+        page, skip = choice([0, 3, 10, 10, 5000]), prepared and generator.chance(0.5)
+        answer, rows = self.twins.run(text, values, prepared, page=page, skip=skip)
+        self.seen.update(statements=1, errors=answer.error is not None, rows=len(rows))
+
+    def run(self, count):
+        for _ in range(count):
+            self.step()
+        assert self.twins.rows("SELECT * FROM {t}", page=50)
+
+    def during(self, phase, *words):
+        """The proxies do the move themselves."""
+        db, deadline = self.twins.db, time.monotonic() + 200
+        db.run(*words, "--detach", "--yes")
+        while (move := db.move(self.twins.managed))["phase"] != phase:
+            assert time.monotonic() < deadline, move
+            self.run(25)
+        self.run(60)
+        return move["id"]
+
+
+def run_story(db, shape, seed):
+    kind, is_composite, order = SHAPES[shape]
+    generator = Generator(seed, kind, is_composite)
+    big = ["--tenant", "big", *["--tenant", "0"] * is_composite]
+    second = Proxy(db, "--threads", 1)
+
+    with Proxy(db) as first, second:
+        twins = Twins(db, [first, second], generator.columns, f"WITH CLUSTERING ORDER BY ({order})")
+        table, traffic = twins.managed, Traffic(twins, generator)
+        for _ in range(250):
+            twins.run(*generator.make(generator.insert))
+        traffic.run(40)
+        db.run("adopt", table, "--ref-column", "ref", "--target-rows", 60, "--yes")
+        traffic.run(100)
+
+        undone = traffic.during("completed", "migrate", table, *big, "--max-rate", 100)
+        traffic.during("rolled_back", "move", undone, "rollback")
+        migration = traffic.during("completed", "migrate", table, "--all", "--ranges", 4)
+        traffic.during("reclaimed", "move", migration, "reclaim")
+        assert not db.session.execute(f"SELECT * FROM {table}").one()
+
+        history = ("--from", "2023-12-01", "--to", "2024-03-01")
+        resize = traffic.during("completed", "width", table, *big, "1w", "--shards", 3, *history)
+        traffic.during("reclaimed", "move", resize, "reclaim")
+        small = ["--tenant", "small", *big[2:]]
+        twins.rows(
+            f"UPDATE {{t}} SET kept = 1 WHERE tenant = 'small' {'AND region = 0' * is_composite} "
+            f"AND at = {generator.time()[0]} AND seq = 0"
+        )
+        widest = max(db.rows("partitions", table, *small), key=lambda row: row["rows"])
+        bucket = ("--bucket", widest["bucket"], "--part", widest["part"], "--strategy", "hash")
+        db.run("set", table, "--target-rows", 4)
+        traffic.during("completed", "split", table, *small, *bucket)
+
+    db.run("verify", table)
+    assert traffic.seen["rows"] > 2000
+    assert 0 < traffic.seen["errors"] < traffic.seen["statements"] / 10
+
+
+def test_every_page_agrees_while_the_table_moves(cassandra):
+    run_story(cassandra, "mixed", SEED)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_page_agrees_for_other_keys_and_seeds(cassandra, shape):
+    run_story(cassandra, shape, SEED + 1)
