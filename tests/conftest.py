@@ -1,11 +1,14 @@
 import os
+import ssl
 import uuid
 from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import pytest
+from cassandra.cluster import NoHostAvailable
 from harness import Database
-from servers import LocalCassandra, connect
+from proxies import Proxy
+from servers import PASSWORD, LocalCassandra, connect, eventually, make_certificate
 
 
 @pytest.fixture(scope="session")
@@ -36,11 +39,22 @@ def sqlite(tmp_path):
         yield database
 
 
+def on_cluster(folder, cluster):
+    options = ["--db", cluster.url, "--control-keyspace", f"{cluster.keyspace}_control"]
+    return closing(Database(folder, options, cluster.keyspace, cluster.session))
+
+
 @pytest.fixture
 def cassandra(tmp_path, cluster):
-    options = ["--db", cluster.url, "--control-keyspace", f"{cluster.keyspace}_control"]
-    with closing(Database(tmp_path, options, cluster.keyspace, cluster.session)) as database:
+    with on_cluster(tmp_path, cluster) as database:
         yield database
+
+
+@pytest.fixture(scope="module")
+def proxy(tmp_path_factory, cluster):
+    """One for a module's tests. Its `db` is theirs too."""
+    with on_cluster(tmp_path_factory.mktemp("proxy"), cluster) as database, Proxy(database) as one:
+        yield one
 
 
 @pytest.fixture(params=["sqlite", "cassandra"])
@@ -63,3 +77,26 @@ def three_nodes(servers, tmp_path):
     with closing(Database(tmp_path, ["--db", url, "--timeout", "60s"], "app", session)) as database:
         yield database
     session.cluster.shutdown()
+
+
+@pytest.fixture(scope="session")
+def secured(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("secured")
+    authority, identity = make_certificate(folder, "server")
+    context = ssl.create_default_context(cafile=authority)
+    context.check_hostname = False
+
+    with LocalCassandra(folder / "cassandra", options=["--auth", "--tls", identity]) as server:
+
+        def as_superuser():
+            try:
+                return connect(f"cql://cassandra@127.0.0.1:{server.port}", "cassandra", context)
+            except NoHostAvailable:  # the first role is made a moment after the port opens
+                return None
+
+        session = eventually(as_superuser)
+        session.execute(f"CREATE ROLE app WITH LOGIN = true AND PASSWORD = '{PASSWORD}'")
+        session.execute("GRANT CREATE ON ALL KEYSPACES TO app")
+        session.cluster.shutdown()
+        url = f"cql://app@127.0.0.1:{server.port}"
+        yield SimpleNamespace(server=server, url=url, authority=authority, context=context)

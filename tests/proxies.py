@@ -75,7 +75,8 @@ class Twins:
 
     def outcome(self, answer, table):
         columns = answer.columns.replace(table.split(".")[1].encode(), b"TABLE")
-        return answer.error, columns, answer.rows, answer.state is not None
+        rows = answer.rows or []
+        return answer.error, columns, len(rows), answer.state is not None, *rows
 
     def compare(self, send, shown):
         """Gives the plain table's last answer, and its rows. Pages come from the proxies in turn."""
@@ -83,8 +84,10 @@ class Twins:
         while True:
             theirs = send(self.direct, self.plain, theirs and theirs.state)
             ours = send(next(self.wires), self.managed, ours and ours.state)
-            got, wanted = self.outcome(ours, self.managed), self.outcome(theirs, self.plain)
-            assert got == wanted, f"{shown}\n{ours.message} {got}\n{theirs.message} {wanted}"
+            for got, wanted in zip(
+                self.outcome(ours, self.managed), self.outcome(theirs, self.plain), strict=True
+            ):
+                assert got == wanted, f"{shown}\n{ours.message} {got}\n{theirs.message} {wanted}"
             rows += theirs.rows or []
             if theirs.state is None:
                 return theirs, rows

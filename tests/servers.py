@@ -16,6 +16,7 @@ from cassandra.query import SimpleStatement, tuple_factory
 
 ROOT = Path(__file__).resolve().parent.parent
 PORTS_PER_CLUSTER = 11
+PASSWORD = "p@ss word:1"
 
 
 def free_ports():
@@ -102,3 +103,17 @@ def connect(url, password=None, ssl_context=None):
         execution_profiles={EXEC_PROFILE_DEFAULT: profile},
         schema_metadata_enabled=False,
     ).connect()
+
+
+def make_certificate(folder, name):
+    key, certificate = folder / f"{name}.key", folder / f"{name}.crt"
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
+        + ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1,DNS:db.example"]
+        + ["-keyout", key, "-out", certificate],
+        check=True,
+        capture_output=True,
+    )
+    both = folder / f"{name}.pem"
+    both.write_text(key.read_text() + certificate.read_text())
+    return certificate, both

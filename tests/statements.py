@@ -107,6 +107,9 @@ class Generator:
         if self.binds and self.chance(0.5):
             self.values.append(collection([encoded for _, encoded in choices]))
             return f"{name} IN ?"
+        if name.startswith("(") and self.binds:  # tuples are all markers, or none
+            self.values.extend(encoded for _, encoded in choices)
+            return f"{name} IN ({', '.join('?' * len(choices))})"
         return f"{name} IN ({', '.join(map(self.put, choices))})"
 
     def equal(self, column, probability=0.15):

@@ -1,56 +1,13 @@
 """The CQL client: addresses, passwords, TLS, and servers that misbehave."""
 
 import socket
-import ssl
-import subprocess
 import threading
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
-from cassandra.cluster import NoHostAvailable
 from harness import EVENTS, Database, in_key_order
 from samples import event, skewed_events
-from servers import LocalCassandra, connect, eventually, free_ports
-
-PASSWORD = "p@ss word:1"
-
-
-def make_certificate(folder, name):
-    key, certificate = folder / f"{name}.key", folder / f"{name}.crt"
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2"]
-        + ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1,DNS:db.example"]
-        + ["-keyout", key, "-out", certificate],
-        check=True,
-        capture_output=True,
-    )
-    both = folder / f"{name}.pem"
-    both.write_text(key.read_text() + certificate.read_text())
-    return certificate, both
-
-
-@pytest.fixture(scope="module")
-def secured(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("secured")
-    authority, identity = make_certificate(folder, "server")
-    context = ssl.create_default_context(cafile=authority)
-    context.check_hostname = False
-
-    with LocalCassandra(folder / "cassandra", options=["--auth", "--tls", identity]) as server:
-
-        def as_superuser():
-            try:
-                return connect(f"cql://cassandra@127.0.0.1:{server.port}", "cassandra", context)
-            except NoHostAvailable:  # the first role is made a moment after the port opens
-                return None
-
-        session = eventually(as_superuser)
-        session.execute(f"CREATE ROLE app WITH LOGIN = true AND PASSWORD = '{PASSWORD}'")
-        session.execute("GRANT CREATE ON ALL KEYSPACES TO app")
-        session.cluster.shutdown()
-        url = f"cql://app@127.0.0.1:{server.port}"
-        yield SimpleNamespace(server=server, url=url, authority=authority)
+from servers import PASSWORD, free_ports, make_certificate
 
 
 def test_password_and_tls(secured, tmp_path):

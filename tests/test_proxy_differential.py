@@ -1,5 +1,6 @@
 """Random statements go to a plain table, and through two proxies to one that is being moved."""
 
+import json
 import os
 import time
 from collections import Counter
@@ -34,6 +35,8 @@ class Traffic:
         text, values = generator.make(maker)
         prepared = generator.chance(0.6)
         page, skip = choice([0, 3, 10, 10, 5000]), prepared and generator.chance(0.5)
+        if "ORDER BY" in text and ("tenant IN" in text or "region IN" in text):
+            page = 0  # the database cannot page that
         answer, rows = self.twins.run(text, values, prepared, page=page, skip=skip)
         self.seen.update(statements=1, errors=answer.error is not None, rows=len(rows))
 
@@ -77,15 +80,12 @@ def run_story(db, shape, seed):
         history = ("--from", "2023-12-01", "--to", "2024-03-01")
         resize = traffic.during("completed", "width", table, *big, "1w", "--shards", 3, *history)
         traffic.during("reclaimed", "move", resize, "reclaim")
-        small = ["--tenant", "small", *big[2:]]
-        twins.rows(
-            f"UPDATE {{t}} SET kept = 1 WHERE tenant = 'small' {'AND region = 0' * is_composite} "
-            f"AND at = {generator.time()[0]} AND seq = 0"
-        )
-        widest = max(db.rows("partitions", table, *small), key=lambda row: row["rows"])
-        bucket = ("--bucket", widest["bucket"], "--part", widest["part"], "--strategy", "hash")
-        db.run("set", table, "--target-rows", 4)
-        traffic.during("completed", "split", table, *small, *bucket)
+        widest = max(db.rows("partitions", table), key=lambda row: row["rows"])
+        names = json.loads(widest["tenant"]) if is_composite else [widest["tenant"]]
+        bucket = [word for name in names for word in ("--tenant", name)]
+        bucket += ["--bucket", widest["bucket"], "--part", widest["part"]]
+        db.run("set", table, "--target-rows", 2)
+        traffic.during("completed", "split", table, *bucket)
 
     db.run("verify", table)
     assert traffic.seen["rows"] > 2000

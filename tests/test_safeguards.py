@@ -206,7 +206,7 @@ MOVE_SAFEGUARDS = {
         "move/copy.c",
         "cells, oldest, ttl_left",
         "cells, clock_write_time(), ttl_left",
-        "that_the_copier_is_about_to_open",
+        "cells_keep_their_own_write_times",
     ),
     "any delete beats a bare key": (
         "move/copy.c",

@@ -1,5 +1,6 @@
 """Moves on three database nodes at RF 3, under traffic, while workers and nodes fail."""
 
+import copy
 import random
 import signal
 import time
@@ -110,7 +111,9 @@ def see_through_failures(db, servers, table):
     servers.script("kill", 2)
     try:
         db.run("move", id, "--max-rate", 0)
-        last = db.start("work", table, "--timeout", "15s", "--lease", "30s")
+        impatient = copy.copy(db)
+        impatient.options = [*db.options[:-1], "15s"]  # of --timeout
+        last = impatient.start("work", table, "--lease", "30s")
         eventually(lambda: "replica" in (db.move(table)["waiting"] or ""), PATIENCE)
         assert db.move(table)["phase"] == "verifying"
     finally:

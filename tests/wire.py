@@ -190,9 +190,9 @@ class Wire:
 
     def run_prepared(self, texts, send):
         """As a driver does: prepares what is new, and again what the server has forgotten."""
-        for forgotten in (False, True):
+        for attempt in range(50):
             for text in texts:
-                is_due = forgotten or text not in self.prepared
+                is_due = attempt > 0 or text not in self.prepared
                 if is_due and (answer := self.prepare(text)).error is not None:
                     return answer
             if (answer := send()).error != UNPREPARED:

@@ -52,13 +52,16 @@ static Status ask_about_silent_proxies(Session *session, Error *error)
     Roster silent;
 
     TRY(barrier_tell_proxies(session->store, arena, &silent, error));
-    for (const RosterEntry *entry = silent.entries; entry < silent.entries + silent.count; entry++) {
+    for (const RosterEntry *entry = silent.entries; entry < silent.entries + silent.count;
+         entry++) {
         buffer_printf(&lines,
                       "  %s does not answer: if it still serves, it will not see the adoption. If "
                       "it is gone, run pail nodes evict %016" PRIx64 "\n",
-                      show_printable(bytes_of_string(entry->description), arena), (uint64_t)entry->id);
+                      show_printable(bytes_of_string(entry->description), arena),
+                      (uint64_t)entry->id);
     }
-    return preview_acknowledge(session, silent.count == 0 ? NULL : buffer_finish_string(&lines, arena),
+    return preview_acknowledge(session,
+                               silent.count == 0 ? NULL : buffer_finish_string(&lines, arena),
                                "adopt in spite of that", error);
 }
 

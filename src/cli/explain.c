@@ -42,7 +42,10 @@ static Status explain(Session *session, const Dml *dml, Error *error)
 static Status run_explain(Session *session, Error *error)
 {
     static const Heading headings[] = {
-        {"tenant", TYPE_TEXT}, {"bucket", TYPE_TEXT}, {"part", TYPE_BIGINT}, {"table", TYPE_TEXT},
+        {"tenant", TYPE_TEXT},
+        {"bucket", TYPE_TEXT},
+        {"part", TYPE_BIGINT},
+        {"table", TYPE_TEXT},
         {0},
     };
     Script script;

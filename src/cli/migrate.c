@@ -73,7 +73,8 @@ static Status choose_tenants(Migration *migration, Error *error)
     return STATUS_OK;
 }
 
-static Status print_forecast(Migration *migration, const Surroundings *surroundings, const char *hazards, Error *error)
+static Status print_forecast(Migration *migration, const Surroundings *surroundings,
+                             const char *hazards, Error *error)
 {
     Session *session = migration->session;
     Table *table = session->table;

@@ -97,7 +97,8 @@ static void announce(const Server *server)
 {
     Arena *arena = &server->session->arena;
 
-    terminal_tell(arena_printf(arena, "serving CQL on %s", address_text(&server->proxy.address).text));
+    terminal_tell(
+        arena_printf(arena, "serving CQL on %s", address_text(&server->proxy.address).text));
     if (address_is_wildcard(&server->proxy.advertised)) {
         terminal_tell("other proxies cannot list this one as a peer: --advertise says where it is");
     }

@@ -26,23 +26,30 @@ static void add_print(Comparison *comparison, const Atom *place, int64_t target_
                XXH3_64bits_withSeed(place->element.data, place->element.size, seed));
 }
 
+static void note_missing(Comparison *comparison, const Atom *source)
+{
+    if (!expires_soon(source->ttl)) {
+        comparison->difference.target_is_behind = true;
+        add_print(comparison, source, INT64_MIN);
+    }
+}
+
+static void note_extra(Comparison *comparison, const Atom *target)
+{
+    Difference *difference = &comparison->difference;
+
+    if (!expires_soon(target->ttl) && !comparison->only_behind) {
+        ARENA_PUSH(comparison->arena, difference->extra.items, difference->extra.count, *target);
+        add_print(comparison, target, target->written);
+    }
+}
+
 static void compare_atom(Comparison *comparison, const Atom *source, const Atom *target)
 {
     Difference *difference = &comparison->difference;
 
-    if (target == NULL) {
-        if (!expires_soon(source->ttl)) {
-            difference->target_is_behind = true;
-            add_print(comparison, source, INT64_MIN);
-        }
-    } else if (source == NULL) {
-        if (!expires_soon(target->ttl) && !comparison->only_behind) {
-            ARENA_PUSH(comparison->arena, difference->extra.items, difference->extra.count,
-                       *target);
-            add_print(comparison, target, target->written);
-        }
-    } else if (source->written != target->written || !bytes_equal(source->value, target->value) ||
-               (source->ttl == TTL_NONE) != (target->ttl == TTL_NONE)) {
+    if (source->written != target->written || !bytes_equal(source->value, target->value) ||
+        (source->ttl == TTL_NONE) != (target->ttl == TTL_NONE)) {
         bool is_behind = source->written >= target->written;
 
         difference->target_is_behind |= is_behind;
@@ -60,16 +67,21 @@ static void compare_atoms(Comparison *comparison, const Schema *schema, Atoms so
     while (ours < source.count && theirs < target.count) {
         int order = atoms_compare(schema, &source.items[ours], &target.items[theirs]);
 
-        compare_atom(comparison, order <= 0 ? &source.items[ours] : NULL,
-                     order >= 0 ? &target.items[theirs] : NULL);
+        if (order < 0) {
+            note_missing(comparison, &source.items[ours]);
+        } else if (order > 0) {
+            note_extra(comparison, &target.items[theirs]);
+        } else {
+            compare_atom(comparison, &source.items[ours], &target.items[theirs]);
+        }
         ours += order <= 0;
         theirs += order >= 0;
     }
     for (; ours < source.count; ours++) {
-        compare_atom(comparison, &source.items[ours], NULL);
+        note_missing(comparison, &source.items[ours]);
     }
     for (; theirs < target.count; theirs++) {
-        compare_atom(comparison, NULL, &target.items[theirs]);
+        note_extra(comparison, &target.items[theirs]);
     }
 }
 

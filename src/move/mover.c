@@ -66,8 +66,8 @@ static void record_wait(Mover *mover, const char *message)
 
     if (move_read(store, mover->id, &arena, &move, &unused) == STATUS_OK &&
         move.record_version != 0 &&
-        strcmp(move.waiting != NULL ? move.waiting : "", message != NULL ? message : "") != 0) {
-        move.waiting = message;
+        strcmp(move.waiting != NULL ? move.waiting : "", message) != 0) {
+        move.waiting = message[0] != '\0' ? message : NULL;
         status_ignore(move_write(store, &move, &unused));
     }
     arena_destroy(&arena);
@@ -213,7 +213,7 @@ static Status work_errand(Mover *mover, const Helm *helm, bool *stepped, Error *
     int64_t progress = (int64_t)(shares.findings.size.rows + shares.done_count);
     if (move->waiting != NULL && mover->last_progress >= 0 && progress > mover->last_progress) {
         mover->told.message[0] = '\0';
-        record_wait(mover, NULL);
+        record_wait(mover, "");
     }
     mover->last_progress = progress;
     return hand_out(mover, &shares, error);

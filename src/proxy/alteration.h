@@ -1,6 +1,6 @@
 /*
- * ALTER, TRUNCATE and DROP. The database does the first and the last to the origin, under the client's
- * own role, and pail then follows.
+ * ALTER, TRUNCATE and DROP. The database does the first and the last to the origin, under the
+ * client's own role, and pail then follows.
  */
 #ifndef PAIL_PROXY_ALTERATION_H
 #define PAIL_PROXY_ALTERATION_H

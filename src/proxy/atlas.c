@@ -81,7 +81,8 @@ static Status add_tables(Cartographer *cartographer, Atlas *atlas, bool *is_same
     Status status = STATUS_OK;
 
     if (old == NULL || cartographer->version != cartographer->node->state.version) {
-        status = definition_read_all(cartographer->node->store, &arena, &definitions, &count, error);
+        status =
+            definition_read_all(cartographer->node->store, &arena, &definitions, &count, error);
     } else {
         for (size_t i = 0; i < old->table_count; i++) {
             ARENA_PUSH(&arena, definitions, count, old->tables[i]->listed);

@@ -41,8 +41,8 @@ static void send_answers(void *argument)
         Buffer sending = caller->outbox;
 
         caller->outbox = (Buffer){0};
-        if (socket_write(caller->socket, buffer_bytes(&sending), clock_after(STALL_TIME), &unused) !=
-            STATUS_OK) {
+        if (socket_write(caller->socket, buffer_bytes(&sending), clock_after(STALL_TIME),
+                         &unused) != STATUS_OK) {
             hang_up(caller);
         }
         if (caller->outbox.data == NULL && caller->exchange_count > 0 &&
@@ -210,8 +210,9 @@ static Status refuse_version(Caller *caller, Bytes header, Error *error)
 
 static Status refuse_size(Caller *caller, Frame frame, size_t largest, Error *error)
 {
-    Status status = MISUSE(error, "Request is too big: length %zu exceeds maximum allowed length %zu",
-                           frame.body.size, largest);
+    Status status =
+        MISUSE(error, "Request is too big: length %zu exceeds maximum allowed length %zu",
+               frame.body.size, largest);
 
     caller_answer_failure(caller, frame.stream, status, error);
     return caller->state == CALLER_READY && frame.body.size <= FRAME_MAX_BODY ? STATUS_OK : status;

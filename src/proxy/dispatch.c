@@ -61,7 +61,8 @@ static Status answer_batch(Exchange *exchange, Error *error)
 {
     bool is_relayed = true;
 
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count; part++) {
+    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
+         part++) {
         if (part->recipe->kind == RECIPE_REFUSED) {
             return refusal_answer(exchange, part->recipe, part->recipe->refusal, error);
         }

@@ -150,7 +150,8 @@ void exchange_answer_rows(Exchange *exchange, const Metadata *columns, size_t co
 
     buffer_add_integer(out, sizeof(int32_t), RESULT_ROWS);
     buffer_add_integer(out, sizeof(int32_t),
-                       (skips ? ROWS_NO_METADATA : columns->flags) | (has_more ? ROWS_MORE_PAGES : 0));
+                       columns->flags | (skips ? ROWS_NO_METADATA : 0) |
+                           (has_more ? ROWS_MORE_PAGES : 0));
     buffer_add_integer(out, sizeof(int32_t), columns->count);
     if (has_more) {
         cell_write(out, paging_state);

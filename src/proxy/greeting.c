@@ -16,7 +16,8 @@ Status greeting_unpack(const Caller *caller, Frame *frame, Arena *arena, Error *
     }
     frame->flags &= ~FRAME_COMPRESSED;
     if (caller->compression == COMPRESSION_NONE ||
-        !compression_unpack(caller->compression, frame->body, LARGEST_REQUEST, arena, &frame->body)) {
+        !compression_unpack(caller->compression, frame->body, LARGEST_REQUEST, arena,
+                            &frame->body)) {
         return refuse("the compressed body is damaged, too large or not agreed on", (Bytes){0},
                       error);
     }
@@ -145,7 +146,8 @@ static Status answer(Caller *caller, Frame frame, Arena *arena, Error *error)
     if (frame.opcode == OPCODE_REGISTER && caller->state == CALLER_READY) {
         return register_for_events(caller, frame, error);
     }
-    return refuse("Unexpected message, expecting ", bytes_of_string(expected[caller->state]), error);
+    return refuse("Unexpected message, expecting ", bytes_of_string(expected[caller->state]),
+                  error);
 }
 
 Status greeting_answer(Caller *caller, Frame frame, Error *error)

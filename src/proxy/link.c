@@ -91,12 +91,14 @@ int64_t links_any_token(Links *links)
     return (int64_t)links->turn;
 }
 
-Status links_find_authenticator(Links *links, Arena *arena, const char **authenticator, Error *error)
+Status links_find_authenticator(Links *links, Arena *arena, const char **authenticator,
+                                Error *error)
 {
     Connection *connection;
     size_t rank = 0;
 
-    while (host_connection(topology_host(links->topology, 0, rank), &connection, error) != STATUS_OK) {
+    while (host_connection(topology_host(links->topology, 0, rank), &connection, error) !=
+           STATUS_OK) {
         if (++rank >= topology_host_count(links->topology)) {
             return STATUS_FAILED;
         }
@@ -106,8 +108,9 @@ Status links_find_authenticator(Links *links, Arena *arena, const char **authent
 
     *authenticator = name != NULL ? arena_string(arena, bytes_of_string(name)) : NULL;
     if (name != NULL && strstr(name, "MutualTls") != NULL) {
-        return FAIL(error, "the cluster knows its clients by their certificates, so every client of "
-                           "a proxy would have pail's rights: use passwords");
+        return FAIL(error,
+                    "the cluster knows its clients by their certificates, so every client of "
+                    "a proxy would have pail's rights: use passwords");
     }
     return STATUS_OK;
 }
@@ -190,8 +193,9 @@ Status link_deliver(Links *links, Link *link, Delivery *delivery, Error *error)
 {
     Approach approach = {link};
 
-    TRY(delivery->node != NULL ? try_connecting(&approach, delivery->node, error)
-                               : try_nodes(links, delivery->token, try_connecting, &approach, error));
+    TRY(delivery->node != NULL
+            ? try_connecting(&approach, delivery->node, error)
+            : try_nodes(links, delivery->token, try_connecting, &approach, error));
     delivery->node = approach.node;
     TRY_IN(connection_relay(approach.connection, delivery->request, clock_after(ANSWER_TIMEOUT),
                             delivery->arena, &delivery->reply, error),

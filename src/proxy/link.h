@@ -39,7 +39,8 @@ int64_t links_any_token(Links *links);
 /* The rest may yield. */
 
 /* The class that the cluster asks a login for, or NULL if it asks for none. */
-Status links_find_authenticator(Links *links, Arena *arena, const char **authenticator, Error *error);
+Status links_find_authenticator(Links *links, Arena *arena, const char **authenticator,
+                                Error *error);
 
 /* Logs in afresh, so that a password that has been changed is refused. */
 Status links_check_login(Links *links, Cell token, Error *error);

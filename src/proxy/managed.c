@@ -66,7 +66,8 @@ static Status follow(Managed *managed, uint64_t epoch, Error *error)
 static bool needs_following(const Managed *managed, uint64_t epoch)
 {
     return managed->table == NULL || managed->followed_epoch < epoch ||
-           (managed->following != STATUS_OK && clock_steady() - managed->followed_at > RETRY_PERIOD);
+           (managed->following != STATUS_OK &&
+            clock_steady() - managed->followed_at > RETRY_PERIOD);
 }
 
 Status managed_get_ready(Managed *managed, uint64_t epoch, Error *error)

@@ -1,6 +1,6 @@
 /*
- * The other proxies, from the roster. One that has gone stays listed for a while, as a database node
- * that is down does: drivers then go on dialling it, and a restart in turn loses them none.
+ * The other proxies, from the roster. One that has gone stays listed for a while, as a database
+ * node that is down does: drivers then go on dialling it, and a restart in turn loses them none.
  */
 #ifndef PAIL_PROXY_PEERS_H
 #define PAIL_PROXY_PEERS_H

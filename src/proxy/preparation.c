@@ -59,7 +59,8 @@ static Status prepare_search(Exchange *exchange, Bytes text, Delivery *delivery,
 
     const Dml *dml = recipe->select.dml;
 
-    delivery->request = link_make_prepare(recipe_allow_filtering(dml, dml->phrase.text, arena), arena);
+    delivery->request =
+        link_make_prepare(recipe_allow_filtering(dml, dml->phrase.text, arena), arena);
     TRY(link_deliver(&exchange->worker->links, exchange->link, delivery, error));
     if (delivery->reply.kind == RESULT_PREPARED) {
         restore_id(recipe, &delivery->reply, arena);

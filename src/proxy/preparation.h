@@ -1,6 +1,6 @@
 /*
- * Prepared statements. The database prepares each, so the ids and the metadata are its own, and stay
- * the same on every proxy and through every move. Both may yield.
+ * Prepared statements. The database prepares each, so the ids and the metadata are its own, and
+ * stay the same on every proxy and through every move. Both may yield.
  */
 #ifndef PAIL_PROXY_PREPARATION_H
 #define PAIL_PROXY_PREPARATION_H

@@ -1,6 +1,6 @@
 /*
- * Speaks the native protocol to applications. The calling thread accepts connections, and hands them
- * in turn to workers: threads that share nothing, each of which is a node of its own.
+ * Speaks the native protocol to applications. The calling thread accepts connections, and hands
+ * them in turn to workers: threads that share nothing, each of which is a node of its own.
  */
 #ifndef PAIL_PROXY_PROXY_H
 #define PAIL_PROXY_PROXY_H

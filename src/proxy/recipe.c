@@ -23,8 +23,9 @@ static Status judge(const Kitchen *kitchen, const Managed *managed, Status statu
         return STATUS_CONFLICT;
     }
     if (status != STATUS_OK) {
-        refuse(kitchen,
-               status == STATUS_CONFLICT && managed->following != STATUS_OK ? &managed->obstacle : error);
+        refuse(kitchen, status == STATUS_CONFLICT && managed->following != STATUS_OK
+                            ? &managed->obstacle
+                            : error);
     }
     return STATUS_OK;
 }
@@ -67,7 +68,8 @@ Bytes recipe_allow_filtering(const Dml *dml, Bytes statement, Arena *arena)
     return buffer_finish(&text, arena);
 }
 
-static Status describe_select(const Kitchen *kitchen, bool keeps_json, Metadata *result, Error *error)
+static Status describe_select(const Kitchen *kitchen, bool keeps_json, Metadata *result,
+                              Error *error)
 {
     const Select *select = &kitchen->recipe->select;
     Arena *arena = &kitchen->exchange->arena;
@@ -143,7 +145,8 @@ static Status make_managed(const Kitchen *kitchen, Error *error)
     Verb verb = recipe->skim.verb;
 
     for (size_t i = 0; i < recipe->table_count; i++) {
-        Status status = managed_get_ready(recipe->tables[i], kitchen->exchange->atlas->epoch, error);
+        Status status =
+            managed_get_ready(recipe->tables[i], kitchen->exchange->atlas->epoch, error);
 
         /* A table that cannot be served can still be mended or dropped. */
         if (status == STATUS_MISUSE && (verb <= VERB_BATCH || verb == VERB_TRUNCATE)) {

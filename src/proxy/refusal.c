@@ -16,7 +16,8 @@ static Status relay_if_rehearsing(void *argument, Error *error)
     Exchange *exchange = rehearsal->exchange;
     bool may_pass = !rehearsal->was_relayed;
 
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count; part++) {
+    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
+         part++) {
         for (size_t i = 0; i < part->recipe->table_count && may_pass; i++) {
             TRY(managed_ask_if_rehearsing(part->recipe->tables[i], &may_pass, error));
         }
@@ -29,7 +30,8 @@ static void record(Exchange *exchange, const Recipe *recipe, const char *cause)
 {
     Objection objection = {cause, skim_redact(recipe->text, &exchange->arena)};
 
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count; part++) {
+    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
+         part++) {
         for (size_t i = 0; i < part->recipe->table_count; i++) {
             managed_object(part->recipe->tables[i], objection);
         }

@@ -50,7 +50,8 @@ static bool prepare_again(Exchange *exchange, const Delivery *refused)
     Delivery delivery = {.node = refused->node};
     Error unused;
 
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count; part++) {
+    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
+         part++) {
         if (part->memo != NULL && bytes_equal(part->memo->key, refused->reply.prepared_id)) {
             return prepare(exchange, part->recipe, &delivery, &unused) == STATUS_OK &&
                    bytes_equal(delivery.reply.body, part->memo->prepared);

@@ -38,7 +38,8 @@ static Status probe(Exchange *exchange, QualifiedName table, bool modifies, Erro
     Delivery delivery = {.token = links_any_token(links), .arena = &exchange->arena};
     Query query;
 
-    TRY(inquiry_make_probe(exchange->worker->store, table, modifies, delivery.arena, &query, error));
+    TRY(inquiry_make_probe(exchange->worker->store, table, modifies, delivery.arena, &query,
+                           error));
     delivery.request = link_make_query(&query, delivery.arena);
     TRY(link_deliver(links, exchange->link, &delivery, error));
     return reply_check(&delivery.reply, error);

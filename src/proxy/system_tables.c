@@ -178,10 +178,11 @@ Status system_tables_answer(Exchange *exchange, const Part *part, Error *error)
         own.address = socket_own_address(exchange->caller->socket);
     }
     snprintf(own.datacenter, sizeof own.datacenter, "%s", worker->node.settings.datacenter);
-    TRY(exchange_bind(exchange, part, recipe->script.marker_count, &listing.evaluator.values, error));
+    TRY(exchange_bind(exchange, part, recipe->script.marker_count, &listing.evaluator.values,
+                      error));
     TRY(evaluate_limit(&listing.evaluator, dml->limit, &listing.limit, error));
-    TRY(inquiry_read_local(worker->store, &exchange->arena, &listing.real_columns, &listing.real_row,
-                           error));
+    TRY(inquiry_read_local(worker->store, &exchange->arena, &listing.real_columns,
+                           &listing.real_row, error));
     TRY(strcmp(dml->table.name, "local") == 0
             ? add_if_wanted(&listing, &own, error)
             : add_peers(&listing, &own, strcmp(dml->table.name, "peers_v2") == 0, error));

@@ -124,7 +124,8 @@ static void take_callers(Worker *worker)
     }
 }
 
-/* Drivers first hear of the proxies that have just started, which may be all that they have left. */
+/* Drivers first hear of the proxies that have just started, which may be all that they have left.
+ */
 static void drain(Worker *worker)
 {
     Millis deadline = clock_after(DRAIN_TIME);

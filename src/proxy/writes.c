@@ -19,8 +19,8 @@ static void add_foreign(Gathering *gathering, const Dml *dml, const Cell *values
     size_t count = dml->phrase.marker_count;
 
     operation->kind = OPERATION_FOREIGN;
-    operation->clause =
-        (Clause){dml_qualify(dml, arena), count > 0 ? values + dml->phrase.first_marker : NULL, count};
+    operation->clause = (Clause){dml_qualify(dml, arena),
+                                 count > 0 ? values + dml->phrase.first_marker : NULL, count};
     ARENA_PUSH(arena, gathering->actions.items, gathering->actions.count,
                ((Action){.write = {.timestamp = timestamp, .operation = operation}}));
 }
@@ -57,13 +57,14 @@ static bool has_left_bucket(const Action *first, const Action *action)
 {
     const Table *table = first->table;
 
-    if (action->table != table ||
-        !cells_equal(action->write.partition, first->write.partition, table->schema->partition_count)) {
+    if (action->table != table || !cells_equal(action->write.partition, first->write.partition,
+                                               table->schema->partition_count)) {
         return false;
     }
     return first->write.row == NULL || action->write.row == NULL ||
-           !span_contains(bucket_span(table->definition.width, table_instant_of(table, first->write.row)),
-                          table_instant_of(table, action->write.row));
+           !span_contains(
+               bucket_span(table->definition.width, table_instant_of(table, first->write.row)),
+               table_instant_of(table, action->write.row));
 }
 
 typedef struct Warning {
@@ -87,7 +88,8 @@ static Status warn_if_rehearsing(void *argument, Error *error)
     return STATUS_OK;
 }
 
-/* Only a batch of one partition has anything to lose. The write has succeeded whatever this does. */
+/* Only a batch of one partition has anything to lose. The write has succeeded whatever this does.
+ */
 static void warn_of_spanning(Exchange *exchange, const Actions *actions)
 {
     const Action *first = actions->items;
@@ -139,12 +141,14 @@ Status writes_answer(Exchange *exchange, Error *error)
 
     gathering.timestamp = request->has_timestamp ? request->timestamp : clock_write_time();
     TRY(set_kind(exchange, &gathering.actions, error));
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count; part++) {
+    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
+         part++) {
         const Recipe *recipe = part->recipe;
         Script script = recipe->script;
 
         if (recipe->kind == RECIPE_RELAY &&
-            dml_parse(recipe->text, recipe->keyspace, &exchange->arena, &script, error) != STATUS_OK) {
+            dml_parse(recipe->text, recipe->keyspace, &exchange->arena, &script, error) !=
+                STATUS_OK) {
             const char *cause = arena_string(&exchange->arena, bytes_of_string(error->message));
 
             return refusal_answer(exchange, recipe, cause, error);

@@ -33,7 +33,7 @@ typedef struct Clause {
 typedef struct Projection {
     Clause selectors; /* each after a comma */
     size_t selector_count;
-    Clause filter; /* conditions on columns outside the key, each after AND */
+    Clause filter;      /* conditions on columns outside the key, each after AND */
     const Schema *view; /* may be NULL: answers the filter in place of `viewed` */
     const Schema *viewed;
 } Projection;

@@ -78,7 +78,8 @@ static bool is_certain_word(const Type *type, Bytes text)
     }
 }
 
-Status constant_parse_leniently(const Type *type, Bytes text, Arena *arena, Cell *cell, Error *error)
+Status constant_parse_leniently(const Type *type, Bytes text, Arena *arena, Cell *cell,
+                                Error *error)
 {
     ValueParser parser = {.arena = arena};
     Status status = value_parse(&parser, type, text, cell, error);

@@ -129,8 +129,9 @@ static Status evaluate_call(const Evaluator *evaluator, const Term *term, const 
         *cell = uuid_random(evaluator->arena);
         return STATUS_OK;
     }
-    if (type->kind == TYPE_TIMESTAMP && (is_call(term, "currenttimestamp", 0) ||
-                                         (is_call(term, "totimestamp", 1) && is_now(term->items)))) {
+    if (type->kind == TYPE_TIMESTAMP &&
+        (is_call(term, "currenttimestamp", 0) ||
+         (is_call(term, "totimestamp", 1) && is_now(term->items)))) {
         *cell = cell_of_bigint(evaluator->arena, clock_wall_micros() / MICROS_PER_MILLI);
         return STATUS_OK;
     }
@@ -235,6 +236,36 @@ static Status evaluate_container(const Evaluator *evaluator, const Term *term, c
     return join(evaluator, type, members, term->item_count, cell, error);
 }
 
+/*
+ * In a write, arithmetic is done in the column's type. The database is asked with a SELECT, where
+ * the operands must say so themselves. Of a time and a duration, only the first is of that type.
+ */
+static Phrase with_types(Phrase phrase, const Type *type, Arena *arena)
+{
+    Buffer text = {0};
+    bool wants_operand = true;
+    int call_depth = 0;
+
+    for (Lexer lexer = lexer_of(phrase.text); lexer.token.kind != TOKEN_END;
+         lexer_advance(&lexer)) {
+        TokenKind kind = lexer.token.kind;
+        bool is_value = kind == TOKEN_NUMBER || kind == TOKEN_STRING || lexer_is_at(&lexer, "?") ||
+                        lexer_is_at(&lexer, ":");
+
+        if (is_value && wants_operand && call_depth == 0 &&
+            (type_is_number(type) || text.size == 0)) {
+            buffer_printf(&text, "(%s)", type_kind_name(type->kind));
+        }
+        call_depth += lexer_is_at(&lexer, "(") && (call_depth > 0 || !wants_operand);
+        call_depth -= lexer_is_at(&lexer, ")") && call_depth > 0;
+        wants_operand = kind == TOKEN_SYMBOL && !is_value && !lexer_is_at(&lexer, ")");
+        buffer_add(&text, lexer.token.text);
+        buffer_add_string(&text, lexer_is_at(&lexer, "-") && text.size == 1 ? "" : " ");
+    }
+    phrase.text = buffer_finish(&text, arena);
+    return phrase;
+}
+
 Status evaluate_term(const Evaluator *evaluator, const Term *term, const Type *type, Cell *cell,
                      Error *error)
 {
@@ -254,7 +285,8 @@ Status evaluate_term(const Evaluator *evaluator, const Term *term, const Type *t
     case TERM_PAIRS:
         return evaluate_container(evaluator, term, type, cell, error);
     default:
-        return ask_database(evaluator, term->phrase, type, cell, error);
+        return ask_database(evaluator, with_types(term->phrase, type, evaluator->arena), type, cell,
+                            error);
     }
 }
 

@@ -34,7 +34,8 @@ static Status show(Explainer *explainer, Opened opened, Error *error)
     size_t size = explainer->table->schema->partition_count;
 
     if (last->relation == opened.relation && last->part == opened.part &&
-        strcmp(last->bucket, opened.bucket) == 0 && cells_equal(last->tenant, opened.tenant, size)) {
+        strcmp(last->bucket, opened.bucket) == 0 &&
+        cells_equal(last->tenant, opened.tenant, size)) {
         return STATUS_OK;
     }
     explainer->last = opened;
@@ -134,7 +135,8 @@ static Status read_within(Explainer *explainer, Span span, Error *error)
     Read read = explainer->read;
     Cursor cursor = {NULL, MIN_OF(explainer->left, explainer->left_of_tenant)};
 
-    read.range = key_range_intersect(read.range, bounds_of_span(explainer->table, span, explainer->arena));
+    read.range =
+        key_range_intersect(read.range, bounds_of_span(explainer->table, span, explainer->arena));
     return table_stream(explainer->table, &read, cursor, count_rows, explainer, error);
 }
 
@@ -149,7 +151,8 @@ static Status show_range(Explainer *explainer, Layout layout, Guessing guessing,
             TRY(show_bucket(explainer, &stop->bucket, (uint32_t)shard, error));
         }
         if (wanted > 0 && wanted != NO_LIMIT) {
-            TRY(read_within(explainer, span_intersect(stop->bucket.span, stop->segment->span), error));
+            TRY(read_within(explainer, span_intersect(stop->bucket.span, stop->segment->span),
+                            error));
         }
     }
     return STATUS_OK;
@@ -161,7 +164,8 @@ static Status show_search(Explainer *explainer, Error *error)
     Span span = bounds_span(explainer->table, explainer->read.range, explainer->arena);
 
     for (Home home = HOME_ORIGIN; home < HOME_COUNT; home++) {
-        if (layout_find(layout_at_home(route->layout, home, explainer->arena), span, false) != NULL) {
+        if (layout_find(layout_at_home(route->layout, home, explainer->arena), span, false) !=
+            NULL) {
             TRY(show_bucket(explainer, &(Bucket){.home = home}, 0, error));
         }
     }
@@ -206,8 +210,8 @@ static Status read_limits(Explainer *explainer, const Select *select, const Eval
         counts_rows &= dml->selectors[i].kind < SELECTOR_COUNT_ROWS;
     }
     TRY(evaluate_limit(evaluator, counts_rows ? dml->limit : NULL, &explainer->left, error));
-    TRY(evaluate_limit(evaluator, counts_rows ? dml->partition_limit : NULL, &explainer->tenant_limit,
-                       error));
+    TRY(evaluate_limit(evaluator, counts_rows ? dml->partition_limit : NULL,
+                       &explainer->tenant_limit, error));
     explainer->tenant_limit = dml->is_distinct ? 1 : explainer->tenant_limit;
     return STATUS_OK;
 }
@@ -275,7 +279,8 @@ Status explain_statement(Table *table, const Dml *dml, OpenedVisitor *visit, voi
 {
     Arena arena = {0};
     Evaluator evaluator = {table->store, &arena};
-    Explainer explainer = {table, visit, context, &arena, .left = NO_LIMIT, .left_of_tenant = NO_LIMIT};
+    Explainer explainer = {
+        table, visit, context, &arena, .left = NO_LIMIT, .left_of_tenant = NO_LIMIT};
     Status status = dml->verb == VERB_SELECT ? explain_select(&explainer, dml, &evaluator, error)
                                              : explain_write(&explainer, dml, &evaluator, error);
 

@@ -41,19 +41,28 @@ static uint64_t rows_wanted(const Fetcher *fetcher)
     return fetcher->is_done ? 0 : MIN_OF(wanted, of_page);
 }
 
+static bool is_at_last_tenant(const Fetcher *fetcher)
+{
+    Keys named = fetcher->reach.tenants;
+
+    return named.count > 0 && cells_equal(named.items[named.count - 1], fetcher->place.tenant,
+                                          fetcher->select->table->schema->partition_count);
+}
+
 /* As in the database, a full page is followed by another unless a limit ends the result. */
 static Status take_row(Fetcher *fetcher, Row row, Error *error)
 {
     Bookmark *place = &fetcher->place;
-    size_t size;
 
     TRY(result_add(&fetcher->result, place->tenant, row, error));
-    size = fetcher->fetch->rows->size;
+
+    size_t size = fetcher->fetch->rows->size;
+
     place->taken++;
     place->taken_of_tenant++;
 
     if (place->taken == fetcher->limit ||
-        (place->taken_of_tenant == fetcher->tenant_limit && fetcher->reach.tenants.count == 1)) {
+        (place->taken_of_tenant == fetcher->tenant_limit && is_at_last_tenant(fetcher))) {
         fetcher->is_done = true;
     } else if (fetcher->result.count == fetcher->page_size ||
                (fetcher->page_size != NO_LIMIT && size >= LARGEST_PAGE)) {
@@ -174,7 +183,8 @@ static Status find_start(const Fetcher *fetcher, size_t *index, Error *error)
     const Cell *tenant = fetcher->fetch->start.tenant;
     size_t size = fetcher->select->table->schema->partition_count;
 
-    while (*index < reach->tenants.count && !cells_equal(reach->tenants.items[*index], tenant, size)) {
+    while (*index < reach->tenants.count &&
+           !cells_equal(reach->tenants.items[*index], tenant, size)) {
         ++*index;
     }
     if ((reach->where->names_tenants && *index == reach->tenants.count) ||
@@ -224,7 +234,8 @@ static Status set_limits(Fetcher *fetcher, const Evaluator *evaluator, uint64_t 
     const Select *select = fetcher->select;
     size_t page_size = fetcher->fetch->page_size;
 
-    if (select->sorts_tenants_together && page_size > 0) {
+    if (select->sorts_tenants_together && page_size > 0 &&
+        fetcher->reach.tenants.count * fetcher->reach.ranges.count > 0) {
         return MISUSE(error, "Cannot page queries with both ORDER BY and a IN restriction on the "
                              "partition key; you must either remove the ORDER BY or the IN and "
                              "sort client side, or disable paging for this query");
@@ -248,8 +259,8 @@ Status fetch_page(const Select *select, const Evaluator *evaluator, Fetch *fetch
         return MISUSE(error, "ANY ConsistencyLevel is only supported for writes");
     }
     TRY(evaluate_limit(evaluator, select->dml->limit, &limit, error));
-    TRY(set_limits(&fetcher, evaluator, limit, error));
     TRY(reach_resolve(&select->where, evaluator, &fetcher.reach, error));
+    TRY(set_limits(&fetcher, evaluator, limit, error));
     bind_projection(&fetcher, evaluator);
 
     Status status = read_tenants(&fetcher, error);

@@ -281,7 +281,8 @@ static Status apply_criterion(Resolver *resolver, const Criterion *criterion, Er
         if (criterion == reach->where->reference) {
             reach->reference = choices.items[0].cells[0];
         }
-        ARENA_PUSH(resolver->arena, reach->sieves, reach->sieve_count, ((Sieve){criterion, choices}));
+        ARENA_PUSH(resolver->arena, reach->sieves, reach->sieve_count,
+                   ((Sieve){criterion, choices}));
         return STATUS_OK;
     }
 }

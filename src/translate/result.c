@@ -210,7 +210,8 @@ static Status write_aggregates(Result *result, Error *error)
         } else {
             *cell = aggregate->count > 0 ? buffer_bytes(&aggregate->value) : CELL_NULL;
         }
-        if (result->select->is_json && column->kind >= SELECTOR_COUNT_ROWS && cell_has_value(*cell)) {
+        if (result->select->is_json && column->kind >= SELECTOR_COUNT_ROWS &&
+            cell_has_value(*cell)) {
             TRY(spell_as_json(result->evaluator, column->type, cell, error));
         }
     }

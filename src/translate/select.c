@@ -10,10 +10,10 @@ typedef struct Compiler {
 static const Type *type_of_wire_id(uint16_t id)
 {
     static const TypeKind kinds[] = {
-        TYPE_DURATION,  TYPE_ASCII,   TYPE_BIGINT, TYPE_BLOB,     TYPE_BOOLEAN,  TYPE_COUNTER,
-        TYPE_DECIMAL,   TYPE_DOUBLE,  TYPE_FLOAT,  TYPE_INT,      TYPE_TEXT,     TYPE_TIMESTAMP,
-        TYPE_UUID,      TYPE_TEXT,    TYPE_VARINT, TYPE_TIMEUUID, TYPE_INET,     TYPE_DATE,
-        TYPE_TIME,      TYPE_SMALLINT, TYPE_TINYINT,
+        TYPE_DURATION, TYPE_ASCII,    TYPE_BIGINT,  TYPE_BLOB,     TYPE_BOOLEAN, TYPE_COUNTER,
+        TYPE_DECIMAL,  TYPE_DOUBLE,   TYPE_FLOAT,   TYPE_INT,      TYPE_TEXT,    TYPE_TIMESTAMP,
+        TYPE_UUID,     TYPE_TEXT,     TYPE_VARINT,  TYPE_TIMEUUID, TYPE_INET,    TYPE_DATE,
+        TYPE_TIME,     TYPE_SMALLINT, TYPE_TINYINT,
     };
 
     return id > 0 && id < COUNT_OF(kinds) ? type_native(kinds[id]) : NULL;
@@ -53,6 +53,13 @@ static Status place_column(Compiler *compiler, const Selector *selector, ResultC
         column->provenance = FROM_TOKEN;
         return index == 0 ? STATUS_OK : FAIL(error, "only the partition key's token is served");
     }
+    if (selector->kind >= SELECTOR_MIN && selector->column != NULL) {
+        column->type = schema->columns[index].type;
+    }
+    if (selector->kind >= SELECTOR_COUNT_ROWS &&
+        (column->type == NULL || (compiler->select->is_json && type_has_members(column->type)))) {
+        return FAIL(error, "min and max of a collection are served only of a column, without JSON");
+    }
     if (selector->kind == SELECTOR_COUNT_ROWS) {
         return STATUS_OK; /* it counts the first cell of the key, which is never null */
     }
@@ -83,9 +90,6 @@ static Status add_columns(Compiler *compiler, const Metadata *result, Error *err
         ResultColumn *column = &select->columns[i];
 
         *column = (ResultColumn){spec->name, selector.kind, .type = type_of_wire_id(spec->type_id)};
-        if (selector.kind >= SELECTOR_COUNT_ROWS && column->type == NULL) {
-            return FAIL(error, "min and max are not served of collections, tuples or user types");
-        }
         select->is_aggregate |= selector.kind >= SELECTOR_COUNT_ROWS;
         TRY(place_column(compiler, &selector, column, error));
     }
@@ -168,8 +172,9 @@ Status select_through_view(Select *select, const Schema *view, Error *error)
     for (size_t i = 0; i < where->count; i++) {
         const Criterion *criterion = &where->criteria[i];
 
-        is_served &= criterion->role != ROLE_TOKEN && (criterion->role != ROLE_TENANT ||
-                                                       criterion->condition->comparator != COMPARE_IN);
+        is_served &=
+            criterion->role != ROLE_TOKEN &&
+            (criterion->role != ROLE_TENANT || criterion->condition->comparator != COMPARE_IN);
     }
     for (size_t i = 0; i < select->column_count; i++) {
         is_served &= select->columns[i].provenance != FROM_TOKEN;

@@ -99,6 +99,7 @@ Cell sum_result(const Sum *sum, const Type *type, Arena *arena)
     if (type->kind == TYPE_DECIMAL) {
         buffer_add_integer(&result, SCALE_SIZE, (uint64_t)sum->scale);
     }
-    varint_add_number(memory_check(sum->unscaled != NULL ? BN_dup(sum->unscaled) : BN_new()), &result);
+    varint_add_number(memory_check(sum->unscaled != NULL ? BN_dup(sum->unscaled) : BN_new()),
+                      &result);
     return buffer_finish(&result, arena);
 }

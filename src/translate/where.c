@@ -23,7 +23,8 @@ static Status type_tuple(const Schema *schema, Criterion *criterion, Arena *aren
 
         if (criterion->first < schema->partition_count || index >= schema_key_size(schema) ||
             strcmp(schema->columns[index].name, condition->columns[i]) != 0) {
-            return FAIL(error, "a tuple is served only of the table's clustering columns, in order");
+            return FAIL(error,
+                        "a tuple is served only of the table's clustering columns, in order");
         }
         tuple->members[i].type = schema->columns[index].type;
     }

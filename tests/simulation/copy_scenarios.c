@@ -95,7 +95,10 @@ static void cells_keep_their_own_write_times_and_ttls(void)
     advance(id, PHASE_MIRRORING);
     plant_row(id, SOURCE, 0, row_of(0, 10, false, &world.arena), 10, TTL);
     plant_row(id, SOURCE, 0, row_of(0, 20, true, &world.arena), 20, TTL_NONE);
+    plant_row(id, SOURCE, 0, row_of(1, 30, false, &world.arena), 30, TTL_NONE);
     advance(id, PHASE_COPYING);
+    REQUIRE(atoms_newest(atoms_of(&network.store, schema, peek(id, TARGET, 0, 1), &world.arena)) ==
+            30);
 
     Atoms atoms = atoms_of(&network.store, schema, peek(id, TARGET, 0, 0), &world.arena);
     REQUIRE(atoms.count == 3 && atoms.items[1].written == 20 && atoms.items[1].ttl == TTL_NONE);

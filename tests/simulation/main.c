@@ -15,7 +15,7 @@
 #include <stdio.h>
 
 enum { STORM_ODDS = 1500, MOST_STORM_BLOWS = 40, SWEEP_ODDS = 3, MOST_SWEEP_BLOWS = 12 };
-enum { MOST_TRIES_AT_A_POINT = 40 };
+enum { MOST_TRIES_AT_A_POINT = 200 };
 
 static const Scenario *const scenario_lists[] = {copy_scenarios, verify_scenarios,
                                                  control_scenarios};
@@ -62,6 +62,7 @@ static void strike_at(const char *point, Blow blow, uint64_t *seed)
     for (int try = 0; try == 0 || mischief.dealt == 0; try++) {
         REQUIRE(try < MOST_TRIES_AT_A_POINT);
         run_storm(name, ++*seed, wanted);
+        wanted.odds = is_everywhere ? wanted.odds : 1;
     }
 }
 

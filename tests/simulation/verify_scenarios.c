@@ -92,7 +92,7 @@ static void verification_ends_on_a_busy_range(void)
 {
     int64_t id = copied_resize();
 
-    for (int i = 0; i < 6; i++) {
+    for (int i = 0; i < 30; i++) {
         Actor *writer = actor_new();
 
         actor_start(writer, &writer->task, rewrite_without_end, writer);

@@ -1,0 +1,86 @@
+/* The first line is a statement, and each further one is a marker's value. No database judges it.
+ */
+#include "fuzz.h"
+
+#include "cql/ddl.h"
+#include "cql/shape.h"
+#include "translate/edit.h"
+#include "translate/select.h"
+
+static const char schema_text[] =
+    "CREATE TYPE k.place (city text, zip int);"
+    "CREATE TABLE k.t (tenant text, region int, at timeuuid, seq frozen<set<int>>, d decimal,"
+    " ref text, n timestamp, tags set<text>, attrs map<text, frozen<list<int>>>, place place,"
+    " v vector<float, 2>, pair tuple<int, blob>, PRIMARY KEY ((tenant, region), at, seq, d))"
+    " WITH CLUSTERING ORDER BY (at DESC, seq ASC, d DESC);";
+
+static void try_select(Table *table, const Dml *dml, const Evaluator *evaluator)
+{
+    Metadata result = {.count = dml->selector_count};
+    Select select = {table, dml};
+    Reach reach;
+    Error error;
+
+    result.columns = ARENA_ARRAY(evaluator->arena, ColumnSpec, result.count);
+    if (where_compile(&table->definition, dml, evaluator->arena, &select.where, &error) !=
+            STATUS_OK ||
+        select_compile(&select, &result, evaluator->arena, &error) != STATUS_OK ||
+        reach_resolve(&select.where, evaluator, &reach, &error) != STATUS_OK) {
+        return;
+    }
+    for (size_t i = 0; i < reach.tenants.count; i++) {
+        reach_admits_tenant(&reach, reach.tenants.items[i]);
+    }
+    for (size_t i = 0; i < reach.ranges.count; i++) {
+        const KeyRange *range = &reach.ranges.items[i];
+
+        fuzz_require(!key_range_is_empty(*range));
+        fuzz_require(i == 0 || bytes_compare(range[-1].end.order, range->start.order) < 0);
+    }
+}
+
+static void try_script(const Script *script, Bytes values, Arena *arena)
+{
+    Store embedded = {0};
+    Table table = {.definition.reference = "ref", .schema = &table.definition.schema};
+    Cell *cells = ARENA_ARRAY(arena, Cell, script->marker_count);
+    Evaluator evaluator = {&embedded, arena, cells};
+    Error error;
+    Ddl ddl;
+
+    fuzz_require(ddl_parse(bytes_of_string(schema_text), (TypeScope){arena}, &ddl, &error) ==
+                 STATUS_OK);
+    table.definition.schema = ddl.schema;
+    for (size_t i = 0; i < script->marker_count; i++) {
+        cells[i] = values.size > 0 ? fuzz_take_line(&values) : i % 2 == 0 ? CELL_NULL : CELL_UNSET;
+    }
+    for (const Dml *dml = script->statements; dml < script->statements + script->count; dml++) {
+        Actions actions = {0};
+        Edit edit;
+
+        dml_shape(dml, false, arena);
+        dml_qualify(dml, arena);
+        if (dml->verb == VERB_SELECT) {
+            try_select(&table, dml, &evaluator);
+        } else if (edit_compile(&table, dml, arena, &edit, &error) == STATUS_OK) {
+            status_ignore(edit_add_actions(&edit, &evaluator, 0, &actions, &error));
+        }
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    Bytes input = bytes_of(data, size);
+    Bytes text = fuzz_take_line(&input);
+    Arena arena = {0};
+    Script script;
+    Error error;
+
+    skim_statement(text, "k", &arena);
+    skim_redact(text, &arena);
+    if (dml_parse(text, "k", &arena, &script, &error) == STATUS_OK) {
+        try_script(&script, input, &arena);
+    }
+    arena_destroy(&arena);
+    return 0;
+}
