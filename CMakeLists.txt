@@ -57,6 +57,9 @@ foreach(probe latest routing)
   target_link_libraries(${probe}_bench PRIVATE pail_core)
 endforeach()
 
+add_executable(load_bench EXCLUDE_FROM_ALL bench/load.c)
+target_link_libraries(load_bench PRIVATE pail_core)
+
 include(GNUInstallDirs)
 install(TARGETS pail)
 install(FILES README.md LICENSE TYPE DOC)

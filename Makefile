@@ -60,7 +60,7 @@ format: packages-lint $(VENV)/ready
 
 # PARTS picks some, as in: make bench PARTS='sqlite latest'
 bench: all packages-bench $(VENV)/ready
-	@cmake --build build/release --target latest_bench routing_bench -- --quiet
+	@cmake --build build/release --target latest_bench routing_bench load_bench -- --quiet
 	$(VENV)/bin/python -m bench $(PARTS)
 
 clean:

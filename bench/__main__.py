@@ -1,7 +1,7 @@
 import shutil
 import sys
 
-from bench import cassandra_peers, latest, memory, migrate, routing, sqlite_peers
+from bench import cassandra_peers, latest, memory, migrate, proxy, routing, sqlite_peers
 from bench.measure import SCRATCH
 
 PARTS = {
@@ -11,6 +11,7 @@ PARTS = {
     "memory": memory.run,
     "migrate": migrate.run,
     "routing": routing.run,
+    "proxy": proxy.run,
 }
 
 
