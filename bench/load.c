@@ -60,7 +60,8 @@ static long number_at(const Load *load, int index)
 static void add_request(const Load *load, uint64_t number, Buffer *body)
 {
     enum { KEY_VALUES = 3, SCATTER = 7919 };
-    static const char *const rest[] = {"person-0000001", "analytics", "granted", "web/checkout/banner"};
+    static const char *const rest[] = {"person-0000001", "analytics", "granted",
+                                       "web/checkout/banner"};
     char shop[32];
     char id[32];
 
@@ -73,7 +74,8 @@ static void add_request(const Load *load, uint64_t number, Buffer *body)
     if (load->inserts) {
         snprintf(id, sizeof id, "%016llx", (unsigned long long)number);
         buffer_add_integer(body, CELL_LENGTH_SIZE, sizeof(int64_t));
-        buffer_add_integer(body, sizeof(int64_t), (uint64_t)(clock_wall_micros() / MICROS_PER_MILLI));
+        buffer_add_integer(body, sizeof(int64_t),
+                           (uint64_t)(clock_wall_micros() / MICROS_PER_MILLI));
         cell_write(body, bytes_of_string(id));
         for (size_t i = 0; i < COUNT_OF(rest); i++) {
             cell_write(body, bytes_of_string(rest[i]));
@@ -110,7 +112,8 @@ static Status send_one(Load *load, Connection *connection, Arena *arena, Buffer 
     body->size = 0;
     arena_rewind(arena);
     add_request(load, number, body);
-    TRY(connection_relay(connection, (Frame){FRAME_REQUEST, 0, 0, OPCODE_EXECUTE, buffer_bytes(body)},
+    TRY(connection_relay(connection,
+                         (Frame){FRAME_REQUEST, 0, 0, OPCODE_EXECUTE, buffer_bytes(body)},
                          clock_after(PATIENCE), arena, &reply, error));
     if (load->sample_count < MOST_SAMPLES) {
         load->samples[load->sample_count++] = now_micros() - due;
@@ -126,7 +129,8 @@ static Status keep_sending(void *argument, size_t index, Error *error)
     Buffer body = {0};
 
     while (status == STATUS_OK && now_micros() < load->end) {
-        status = send_one(load, load->connections[index % load->connection_count], &arena, &body, error);
+        status =
+            send_one(load, load->connections[index % load->connection_count], &arena, &body, error);
     }
     arena_destroy(&arena);
     buffer_destroy(&body);
@@ -144,13 +148,14 @@ static Status connect_and_prepare(Load *load, Error *error)
     if (!address_parse(load->words[AT_ADDRESS], &address)) {
         return MISUSE(error, "the address is IP:PORT");
     }
-    cell_write(&prepare,
-               bytes_of_string(arena_printf(
-                   &load->arena,
-                   load->inserts ? "INSERT INTO %s (tenant, at, id, person, purpose, action, source) "
-                                   "VALUES (?, ?, ?, ?, ?, ?, ?)"
-                                 : "SELECT * FROM %s WHERE tenant = ? LIMIT 50",
-                   table)));
+    cell_write(
+        &prepare,
+        bytes_of_string(arena_printf(
+            &load->arena,
+            load->inserts ? "INSERT INTO %s (tenant, at, id, person, purpose, action, source) "
+                            "VALUES (?, ?, ?, ?, ?, ?, ?)"
+                          : "SELECT * FROM %s WHERE tenant = ? LIMIT 50",
+            table)));
 
     Bytes body = buffer_finish(&prepare, &load->arena);
 

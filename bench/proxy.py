@@ -183,9 +183,13 @@ def run() -> None:
     with cassandra():
         fill_tables()
         with (
-            server(["/usr/sbin/haproxy", "-db", "-f", settings], HAPROXY_PORT, "bench.plain") as relay,
+            server(
+                ["/usr/sbin/haproxy", "-db", "-f", settings], HAPROXY_PORT, "bench.plain"
+            ) as relay,
             server(serve, PAIL_PORT, "bench.events") as proxy,
         ):
-            compare_all({"direct": Door(PORT, "bench.plain", None), "HAProxy": relay, "pail": proxy})
+            compare_all(
+                {"direct": Door(PORT, "bench.plain", None), "HAProxy": relay, "pail": proxy}
+            )
             measure_memory(proxy)
             read_during_move(proxy)

@@ -2,10 +2,11 @@
 
 import json
 import time
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from harness import in_key_order
-from samples import event, skewed_events
+from samples import event, iso, skewed_events
 
 ROWS = in_key_order(skewed_events(2400))
 BIG = [row for row in ROWS if row["tenant"] == "big"]
@@ -256,3 +257,46 @@ def test_a_table_that_cannot_be_copied_exactly_is_not_adopted(db, column, cause)
 
     assert cause in db.run("adopt", table, status=1).stderr
     assert db.backing_tables(table) == {}
+
+
+def test_a_new_default_width_spares_the_tenants_that_a_migration_narrowed(db):
+    now = datetime.now(timezone.utc)
+    rows = [event("big", iso(now - timedelta(minutes=10 * age)), "1") for age in range(500)]
+    table = db.adopt(rows, "--target-rows", 100)
+    db.run("migrate", table, "--all", "--ranges", 1, "--yes")
+    db.run("move", db.move(table)["id"], "reclaim")
+    before = db.rows("width", table, "--tenant", "big")
+    later = [event(tenant, "2100-01-01T00:00:00Z", "1") for tenant in ("big", "new")]
+
+    db.run("set", table, "--width", "1y")
+    db.load(table, later)
+
+    assert db.rows("width", table, "--tenant", "big")[-1]["width"] == before[-1]["width"] != "1mo"
+    assert buckets(db, table, "new") == ["2100"]
+    assert len(db.rows("export", table)) == len(rows) + 2
+
+
+def test_a_reclaim_that_is_run_again_checks_again(db):
+    table = db.adopt(BIG)
+    db.run("migrate", table, "--all", "--ranges", 1, "--yes")
+    words = ("move", db.move(table)["id"], "reclaim")
+    db.kill_at("verify.between_sides", *words, count=2)
+
+    db.insert(table, [{**min(BIG, key=lambda row: row["at"]), "id": "-stray"}])
+
+    assert "id=-stray" in db.run(*words, status=1).stderr
+    assert db.move(table)["phase"] == "completed"
+
+
+def test_what_others_do_to_a_released_table_is_not_undone(db):
+    table, plain = db.adopt(BIG[:20]), db.new_name()
+    db.run("release", table, "--into", plain, "--ranges", 1)
+    move = db.move(table)["id"]
+
+    db.session.execute(f"DELETE FROM {plain} WHERE tenant = 'big'")
+
+    assert "changed directly" in db.run("move", move, "rollback", status=1).stderr
+    assert "bring back" in db.run("move", move, "mend", status=1).stderr
+    assert "--target-wins" in db.run("move", move, "reclaim", status=1).stderr
+    db.session.execute(f"DROP TABLE {plain}")
+    assert db.run("export", table, "--tenant", "big", status=1).stdout.count("big") == 0

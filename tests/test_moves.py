@@ -258,3 +258,11 @@ def test_a_release_needs_an_empty_table(db):
     assert "not empty" in db.run("release", second, "--into", plain, status=1).stderr
     assert "pail's own" in db.run("release", second, "--into", first, status=1).stderr
     assert execute(db, f"SELECT count(*) FROM {plain}") == [(5,)]
+
+
+def test_a_release_replaces_no_table_of_other_columns(sqlite):
+    table = sqlite.create()
+    sqlite.sql("CREATE TABLE mine (x integer)")
+
+    assert "other columns" in sqlite.run("release", table, "--into", "mine", status=1).stderr
+    assert sqlite.sql("SELECT x FROM mine") == []

@@ -104,12 +104,28 @@ def test_cqlsh_copies_a_table_out_and_in(cassandra):
 def test_dsbulk_unloads_each_row_once(cassandra):
     db, rows, table = cassandra, skewed_events(5000), cassandra.create()
     db.load(table, rows)
-    run(db.folder, "mvn", "--quiet", "dependency:copy", f"-Dartifact={DSBULK}", "-DoutputDirectory=.")
+    run(
+        db.folder,
+        "mvn",
+        "--quiet",
+        "dependency:copy",
+        f"-Dartifact={DSBULK}",
+        "-DoutputDirectory=.",
+    )
     keyspace, name = table.split(".")
 
     with Proxy(db) as proxy, Proxy(db):
         where = ("-h", "127.0.0.1", "-port", proxy.port, "-k", keyspace, "-t", name)
-        run(db.folder, "java", "-jar", next(db.folder.glob("*.jar")), "unload", *where, "-url", "out")
+        run(
+            db.folder,
+            "java",
+            "-jar",
+            next(db.folder.glob("*.jar")),
+            "unload",
+            *where,
+            "-url",
+            "out",
+        )
 
     files = (path.read_text().splitlines() for path in (db.folder / "out").iterdir())
     ids = [row["id"] for lines in files for row in csv.DictReader(lines)]
@@ -153,7 +169,10 @@ class Application:
 def test_the_loss_of_one_of_two_proxies_fails_no_request(cassandra):
     db, table = cassandra, cassandra.create()
 
-    with Proxy(db, "--lease", "2s") as first, Proxy(db, host="127.0.0.2", port=first.port) as second:
+    with (
+        Proxy(db, "--lease", "2s") as first,
+        Proxy(db, host="127.0.0.2", port=first.port) as second,
+    ):
         application = Application(first, table)
 
         def has_both():

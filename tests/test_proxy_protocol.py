@@ -58,6 +58,7 @@ def resident_megabytes(proxy):
 @pytest.mark.parametrize("version", [3, 5, 6, 0x41, 0x42])
 def test_other_versions_are_refused_in_the_words_that_drivers_look_for(proxy, version):
     wire = proxy.wire(starts=False)
+    wire.version = version
     wire.socket.sendall(frame(OPTIONS, stream=7, version=version))
 
     answer = wire.receive()

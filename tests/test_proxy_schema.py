@@ -5,7 +5,7 @@ from harness import EVENTS
 from proxies import Proxy, Twins
 from samples import skewed_events
 from servers import eventually
-from wire import INVALID, LOGGED, integer
+from wire import INVALID, LOGGED, QUERY, cell, frame, integer, parameters
 
 ROWS = skewed_events(600)
 ALL = "SELECT * FROM {t}"
@@ -112,6 +112,36 @@ def test_truncate_in_the_middle_of_a_move_brings_no_row_back(proxy):
     assert proxy.db.stored_count(twins.managed, "data") == 1
 
 
+def test_truncate_takes_earlier_deletes_away_and_spares_pails_own_tables(proxy):
+    db, wire = proxy.db, proxy.wire()
+    table = db.create()
+    wire.query(f"DELETE FROM {table} WHERE tenant = 'a'").ok()
+
+    wire.query(f"TRUNCATE {table}").ok()
+    wire.query(f"INSERT INTO {table} (tenant, at, id) VALUES ('a', 0, '1') USING TIMESTAMP 1").ok()
+
+    for own in (f".{db.backing_tables(table)['directory']}", "_control.control"):
+        assert "pail's own" in wire.query(f"TRUNCATE {db.keyspace}{own}").message
+    assert len(wire.rows(f"SELECT * FROM {table}")) == 1
+
+
+def test_a_table_that_is_made_while_a_drop_is_finishing_stays(proxy):
+    db, table = proxy.db, proxy.db.adopt([], "--yes")
+
+    with Proxy(db) as dropper:
+        dropper.stop()
+        dropper.start(fault="drop.half_done:freeze")
+        wire = dropper.wire()
+        wire.socket.sendall(frame(QUERY, cell(f"DROP TABLE {table}") + parameters()))
+        dropper.process.await_frozen()
+        db.session.execute(f"CREATE TABLE {table} ({EVENTS})")
+        db.insert(table, ROWS[:1])
+        dropper.process.thaw()
+        wire.receive().ok()
+
+    assert len(proxy.wire().rows(f"SELECT * FROM {table}")) == 1
+
+
 def test_drop_takes_the_backing_tables_and_frees_the_name(proxy):
     db, twins = proxy.db, adopt_twins(proxy)
     twins.rows(ALL, prepared=True)
@@ -212,9 +242,14 @@ def test_a_rehearsal_lets_everything_through_and_is_told_before_the_migration(pr
     assert twins.rows("SELECT tenant, count(*) FROM {t} GROUP BY tenant", page=3)
     twins.batch(LOGGED, [(dated, [integer(year * 32 * 10**9, 8)]) for year in (1, 2)]).ok()
     twins.run("SELECT missing FROM {t} GROUP BY tenant")
+    twins.rows("INSERT INTO {t} (tenant, at, id, ref) VALUES ('a', 0, '1', ?)", ["x" * 65_100])
+    for number in range(1, 30):
+        twins.rows(f"SELECT avg(writetime(note)){', id' * number} FROM {{t}} WHERE tenant = 'no'")
+    twins.rows("DELETE FROM {t} WHERE tenant = 'a'")
 
     for told in (db.run("status").stdout, db.run(*words, status=1).stderr):
         assert all(cause in told for cause in ("IF NOT EXISTS", "GROUP BY", "spans buckets"))
+        assert "past a limit" in told and told.count("avg is not served") == 10
         assert "secret" not in told and "missing" not in told
     assert db.rows("moves", twins.managed) == []
     db.run(*words, "--yes")

@@ -4,7 +4,9 @@ import struct
 import uuid
 
 import pytest
+from harness import EVENTS
 from proxies import Twins
+from servers import eventually
 from wire import ANY, COUNTER, INVALID, LOGGED, THREE, UNAVAILABLE, UNSET, cell, collection, integer
 
 COLUMNS = """tenant text, "timestamp" timestamp, id timeuuid, ref text, note text, "Big" bigint,
@@ -72,6 +74,7 @@ READS = [
     "SELECT JSON tenant, token(tenant), \"Big\", ttl(note), place FROM {t} WHERE tenant = 'a'",
     'SELECT sum("Big"), sum(f), sum(v), sum(d), min(id), max(note), max(path) FROM {t}',
     "SELECT count(*), sum(v), sum(d), sum(f), min(f), note FROM {t} WHERE tenant = 'nobody'",
+    "SELECT id FROM {t} WHERE ((tenant = 'a')) AND (timestamp > 1704067200000 + 86400000)",
     "SELECT DISTINCT tenant FROM {t} LIMIT 2",
     "SELECT tenant FROM {t} WHERE token(tenant) > token('a')",
     "SELECT tenant FROM {t} WHERE token(tenant) > 0 AND token(tenant) <= -9223372036854775808",
@@ -180,6 +183,7 @@ def test_a_batch_takes_only_writes(twins):
         ("SELECT count(*) + 1 FROM {t}", "aggregate"),
         ("SELECT JSON max(path) FROM {t}", "collection"),
         ("SELECT twice(f) FROM {t}", "user-defined"),
+        ("SELECT exp(f, f) FROM {t}", "user-defined"),
         ("ALTER TABLE {t} ADD more list<int>", "list"),
         ("ALTER TABLE {t} ADD (fine int, shared int STATIC)", "static"),
         ("ALTER TABLE {t} DROP ref", "reference"),
@@ -187,11 +191,12 @@ def test_a_batch_takes_only_writes(twins):
     ],
 )
 def test_what_is_not_served_is_refused_with_its_cause(twins, proxy, text, cause):
-    twins.db.session.execute(
-        f"CREATE FUNCTION IF NOT EXISTS {twins.db.keyspace}.twice (f float) RETURNS NULL ON NULL "
-        "INPUT RETURNS float LANGUAGE java AS 'return f * 2;'"
-    )
     wire, text = proxy.wire(), text.replace("{t}", twins.managed)
+    for head in ("twice (f float)", "exp (f float, g float)"):
+        wire.query(
+            f"CREATE FUNCTION IF NOT EXISTS {twins.db.keyspace}.{head} RETURNS NULL ON NULL INPUT "
+            "RETURNS float LANGUAGE java AS 'return f * 2;'"
+        ).ok()
 
     for answer in (wire.query(text), wire.execute(text)):
         assert answer.error == INVALID and cause in answer.message
@@ -270,3 +275,53 @@ def test_a_logged_batch_is_whole_even_if_the_proxy_dies_in_it(proxy):
 
     assert proxy.wire().rows(f"SELECT at FROM {table}") == [(stamp,) for stamp in stamps[3:]]
     db.run("width", table, "--tenant", "b", "1d", "--yes")  # takes the dead one off the roster
+
+
+def test_a_large_logged_batch_of_one_bucket_passes_while_the_origin_is_kept(proxy):
+    db, wire = proxy.db, proxy.wire()
+    table = db.adopt([], "--yes")
+    row = f"INSERT INTO {table} (tenant, at, id, note) VALUES ('a', 0, ?, ?)"
+    batch = [(row, [str(number), "x" * 1000]) for number in range(80)]
+
+    wire.batch(LOGGED, batch).ok()
+    assert "size limit" in db.run("status").stdout
+    db.run("migrate", table, "--tenant", "a", "--yes")
+    wire.batch(LOGGED, batch).ok()
+
+    assert len(wire.rows(f"SELECT id FROM {table}")) == 80
+    multiplied = f"UPDATE {table} SET note = ? WHERE tenant = 'a' AND at = 0 AND id IN ?"
+    ids = collection([str(number) for number in range(3000)])
+    assert "at most 32 MiB" in wire.query(multiplied, ["x" * 100_000, ids]).message
+
+
+def test_a_reference_entry_lasts_as_long_as_its_row(proxy):
+    db, wire = proxy.db, proxy.wire()
+    in_key = db.create(EVENTS, "--ref-column", "id", rest="WITH default_time_to_live = 1")
+    outside = db.create(EVENTS, "--ref-column", "ref")
+    for table in (in_key, outside):
+        row = "(tenant, at, id, ref) VALUES ('a', 0, 'r', 'r') USING TTL 0"
+        wire.query(f"INSERT INTO {table} {row}").ok()
+    change = "UPDATE {} SET ref = 'r', note = ? WHERE tenant = 'a' AND at = 0 AND id = 'r'"
+
+    assert wire.query(change.format(f"{outside} USING TTL 1"), [b"\xff"]).error == INVALID
+    wire.query(change.replace("ref = 'r', ", "").format(in_key), ["brief"]).ok()
+    eventually(lambda: wire.rows(f"SELECT note FROM {in_key}") == [(None,)])
+
+    for table in (in_key, outside):
+        assert len(db.rows("find", table, "--tenant", "a", "r")) == 1
+
+
+@pytest.mark.slow
+def test_a_tenant_among_too_many_tombstones_can_be_deleted(proxy):
+    db, names = proxy.db, [f"c{number}" for number in range(60)]
+    declared = ", ".join(f"{name} text" for name in names)
+    columns = f"t text, at timestamp, n int, {declared}, PRIMARY KEY (t, at, n)"
+    table, wire = db.create(columns, "--ref-column", "c0"), proxy.wire()
+    cells = f"DELETE {', '.join(names)} FROM {table} WHERE t = 'a' AND at = 0 AND n IN ?"
+    for first in range(0, 2000, 100):
+        wire.query(cells, [collection(range(first, first + 100))]).ok()
+    wire.query(f"INSERT INTO {table} (t, at, n, c0) VALUES ('a', 1, 0, 'r')").ok()
+
+    wire.query(f"DELETE FROM {table} WHERE t = 'a'").ok()
+
+    assert wire.rows(f"SELECT * FROM {table}") == [] and db.stored_count(table, "refs") == 0

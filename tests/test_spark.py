@@ -68,7 +68,9 @@ def test_spark_reads_each_row_once_through_the_proxy(cassandra):
     subprocess.run(fetch, cwd=db.folder, check=True)
 
     with Proxy(db) as proxy:
-        settings = [f"spark.cassandra.connection.{n}" for n in ("host=127.0.0.1", f"port={proxy.port}")]
+        settings = [
+            f"spark.cassandra.connection.{n}" for n in ("host=127.0.0.1", f"port={proxy.port}")
+        ]
         options = ["--jars", next(db.folder.glob("*.jar")), *(f"--conf={n}" for n in settings)]
         done = submit(db, *options, db.file(READER, ".py"), table)
 

@@ -132,6 +132,8 @@ class Answer:
 
 
 class Wire:
+    version = 4
+
     def __init__(self, url, password=None, tls=None, options=(), starts=True):
         address = urlsplit(url.split(",")[0])
         self.socket = socket.create_connection((address.hostname, address.port or 9042), 120)
@@ -161,7 +163,7 @@ class Wire:
         if len(header) < 9:
             raise ConnectionError("closed")
         version, flags, stream, opcode, size = struct.unpack(">BBhBI", header)
-        assert version == 0x84
+        assert version == 0x80 | self.version
         return flags, stream, opcode, self.file.read(size)
 
     def receive(self):

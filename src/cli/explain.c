@@ -48,11 +48,15 @@ static Status run_explain(Session *session, Error *error)
         {"table", TYPE_TEXT},
         {0},
     };
+    Bytes text = bytes_of_string(session_operand(session, 0));
     Script script;
 
-    TRY_IN(dml_parse(bytes_of_string(session_operand(session, 0)),
-                     session_option(session, OPTION_KEYSPACE), &session->arena, &script, error),
-           error, "pail does not serve this");
+    if (skim_statement(text, NULL, &session->arena).verb > VERB_BATCH) {
+        return MISUSE(error, "only a SELECT, INSERT, UPDATE, DELETE or BATCH opens partitions");
+    }
+    TRY_IN(
+        dml_parse(text, session_option(session, OPTION_KEYSPACE), &session->arena, &script, error),
+        error, "pail does not serve this");
     if (script.marker_count > 0) {
         return MISUSE(error, "write the values in place of the markers");
     }

@@ -5,6 +5,7 @@
 #include "cli/preview.h"
 #include "cli/quantity.h"
 #include "cli/terminal.h"
+#include "move/audit.h"
 #include "move/outlook.h"
 #include "move/wish.h"
 
@@ -93,6 +94,14 @@ static Status judge_outcome(Session *session, Wish wish, const Move *move, Error
 {
     const char *outcome = moving_describe(move, &session->arena);
 
+    if (wish == WISH_RECLAIM && move->phase == PHASE_COMPLETED &&
+        move->orders.kind == MOVE_RELEASE) {
+        return FAIL(
+            error,
+            "nothing was reclaimed: %s. If that was deleted from the plain table on purpose, "
+            "give --target-wins. Otherwise something writes to the origin directly",
+            move->note != NULL ? move->note : outcome);
+    }
     if (wish == WISH_RECLAIM && move->phase == PHASE_COMPLETED) {
         return FAIL(error,
                     "nothing was reclaimed: %s. Stop whatever writes to the origin directly. Then "
@@ -108,6 +117,25 @@ static Status judge_outcome(Session *session, Wish wish, const Move *move, Error
     return STATUS_OK;
 }
 
+/* A rollback deletes the plain table's rows, and others may have used it since the switch. */
+static Status check_release_untouched(Session *session, const Move *move, Error *error)
+{
+    Audit audit = {session->table, ALL_TENANTS};
+    Findings findings;
+
+    if (move->orders.kind != MOVE_RELEASE || move->phase != PHASE_COMPLETED) {
+        return STATUS_OK;
+    }
+    TRY(audit_sides(&audit, move, &findings, error));
+    if (findings.differing > 0) {
+        return FAIL(error,
+                    "the plain table has been changed directly, and a rollback would lose that: "
+                    "%s. To manage it again, pail drop the old table and adopt the plain one",
+                    findings.first);
+    }
+    return STATUS_OK;
+}
+
 static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
 {
     bool target_wins = session_option(session, OPTION_TARGET_WINS) != NULL;
@@ -120,6 +148,7 @@ static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
                              error));
     }
     TRY(table_open(&session->node, move.table, &session->table, error));
+    TRY(wish == WISH_ROLLBACK ? check_release_untouched(session, &move, error) : STATUS_OK);
     TRY(wish_for(session->store, id, wish, target_wins, error));
     if (session_option(session, OPTION_DETACH) != NULL) {
         return STATUS_OK;

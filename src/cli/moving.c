@@ -70,6 +70,10 @@ static Status take_up(Session *session, const Move *earlier, Move *move, Error *
         terminal_tell(arena_printf(&session->arena, "taking up move %" PRId64 ", which is %s",
                                    move->id, move->paused ? "paused" : phase_names[move->phase]));
     }
+    if (session_option(session, OPTION_KEEP) != NULL ||
+        session_option(session, OPTION_SHADOW) != NULL) {
+        terminal_tell("--keep and --shadow stay as they were when the move began");
+    }
     if (session_option(session, OPTION_MAX_RATE) == NULL || phase_has_ended(move->phase)) {
         return STATUS_OK;
     }
@@ -91,7 +95,7 @@ static Status start(Session *session, Proposer *propose, const void *context, Mo
     }
     TRY(apply_options(session, move, error));
     TRY(moving_settings(session, &settings, error));
-    return start_move(session->table, move, &settings, &session->arena, error);
+    return start_move(session->table, move, &settings, error);
 }
 
 Status moving_carry_out(Session *session, Proposer *propose, const void *context, Move *move,

@@ -48,8 +48,9 @@ const Command release_command = {
     .summary = "move every row into a plain table: the way out",
     .description =
         "Moves every row, verified, into a plain table that is new or empty, while the table is\n"
-        "in use. From then on pail reads and writes the plain table, and so may anyone else.\n"
-        "pail drop leaves it alone.",
+        "in use. From then on pail keeps the plain table current. Others may change it at once on "
+        "a\n"
+        "cluster, and on SQLite after pail drop, which leaves it alone.",
     .examples = "  pail release events --into plain_events\n"
                 "  pail release app.events --into app.events_plain --db cql://127.0.0.1",
     .fewest_operands = 1,

@@ -27,6 +27,34 @@ Status inquiry_list_views(Store *store, Arena *arena, ViewEntry **views, size_t 
     return STATUS_OK;
 }
 
+Status inquiry_list_functions(Store *store, Arena *arena, QualifiedName **functions, size_t *count,
+                              Error *error)
+{
+    enum { KEYSPACE, NAME, WIDTH };
+    static const char *const queries[] = {
+        "SELECT keyspace_name, function_name FROM system_schema.functions",
+        "SELECT keyspace_name, aggregate_name FROM system_schema.aggregates",
+    };
+
+    *functions = NULL;
+    *count = 0;
+    for (size_t i = 0; i < COUNT_OF(queries); i++) {
+        Statement statement = statement_begin(arena, queries[i]);
+        Reply reply;
+
+        TRY(statement_run(&statement, store, &reply, error));
+        TRY(reply_check_width(&reply, WIDTH, error));
+        for (size_t j = 0; j < reply.row_count; j++) {
+            Row row = reply_row(&reply, j);
+            QualifiedName name = {arena_string(arena, row[KEYSPACE]),
+                                  arena_string(arena, row[NAME])};
+
+            ARENA_PUSH(arena, *functions, *count, name);
+        }
+    }
+    return STATUS_OK;
+}
+
 enum { KEY_NAME, KEY_KIND, KEY_POSITION, KEY_ORDER, KEY_WIDTH };
 
 static size_t add_key_columns(const Reply *reply, const char *kind, Arena *arena, Schema *key)

@@ -14,6 +14,10 @@ typedef struct ViewEntry {
 Status inquiry_list_views(Store *store, Arena *arena, ViewEntry **views, size_t *count,
                           Error *error);
 
+/* Aggregates too. */
+Status inquiry_list_functions(Store *store, Arena *arena, QualifiedName **functions, size_t *count,
+                              Error *error);
+
 /* A table's or view's key: columns without their types. It has none if there is no such table. */
 Status inquiry_read_key(Store *store, QualifiedName name, Arena *arena, Schema *key, Error *error);
 

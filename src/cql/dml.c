@@ -123,6 +123,25 @@ static Status parse_condition(Parser *parser, Condition *condition)
     return STATUS_OK;
 }
 
+/* Takes the brackets that stand around a whole condition, and not around a tuple's columns. */
+static size_t accept_brackets(Parser *parser)
+{
+    for (size_t count = 0;; count++) {
+        Lexer ahead = parser->terms.lexer;
+
+        if (!lexer_accept(&ahead, "(")) {
+            return count;
+        }
+        if (!lexer_is_at(&ahead, "(")) {
+            lexer_advance(&ahead);
+            if (lexer_is_at(&ahead, ",") || lexer_is_at(&ahead, ")")) {
+                return count;
+            }
+        }
+        accept(parser, "(");
+    }
+}
+
 static Status parse_conditions(Parser *parser)
 {
     Dml *dml = parser->dml;
@@ -131,7 +150,13 @@ static Status parse_conditions(Parser *parser)
         Condition condition;
 
         TRY(check_count(parser, dml->condition_count));
+
+        size_t brackets = accept_brackets(parser);
+
         TRY(parse_condition(parser, &condition));
+        for (; brackets > 0; brackets--) {
+            TRY(expect(parser, ")"));
+        }
         ARENA_PUSH(parser->terms.arena, dml->conditions, dml->condition_count, condition);
     } while (accept(parser, "and"));
     return STATUS_OK;

@@ -18,7 +18,7 @@ bool function_is(Bytes function, const char *name)
     return *name == '\0';
 }
 
-/* A function of the user's may have such a name too, but then the database's is the one called. */
+/* A function of the user's may have such a name too, which only the schema can tell. */
 static bool is_native(Bytes function)
 {
     static const char names[] =
@@ -28,6 +28,8 @@ static bool is_native(Bytes function)
         "currenttimestamp currentdate currenttime currenttimeuuid current_timestamp current_date "
         "current_time current_timeuuid floor abs exp log log10 round map_keys map_values "
         "collection_count collection_min collection_max collection_sum collection_avg "
+        "varcharasblob blobasvarchar varchar_as_blob blob_as_varchar mask_null mask_default "
+        "mask_replace mask_inner mask_outer mask_hash "
         "similarity_cosine similarity_euclidean similarity_dot_product ";
     char word[EXCERPT_SIZE + 2];
 

@@ -1,5 +1,6 @@
 #include "move/proposal.h"
 
+#include "move/tailoring.h"
 #include "table/router.h"
 #include "table/tenants.h"
 #include "table/walk.h"
@@ -72,7 +73,7 @@ Status proposal_resize(Table *table, Span span, Cut cut, Arena *arena, Move *mov
     if (is_cut_so(move->source, cut, move->orders.pinned)) {
         move->source = (Layout){0};
     }
-    return STATUS_OK;
+    return move->orders.table_wide ? tailorings_keep(table, span, cut, error) : STATUS_OK;
 }
 
 typedef struct Search {

@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-enum { MOST_OBJECTIONS = 100 };
+enum { MOST_OBJECTIONS = 500, MOST_OF_ONE_CAUSE = 10 };
 
 Status rehearsal_lasts(Store *store, const Definition *definition, bool *lasts, Error *error)
 {
@@ -25,13 +25,23 @@ Status rehearsal_lasts(Store *store, const Definition *definition, bool *lasts, 
 static Status record(Store *store, const char *scope, Objection objection, Arena *arena,
                      Error *error)
 {
-    const char *identity = arena_printf(arena, "%s %s", objection.cause, objection.statement);
-    Bytes key = cell_of_bigint(arena, (int64_t)XXH3_64bits(identity, strlen(identity)));
+    Cell cause =
+        cell_of_bigint(arena, (int64_t)XXH3_64bits(objection.cause, strlen(objection.cause)));
+    Buffer joined = {0};
+    size_t alike = 0;
+
+    buffer_add(&joined, cause);
+    buffer_add_integer(&joined, sizeof(uint64_t),
+                       XXH3_64bits(objection.statement, strlen(objection.statement)));
+
+    Bytes key = buffer_finish(&joined, arena);
     ControlPage page;
 
     TRY(store->operations->control_scan(store, scope, CELL_NULL, arena, &page, error));
     for (size_t i = 0; i < page.count; i++) {
-        if (bytes_equal(page.records[i].key, key) || page.count >= MOST_OBJECTIONS) {
+        alike += bytes_start_with(page.records[i].key, cause);
+        if (bytes_equal(page.records[i].key, key) || alike == MOST_OF_ONE_CAUSE ||
+            page.count >= MOST_OBJECTIONS) {
             return STATUS_OK;
         }
     }

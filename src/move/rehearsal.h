@@ -15,7 +15,7 @@ typedef struct Objection {
 /* Holds for as long as the state's version does: a move's first barrier comes before it acts. */
 Status rehearsal_lasts(Store *store, const Definition *definition, bool *lasts, Error *error);
 
-/* Keeps each objection once, and no more than a hundred. */
+/* Keeps each objection once, and no more than ten of one cause. */
 Status rehearsal_record(Store *store, const char *table_id, Objection objection, Error *error);
 
 /* None once the rehearsal is over. They live in the arena. */

@@ -6,22 +6,33 @@
 
 #include <inttypes.h>
 
+/* `now` is another time once its move has switched. */
+static bool is_same_request(const Move *move, const Move *proposal)
+{
+    bool has_lapsed = phase_has_switched(move->phase) && strcasestr(move->asked, " now") != NULL &&
+                      move->orders.kind == MOVE_MIGRATE;
+
+    return strcmp(move->table_id, proposal->table_id) == 0 &&
+           bytes_equal(move->key, proposal->key) && move->orders.kind == proposal->orders.kind &&
+           strcmp(move->asked, proposal->asked) == 0 && move->wish != WISH_ROLLBACK &&
+           move->phase != PHASE_ROLLED_BACK && !has_lapsed;
+}
+
 Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move *earlier,
                           Error *error)
 {
-    Moves moves;
+    Arena scratch = {0};
+    Moves moves = {0};
+    int64_t id = 0;
+    Status status = moves_read(store, false, &scratch, &moves, error);
 
-    *earlier = (Move){0};
-    TRY(moves_read(store, false, arena, &moves, error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
-        if (strcmp(move->table_id, proposal->table_id) == 0 &&
-            bytes_equal(move->key, proposal->key) && move->orders.kind == proposal->orders.kind &&
-            strcmp(move->asked, proposal->asked) == 0 && move->wish != WISH_ROLLBACK &&
-            move->phase != PHASE_ROLLED_BACK) {
-            *earlier = *move;
-        }
+    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
+        id = is_same_request(&moves.items[i], proposal) ? moves.items[i].id : id;
     }
-    return STATUS_OK;
+    arena_destroy(&scratch);
+    TRY(status);
+    *earlier = (Move){0};
+    return id == 0 ? STATUS_OK : move_read(store, id, arena, earlier, error);
 }
 
 static bool is_in_the_way(const Move *other, const Move *proposal, const Route *route)
@@ -68,8 +79,8 @@ static Status clear_way(Table *table, const Move *other, const MoverSettings *se
     return mover_run(table, other->id, settings, arena, &ended, error);
 }
 
-Status start_move(Table *table, Move *proposal, const MoverSettings *settings, Arena *arena,
-                  Error *error)
+static Status clear_all(Table *table, const Move *proposal, const MoverSettings *settings,
+                        Arena *arena, Error *error)
 {
     Store *store = table->store;
     Route route;
@@ -82,7 +93,17 @@ Status start_move(Table *table, Move *proposal, const MoverSettings *settings, A
             TRY(clear_way(table, other, settings, arena, error));
         }
     }
+    return STATUS_OK;
+}
 
+Status start_move(Table *table, Move *proposal, const MoverSettings *settings, Error *error)
+{
+    Store *store = table->store;
+    Arena arena = {0};
+    Status status = clear_all(table, proposal, settings, &arena, error);
+
+    arena_destroy(&arena);
+    TRY(status);
     TRY(state_reserve(store, COUNTER_MOVES, 1, &proposal->id, error));
     TRY(state_reserve(store, COUNTER_GENERATIONS, 1, &proposal->orders.generation, error));
     proposal->phase_began = clock_wall_micros();

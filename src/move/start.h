@@ -13,8 +13,7 @@ Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move
  * Records the proposal as a move, and sets its id. A completed move whose kept source has some of
  * the same time is reclaimed first, unless that source is the origin. Any other is a failure.
  */
-Status start_move(Table *table, Move *proposal, const MoverSettings *settings, Arena *arena,
-                  Error *error);
+Status start_move(Table *table, Move *proposal, const MoverSettings *settings, Error *error);
 
 Status start_forget_dropped(Store *store, Arena *arena, Error *error);
 

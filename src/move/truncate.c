@@ -6,6 +6,8 @@
 #include "move/truncate.h"
 
 #include "move/wish.h"
+#include "table/barrier.h"
+#include "table/control.h"
 #include "table/router.h"
 
 typedef struct Hold {
@@ -34,6 +36,21 @@ static Status hold(void *argument, Error *error)
     return move_write(held->store, &move, error);
 }
 
+static Status count_truncation(void *argument, Error *error)
+{
+    Table *table = argument;
+    Arena arena = {0};
+    Definition definition;
+    Status status = definition_read(table->store, table->name, &arena, &definition, error);
+
+    if (status == STATUS_OK && definition.record_version != 0) {
+        definition.truncations++;
+        status = definition_write(table->store, &definition, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
 /* Entries go first: a row that is written meanwhile may be lost, but never unfindable. */
 static Status truncate_relations(Table *table, Arena *arena, Error *error)
 {
@@ -49,7 +66,8 @@ static Status truncate_relations(Table *table, Arena *arena, Error *error)
     if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
         TRY(store->operations->truncate(store, &table->plain, error));
     }
-    return STATUS_OK;
+    TRY(control_insist(count_truncation, table, error));
+    return barrier_tell_proxies(store, arena, &(Roster){0}, error);
 }
 
 static Status hold_and_truncate(Table *table, Arena *arena, Error *error)

@@ -46,6 +46,10 @@ static Status check_wish(const Move *move, Wish wish, Error *error)
     if (move->wish == WISH_ROLLBACK && move->phase == PHASE_COMPLETED) {
         return refuse(move, "it is being rolled back", error);
     }
+    if (wish == WISH_MEND && move->orders.kind == MOVE_RELEASE) {
+        return refuse(move, "mending would bring back what others delete from the plain table",
+                      error);
+    }
     if (move->phase != PHASE_COMPLETED && !(is_closed && wish == WISH_RECLAIM)) {
         return refuse(move, "that is only for a completed move", error);
     }
@@ -58,7 +62,8 @@ static Status set_wish(const Plea *plea, Move *move, Error *error)
     move->paused = false;
     if (move->phase > PHASE_COMPLETED) {
         move->wish = plea->wish;
-    } else if (move->wish != plea->wish || move->target_wins != plea->target_wins) {
+    } else if (move->wish != plea->wish || plea->wish == WISH_RECLAIM) {
+        /* A check that was cut off starts again: it says nothing of what was written since. */
         move->wish = plea->wish;
         move->target_wins = plea->target_wins;
         move->note = NULL;

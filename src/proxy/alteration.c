@@ -85,22 +85,17 @@ static Status check_alter(const Managed *managed, Lexer lexer, Arena *arena, Err
 
 Status alteration_check(const Recipe *recipe, Arena *arena, Error *error)
 {
-    const char *control_keyspace = recipe->tables[0]->node->store->control_keyspace;
-
     switch (recipe->skim.verb) {
     case VERB_ALTER_TABLE:
         return check_alter(recipe->tables[0], recipe->skim.rest, arena, error);
     case VERB_CREATE_TRIGGER:
         return FAIL(error, "a trigger would not see the rows that have left the origin");
-    case VERB_DROP_KEYSPACE:
-        return strcmp(recipe->skim.names[0].keyspace, control_keyspace) == 0
-                   ? FAIL(error, "%s says where the rows of pail's tables are", control_keyspace)
-                   : STATUS_OK;
     default:
         return STATUS_OK;
     }
 }
 
+/* The origin is left alone: a table that has its name by now is a new one. */
 static Status follow(Exchange *exchange, const Recipe *recipe, Error *error)
 {
     Worker *worker = exchange->worker;
@@ -113,8 +108,8 @@ static Status follow(Exchange *exchange, const Recipe *recipe, Error *error)
     for (size_t i = 0; i < recipe->table_count; i++) {
         const char *name = definition_name(&recipe->tables[i]->listed.schema, arena);
 
-        TRY_IN(catalog_drop(&worker->node, name, false, error), error,
-               "%s is dropped, and pail drop removes what is left of it", name);
+        TRY_IN(catalog_drop(&worker->node, name, true, error), error,
+               "%s is dropped, and pail drop --keep-origin removes what is left of it", name);
     }
     status_ignore(start_forget_dropped(worker->store, arena, error)); /* or the next worker does */
     return node_read_state(&worker->node, error);

@@ -49,6 +49,36 @@ const View *atlas_find_view(const Atlas *atlas, QualifiedName name)
     return NULL;
 }
 
+static bool calls(const Dml *dml, const char *function)
+{
+    for (Lexer lexer = lexer_of(dml->phrase.text); lexer.token.kind != TOKEN_END;) {
+        bool is_named =
+            lexer_is_at(&lexer, function) && lexer.token.text.data != dml->table_text.data;
+
+        lexer_advance(&lexer);
+        if (is_named && lexer_is_at(&lexer, "(")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Status atlas_check_functions(const Atlas *atlas, const Script *script, Error *error)
+{
+    for (size_t i = 0; i < atlas->function_count; i++) {
+        QualifiedName function = atlas->functions[i];
+
+        for (const Dml *dml = script->statements; dml < script->statements + script->count; dml++) {
+            if (dml->table.keyspace != NULL &&
+                strcmp(dml->table.keyspace, function.keyspace) == 0 && calls(dml, function.name)) {
+                return FAIL(error, "the user-defined function %s would run under pail's role",
+                            function.name);
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
 /* Gives whether the table is as the old atlas had it. */
 static bool add_table(Cartographer *cartographer, const Definition *definition, Atlas *atlas)
 {
@@ -113,11 +143,13 @@ static bool only_excludes_nulls(Bytes condition)
     return lexer.token.kind == TOKEN_END;
 }
 
-static Status add_views(Store *store, Atlas *atlas, Error *error)
+static Status add_views_and_functions(Store *store, Atlas *atlas, Error *error)
 {
     ViewEntry *entries;
     size_t count;
 
+    TRY(inquiry_list_functions(store, &atlas->arena, &atlas->functions, &atlas->function_count,
+                               error));
     TRY(inquiry_list_views(store, &atlas->arena, &entries, &count, error));
     for (const ViewEntry *entry = entries; entry < entries + count; entry++) {
         View view = {
@@ -147,7 +179,7 @@ static Status draw(void *argument, Error *error)
     Status status = add_tables(cartographer, atlas, &is_same, error);
 
     if (status == STATUS_OK && !is_same) {
-        status = add_views(cartographer->node->store, atlas, error);
+        status = add_views_and_functions(cartographer->node->store, atlas, error);
     }
     if (status == STATUS_OK) {
         cartographer->version = version;

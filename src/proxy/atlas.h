@@ -2,6 +2,7 @@
 #ifndef PAIL_PROXY_ATLAS_H
 #define PAIL_PROXY_ATLAS_H
 
+#include "cql/dml.h"
 #include "proxy/managed.h"
 
 typedef struct View {
@@ -19,6 +20,8 @@ typedef struct Atlas {
     size_t table_count;
     View *views;
     size_t view_count;
+    QualifiedName *functions; /* that users have defined */
+    size_t function_count;
 } Atlas;
 
 /* Keeps a worker's atlas current. Starts zeroed, but for the first. */
@@ -45,5 +48,8 @@ void atlas_release(Atlas *atlas);
 /* Each gives NULL if the name is not one of those. */
 Managed *atlas_find_table(const Atlas *atlas, QualifiedName name);
 const View *atlas_find_view(const Atlas *atlas, QualifiedName name);
+
+/* Fails if a call may be to a user's function that has the name of one of the database's. */
+Status atlas_check_functions(const Atlas *atlas, const Script *script, Error *error);
 
 #endif

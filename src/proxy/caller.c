@@ -192,7 +192,7 @@ typedef struct Inbox {
     Millis login_deadline;
 } Inbox;
 
-/* Drivers look for these words, and at the version of the frame that they come in. */
+/* Drivers look for these words. The Go driver reads them only in a frame of its own version. */
 static Status refuse_version(Caller *caller, Bytes header, Error *error)
 {
     enum { DIRECTION_BIT = 0x80, FIRST_WITH_WIDE_STREAMS = 3 };
@@ -205,6 +205,9 @@ static Status refuse_version(Caller *caller, Bytes header, Error *error)
     error_set(error, "Invalid or unsupported protocol version (%d); supported versions are (4/v4)",
               version);
     caller_answer_failure(caller, stream, error_give_code(error, SERVER_PROTOCOL), error);
+    if (version >= FIRST_WITH_WIDE_STREAMS) {
+        caller->outbox.data[caller->answer_start] = (uint8_t)(version | DIRECTION_BIT);
+    }
     return STATUS_FAILED;
 }
 

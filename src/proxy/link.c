@@ -192,10 +192,19 @@ static Status try_connecting(void *context, const Host *node, Error *error)
 Status link_deliver(Links *links, Link *link, Delivery *delivery, Error *error)
 {
     Approach approach = {link};
+    Status status = delivery->node != NULL
+                        ? try_connecting(&approach, delivery->node, error)
+                        : try_nodes(links, delivery->token, try_connecting, &approach, error);
 
-    TRY(delivery->node != NULL
-            ? try_connecting(&approach, delivery->node, error)
-            : try_nodes(links, delivery->token, try_connecting, &approach, error));
+    if (status != STATUS_OK && error_code(error) == SERVER_INVALID &&
+        link->settings.keyspace != NULL && !delivery->needs_keyspace) {
+        Link *plain = links_take(links, link->settings.token, NULL);
+
+        status = link_deliver(links, plain, delivery, error);
+        link_release(plain);
+        return status;
+    }
+    TRY(status);
     delivery->node = approach.node;
     TRY_IN(connection_relay(approach.connection, delivery->request, clock_after(ANSWER_TIMEOUT),
                             delivery->arena, &delivery->reply, error),

@@ -53,6 +53,7 @@ typedef struct Delivery {
     int64_t token;
     const Host *node; /* NULL for the first that can be reached, which is then set */
     Arena *arena;
+    bool needs_keyspace; /* otherwise it goes without, if that has been dropped */
     Reply reply;
 } Delivery;
 

@@ -124,7 +124,10 @@ Status preparation_recall(Exchange *exchange, Part *part, Error *error)
         return STATUS_OK;
     }
     part->memo->users++;
-    if (part->memo->edition != exchange->atlas->edition) {
+
+    /* What stood in the way of a refused one may have passed. */
+    if (part->memo->edition != exchange->atlas->edition ||
+        part->memo->recipe->kind == RECIPE_REFUSED) {
         TRY(renew(exchange, part, error));
     }
     part->recipe = part->memo != NULL ? part->memo->recipe : NULL;

@@ -38,7 +38,13 @@ Status reads_answer(Exchange *exchange, const Part *part, Error *error)
                          &fetch.start)) {
         return answer_foreign_state(exchange, recipe, error);
     }
-    TRY(fetch_page(&recipe->select, &evaluator, &fetch, error));
+
+    Status status = fetch_page(&recipe->select, &evaluator, &fetch, error);
+
+    if (status != STATUS_OK) {
+        return fetch.start.tenant == NULL ? refusal_reconsider(exchange, recipe, status, error)
+                                          : status;
+    }
     exchange_answer_rows(exchange, &recipe->result, fetch.row_count, fetch.paging_state);
     return STATUS_OK;
 }

@@ -13,19 +13,24 @@ typedef struct Kitchen {
 static void refuse(const Kitchen *kitchen, const Error *cause)
 {
     kitchen->recipe->kind = RECIPE_REFUSED;
-    kitchen->recipe->refusal = arena_string(kitchen->arena, bytes_of_string(cause->message));
+    bool is_syntax = bytes_start_with(bytes_of_string(cause->message), bytes_of_string("expected"));
+
+    kitchen->recipe->refusal = is_syntax
+                                   ? "pail does not know this way of writing it"
+                                   : arena_string(kitchen->arena, bytes_of_string(cause->message));
 }
 
 /* What compiling met. A column may be unknown because the origin was altered a moment ago. */
 static Status judge(const Kitchen *kitchen, const Managed *managed, Status status, Error *error)
 {
-    if (status == STATUS_CONFLICT && managed->followed_at < kitchen->exchange->began) {
+    bool is_behind = managed->following != STATUS_OK;
+
+    if (status == STATUS_CONFLICT && !is_behind &&
+        managed->followed_at < kitchen->exchange->began) {
         return STATUS_CONFLICT;
     }
     if (status != STATUS_OK) {
-        refuse(kitchen, status == STATUS_CONFLICT && managed->following != STATUS_OK
-                            ? &managed->obstacle
-                            : error);
+        refuse(kitchen, status == STATUS_CONFLICT && is_behind ? &managed->obstacle : error);
     }
     return STATUS_OK;
 }
@@ -167,6 +172,10 @@ static Status make_managed(const Kitchen *kitchen, Error *error)
         refuse(kitchen, error);
         return STATUS_OK;
     }
+    if (atlas_check_functions(kitchen->exchange->atlas, &recipe->script, error) != STATUS_OK) {
+        refuse(kitchen, error);
+        return STATUS_OK;
+    }
     return verb == VERB_SELECT ? make_select(kitchen, error) : make_write(kitchen, error);
 }
 
@@ -176,11 +185,32 @@ static bool concerns(const Kitchen *kitchen, QualifiedName name, const Managed *
     Verb verb = kitchen->recipe->skim.verb;
 
     if (verb == VERB_DROP_KEYSPACE) {
-        return strcmp(name.keyspace, managed->name.keyspace) == 0 ||
-               strcmp(name.keyspace, managed->node->store->control_keyspace) == 0;
+        return strcmp(name.keyspace, managed->name.keyspace) == 0;
     }
     return names_equal(managed->name, name) ||
            (verb == VERB_SELECT && view != NULL && view->base == managed);
+}
+
+/* Nodes remember what they have put there, so rows that come later would be lost. */
+static bool would_wreck_own_table(const Exchange *exchange, const Skim *skim, Arena *arena)
+{
+    const Atlas *atlas = exchange->atlas;
+    const QualifiedName *name = skim->names;
+
+    if (skim->verb <= VERB_USE || name->keyspace == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < atlas->table_count; i++) {
+        const Managed *managed = atlas->tables[i];
+        const char *mark = arena_printf(arena, "_pail_%s_", managed->listed.id);
+
+        if (strcmp(name->keyspace, exchange->worker->store->control_keyspace) == 0 ||
+            (name->name != NULL && strcmp(name->keyspace, managed->name.keyspace) == 0 &&
+             strstr(name->name, mark) != NULL)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void find_tables(const Kitchen *kitchen)
@@ -217,6 +247,11 @@ Status recipe_make(Exchange *exchange, Bytes text, const char *keyspace, Arena *
         made->kind = RECIPE_SYSTEM;
         return describe(&kitchen, dml_shape(made->script.statements, true, &exchange->arena),
                         &made->result, error);
+    }
+    if (would_wreck_own_table(exchange, &made->skim, &exchange->arena)) {
+        made->kind = RECIPE_REFUSED;
+        made->refusal = "that is one of pail's own, which follow the table that they back";
+        return STATUS_OK;
     }
     find_tables(&kitchen);
     return made->table_count > 0 ? make_managed(&kitchen, error) : STATUS_OK;

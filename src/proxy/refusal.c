@@ -15,13 +15,16 @@ static Status relay_if_rehearsing(void *argument, Error *error)
     Rehearsal *rehearsal = argument;
     Exchange *exchange = rehearsal->exchange;
     bool may_pass = !rehearsal->was_relayed;
+    size_t table_count = 0;
 
     for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
          part++) {
         for (size_t i = 0; i < part->recipe->table_count && may_pass; i++) {
             TRY(managed_ask_if_rehearsing(part->recipe->tables[i], &may_pass, error));
         }
+        table_count += part->recipe->table_count;
     }
+    may_pass &= table_count > 0;
     rehearsal->was_relayed |= may_pass;
     return may_pass ? relay_send(exchange, &rehearsal->reply, error) : STATUS_OK;
 }
@@ -59,13 +62,24 @@ Status refusal_answer(Exchange *exchange, const Recipe *recipe, const char *caus
 {
     bool was_relayed;
 
-    /* No rehearsal outlasts the loss of pail's own keyspace. */
-    if (recipe->skim.verb != VERB_DROP_KEYSPACE) {
-        TRY(refusal_try_relaying(exchange, recipe, cause, &was_relayed, error));
-        if (was_relayed) {
-            return STATUS_OK;
-        }
+    TRY(refusal_try_relaying(exchange, recipe, cause, &was_relayed, error));
+    if (was_relayed) {
+        return STATUS_OK;
     }
     TRY(relay_check_statement(exchange, recipe, error));
     return MISUSE(error, "pail refuses this: %s", cause);
+}
+
+/* The failure's own message may quote a value, so it is not what is recorded. */
+Status refusal_reconsider(Exchange *exchange, const Recipe *recipe, Status status, Error *error)
+{
+    bool was_relayed = false;
+    Error later;
+
+    if (status == STATUS_MISUSE || error_code(error) == SERVER_INVALID) {
+        status_ignore(refusal_try_relaying(
+            exchange, recipe, "one of its values is past a limit, or pail cannot work it out",
+            &was_relayed, &later));
+    }
+    return was_relayed ? STATUS_OK : status;
 }

@@ -100,7 +100,7 @@ Status relay_use(Exchange *exchange, const Recipe *recipe, Error *error)
     Link *link = links_take(links, exchange->link->settings.token, recipe->skim.names[0].keyspace);
     Query query = {recipe->text, .consistency = CONSISTENCY_ONE};
     Delivery delivery = {link_make_query(&query, &exchange->arena), links_any_token(links),
-                         .arena = &exchange->arena};
+                         .arena = &exchange->arena, .needs_keyspace = true};
     Status status = link_deliver(links, link, &delivery, error);
 
     if (status == STATUS_OK && delivery.reply.kind == RESULT_KEYSPACE) {

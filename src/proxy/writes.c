@@ -5,6 +5,9 @@
 #include "proxy/refusal.h"
 #include "proxy/rights.h"
 
+/* Cassandra refuses a batch of several partitions from 50 KiB, of which cells are only a part. */
+enum { NEARLY_TOO_LARGE = 20 * KIB };
+
 typedef struct Gathering {
     Exchange *exchange;
     Actions actions;
@@ -53,16 +56,19 @@ static Status add_part(Gathering *gathering, const Part *part, const Script *scr
     return STATUS_OK;
 }
 
-static bool has_left_bucket(const Action *first, const Action *action)
+static bool is_of_same_tenant(const Action *first, const Action *action)
+{
+    return action->table == first->table &&
+           cells_equal(action->write.partition, first->write.partition,
+                       first->table->schema->partition_count);
+}
+
+static bool is_in_same_bucket(const Action *first, const Action *action)
 {
     const Table *table = first->table;
 
-    if (action->table != table || !cells_equal(action->write.partition, first->write.partition,
-                                               table->schema->partition_count)) {
-        return false;
-    }
-    return first->write.row == NULL || action->write.row == NULL ||
-           !span_contains(
+    return first->write.row != NULL && action->write.row != NULL &&
+           span_contains(
                bucket_span(table->definition.width, table_instant_of(table, first->write.row)),
                table_instant_of(table, action->write.row));
 }
@@ -93,7 +99,10 @@ static Status warn_if_rehearsing(void *argument, Error *error)
 static void warn_of_spanning(Exchange *exchange, const Actions *actions)
 {
     const Action *first = actions->items;
-    bool spans = false;
+
+    /* A migration may pick a narrower width than the table's, and this one would then fail. */
+    bool spans = actions->is_atomic && actions->bytes > NEARLY_TOO_LARGE;
+    bool is_of_one_tenant = true;
     Error unused;
 
     if (actions->count < 2 || first->table == NULL || !first->table->definition.adopted ||
@@ -101,9 +110,10 @@ static void warn_of_spanning(Exchange *exchange, const Actions *actions)
         return;
     }
     for (const Action *action = first + 1; action < first + actions->count; action++) {
-        spans |= has_left_bucket(first, action);
+        is_of_one_tenant &= is_of_same_tenant(first, action);
+        spans |= is_of_one_tenant && !is_in_same_bucket(first, action);
     }
-    if (spans) {
+    if (spans && is_of_one_tenant) {
         status_ignore(node_run(&exchange->worker->node, warn_if_rehearsing,
                                &(Warning){exchange, exchange->parts}, &unused));
     }
@@ -134,6 +144,12 @@ static Status set_kind(const Exchange *exchange, Actions *actions, Error *error)
     return STATUS_OK;
 }
 
+static Status parse_foreign(Exchange *exchange, const Recipe *recipe, Script *script, Error *error)
+{
+    TRY(dml_parse(recipe->text, recipe->keyspace, &exchange->arena, script, error));
+    return atlas_check_functions(exchange->atlas, script, error);
+}
+
 Status writes_answer(Exchange *exchange, Error *error)
 {
     const Request *request = &exchange->request;
@@ -147,13 +163,17 @@ Status writes_answer(Exchange *exchange, Error *error)
         Script script = recipe->script;
 
         if (recipe->kind == RECIPE_RELAY &&
-            dml_parse(recipe->text, recipe->keyspace, &exchange->arena, &script, error) !=
-                STATUS_OK) {
+            parse_foreign(exchange, recipe, &script, error) != STATUS_OK) {
             const char *cause = arena_string(&exchange->arena, bytes_of_string(error->message));
 
             return refusal_answer(exchange, recipe, cause, error);
         }
-        TRY(add_part(&gathering, part, &script, error));
+
+        Status status = add_part(&gathering, part, &script, error);
+
+        if (status != STATUS_OK) {
+            return refusal_reconsider(exchange, recipe, status, error);
+        }
     }
     TRY(batch_apply(&exchange->worker->node, &gathering.actions, &exchange->arena, error));
     warn_of_spanning(exchange, &gathering.actions);

@@ -107,6 +107,20 @@ static Status check_empty(Database *database, const Schema *relation, Error *err
     return has_rows ? FAIL(error, "%s is not empty", relation->name) : STATUS_OK;
 }
 
+/* It is made again with pail's own types, which must cost the user no column. */
+static Status check_columns(Database *database, const Schema *relation, Error *error)
+{
+    sqlite3_stmt *statement;
+    bool is_same;
+
+    TRY(database_prepare(database, "SELECT * FROM \"%w\"", relation->name, &statement, error));
+    is_same = (size_t)sqlite3_column_count(statement) == relation->column_count;
+    for (int i = 0; is_same && i < sqlite3_column_count(statement); i++) {
+        is_same = schema_column(relation, sqlite3_column_name(statement, i)) != NULL;
+    }
+    return is_same ? STATUS_OK : FAIL(error, "%s has other columns", relation->name);
+}
+
 Status plain_create(Database *database, const Schema *relation, Error *error)
 {
     Buffer sql = {0};
@@ -115,6 +129,7 @@ Status plain_create(Database *database, const Schema *relation, Error *error)
     TRY(sqlite_has(&database->store, relation, &exists, error));
     if (exists) {
         TRY(check_empty(database, relation, error));
+        TRY(check_columns(database, relation, error));
     }
     buffer_printf(&sql, "DROP TABLE IF EXISTS \"%s\"; CREATE TABLE ", relation->name);
     name_render(NULL, relation->name, &sql);

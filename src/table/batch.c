@@ -1,6 +1,6 @@
 /*
  * Single rows are staged like any write, and go to the store as two bundles: the sources of moves
- * and then their targets. An atomic batch has all that reads see in the first, also the buckets
+ * and then their targets. An atomic batch has all that reads see in one of them, also the buckets
  * that its range deletes meet. Range deletes then take the usual path, which reaches the rest.
  *
  * A delete reads its rows first, to take their reference entries with it. For more rows than a page
@@ -8,6 +8,7 @@
  */
 #include "table/batch.h"
 
+#include "cql/reply.h"
 #include "runtime/fault.h"
 #include "table/bounds.h"
 #include "table/erase.h"
@@ -53,10 +54,8 @@ static Status find_staging(Application *application, Table *table, Staging **sta
         }
     }
 
-    /* A row may have both of its sides among the first. */
-    Staging added = staging_begin(table, 2 * application->actions->count, application->arena);
+    Staging added = staging_begin(table, application->actions->count, application->arena);
 
-    added.puts_read_side_first = application->actions->is_atomic;
     ARENA_PUSH(application->arena, application->stagings, application->staging_count, added);
     *staging = &application->stagings[application->staging_count - 1];
     return table_catch_up(table, error);
@@ -114,6 +113,30 @@ static Status stage(Application *application, const Action *action, Error *error
                                            : STATUS_OK;
 }
 
+/* A target that is not read from is mended before the switch, so it needs no log. */
+static Status fill_bundles(Application *application, Error *error)
+{
+    const Actions *actions = application->actions;
+    size_t read_from_second = 0;
+
+    for (size_t i = 0; i < application->staging_count; i++) {
+        read_from_second += application->stagings[i].rows_read_from_second;
+    }
+
+    bool goes_as_one =
+        actions->is_atomic && read_from_second > 0 && read_from_second < actions->count;
+
+    application->second.is_atomic = actions->is_atomic && read_from_second > 0;
+    for (size_t i = 0; i < application->staging_count; i++) {
+        Staging *staging = &application->stagings[i];
+
+        TRY(staging_prepare(staging, application->attempts > 0, actions->consistency, error));
+        add_placement(&application->first, &staging->first);
+        add_placement(goes_as_one ? &application->first : &application->second, &staging->second);
+    }
+    return STATUS_OK;
+}
+
 static Status apply_bundles(void *argument, Error *error)
 {
     Application *application = argument;
@@ -127,18 +150,15 @@ static Status apply_bundles(void *argument, Error *error)
     for (size_t i = 0; i < actions->count; i++) {
         TRY(stage(application, &actions->items[i], error));
     }
-    for (size_t i = 0; i < application->staging_count; i++) {
-        Staging *staging = &application->stagings[i];
-
-        TRY(staging_prepare(staging, application->attempts > 0, actions->consistency, error));
-        add_placement(&application->first, &staging->first);
-        add_placement(&application->second, &staging->second);
-    }
+    TRY(fill_bundles(application, error));
     application->attempts++;
 
-    /* A target that lacks some of these is mended before the switch, so they need no log. */
-    application->second.is_atomic = false;
-    TRY(store->operations->apply(store, &application->first, application->arena, error));
+    Status status = store->operations->apply(store, &application->first, application->arena, error);
+
+    for (size_t i = 0; status != STATUS_OK && i < application->staging_count; i++) {
+        staging_abandon(&application->stagings[i], actions->consistency);
+    }
+    TRY(status);
     FAULT_POINT("batch.before_mirror", error);
     return store->operations->apply(store, &application->second, application->arena, error);
 }
@@ -170,7 +190,15 @@ static Status find_entries(void *argument, size_t index, Error *error)
     if (!route_reaches(&route, HOME_BUCKETS, SPAN_ALL)) {
         return STATUS_OK;
     }
-    TRY(table_read(table, &aftermath->selection, MOST_DOOMED_ROWS, &cursor, arena, &rows, error));
+
+    /* Rows among too many tombstones cannot be read, but can still be deleted. */
+    Status status =
+        table_read(table, &aftermath->selection, MOST_DOOMED_ROWS, &cursor, arena, &rows, error);
+
+    if (status != STATUS_OK) {
+        aftermath->needs_sweep = true;
+        return error_code(error) == SERVER_READ_FAILURE ? STATUS_OK : status;
+    }
     aftermath->needs_sweep = cursor.remaining > 0;
     for (size_t i = 0; i < rows.count && !aftermath->needs_sweep; i++) {
         Cell reference = rows.rows[i][table_reference_index(table)];

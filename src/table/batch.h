@@ -15,6 +15,7 @@ typedef struct Action {
 typedef struct Actions {
     Action *items;
     size_t count;
+    size_t bytes;   /* of their keys and values */
     bool is_atomic; /* reads will see all of them or none, in the end */
     Consistency consistency;
 } Actions;

@@ -172,7 +172,7 @@ static json_t *to_json(const Definition *definition, Arena *arena)
     schema_render(&definition->schema, &schema);
     return json_pack(
         "{s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:i, s:I, s:s*, s:b, s:b, s:b, s:s*, s:s*, s:I, "
-        "s:I}",
+        "s:I, s:i}",
         /* clang-format off */
         "id", definition->id,
         "state", state_names[definition->state],
@@ -191,7 +191,8 @@ static json_t *to_json(const Definition *definition, Arena *arena)
         "origin_id", definition->origin.id,
         "origin", definition->origin.description,
         "origin_last_drop", (json_int_t)definition->origin.last_drop,
-        "revision", (json_int_t)definition->revision
+        "revision", (json_int_t)definition->revision,
+        "truncations", definition->truncations
         /* clang-format on */
     );
 }
@@ -220,6 +221,7 @@ static Status from_json(json_t *object, Arena *arena, Definition *definition, Er
         .origin.description = field_string(&fields, "origin"),
         .origin.last_drop = field_integer(&fields, "origin_last_drop"),
         .revision = field_integer(&fields, "revision"),
+        .truncations = (int32_t)field_integer(&fields, "truncations"),
     };
     if (fields.damaged || definition->id == NULL || schema == NULL || width == NULL) {
         return CONTROL_DAMAGED(error, "a table");

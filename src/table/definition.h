@@ -40,6 +40,7 @@ typedef struct Definition {
     bool has_left_origin; /* a move out of it has gone beyond a rollback */
     Sighting origin;
     int64_t revision; /* rises with each change of the schema */
+    int32_t truncations;
     int64_t record_version;
 } Definition;
 

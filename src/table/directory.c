@@ -5,7 +5,8 @@
  * would race with a writer that has already opened the bucket.
  *
  * A record is replayed only in generations that its delete knew of. One that was never finished
- * would otherwise hide, in a later move's target, rows that the source still has.
+ * would otherwise hide, in a later move's target, rows that the source still has. Nor is it
+ * replayed after a TRUNCATE, which takes a plain table's tombstones away.
  */
 #include "table/directory.h"
 
@@ -158,29 +159,44 @@ typedef struct Newcomers {
     size_t count;
 } Newcomers;
 
+typedef struct Replay {
+    const Newcomers *newcomers;
+    const Row *records;
+    Arena arena;
+} Replay;
+
+static Status replay_record(void *argument, size_t index, Error *error)
+{
+    Replay *replay = argument;
+    const Newcomers *newcomers = replay->newcomers;
+    Row record = replay->records[index];
+    Deletion deletion = {
+        .table = newcomers->table,
+        .tenant = newcomers->tenant,
+        .timestamp = cell_integer(record[DIRECTORY_START]),
+        .consistency = CONSISTENCY_QUORUM,
+        .newest_generation = cell_integer(record[DIRECTORY_NEWEST]),
+        .buckets = newcomers->buckets,
+    };
+
+    if (cell_integer(record[DIRECTORY_TRUNCATIONS]) < deletion.table->definition.truncations) {
+        return STATUS_OK;
+    }
+    if (!key_range_unpack(deletion.table->schema, record[DIRECTORY_BOUNDS], &replay->arena,
+                          &deletion.range)) {
+        return FAIL(error, "a delete recorded in the directory is damaged");
+    }
+    return delete_in_buckets(&deletion, newcomers->count, error);
+}
+
 static Status replay_page(void *context, const Page *page, Error *error)
 {
-    const Newcomers *newcomers = context;
-    Arena arena = {0};
-    Status status = STATUS_OK;
+    enum { RECORDS_AT_ONCE = 16 };
+    Replay replay = {context, page->rows};
+    size_t width = MIN_OF(replay.newcomers->table->store->parallelism, RECORDS_AT_ONCE);
+    Status status = tasks_run(page->count, width, replay_record, &replay, error);
 
-    for (size_t i = 0; status == STATUS_OK && i < page->count; i++) {
-        Row record = page->rows[i];
-        Deletion deletion = {
-            .table = newcomers->table,
-            .tenant = newcomers->tenant,
-            .timestamp = cell_integer(record[DIRECTORY_START]),
-            .consistency = CONSISTENCY_QUORUM,
-            .newest_generation = cell_integer(record[DIRECTORY_NEWEST]),
-            .buckets = newcomers->buckets,
-        };
-
-        status = key_range_unpack(deletion.table->schema, record[DIRECTORY_BOUNDS], &arena,
-                                  &deletion.range)
-                     ? delete_in_buckets(&deletion, newcomers->count, error)
-                     : FAIL(error, "a delete recorded in the directory is damaged");
-    }
-    arena_destroy(&arena);
+    arena_destroy(&replay.arena);
     return status;
 }
 
@@ -300,6 +316,8 @@ static Status record_then_delete(Deletion *deletion, int64_t newest_generation, 
                     life > LONGEST_TTL ? TTL_NONE : life};
 
     row[DIRECTORY_NEWEST] = cell_of_bigint(arena, newest_generation);
+    row[DIRECTORY_TRUNCATIONS] =
+        cell_of_integer(arena, sizeof(int32_t), table->definition.truncations);
     TRY(store->operations->write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM,
                                  error));
     FAULT_POINT("delete.recorded", error);

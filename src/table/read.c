@@ -56,6 +56,10 @@ static Status read_page(void *argument, Error *error)
     if (route.passage_count == 0) {
         return status;
     }
+    /* Others may change a table that has been released, so its source may be out of date. */
+    if (status != STATUS_OK && route.layout.segments->home == HOME_PLAIN) {
+        return status;
+    }
     if (status != STATUS_OK) {
         Layout kept = route_other_side(&route, STAGE_SWITCHED, span_of(reading), reading->arena);
 

@@ -117,8 +117,7 @@ Status references_collect(const Table *table, const Route *route, const Write *r
         Write entry = *slotted[i].write;
 
         /* Where the reference is in the key, the row may have cells that outlive this TTL. */
-        if (entry.operation != NULL && entry.ttl != TTL_DEFAULT &&
-            index < table->schema->clustering_count) {
+        if (entry.operation != NULL && index < table->schema->clustering_count) {
             entry.ttl = TTL_NONE;
         }
         entry.row =

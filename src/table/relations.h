@@ -19,6 +19,7 @@ enum {
     DIRECTORY_SHARDS,
     DIRECTORY_NEWEST,
     DIRECTORY_CELL_COUNT,
+    DIRECTORY_TRUNCATIONS = DIRECTORY_WIDTH, /* of a delete, which has no width */
 };
 
 /* For a table without a reference, `references` has a name but no columns. */

@@ -74,11 +74,9 @@ static Status place_run(Staging *staging, const Run *run, Error *error)
     Layout second;
 
     route_for_writes(&run->route, deletes, staging->arena, &first, &second);
-    bool goes_first = staging->puts_read_side_first && is_read_from(run, second);
-
+    staging->rows_read_from_second += is_read_from(run, second);
     TRY(placement_add(&staging->first, first, run->rows, run->count, error));
-    TRY(placement_add(goes_first ? &staging->first : &staging->second, second, run->rows,
-                      run->count, error));
+    TRY(placement_add(&staging->second, second, run->rows, run->count, error));
     if (deletes || table->definition.reference == NULL ||
         !route_reaches(&run->route, HOME_BUCKETS, run->span)) {
         return STATUS_OK;
@@ -120,4 +118,26 @@ Status staging_prepare(Staging *staging, bool is_repeat, Consistency consistency
     TRY(references_write(staging->table, &staging->entries, consistency, error));
     FAULT_POINT("write.before_rows", error);
     return STATUS_OK;
+}
+
+void staging_abandon(Staging *staging, Consistency consistency)
+{
+    Entries *entries = &staging->entries;
+    bool expires_by_default = schema_default_ttl(staging->table->schema) > 0;
+    size_t count = 0;
+    Error unused;
+
+    for (size_t i = 0; i < entries->count; i++) {
+        Write entry = entries->writes[i];
+
+        if (entry.ttl > 0 || (entry.ttl == TTL_DEFAULT && expires_by_default)) {
+            entry.ttl = TTL_NONE;
+            entry.timestamp += entry.timestamp < INT64_MAX;
+            entries->writes[count++] = entry;
+        }
+    }
+    entries->count = count;
+
+    /* If this fails too, pail verify --repair is what mends it. */
+    status_ignore(references_write(staging->table, entries, consistency, &unused));
 }

@@ -13,11 +13,10 @@
 typedef struct Staging {
     Table *table;
     Arena *arena;
-    /* For single rows of an atomic batch: the side that is read is always among the first. */
-    bool puts_read_side_first;
     Placement first;
     Placement second;
     Entries entries;
+    size_t rows_read_from_second; /* counted only of rows that are added singly */
 } Staging;
 
 Staging staging_begin(Table *table, size_t most_rows, Arena *arena);
@@ -28,5 +27,8 @@ Status staging_add(Staging *staging, const Write *rows, size_t count, Error *err
 /* Opens the buckets and writes the entries. `is_repeat` says that the request is being run again.
  */
 Status staging_prepare(Staging *staging, bool is_repeat, Consistency consistency, Error *error);
+
+/* After the rows have failed: their entries' TTLs must not cut short those of rows that stay. */
+void staging_abandon(Staging *staging, Consistency consistency);
 
 #endif

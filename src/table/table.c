@@ -70,6 +70,7 @@ static void adopt_settings(Table *table, const Definition *current)
     known->width = current->width;
     known->references_filled = current->references_filled;
     known->has_left_origin = current->has_left_origin;
+    known->truncations = current->truncations;
     table->is_outdated |= known->revision != current->revision;
     if (known->reference == NULL && current->reference != NULL) {
         known->reference = schema_column(table->schema, current->reference)->name;

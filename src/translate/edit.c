@@ -3,6 +3,9 @@
 #include "table/row_limits.h"
 #include "translate/json_row.h"
 
+/* IN lists multiply what a request carries. */
+enum { MOST_WRITTEN_BYTES = 32 * MIB };
+
 typedef struct Compiler {
     Edit *edit;
     Arena *arena;
@@ -166,10 +169,17 @@ static Status add_action(const Draft *draft, const Cell *tenant, Row row, const 
                          Error *error)
 {
     Arena *arena = draft->evaluator->arena;
+    const Schema *schema = draft->edit->table->schema;
     Operation *operation = draft->operation;
 
     if (draft->actions->count >= MOST_COMBINATIONS) {
         return MISUSE(error, "a request may change at most %d rows or ranges", MOST_COMBINATIONS);
+    }
+    draft->actions->bytes += cells_size(operation->clause.values, operation->clause.value_count) +
+                             cells_size(tenant, schema->partition_count) +
+                             (row != NULL ? cells_size(row, schema->clustering_count) : 0);
+    if (draft->actions->bytes > MOST_WRITTEN_BYTES) {
+        return MISUSE(error, "a request may write at most %d MiB", MOST_WRITTEN_BYTES / MIB);
     }
     if (range != NULL) {
         operation = ARENA_NEW(arena, Operation);

@@ -8,7 +8,10 @@
 #include "runtime/clock.h"
 #include "runtime/utf8.h"
 #include "table/cursor.h"
+#include "translate/arithmetic.h"
 #include "translate/constant.h"
+
+enum { LONGEST_TTL = 20 * 365 * 86400 };
 
 static Status refuse_type(Bytes text, const Type *type, Error *error)
 {
@@ -236,36 +239,6 @@ static Status evaluate_container(const Evaluator *evaluator, const Term *term, c
     return join(evaluator, type, members, term->item_count, cell, error);
 }
 
-/*
- * In a write, arithmetic is done in the column's type. The database is asked with a SELECT, where
- * the operands must say so themselves. Of a time and a duration, only the first is of that type.
- */
-static Phrase with_types(Phrase phrase, const Type *type, Arena *arena)
-{
-    Buffer text = {0};
-    bool wants_operand = true;
-    int call_depth = 0;
-
-    for (Lexer lexer = lexer_of(phrase.text); lexer.token.kind != TOKEN_END;
-         lexer_advance(&lexer)) {
-        TokenKind kind = lexer.token.kind;
-        bool is_value = kind == TOKEN_NUMBER || kind == TOKEN_STRING || lexer_is_at(&lexer, "?") ||
-                        lexer_is_at(&lexer, ":");
-
-        if (is_value && wants_operand && call_depth == 0 &&
-            (type_is_number(type) || text.size == 0)) {
-            buffer_printf(&text, "(%s)", type_kind_name(type->kind));
-        }
-        call_depth += lexer_is_at(&lexer, "(") && (call_depth > 0 || !wants_operand);
-        call_depth -= lexer_is_at(&lexer, ")") && call_depth > 0;
-        wants_operand = kind == TOKEN_SYMBOL && !is_value && !lexer_is_at(&lexer, ")");
-        buffer_add(&text, lexer.token.text);
-        buffer_add_string(&text, lexer_is_at(&lexer, "-") && text.size == 1 ? "" : " ");
-    }
-    phrase.text = buffer_finish(&text, arena);
-    return phrase;
-}
-
 Status evaluate_term(const Evaluator *evaluator, const Term *term, const Type *type, Cell *cell,
                      Error *error)
 {
@@ -285,8 +258,9 @@ Status evaluate_term(const Evaluator *evaluator, const Term *term, const Type *t
     case TERM_PAIRS:
         return evaluate_container(evaluator, term, type, cell, error);
     default:
-        return ask_database(evaluator, with_types(term->phrase, type, evaluator->arena), type, cell,
-                            error);
+        type = arithmetic_type(term, type);
+        return ask_database(evaluator, arithmetic_with_types(term->phrase, type, evaluator->arena),
+                            type, cell, error);
     }
 }
 
@@ -369,8 +343,8 @@ Status evaluate_ttl(const Evaluator *evaluator, const Term *term, int32_t *ttl, 
     Cell cell;
 
     TRY(evaluate_setting(evaluator, term, TYPE_INT, "TTL", &cell, error));
-    if (cell_integer(cell) < 0) {
-        return MISUSE(error, "A TTL must be greater or equal to 0");
+    if (cell_integer(cell) < 0 || cell_integer(cell) > LONGEST_TTL) {
+        return MISUSE(error, "A TTL must be from 0 to %d seconds", LONGEST_TTL);
     }
     *ttl = cell_is_unset(cell) ? TTL_DEFAULT : (int32_t)cell_integer(cell);
     return STATUS_OK;

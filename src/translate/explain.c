@@ -207,6 +207,10 @@ static Status read_limits(Explainer *explainer, const Select *select, const Eval
     bool counts_rows = !select->sorts_tenants_together && !select->where.filters;
 
     for (size_t i = 0; i < dml->selector_count; i++) {
+        if (dml->selectors[i].column != NULL) {
+            TRY(where_find_column(select->table->schema, dml->selectors[i].column, &(size_t){0},
+                                  error));
+        }
         counts_rows &= dml->selectors[i].kind < SELECTOR_COUNT_ROWS;
     }
     TRY(evaluate_limit(evaluator, counts_rows ? dml->limit : NULL, &explainer->left, error));

@@ -1,6 +1,7 @@
 /*
- * Tenants are read one after another, and a tenant's ranges in turn. Each read is a request of its
- * own, so a long count or scan holds no move up.
+ * Rows are taken from one tenant after another, and from a tenant's ranges in turn. While tenants
+ * turn out to be small, the first rows of more and more of them are read at once. Each read is a
+ * request of its own, so a long count or scan holds no move up.
  */
 #include "translate/fetch.h"
 
@@ -9,7 +10,14 @@
 #include "translate/reach.h"
 #include "translate/result.h"
 
-enum { LARGEST_READ = 5000, SMALLEST_SIEVED_READ = 500 };
+enum { LARGEST_READ = 5000, SMALLEST_SIEVED_READ = 500, WIDEST_WAVE = 64, HEAD_START_ROWS = 64 };
+
+/* A tenant that waits its turn, and the first rows of its first range once they are read. */
+typedef struct HeadStart {
+    Read read;
+    Cursor cursor;
+    Rows rows;
+} HeadStart;
 
 typedef struct Fetcher {
     const Select *select;
@@ -24,6 +32,11 @@ typedef struct Fetcher {
     Bookmark place; /* of the last row taken */
     Buffer resume;  /* a key that outlasts the scratch arena */
     bool is_done;
+
+    Arena wave_arena;
+    HeadStart *wave;
+    size_t wave_count;
+    size_t wave_width;
 } Fetcher;
 
 static uint64_t left_of(uint64_t limit, uint64_t taken)
@@ -98,59 +111,111 @@ static Row rewind_past(Fetcher *fetcher, Row key)
     return cells_unpack(&reader, fetcher->fetch->scratch, size);
 }
 
-static Status read_range(Fetcher *fetcher, const Read *read, Row after, Error *error)
+static Status take_rows(Fetcher *fetcher, const Rows *rows, Error *error)
 {
-    Cursor cursor = {after, NO_LIMIT};
+    for (size_t i = 0; i < rows->count && rows_wanted(fetcher) > 0; i++) {
+        if (reach_admits_row(&fetcher->reach, rows->rows[i])) {
+            TRY(take_row(fetcher, rows->rows[i], error));
+        }
+    }
+    return *fetcher->fetch->is_abandoned ? FAIL(error, "the client has gone") : STATUS_OK;
+}
 
+static Status read_range(Fetcher *fetcher, const Read *read, Cursor cursor, Error *error)
+{
     while (cursor.remaining > 0 && rows_wanted(fetcher) > 0) {
         uint64_t wanted = rows_wanted(fetcher);
         Rows rows;
 
-        if (*fetcher->fetch->is_abandoned) {
-            return FAIL(error, "the client has gone");
-        }
         wanted = MAX_OF(wanted, fetcher->reach.sieve_count > 0 ? SMALLEST_SIEVED_READ : 1);
         cursor.after = rewind_past(fetcher, cursor.after);
         TRY(table_read(fetcher->select->table, read, MIN_OF(wanted, LARGEST_READ), &cursor,
                        fetcher->fetch->scratch, &rows, error));
-        for (size_t i = 0; i < rows.count && rows_wanted(fetcher) > 0; i++) {
-            if (reach_admits_row(&fetcher->reach, rows.rows[i])) {
-                TRY(take_row(fetcher, rows.rows[i], error));
-            }
-        }
+        TRY(take_rows(fetcher, &rows, error));
     }
     return STATUS_OK;
 }
 
-static Status read_tenant(Fetcher *fetcher, const Cell *tenant, Row after, Error *error)
+static Read make_read(const Fetcher *fetcher, const Cell *tenant, size_t range)
 {
     const Select *select = fetcher->select;
     Ranges ranges = fetcher->reach.ranges;
-    Read read = {
+
+    return (Read){
         .tenant = tenant,
+        .range = ranges.items[select->reverse ? ranges.count - 1 - range : range],
         .reverse = select->reverse,
+        .reference =
+            select->table->definition.references_filled ? fetcher->reach.reference : CELL_NULL,
         .consistency = fetcher->fetch->consistency,
         .projection = &fetcher->projection,
     };
+}
 
-    if (select->table->definition.references_filled) {
-        read.reference = fetcher->reach.reference;
-    }
+/* Goes on from `first` in the first range, and from `after` in the others. */
+static Status read_tenant(Fetcher *fetcher, const Cell *tenant, Cursor first, Row after,
+                          Error *error)
+{
     fetcher->place.tenant = tenant;
-    for (size_t i = 0; i < ranges.count; i++) {
-        read.range = ranges.items[select->reverse ? ranges.count - 1 - i : i];
-        TRY(read_range(fetcher, &read, after, error));
+    for (size_t i = 0; i < fetcher->reach.ranges.count; i++) {
+        Read read = make_read(fetcher, tenant, i);
+
+        TRY(read_range(fetcher, &read, i == 0 ? first : (Cursor){after, NO_LIMIT}, error));
     }
+    return STATUS_OK;
+}
+
+static Status read_head(void *argument, size_t index, Error *error)
+{
+    Fetcher *fetcher = argument;
+    HeadStart *head = &fetcher->wave[index];
+
+    return table_read(fetcher->select->table, &head->read,
+                      MIN_OF(fetcher->tenant_limit, HEAD_START_ROWS), &head->cursor,
+                      &fetcher->wave_arena, &head->rows, error);
+}
+
+static Status read_wave(Fetcher *fetcher, Error *error)
+{
+    size_t count = fetcher->wave_count;
+    uint64_t taken = fetcher->place.taken;
+
+    TRY(count > 1 ? tasks_run(count, count, read_head, fetcher, error) : STATUS_OK);
+    for (size_t i = 0; i < count && !fetcher->is_done; i++) {
+        const HeadStart *head = &fetcher->wave[i];
+
+        fetcher->place.tenant = head->read.tenant;
+        fetcher->place.taken_of_tenant = 0;
+        TRY(take_rows(fetcher, &head->rows, error));
+        TRY(read_tenant(fetcher, head->read.tenant, head->cursor, NULL, error));
+    }
+
+    bool were_small = fetcher->place.taken - taken < count * HEAD_START_ROWS;
+
+    fetcher->wave_width = were_small ? MIN_OF(count * 4, WIDEST_WAVE) : 1;
+    fetcher->wave = NULL;
+    fetcher->wave_count = 0;
+    arena_rewind(&fetcher->wave_arena);
     return STATUS_OK;
 }
 
 static Status visit_tenant(void *context, const Cell *tenant, Error *error)
 {
     Fetcher *fetcher = context;
+    Arena *arena = &fetcher->wave_arena;
 
-    fetcher->place.taken_of_tenant = 0;
-    return reach_admits_tenant(&fetcher->reach, tenant) ? read_tenant(fetcher, tenant, NULL, error)
-                                                        : STATUS_OK;
+    if (fetcher->reach.ranges.count == 0 || !reach_admits_tenant(&fetcher->reach, tenant)) {
+        return STATUS_OK;
+    }
+    if (fetcher->reach.tenants.count == 1) {
+        return read_tenant(fetcher, tenant, (Cursor){NULL, NO_LIMIT}, NULL, error);
+    }
+
+    const Cell *copy = cells_copy(arena, tenant, fetcher->select->table->schema->partition_count);
+    HeadStart head = {make_read(fetcher, copy, 0), {NULL, NO_LIMIT}};
+
+    ARENA_PUSH(arena, fetcher->wave, fetcher->wave_count, head);
+    return fetcher->wave_count >= fetcher->wave_width ? read_wave(fetcher, error) : STATUS_OK;
 }
 
 static Bytes position_of(int64_t token, Arena *arena)
@@ -205,13 +270,14 @@ static Status read_tenants(Fetcher *fetcher, Error *error)
         TRY(find_start(fetcher, &next, error));
         fetcher->place = *start;
         fetcher->is_done = start->taken >= fetcher->limit;
-        TRY(read_tenant(fetcher, start->tenant, start->key, error));
+        TRY(read_tenant(fetcher, start->tenant, (Cursor){start->key, NO_LIMIT}, start->key, error));
         next++;
     }
     for (; next < named.count && !fetcher->is_done; next++) {
         TRY(visit_tenant(fetcher, named.items[next], error));
     }
-    return fetcher->select->where.names_tenants ? STATUS_OK : scan_ring(fetcher, error);
+    TRY(fetcher->select->where.names_tenants ? STATUS_OK : scan_ring(fetcher, error));
+    return read_wave(fetcher, error);
 }
 
 static void bind_projection(Fetcher *fetcher, const Evaluator *evaluator)
@@ -271,5 +337,6 @@ Status fetch_page(const Select *select, const Evaluator *evaluator, Fetch *fetch
     fetch->row_count = fetcher.result.count;
     result_destroy(&fetcher.result);
     buffer_destroy(&fetcher.resume);
+    arena_destroy(&fetcher.wave_arena);
     return status;
 }

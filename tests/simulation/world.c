@@ -286,7 +286,7 @@ Status order_place(Actor *actor, Order order, int64_t *id, Error *error)
     move.shadow = order.shadow;
     move.orders.range_count = RANGE_COUNT;
     if (status == STATUS_OK && move.source.count > 0) {
-        status = start_move(actor->table, &move, &settings, &arena, error);
+        status = start_move(actor->table, &move, &settings, error);
     }
     *id = move.id;
     arena_destroy(&arena);
