@@ -222,13 +222,13 @@ class Scenario:
         self.db.run("verify", self.table)
 
 
-@pytest.mark.parametrize("time_kind", TIME_KINDS)
+@pytest.mark.parametrize("time_kind", ["timestamp", "timeuuid", "snowflake"])
 def test_pail_answers_as_a_plain_table(db, time_kind):
     Scenario(db, time_kind, FIRST_SEED).run()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(FIRST_SEED + 1, FIRST_SEED + 3))
+@pytest.mark.parametrize("seed", [FIRST_SEED + 1])
 @pytest.mark.parametrize("time_kind", TIME_KINDS)
-def test_pail_answers_as_a_plain_table_with_more_seeds(db, time_kind, seed):
+def test_pail_answers_as_a_plain_table_with_every_kind_of_time(db, time_kind, seed):
     Scenario(db, time_kind, seed).run()

@@ -41,6 +41,22 @@ size_t cells_size(const Cell *cells, size_t count)
     return size;
 }
 
+void cells_write(Buffer *buffer, const Cell *cells, size_t count)
+{
+    uint8_t *next = buffer_extend(buffer, cells_size(cells, count) + count * CELL_LENGTH_SIZE);
+
+    for (const Cell *cell = cells; cell < cells + count; cell++) {
+        int64_t absent = cell->data == NULL ? CELL_LENGTH_NULL : CELL_LENGTH_UNSET;
+
+        big_endian_store(next, CELL_LENGTH_SIZE,
+                         cell_has_value(*cell) ? cell->size : (uint64_t)absent);
+        next += CELL_LENGTH_SIZE;
+        if (cell->size > 0) {
+            next = mempcpy(next, cell->data, cell->size);
+        }
+    }
+}
+
 void cells_pack(Buffer *buffer, const Cell *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

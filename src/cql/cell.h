@@ -78,6 +78,7 @@ static inline Cell cell_of_bigint(Arena *arena, int64_t value)
 Cell *cells_copy(Arena *arena, const Cell *cells, size_t count);
 bool cells_equal(const Cell *left, const Cell *right, size_t count);
 size_t cells_size(const Cell *cells, size_t count);
+void cells_write(Buffer *buffer, const Cell *cells, size_t count);
 void cells_pack(Buffer *buffer, const Cell *cells, size_t count);
 Cell *cells_unpack(Reader *reader, Arena *arena, size_t count);
 

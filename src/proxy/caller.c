@@ -9,7 +9,7 @@
 #include "proxy/greeting.h"
 
 enum {
-    READ_SIZE = 8 * KIB,
+    READ_SIZE = 4 * KIB,
     LARGEST_IDLE_BUFFER = 256 * KIB,
     LARGEST_GREETING = 64 * KIB,
     SMALLEST_COMPRESSED = 512,
@@ -19,10 +19,10 @@ enum {
 
     /* How many requests a caller may have under way: more while its answers are small. */
     NARROWEST_WINDOW = 32,
-    WIDEST_WINDOW = 256,
+    WIDEST_WINDOW = 128,
     LARGE_ANSWER = 256 * KIB,
     FULL_OUTBOX = 1 * MIB,
-    MOST_EXCHANGES = 1024, /* of one worker */
+    MOST_EXCHANGES = 256, /* of one worker */
 };
 
 static void hang_up(Caller *caller)
@@ -106,13 +106,20 @@ void caller_answer_failure(Caller *caller, int16_t stream, Status status, const 
     }
 }
 
+static void call_next(Worker *worker)
+{
+    if (!TAILQ_EMPTY(&worker->queue)) {
+        signal_wake(&TAILQ_FIRST(&worker->queue)->eased);
+    }
+}
+
 void caller_end_exchange(Caller *caller, size_t request_size)
 {
     caller->exchange_count--;
     caller->request_bytes -= request_size;
     caller->worker->exchange_count--;
     signal_wake(&caller->eased);
-    signal_wake(&caller->worker->eased);
+    call_next(caller->worker);
     if (caller->worker->is_draining && caller->exchange_count == 0) {
         socket_stop_reading(caller->socket);
     }
@@ -140,18 +147,27 @@ void callers_dismiss(Worker *worker, bool at_once)
     }
 }
 
+static bool is_full(const Caller *caller)
+{
+    return caller->exchange_count >= caller->window || caller->outbox.size >= FULL_OUTBOX ||
+           caller->request_bytes >= LARGEST_REQUEST;
+}
+
+/* Callers that find the worker full are let in by turns. */
 static void await_room(Caller *caller)
 {
-    while (!caller->is_gone) {
-        if (caller->exchange_count >= caller->window || caller->outbox.size >= FULL_OUTBOX ||
-            caller->request_bytes >= LARGEST_REQUEST) {
-            signal_await(&caller->eased, MILLIS_FOREVER);
-        } else if (caller->worker->exchange_count >= MOST_EXCHANGES) {
-            signal_await(&caller->worker->eased, MILLIS_FOREVER);
-        } else {
-            return;
-        }
+    Worker *worker = caller->worker;
+
+    while (!caller->is_gone && is_full(caller)) {
+        signal_await(&caller->eased, MILLIS_FOREVER);
     }
+    TAILQ_INSERT_TAIL(&worker->queue, caller, in_queue);
+    while (!caller->is_gone &&
+           (worker->exchange_count >= MOST_EXCHANGES || TAILQ_FIRST(&worker->queue) != caller)) {
+        signal_await(&caller->eased, MILLIS_FOREVER);
+    }
+    TAILQ_REMOVE(&worker->queue, caller, in_queue);
+    call_next(worker);
 }
 
 static void take_frame(Caller *caller, Frame frame)
@@ -287,7 +303,7 @@ static void serve(void *argument)
     }
 
     LIST_REMOVE(caller, in_worker);
-    signal_wake(&worker->eased);
+    signal_wake(&worker->caller_left);
     link_release(caller->link);
     socket_free(caller->socket);
     buffer_destroy(&caller->outbox);

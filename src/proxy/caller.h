@@ -29,6 +29,7 @@ struct Caller {
     size_t window;
     Signal eased;
     LIST_ENTRY(Caller) in_worker;
+    TAILQ_ENTRY(Caller) in_queue;
 };
 
 /* Serves the connection on a fiber of its own, and closes it. */

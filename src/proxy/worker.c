@@ -96,6 +96,7 @@ static Status get_ready(Worker *worker, Error *error)
     worker->cartographer.node = &worker->node;
     worker->links.topology = topology;
     worker->peers = (Peers){&worker->node, hear_of_peer, worker};
+    TAILQ_INIT(&worker->queue);
     memos_init(&worker->statements, STATEMENT_MEMORY);
     memos_init(&worker->shapes, SHAPE_MEMORY);
 
@@ -135,7 +136,7 @@ static void drain(Worker *worker)
     signal_wake(&worker->drained);
     callers_dismiss(worker, false);
     while (!LIST_EMPTY(&worker->callers)) {
-        if (!signal_await(&worker->eased, deadline)) {
+        if (!signal_await(&worker->caller_left, deadline)) {
             worker->node.is_stopping = true;
             callers_dismiss(worker, true);
             deadline = MILLIS_FOREVER;

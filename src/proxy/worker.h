@@ -37,8 +37,9 @@ typedef struct Worker {
     LIST_HEAD(, Caller) callers;
     Exchange *idle_exchanges;
     size_t idle_count;
-    size_t exchange_count; /* under way */
-    Signal eased;          /* an exchange or a caller has ended */
+    size_t exchange_count;      /* under way */
+    TAILQ_HEAD(, Caller) queue; /* of those that wait for an exchange to end */
+    Signal caller_left;
     bool is_draining;
     Signal drained;
 } Worker;

@@ -84,13 +84,17 @@ bool buffer_add_from_hex(Buffer *buffer, Bytes digits)
 void buffer_add_quoted(Buffer *buffer, Bytes text, char quote)
 {
     buffer_add_byte(buffer, (uint8_t)quote);
+
+    uint8_t *next = buffer_reserve(buffer, 2 * text.size + 1);
+
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == (uint8_t)quote) {
-            buffer_add_byte(buffer, (uint8_t)quote);
+            *next++ = (uint8_t)quote;
         }
-        buffer_add_byte(buffer, text.data[i]);
+        *next++ = text.data[i];
     }
-    buffer_add_byte(buffer, (uint8_t)quote);
+    *next++ = (uint8_t)quote;
+    buffer->size = (size_t)(next - buffer->data);
 }
 
 void buffer_drop_front(Buffer *buffer, size_t count)

@@ -87,9 +87,7 @@ static void write_row(Result *result)
         write_json(result);
         return;
     }
-    for (size_t i = 0; i < result->select->column_count; i++) {
-        cell_write(result->rows, result->cells[i]);
-    }
+    cells_write(result->rows, result->cells, result->select->column_count);
 }
 
 static void keep_value(Aggregate *aggregate, Cell cell)
@@ -160,20 +158,26 @@ Status result_add(Result *result, const Cell *tenant, Row row, Error *error)
     uint8_t token[sizeof(int64_t)];
 
     make_room(result);
-    for (size_t i = 0; i < select->column_count; i++) {
+
+    Cell *cells = result->cells;
+    size_t count = select->column_count;
+
+    for (size_t i = 0; i < count; i++) {
         const ResultColumn *column = &select->columns[i];
 
-        if (column->provenance == FROM_TOKEN) {
+        if (column->provenance == FROM_ROW) {
+            cells[i] = row[column->index];
+        } else if (column->provenance == FROM_TENANT) {
+            cells[i] = tenant[column->index];
+        } else {
             size_t size = select->table->schema->partition_count;
 
             big_endian_store(token, sizeof token, (uint64_t)token_of_partition(tenant, size));
-            result->cells[i] = bytes_of(token, sizeof token);
-        } else {
-            result->cells[i] = (column->provenance == FROM_ROW ? row : tenant)[column->index];
+            cells[i] = bytes_of(token, sizeof token);
         }
-        if (result->aggregates != NULL) {
-            TRY(fold(&result->aggregates[i], column, result->cells[i], error));
-        }
+    }
+    for (size_t i = 0; result->aggregates != NULL && i < count; i++) {
+        TRY(fold(&result->aggregates[i], &select->columns[i], cells[i], error));
     }
     if (result->aggregates == NULL) {
         write_row(result);
