@@ -79,7 +79,7 @@ class Twins:
         return answer.error, columns, len(rows), answer.state is not None, *rows
 
     def compare(self, send, shown):
-        """Gives the plain table's last answer, and its rows. Pages come from the proxies in turn."""
+        """Gives the plain table's last answer, and its rows. The proxies take turns by page."""
         ours, theirs, rows = None, None, []
         while True:
             theirs = send(self.direct, self.plain, theirs and theirs.state)

@@ -4,6 +4,7 @@ import signal
 import socket
 import struct
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -223,7 +224,8 @@ def test_drivers_see_proxies_for_nodes(proxy, table):
         assert wire.query("SELECT * FROM system.local").columns == real.columns
 
         second.stop()
-        eventually(lambda: wire.rows("SELECT peer FROM system.peers"))
+        time.sleep(0.2)  # for which a list of peers may be reused
+        assert wire.rows("SELECT peer FROM system.peers") == [(address,)]
         third.wire().query(f"CREATE TABLE {db.new_name()} (k int PRIMARY KEY)").ok()
         hear(wire, b"SCHEMA_CHANGE", b"CREATED")
         second.start()

@@ -223,7 +223,8 @@ def test_now_is_worked_out_once_for_both_sides_of_a_move(proxy):
 
 
 def test_equal_keys_in_other_bytes_are_one_row(proxy):
-    columns = "tenant int, id bigint, d decimal, s frozen<set<int>>, n int, PRIMARY KEY (tenant, id, d, s)"
+    key = "PRIMARY KEY (tenant, id, d, s)"
+    columns = f"tenant int, id bigint, d decimal, s frozen<set<int>>, n int, {key}"
     twins = Twins(proxy.db, [proxy], columns)
     proxy.db.run("adopt", twins.managed, "--time-unit", "ms", "--time-shift", 22, "--yes")
     proxy.db.run("migrate", twins.managed, "--all", "--ranges", 1, "--yes")

@@ -33,7 +33,7 @@ def adopted_write(row):
 
 
 class Traffic:
-    """Late events, overwrites and deletes through two nodes, each checked by a read on the other."""
+    """Late events, overwrites and deletes on two nodes, each checked by a read on the other."""
 
     def __init__(self, db, table, rows):
         self.nodes = [db.driver(table, "--lease", "30s") for _ in range(2)]
@@ -167,9 +167,8 @@ def test_what_one_replica_alone_holds_is_found(db, servers):
         execute(f"UPDATE {data} SET note = 'wrong' WHERE {wrong}")
         execute(f"DELETE FROM {data} WHERE {missing}")
         execute(f"UPDATE {data} SET note = 'extra' WHERE {wrong[:-1]} too'")
-        execute(
-            f"INSERT INTO {table} (tenant, at, id, note) VALUES ('big', '{lone['at']}', 'lone', 'n')"
-        )
+        values = f"'big', '{lone['at']}', 'lone', 'n'"
+        execute(f"INSERT INTO {table} (tenant, at, id, note) VALUES ({values})")
 
     assert "4 wrong" in db.run("verify", table, status=1).stdout
     db.run(*words)
