@@ -31,12 +31,12 @@ def free_ports():
     raise RuntimeError("no free ports")
 
 
-def eventually(probe, seconds=90):
+def eventually(probe, seconds=90, pause=0.05):
     """Waits until the probe gives something true, and gives that."""
     deadline = time.monotonic() + seconds
     while not (result := probe()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

@@ -73,6 +73,7 @@ class Traffic:
     def run(self):
         while not self.stopping:
             self.step()
+            time.sleep(0.03)
 
 
 @contextmanager
@@ -93,7 +94,7 @@ def await_copying(db, table, least_rows):
         move = db.move(table)
         return move["phase"] == "copying" and move["rows"] > least_rows and move["rows"]
 
-    return eventually(has_got_there, PATIENCE)
+    return eventually(has_got_there, PATIENCE, pause=1)
 
 
 def see_through_failures(db, servers, table):
@@ -114,7 +115,7 @@ def see_through_failures(db, servers, table):
         impatient = copy.copy(db)
         impatient.options = [*db.options[:-1], "15s"]  # of --timeout
         last = impatient.start("work", table, "--lease", "30s")
-        eventually(lambda: "replica" in (db.move(table)["waiting"] or ""), PATIENCE)
+        eventually(lambda: "replica" in (db.move(table)["waiting"] or ""), PATIENCE, pause=2)
         assert db.move(table)["phase"] == "verifying"
     finally:
         servers.script("start-node", 2)
