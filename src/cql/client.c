@@ -219,6 +219,9 @@ static Status run_with_retries(Attempt *attempt, Error *error)
         deadline = deadline == 0 ? clock_after(attempt->client->patience) : deadline;
         if (code != SERVER_NO_ERROR && code != SERVER_BOOTSTRAPPING) {
             refusal = *error;
+            if (code == SERVER_UNAVAILABLE) {
+                error_add_context(&refusal, "too few replicas are up");
+            }
             was_refused = true;
         } else if ((rank + 1) % topology_host_count(topology) != 0) {
             continue;

@@ -56,7 +56,7 @@ static bool is_certain_string(TypeKind kind, Bytes text)
 static bool is_certain_word(const Type *type, Bytes text)
 {
     enum { UUID_TEXT_SIZE = 36 };
-    Reader reader = reader_of(text);
+    Reader reader = {text};
 
     reader_accept(&reader, '-');
     bool is_number = reader_take_while(&reader, byte_is_digit).size > 0;
