@@ -51,7 +51,7 @@ void cells_write(Buffer *buffer, const Cell *cells, size_t count)
         big_endian_store(next, CELL_LENGTH_SIZE,
                          cell_has_value(*cell) ? cell->size : (uint64_t)absent);
         next += CELL_LENGTH_SIZE;
-        if (cell_has_value(*cell)) {
+        if (cell->data != NULL) {
             next = mempcpy(next, cell->data, cell->size);
         }
     }
