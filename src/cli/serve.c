@@ -164,9 +164,9 @@ const Command serve_command = {
         "Speaks the native protocol. Statements on pail's tables run through their buckets, and\n"
         "all others pass through. Clients log in with their own roles. It also works on the open\n"
         "moves. SIGTERM answers the requests under way, and gives the lease back.",
-    .examples = "  pail serve --db cql://127.0.0.1 --cql 127.0.0.1:9043\n"
-                "  pail serve --db cql://pail@db1,db2 --cql 0.0.0.0:9042 --advertise 10.0.0.7 \\\n"
-                "      --cert proxy.pem",
+    .examples =
+        "  pail serve --db cql://127.0.0.1 --cql 127.0.0.1:9043\n"
+        "  pail serve --db cql://db1 --cql 0.0.0.0:9042 --advertise 10.0.0.7 --cert proxy.pem",
     .options = WITH(CQL) | WITH(ADVERTISE) | WITH(THREADS) | WITH(CERT) | WITH(KEY) |
                WITH(CLIENT_CA) | WITH(JOBS) | WITH(YES),
     .run = run_serve,
