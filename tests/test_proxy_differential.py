@@ -2,11 +2,11 @@
 
 import json
 import os
-import time
 from collections import Counter
 
 import pytest
 from proxies import Proxy, Twins
+from servers import eventually
 from statements import Generator
 from wire import LOGGED, UNLOGGED
 
@@ -24,6 +24,7 @@ class Traffic:
     def __init__(self, twins, generator):
         self.twins, self.generator = twins, generator
         self.seen = Counter()
+        self.phases = set()
 
     def step(self):
         generator, choice = self.generator, self.generator.random.choice
@@ -36,7 +37,8 @@ class Traffic:
         prepared = generator.chance(0.6)
         page, skip = choice([0, 3, 10, 10, 5000]), prepared and generator.chance(0.5)
         if "ORDER BY" in text and ("tenant IN" in text or "region IN" in text):
-            page = 0  # the database cannot page that
+            page = 0  # the database cannot page that, and sorts `JSON *` wrongly
+            text = text.replace("JSON *", "*")
         answer, rows = self.twins.run(text, values, prepared, page=page, skip=skip)
         self.seen.update(statements=1, errors=answer.error is not None, rows=len(rows))
 
@@ -46,14 +48,15 @@ class Traffic:
         assert self.twins.rows("SELECT * FROM {t}", page=50)
 
     def during(self, phase, *words):
-        """The proxies do the move themselves."""
-        db, deadline = self.twins.db, time.monotonic() + 200
+        """The proxies do the move. The statements are the same however long that takes."""
+        db, table = self.twins.db, self.twins.managed
         db.run(*words, "--detach", "--yes")
-        while (move := db.move(self.twins.managed))["phase"] != phase:
-            assert time.monotonic() < deadline, move
-            self.run(25)
-        self.run(60)
-        return move["id"]
+        for _ in range(12):
+            self.run(15)
+            self.phases.add(db.move(table)["phase"])
+        eventually(lambda: db.move(table)["phase"] == phase, pause=0.3)
+        self.run(50)
+        return db.move(table)["id"]
 
 
 def run_story(db, shape, seed):
@@ -88,6 +91,7 @@ def run_story(db, shape, seed):
         traffic.during("completed", "split", table, *bucket)
 
     db.run("verify", table)
+    assert traffic.phases - {"completed", "reclaimed", "rolled_back"}
     assert traffic.seen["rows"] > 2000
     assert 0 < traffic.seen["errors"] < traffic.seen["statements"] / 10
 

@@ -23,6 +23,7 @@ from wire import (
     QUERY,
     REGISTER,
     SUPPORTED,
+    UNLOGGED,
     UNPREPARED,
     Wire,
     cell,
@@ -164,6 +165,21 @@ def test_the_oldest_prepared_statements_make_room(proxy, table):
 
     assert wire.call(EXECUTE, short(ids[0]) + parameters()).error == UNPREPARED
     assert wire.call(EXECUTE, short(ids[-1]) + parameters()).rows
+
+
+@pytest.mark.slow
+def test_a_batch_goes_through_though_the_database_cannot_keep_its_statements(proxy):
+    """Its 700 forms are more than the database's whole cache holds."""
+    names = [f"c{number}" for number in range(700)]
+    declared = ", ".join(f"{name} int" for name in names)
+    table = proxy.db.create(f"t int, at date, {declared}, PRIMARY KEY (t, at)")
+    where, wire = "WHERE t = 1 AND at = '2024-01-01'", proxy.wire()
+    cleared = (", ".join(names[: index + 1]) for index in range(len(names)))
+    wire.query(f"UPDATE {table} SET c0 = 1, c699 = 1 {where}").ok()
+
+    wire.batch(UNLOGGED, [(f"DELETE {cells} FROM {table} {where}", []) for cells in cleared]).ok()
+
+    assert wire.rows(f"SELECT * FROM {table}") == []
 
 
 def test_a_forged_paging_state_reaches_no_other_tenant_or_table(proxy, table):

@@ -146,18 +146,20 @@ static Status find_id(Attempt *attempt, Bytes text, bool afresh, Bytes *id, Erro
     return STATUS_OK;
 }
 
-static Status send_query(Attempt *attempt, bool prepares_afresh, Error *error)
+typedef enum Naming { BY_KNOWN_ID, BY_FRESH_ID, BY_TEXT } Naming;
+
+static Status send_query(Attempt *attempt, Naming naming, Error *error)
 {
     const Query *query = attempt->query;
     const Query *parts = query->part_count > 0 ? query->parts : query;
     size_t count = MAX_OF(query->part_count, 1);
     Bytes *ids = ARENA_ARRAY(attempt->arena, Bytes, count);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && naming != BY_TEXT; i++) {
         if (i > 0 && parts[i - 1].prepare && bytes_equal(parts[i].text, parts[i - 1].text)) {
             ids[i] = ids[i - 1];
         } else if (parts[i].prepare) {
-            TRY(find_id(attempt, parts[i].text, prepares_afresh, &ids[i], error));
+            TRY(find_id(attempt, parts[i].text, naming == BY_FRESH_ID, &ids[i], error));
         }
     }
     attempt->body.size = 0;
@@ -170,8 +172,14 @@ static Status try_host(Attempt *attempt, Error *error)
         return prepare(attempt, attempt->query->text, error);
     }
 
-    Status status = send_query(attempt, false, error);
-    return attempt->reply->error_code == SERVER_UNPREPARED ? send_query(attempt, true, error)
+    Status status = send_query(attempt, BY_KNOWN_ID, error);
+
+    if (attempt->reply->error_code == SERVER_UNPREPARED) {
+        status = send_query(attempt, BY_FRESH_ID, error);
+    }
+
+    /* A node whose cache is full may forget a statement as soon as it has prepared it. */
+    return attempt->reply->error_code == SERVER_UNPREPARED ? send_query(attempt, BY_TEXT, error)
                                                            : status;
 }
 

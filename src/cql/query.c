@@ -33,7 +33,7 @@ static void add_values(const Cell *values, size_t count, Buffer *body)
 
 static void add_statement(const Query *query, Bytes id, Buffer *body)
 {
-    if (query->prepare) {
+    if (id.size > 0) {
         frame_add_string(body, id);
     } else {
         cell_write(body, query->text);
@@ -45,12 +45,12 @@ static void encode_batch(const Query *query, const Bytes *ids, Buffer *body)
     buffer_add_byte(body, query->is_logged ? BATCH_LOGGED : BATCH_UNLOGGED);
     buffer_add_integer(body, 2, query->batch_size + query->part_count);
     for (size_t i = 0; i < query->batch_size; i++) {
-        buffer_add_byte(body, query->prepare);
+        buffer_add_byte(body, ids[0].size > 0);
         add_statement(query, ids[0], body);
         add_values(query->values + i * query->value_count, query->value_count, body);
     }
     for (size_t i = 0; i < query->part_count; i++) {
-        buffer_add_byte(body, query->parts[i].prepare);
+        buffer_add_byte(body, ids[i].size > 0);
         add_statement(&query->parts[i], ids[i], body);
         add_values(query->parts[i].values, query->parts[i].value_count, body);
     }
@@ -88,5 +88,5 @@ Opcode query_encode(const Query *query, const Bytes *ids, Buffer *body)
     }
     add_statement(query, ids[0], body);
     encode_parameters(query, body);
-    return query->prepare ? OPCODE_EXECUTE : OPCODE_QUERY;
+    return ids[0].size > 0 ? OPCODE_EXECUTE : OPCODE_QUERY;
 }

@@ -51,7 +51,10 @@ typedef struct Query {
     int64_t token; /* decides which node is asked first */
 } Query;
 
-/* Appends the request's body. `ids` has the prepared id of the query, or of each of its parts. */
+/*
+ * Appends the request's body. `ids` has the prepared id of the query, or of each of its parts.
+ * Where one is empty, the text goes.
+ */
 Opcode query_encode(const Query *query, const Bytes *ids, Buffer *body);
 
 #endif
