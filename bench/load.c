@@ -3,8 +3,9 @@
  *
  *     load_bench ADDRESS TABLE insert|latest TENANTS CONNECTIONS DEPTH SECONDS [RATE]
  *
- * TENANTS is a name, or a number of shops. It prints the requests, and their median and 99th
- * percentile in microseconds. With a rate, a request's time counts from when it was due.
+ * TENANTS is a name, or a number of shops. It prints the requests that succeeded, their median and
+ * 99th percentile in microseconds, and the writes that timed out in the database. With a rate, a
+ * request's time counts from when it was due.
  */
 #include "cql/connection.h"
 #include "cql/query.h"
@@ -41,6 +42,7 @@ typedef struct Load {
     uint64_t started_count;
     double *samples;
     size_t sample_count;
+    size_t timeout_count;
     Status status;
 } Load;
 
@@ -115,6 +117,10 @@ static Status send_one(Load *load, Connection *connection, Arena *arena, Buffer 
     TRY(connection_relay(connection,
                          (Frame){FRAME_REQUEST, 0, 0, OPCODE_EXECUTE, buffer_bytes(body)},
                          clock_after(PATIENCE), arena, &reply, error));
+    if (reply.error_code == SERVER_WRITE_TIMEOUT) {
+        load->timeout_count++;
+        return STATUS_OK;
+    }
     if (load->sample_count < MOST_SAMPLES) {
         load->samples[load->sample_count++] = now_micros() - due;
     }
@@ -186,8 +192,8 @@ static Status generate(Load *load, Error *error)
     TRY(tasks_run(senders, senders, keep_sending, load, error));
 
     qsort(load->samples, load->sample_count, sizeof(double), compare_samples);
-    printf("%zu %.1f %.1f\n", load->sample_count, load->samples[load->sample_count / 2],
-           load->samples[load->sample_count * 99 / 100]);
+    printf("%zu %.1f %.1f %zu\n", load->sample_count, load->samples[load->sample_count / 2],
+           load->samples[load->sample_count * 99 / 100], load->timeout_count);
     return STATUS_OK;
 }
 

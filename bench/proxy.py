@@ -68,7 +68,9 @@ def load(door: Door, shape: Shape, seconds: int = SECONDS, rate: int = 0) -> Out
     printed = subprocess.check_output(
         [BUILD / "load_bench", f"127.0.0.1:{door.port}", *map(str, words)]
     )
-    count, middle, p99 = map(float, printed.split())
+    count, middle, p99, timeouts = map(float, printed.split())
+    if timeouts:
+        print(f"  {timeouts:.0f} writes through port {door.port} timed out in the database")
     return Outcome(count / seconds, middle, p99, (cpu_seconds(door.process) - before) * 1e6 / count)
 
 

@@ -20,12 +20,12 @@ def free_port():
 
 
 class Proxy:
-    def __init__(self, db, *options, host="127.0.0.1", port=None):
+    def __init__(self, db, *options, host="127.0.0.1", port=None, fault=None):
         self.db, self.options, self.host, self.port = db, options, host, port or free_port()
         user, at, _ = db.options[1].removeprefix("cql://").rpartition("@")
         self.url = f"cql://{user}{at}{host}:{self.port}"
         self.log = db.folder / f"proxy-{host}-{self.port}.log"
-        self.start()
+        self.start(fault)
 
     def start(self, fault=None):
         with self.log.open("w") as log:

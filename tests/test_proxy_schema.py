@@ -256,6 +256,17 @@ def test_a_rehearsal_lets_everything_through_and_is_told_before_the_migration(pr
     assert wire.query(conditional.replace("{t}", twins.managed)).error == INVALID
 
 
+def test_a_rehearsed_write_whose_answer_is_lost_is_not_called_invalid(cassandra):
+    table = cassandra.adopt([], "--ref-column", "ref", "--yes")
+    insert = f"INSERT INTO {table} (tenant, at, id, ref) VALUES ('a', 0, '1', ?)"
+
+    with Proxy(cassandra, fault="relay.before_reply:fail") as proxy:
+        answer = proxy.wire().query(insert, ["x" * 65_100])
+
+    assert answer.error not in (None, INVALID)
+    assert cassandra.session.execute(f"SELECT count(*) FROM {table}").one() == (1,)
+
+
 def test_a_paged_read_goes_on_across_an_adoption(proxy):
     db, wire, table = proxy.db, proxy.wire(), proxy.db.new_name()
     db.session.execute(f"CREATE TABLE {table} ({EVENTS})")

@@ -74,12 +74,16 @@ Status refusal_answer(Exchange *exchange, const Recipe *recipe, const char *caus
 Status refusal_reconsider(Exchange *exchange, const Recipe *recipe, Status status, Error *error)
 {
     bool was_relayed = false;
-    Error later;
+    Error first = *error;
 
-    if (status == STATUS_MISUSE || error_code(error) == SERVER_INVALID) {
-        status_ignore(refusal_try_relaying(
-            exchange, recipe, "one of its values is past a limit, or pail cannot work it out",
-            &was_relayed, &later));
+    if (status != STATUS_MISUSE && error_code(error) != SERVER_INVALID) {
+        return status;
     }
+
+    /* A write whose relay failed may have been applied, so it must not be called invalid. */
+    TRY(refusal_try_relaying(exchange, recipe,
+                             "one of its values is past a limit, or pail cannot work it out",
+                             &was_relayed, error));
+    *error = first;
     return was_relayed ? STATUS_OK : status;
 }

@@ -2,6 +2,7 @@
 
 #include "cql/token.h"
 #include "proxy/recipe.h"
+#include "runtime/fault.h"
 
 static int64_t token_of(Exchange *exchange)
 {
@@ -71,6 +72,7 @@ Status relay_send(Exchange *exchange, Reply *reply, Error *error)
     } while (delivery.reply.error_code == SERVER_UNPREPARED && attempts++ < exchange->part_count &&
              prepare_again(exchange, &delivery));
 
+    FAULT_POINT("relay.before_reply", error);
     *reply = delivery.reply;
     if (reply->kind == RESULT_SCHEMA_CHANGE) {
         /* The change is made. A driver that waited in vain would only warn. */
