@@ -29,7 +29,7 @@ def cluster(tmp_path_factory):
         yield SimpleNamespace(url=url, session=session, keyspace=keyspace)
 
         if "PAIL_TEST_CLUSTER" in os.environ:
-            for name in (keyspace, f"{keyspace}_control"):
+            for name in (keyspace, f"{keyspace}_control", f"{keyspace}_piloted"):
                 session.execute(f"DROP KEYSPACE IF EXISTS {name}", timeout=600)
 
 

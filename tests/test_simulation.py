@@ -62,3 +62,22 @@ def test_processes_are_killed_and_frozen_at_every_fault_point():
     points = scan_sources(r'FAULT_POINT\("([\w.]+)"', "src/move/*.c", *sources)
 
     assert set(points) <= set(json.loads(simulate("sweep", FIRST_SEED, 1))["points"])
+
+
+@pytest.mark.parametrize("tenant_count", [200, pytest.param(10_000, marks=pytest.mark.slow)])
+def test_the_autopilot_keeps_two_years_of_skewed_tenants_bounded(tenant_count):
+    outcome = json.loads(simulate("years", FIRST_SEED, tenant_count))
+    growing, spiking, backfilling, quietening, flooding, *steady = outcome["cuts"]
+
+    assert outcome["rows_found"] == outcome["rows_written"] > 150_000
+    assert outcome["largest_ever"] <= 1.1 * outcome["target"]
+    assert outcome["largest_at_end"] <= outcome["target"]
+    assert outcome["registered"] <= 0.1 * tenant_count
+    assert outcome["reads_of_a_small_year"] <= 13
+    assert max(len(cuts) - 1 for cuts in steady) <= 2 and steady[0][-1] != "1mo"
+
+    assert growing[-1] == "1d"
+    assert any(cut.endswith("h") for cut in spiking) and spiking[-1] in ("1w", "1mo")
+    assert len(backfilling) > 1 and backfilling[-1] == "1mo"
+    assert "1d" in quietening and quietening[-1] == "1mo"
+    assert any("shards" in cut for cut in flooding) and flooding[-1] == "1mo"

@@ -8,29 +8,6 @@
 
 #include <inttypes.h>
 
-static Status read_origin(Session *session, const TableName *name, Definition *definition,
-                          Error *error)
-{
-    Store *store = session->store;
-    Schema schema = {.keyspace = name->keyspace, .name = name->name};
-    bool exists;
-
-    if (name->keyspace == NULL) {
-        return MISUSE(error, "name the table as KEYSPACE.TABLE, or give --keyspace");
-    }
-    TRY(store->operations->has(store, &schema, &exists, error));
-    if (!exists) {
-        return FAIL(error, "the cluster has no table %s: pail create makes a new one",
-                    name->full_name);
-    }
-    TRY(store->operations->describe(store, name->keyspace, name->name, &session->arena, &schema,
-                                    error));
-    *definition = table_options_default(schema);
-    definition->adopted = true;
-    TRY(table_options_apply(session, definition, error));
-    return definition_check(definition, error);
-}
-
 static Status accept_adopted(Session *session, const Definition *wanted, const char *name,
                              Error *error)
 {
@@ -76,7 +53,7 @@ static Status run_adopt(Session *session, Error *error)
     }
     TRY(session_connect(session, false, error));
     TRY(session_find_table(session, session_operand(session, 0), &name, error));
-    TRY(read_origin(session, &name, &definition, error));
+    TRY(table_options_for_origin(session, &name, &definition, error));
     if (session_option(session, OPTION_DRY_RUN) != NULL) {
         definition.id = "ID";
         preview_print_tables(session, &definition);

@@ -9,18 +9,11 @@
 #include "table/catalog.h"
 #include "transfer/names.h"
 
-static NameList names_of(const Session *session, Option option)
-{
-    Words words = session->arguments.values[option];
-
-    return (NameList){words.items, words.count};
-}
-
 static Status plan_new_table(Session *session, const TableName *name, ImportSettings *settings,
                              Error *error)
 {
     Schema schema = {.keyspace = name->keyspace, .name = name->name};
-    NameList tenant = names_of(session, OPTION_TENANT_COLUMN);
+    NameList tenant = table_options_names(session, OPTION_TENANT_COLUMN);
     const char *time = session_option(session, OPTION_TIME_COLUMN);
     const char *keyspace_options = NULL;
 
@@ -30,10 +23,7 @@ static Status plan_new_table(Session *session, const TableName *name, ImportSett
                       "make it from the file, or run pail create first",
                       name->full_name);
     }
-    TRY(mapping_start_schema(&schema, tenant, time, session_option(session, OPTION_ID_COLUMN),
-                             &session->arena, error));
-    settings->definition = table_options_default(schema);
-    TRY(table_options_apply(session, &settings->definition, error));
+    TRY(table_options_for_file(session, schema, &settings->definition, error));
     TRY(table_options_keyspace(session, &keyspace_options, error));
     return catalog_prepare(session->store, name->keyspace, keyspace_options, error);
 }
@@ -42,7 +32,7 @@ static Status plan_new_table(Session *session, const TableName *name, ImportSett
 static Status check_key_option(const Session *session, Option option, const Column *columns,
                                size_t count, Error *error)
 {
-    NameList given = names_of(session, option);
+    NameList given = table_options_names(session, option);
     bool same = given.count == 0 || given.count == count;
 
     for (size_t i = 0; same && i < given.count; i++) {
@@ -116,17 +106,9 @@ static Status run_import(Session *session, Error *error)
     const char *path = session_operand(session, 1);
     TableName name;
     ImportReport report;
-    ImportSettings settings = {
-        .path = path,
-        .encoding = session_option(session, OPTION_ENCODING),
-        .skipped_columns = names_of(session, OPTION_SKIP_COLUMN),
-        .clear_empty = session_option(session, OPTION_CLEAR_EMPTY) != NULL,
-        .rejects_path = session_option(session, OPTION_REJECTS),
-        .tell = terminal_tell,
-        .listen = terminal_show_progress,
-    };
+    ImportSettings settings;
 
-    TRY(selection_time_syntax(session, &settings.times, error));
+    TRY(table_options_input(session, path, &settings, error));
     TRY(session_connect(session, session_option(session, OPTION_TIME_COLUMN) != NULL, error));
     TRY(check_rejects_path(session, path, error));
     TRY(session_find_table(session, session_operand(session, 0), &name, error));
@@ -157,8 +139,7 @@ const Command import_command = {
         "Europe/Paris",
     .fewest_operands = 2,
     .most_operands = 2,
-    .options = WITH(TENANT_COLUMN) | WITH(TIME_COLUMN) | WITH(ID_COLUMN) | TABLE_OPTIONS |
-               WITH(REPLICATION) | WITH(TIME_FORMAT) | WITH(TIMEZONE) | WITH(ENCODING) |
-               WITH(SKIP_COLUMN) | WITH(CLEAR_EMPTY) | WITH(REJECTS) | WITH(YES),
+    .options = INPUT_OPTIONS | TABLE_OPTIONS | WITH(REPLICATION) | WITH(CLEAR_EMPTY) |
+               WITH(REJECTS) | WITH(YES),
     .run = run_import,
 };

@@ -1,8 +1,7 @@
-/* pail moves, move and status */
+/* pail moves and move */
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/moving.h"
-#include "cli/preview.h"
 #include "cli/quantity.h"
 #include "cli/terminal.h"
 #include "move/audit.h"
@@ -236,76 +235,4 @@ const Command move_command = {
     .options =
         WITH(MAX_RATE) | WITH(DETACH) | WITH(JOBS) | WITH(TARGET_WINS) | LIST_OPTIONS | WITH(YES),
     .run = run_move,
-};
-
-static Status print_move(Session *session, const Move *move, Roster roster, Error *error)
-{
-    Arena *arena = &session->arena;
-    Outlook outlook;
-
-    TRY(outlook_read(session->store, move, roster, arena, &outlook, error));
-    printf("  %s\n", moving_describe(move, arena));
-    if (outlook.workers > 0) {
-        printf("    %s", show_counted(outlook.rows, "row").text);
-        if (outlook.total > 0) {
-            printf(" of %s", show_count(outlook.total).text);
-        }
-        printf(", %s a second", show_count(outlook.rate).text);
-        if (outlook.left >= 0) {
-            printf(", about %s until the switch", show_duration(outlook.left).text);
-        }
-        putchar('\n');
-    }
-    if (outlook.waiting != NULL) {
-        printf("    waiting: %s\n", show_printable(bytes_of_string(outlook.waiting), arena));
-    }
-    return STATUS_OK;
-}
-
-static Status run_status(Session *session, Error *error)
-{
-    Arena *arena = &session->arena;
-    Definition *tables;
-    size_t table_count;
-    Roster roster;
-    Moves moves;
-
-    TRY(session_connect(session, false, error));
-    TRY(definition_read_all(session->store, arena, &tables, &table_count, error));
-    TRY(moves_read(session->store, false, arena, &moves, error));
-    TRY(session_read_roster(session, &roster, error));
-
-    printf("%s, %s, %s\n", show_counted(table_count, "table").text,
-           show_counted(moves.count, "open move").text, show_counted(roster.count, "node").text);
-    for (const Definition *table = tables; table < tables + table_count; table++) {
-        const char *objections;
-
-        TRY(preview_objections(session, table, &objections, error));
-        printf("%s is %s%s\n%s", definition_name(&table->schema, arena),
-               definition_state_name(table->state), table->adopted ? ", adopted" : "",
-               objections != NULL ? objections : "");
-        for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
-            if (strcmp(move->table_id, table->id) == 0) {
-                TRY(print_move(session, move, roster, error));
-            }
-        }
-    }
-    for (const RosterEntry *node = roster.entries; node < roster.entries + roster.count; node++) {
-        Millis silence = (clock_wall_micros() - node->heartbeat) / MICROS_PER_MILLI;
-
-        printf("node %016" PRIx64 " is %s, last heard %s ago\n", (uint64_t)node->id,
-               show_printable(bytes_of_string(node->description), arena),
-               show_duration(silence).text);
-    }
-    return STATUS_OK;
-}
-
-const Command status_command = {
-    .name = "status",
-    .synopsis = "",
-    .summary = "show the tables, open moves and nodes at a glance",
-    .description = "Shows each table with its open moves and what they wait for, and the nodes.",
-    .examples = "  pail status\n"
-                "  pail status --db cql://127.0.0.1",
-    .run = run_status,
 };

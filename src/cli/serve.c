@@ -1,17 +1,10 @@
 /* pail serve */
 #include "cli/command.h"
-#include "cli/moving.h"
 #include "cli/quantity.h"
+#include "cli/server.h"
 #include "cli/terminal.h"
-#include "move/workshop.h"
-#include "proxy/proxy.h"
 
-#include <errno.h>
 #include <sched.h>
-#include <signal.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
 enum { USUAL_PORT = 9043, SERVER_LEASE = 60000, MOST_THREADS = 256 };
 
@@ -68,106 +61,62 @@ static Status read_settings(Session *session, ProxySettings *settings, Error *er
     return read_address(session, OPTION_ADVERTISE, &settings->advertised, error);
 }
 
-static void allow_many_connections(void)
+static Status read_autopilot(Session *session, ServerSettings *settings, Error *error)
 {
-    struct rlimit limit;
+    enum { MODE_ON, MODE_ADVISE, MODE_OFF };
+    static const char *const modes[] = {"on", "advise", "off", NULL};
+    const Arguments *arguments = &session->arguments;
+    const char *topic = arguments_get(arguments, OPTION_KAFKA_TOPIC);
+    Size *wide_read = &settings->meter.wide_read;
+    size_t mode = MODE_ADVISE;
 
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
+    TRY(option_choice(arguments, OPTION_AUTOPILOT, modes, &mode, error));
+    settings->meter.counting = mode == MODE_OFF ? COUNT_NOTHING : COUNT_AS_SERVED;
+    settings->rules =
+        (Rules){mode == MODE_ON, arguments_get(arguments, OPTION_YES) != NULL, USUAL_HOT_RATE};
+    settings->kafka = (KafkaSettings){arguments_get(arguments, OPTION_KAFKA),
+                                      topic != NULL ? topic : "pail-events",
+                                      arguments_get(arguments, OPTION_KAFKA_CONFIG), terminal_tell};
+    if (settings->kafka.brokers == NULL && (topic || settings->kafka.properties_file)) {
+        return MISUSE(error, "--kafka-topic and --kafka-config go with --kafka");
     }
-}
-
-typedef struct Server {
-    Session *session;
-    WorkshopSettings workshop;
-    ProxySettings proxy;
-    sigset_t stop_signals;
-    int stop_descriptor;
-} Server;
-
-static Status run_moves(void *argument, Error *error)
-{
-    Server *server = argument;
-
-    return workshop_run(&server->session->node, server->workshop, error);
-}
-
-static void announce(const Server *server)
-{
-    Arena *arena = &server->session->arena;
-
-    terminal_tell(
-        arena_printf(arena, "serving CQL on %s", address_text(&server->proxy.address).text));
-    if (address_is_wildcard(&server->proxy.advertised)) {
-        terminal_tell("other proxies cannot list this one as a peer: --advertise says where it is");
+    if (settings->kafka.brokers != NULL && mode == MODE_OFF) {
+        return MISUSE(error, "--kafka carries the autopilot's events, and that is off");
     }
-}
-
-/* After the first signal, a second ends the process at once. */
-static Status serve_until_stopped(Server *server, Error *error)
-{
-    struct signalfd_siginfo signal;
-    Task moves = {0};
-    Proxy *proxy;
-
-    TRY(proxy_start(&server->proxy, &proxy, error));
-    announce(server);
-    task_start(&moves, run_moves, server);
-    while (read(server->stop_descriptor, &signal, sizeof signal) < 0) {
-        fiber_await_descriptor(server->stop_descriptor, false, MILLIS_FOREVER);
-    }
-    pthread_sigmask(SIG_UNBLOCK, &server->stop_signals, NULL);
-
-    terminal_tell("stopping");
-    server->session->node.is_stopping = true;
-    proxy_stop(proxy);
-    return task_await(&moves, error);
+    TRY(option_count(arguments, OPTION_HOT_RATE, 1, INT32_MAX, &settings->rules.hot_rate, error));
+    TRY(option_count(arguments, OPTION_WIDE_READ_ROWS, 1, INT64_MAX, &wide_read->rows, error));
+    return option_size(arguments, OPTION_WIDE_READ_BYTES, &wide_read->bytes, error);
 }
 
 static Status run_serve(Session *session, Error *error)
 {
-    Server server = {session, {.forever = true, .report = moving_report}};
+    ServerSettings settings = {.has_proxy = session_is_on_cluster(session)};
 
-    if (!session_is_on_cluster(session)) {
+    if (!settings.has_proxy && (session_option(session, OPTION_CQL) != NULL ||
+                                session_option(session, OPTION_AUTOPILOT) == NULL)) {
         return MISUSE(error, "the proxy stands in front of a cluster: give --db cql://HOST");
     }
-    TRY(read_settings(session, &server.proxy, error));
+    TRY(read_settings(session, &settings.proxy, error));
+    TRY(read_autopilot(session, &settings, error));
     session->usual_lease = SERVER_LEASE;
-    TRY(session_connect(session, false, error));
-    TRY(moving_settings(session, &server.workshop.mover, error));
-    server.proxy.cluster = session->cluster;
-    server.proxy.control_keyspace = session->store->control_keyspace;
-    server.proxy.node = session->node.settings;
-    allow_many_connections();
-
-    sigemptyset(&server.stop_signals);
-    sigaddset(&server.stop_signals, SIGTERM);
-    sigaddset(&server.stop_signals, SIGINT);
-    server.stop_descriptor = signalfd(-1, &server.stop_signals, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (server.stop_descriptor < 0) {
-        return FAIL(error, "cannot wait for signals: %s", strerror(errno));
-    }
-    pthread_sigmask(SIG_BLOCK, &server.stop_signals, NULL);
-
-    Status status = serve_until_stopped(&server, error);
-
-    close(server.stop_descriptor);
-    return status;
+    TRY(session_connect(session, true, error));
+    return server_run(session, &settings, error);
 }
 
 const Command serve_command = {
     .name = "serve",
-    .synopsis = "[--cql HOST:PORT]",
+    .synopsis = "[--cql HOST:PORT] [--autopilot on|advise|off]",
     .summary = "serve applications' own CQL, in front of a cluster",
     .description =
         "Speaks the native protocol. Statements on pail's tables run through their buckets, and\n"
         "all others pass through. Clients log in with their own roles. It also works on the open\n"
-        "moves. SIGTERM answers the requests under way, and gives the lease back.",
+        "moves, and runs the autopilot. SIGTERM answers the requests under way.",
     .examples =
         "  pail serve --db cql://127.0.0.1 --cql 127.0.0.1:9043\n"
         "  pail serve --db cql://db1 --cql 0.0.0.0:9042 --advertise 10.0.0.7 --cert proxy.pem",
     .options = WITH(CQL) | WITH(ADVERTISE) | WITH(THREADS) | WITH(CERT) | WITH(KEY) |
-               WITH(CLIENT_CA) | WITH(JOBS) | WITH(YES),
+               WITH(CLIENT_CA) | WITH(AUTOPILOT) | WITH(HOT_RATE) | WITH(WIDE_READ_ROWS) |
+               WITH(WIDE_READ_BYTES) | WITH(KAFKA) | WITH(KAFKA_TOPIC) | WITH(KAFKA_CONFIG) |
+               WITH(JOBS) | WITH(YES),
     .run = run_serve,
 };

@@ -100,6 +100,7 @@ static Status read_node_settings(Session *session, NodeSettings *settings, Error
         .description = arena_printf(&session->arena, "pail %s on %s, process %d",
                                     session->arguments.operands.items[0], host, getpid()),
         .tell = terminal_tell,
+        .meter.counting = COUNT_AS_LOADED,
     };
     if (lease != NULL && strcasecmp(lease, "forever") == 0) {
         settings->lease = MILLIS_FOREVER;

@@ -2,6 +2,7 @@
 
 #include "cli/quantity.h"
 #include "cli/selection.h"
+#include "cli/terminal.h"
 #include "table/router.h"
 #include "transfer/names.h"
 
@@ -113,4 +114,58 @@ Status table_options_keyspace(Session *session, const char **keyspace_options, E
                                          replicas);
     }
     return STATUS_OK;
+}
+
+NameList table_options_names(const Session *session, Option option)
+{
+    Words words = session->arguments.values[option];
+
+    return (NameList){words.items, words.count};
+}
+
+Status table_options_for_file(Session *session, Schema named, Definition *definition, Error *error)
+{
+    TRY(mapping_start_schema(&named, table_options_names(session, OPTION_TENANT_COLUMN),
+                             session_option(session, OPTION_TIME_COLUMN),
+                             session_option(session, OPTION_ID_COLUMN), &session->arena, error));
+    *definition = table_options_default(named);
+    return table_options_apply(session, definition, error);
+}
+
+Status table_options_input(Session *session, const char *path, ImportSettings *settings,
+                           Error *error)
+{
+    *settings = (ImportSettings){
+        .path = path,
+        .encoding = session_option(session, OPTION_ENCODING),
+        .skipped_columns = table_options_names(session, OPTION_SKIP_COLUMN),
+        .clear_empty = session_option(session, OPTION_CLEAR_EMPTY) != NULL,
+        .rejects_path = session_option(session, OPTION_REJECTS),
+        .tell = terminal_tell,
+        .listen = terminal_show_progress,
+    };
+    return selection_time_syntax(session, &settings->times, error);
+}
+
+Status table_options_for_origin(Session *session, const TableName *name, Definition *definition,
+                                Error *error)
+{
+    Store *store = session->store;
+    Schema schema = {.keyspace = name->keyspace, .name = name->name};
+    bool exists;
+
+    if (name->keyspace == NULL) {
+        return MISUSE(error, "name the table as KEYSPACE.TABLE, or give --keyspace");
+    }
+    TRY(store->operations->has(store, &schema, &exists, error));
+    if (!exists) {
+        return FAIL(error, "the cluster has no table %s: pail create makes a new one",
+                    name->full_name);
+    }
+    TRY(store->operations->describe(store, name->keyspace, name->name, &session->arena, &schema,
+                                    error));
+    *definition = table_options_default(schema);
+    definition->adopted = true;
+    TRY(table_options_apply(session, definition, error));
+    return definition_check(definition, error);
 }

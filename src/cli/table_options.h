@@ -3,6 +3,7 @@
 #define PAIL_CLI_TABLE_OPTIONS_H
 
 #include "cli/session.h"
+#include "transfer/import.h"
 
 #define TABLE_OPTIONS                                                                              \
     (WITH(REF_COLUMN) | WITH(WIDTH) | WITH(TARGET_BYTES) | WITH(TARGET_ROWS) | WITH(TIME_UNIT) |   \
@@ -23,5 +24,23 @@ const char *table_options_time_difference(const Definition *left, const Definiti
 
 /* With --replication, sets what a missing keyspace is to be made with. */
 Status table_options_keyspace(Session *session, const char **keyspace_options, Error *error);
+
+/* The words of an option that repeats. */
+NameList table_options_names(const Session *session, Option option);
+
+/* From --tenant-column and --time-column, which must be there, and the other options of a table. */
+Status table_options_for_file(Session *session, Schema named, Definition *definition, Error *error);
+
+/* From a cluster's own table, and the options. May yield. */
+Status table_options_for_origin(Session *session, const TableName *name, Definition *definition,
+                                Error *error);
+
+/* How an input is to be read. */
+#define INPUT_OPTIONS                                                                              \
+    (WITH(TENANT_COLUMN) | WITH(TIME_COLUMN) | WITH(ID_COLUMN) | WITH(TIME_FORMAT) |               \
+     WITH(TIMEZONE) | WITH(ENCODING) | WITH(SKIP_COLUMN))
+
+Status table_options_input(Session *session, const char *path, ImportSettings *settings,
+                           Error *error);
 
 #endif

@@ -40,6 +40,9 @@ Status cluster_describe(Store *store, const char *keyspace, const char *name, Ar
 Status cluster_survey(Store *store, const Schema *relation, Arena *arena,
                       Surroundings *surroundings, Error *error);
 
+/* outliers.c */
+Outliers cluster_name_outliers(Store *store, const Schema *relation, Arena *arena);
+
 /* amendments.c */
 Status cluster_amend(Store *store, const Schema *relation, const Amendment *amendments,
                      size_t count, Consistency consistency, Error *error);

@@ -69,3 +69,14 @@ Status reply_check_width(const Reply *reply, size_t column_count, Error *error)
     }
     return STATUS_OK;
 }
+
+Status statement_run_on_host(Statement *statement, Store *store, size_t host, size_t column_count,
+                             Reply *reply, Error *error)
+{
+    Query query = statement_finish(statement, CONSISTENCY_ONE);
+
+    query.prepare = false;
+    TRY(client_run_on_host(cluster_of(store)->client, host, &query, statement->arena, reply,
+                           error));
+    return reply_check_width(reply, column_count, error);
+}

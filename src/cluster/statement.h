@@ -32,4 +32,8 @@ Status statement_run(Statement *statement, Store *store, Reply *reply, Error *er
 /* Fails if the reply's rows are not as wide as the statement asked. */
 Status reply_check_width(const Reply *reply, size_t column_count, Error *error);
 
+/* For a table that is local to each node. May yield. */
+Status statement_run_on_host(Statement *statement, Store *store, size_t host, size_t column_count,
+                             Reply *reply, Error *error);
+
 #endif

@@ -95,17 +95,6 @@ static void add_client(Surroundings *surroundings, Row client, Arena *arena)
     ARENA_PUSH(arena, surroundings->clients, surroundings->client_count, described);
 }
 
-static Status ask_host(Store *store, size_t host, Statement *statement, size_t column_count,
-                       Reply *reply, Error *error)
-{
-    Query query = statement_finish(statement, CONSISTENCY_ONE);
-
-    query.prepare = false;
-    TRY(client_run_on_host(cluster_of(store)->client, host, &query, statement->arena, reply,
-                           error));
-    return reply_check_width(reply, column_count, error);
-}
-
 static void find_clients(Store *store, size_t host, Arena *arena, Surroundings *surroundings)
 {
     Statement statement = statement_begin(arena, "SELECT address, driver_name FROM ");
@@ -114,7 +103,7 @@ static void find_clients(Store *store, size_t host, Arena *arena, Surroundings *
     Error cause;
 
     statement_add(&statement, on_scylla ? "system.clients" : "system_views.clients");
-    if (ask_host(store, host, &statement, 2, &reply, &cause) != STATUS_OK) {
+    if (statement_run_on_host(&statement, store, host, 2, &reply, &cause) != STATUS_OK) {
         surroundings->clients_unknown = arena_string(arena, bytes_of_string(cause.message));
         return;
     }
@@ -134,7 +123,7 @@ static void add_estimate(Store *store, size_t host, const Schema *relation, Aren
 
     statement_bind(&statement, " WHERE keyspace_name = ?", bytes_of_string(relation->keyspace));
     statement_bind(&statement, " AND table_name = ?", bytes_of_string(relation->name));
-    if (ask_host(store, host, &statement, 2, &reply, &unused) != STATUS_OK) {
+    if (statement_run_on_host(&statement, store, host, 2, &reply, &unused) != STATUS_OK) {
         return;
     }
     for (size_t i = 0; i < reply.row_count; i++) {

@@ -30,6 +30,11 @@ static inline bool span_contains(Span span, Instant instant)
     return instant >= span.from && instant < span.to;
 }
 
+static inline bool span_holds(Span outer, Span inner)
+{
+    return outer.from <= inner.from && inner.to <= outer.to;
+}
+
 static inline Span span_intersect(Span left, Span right)
 {
     return (Span){left.from > right.from ? left.from : right.from,

@@ -1,5 +1,6 @@
 #include "layout/layout.h"
 
+#include <stdio.h>
 #include <xxhash.h>
 
 /* Copies what `base` has within `gap`. `next` moves past the segments that end in it. */
@@ -85,6 +86,32 @@ Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena)
 
     for (size_t i = 0; i < layout.count; i++) {
         if (layout.segments[i].generation == generation) {
+            ARENA_PUSH(arena, segments, count, layout.segments[i]);
+        }
+    }
+    return (Layout){segments, count};
+}
+
+Layout layout_unpinned(Layout layout, Arena *arena)
+{
+    Segment *segments = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < layout.count; i++) {
+        if (!layout.segments[i].pinned && layout.segments[i].home == HOME_BUCKETS) {
+            ARENA_PUSH(arena, segments, count, layout.segments[i]);
+        }
+    }
+    return (Layout){segments, count};
+}
+
+Layout layout_wider_than(Layout layout, Cut cut, Arena *arena)
+{
+    Segment *segments = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < layout.count; i++) {
+        if (!cuts_equal(cuts_narrowest(layout.segments[i].cut, cut), layout.segments[i].cut)) {
             ARENA_PUSH(arena, segments, count, layout.segments[i]);
         }
     }
@@ -189,6 +216,25 @@ Instant layout_next_boundary(Layout layout, Instant instant)
 Label home_label(Home home)
 {
     return home == HOME_ORIGIN ? (Label){"origin"} : (Label){"plain"};
+}
+
+Label bucket_name(const Bucket *bucket)
+{
+    if (bucket->home == HOME_BUCKETS) {
+        return bucket_label(bucket->cut.width, bucket->span.from);
+    }
+    return home_label(bucket->home);
+}
+
+Label cut_name(Cut cut)
+{
+    Label name = width_name(cut.width);
+    size_t used = strlen(name.text);
+
+    if (cut.shards > 1) {
+        snprintf(name.text + used, sizeof name.text - used, " in %d shards", cut.shards);
+    }
+    return name;
 }
 
 Bucket segment_bucket_at(const Segment *segment, Instant instant)

@@ -57,6 +57,10 @@ Layout layout_clip(Layout base, Span span, Arena *arena);
 Layout layout_at_home(Layout layout, Home home, Arena *arena);
 Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena);
 
+/* The buckets that were not set by hand, and those that are wider or in fewer shards than this. */
+Layout layout_unpinned(Layout layout, Arena *arena);
+Layout layout_wider_than(Layout layout, Cut cut, Arena *arena);
+
 /* The same time as `layout`, all of it kept as `model` says. */
 Layout layout_recast(Layout layout, Segment model, Arena *arena);
 
@@ -81,6 +85,12 @@ Instant layout_next_boundary(Layout layout, Instant instant);
 
 /* What stands for a bucket's label outside the buckets. */
 Label home_label(Home home);
+
+/* Its label, or its home's. */
+Label bucket_name(const Bucket *bucket);
+
+/* Such as `1d`, or `1m in 4 shards`. */
+Label cut_name(Cut cut);
 
 /* Outside the buckets, a bucket is all of time. */
 Bucket segment_bucket_at(const Segment *segment, Instant instant);

@@ -1,6 +1,6 @@
 #include "layout/planner.h"
 
-#include "runtime/reader.h"
+#include "layout/packing.h"
 
 /* The cut of the future is taken from the bucket that is still filling and the one before it. */
 enum { RECENT_BUCKETS = 2, MOST_DOUBLINGS = 63 };
@@ -201,21 +201,11 @@ static void pack_pair(Buffer *out, uint64_t first, uint64_t second)
     buffer_add_varying(out, second);
 }
 
-static void pack_span(Buffer *out, Span span)
-{
-    pack_pair(out, (uint64_t)span.from, (uint64_t)span.to);
-}
-
-static void pack_size(Buffer *out, Size size)
-{
-    pack_pair(out, size.rows, size.bytes);
-}
-
 void planner_pack(const Planner *planner, Buffer *out)
 {
     const Sizing *sizing = &planner->sizing;
 
-    pack_size(out, planner->total);
+    size_pack(out, planner->total);
     pack_pair(out, planner->run_rows, (uint64_t)planner->run_doublings);
     pack_pair(out, planner->mark_count, planner->piece_count);
     pack_pair(out, (uint64_t)planner->last, sizing->gauge_count);
@@ -225,42 +215,17 @@ void planner_pack(const Planner *planner, Buffer *out)
     for (size_t i = 0; i < planner->piece_count; i++) {
         const Piece *piece = &planner->pieces[i];
 
-        pack_span(out, piece->span);
-        pack_pair(out, (uint64_t)piece->cut.width, (uint64_t)piece->cut.shards);
+        span_pack(out, piece->span);
+        cut_pack(out, piece->cut);
     }
-    pack_size(out, sizing->total);
-    pack_span(out, sizing->span);
+    size_pack(out, sizing->total);
+    span_pack(out, sizing->span);
     for (const WidthGauge *gauge = sizing->gauges; gauge < sizing->gauges + sizing->gauge_count;
          gauge++) {
-        pack_span(out, gauge->bucket);
-        pack_size(out, gauge->at_start);
-        pack_size(out, gauge->largest);
+        span_pack(out, gauge->bucket);
+        size_pack(out, gauge->at_start);
+        size_pack(out, gauge->largest);
     }
-}
-
-static Span unpack_span(Reader *reader)
-{
-    Instant from = (Instant)reader_varying(reader);
-
-    return (Span){from, (Instant)reader_varying(reader)};
-}
-
-static Size unpack_size(Reader *reader)
-{
-    uint64_t rows = reader_varying(reader);
-
-    return (Size){rows, reader_varying(reader)};
-}
-
-static size_t unpack_count(Reader *reader, size_t least, size_t most)
-{
-    uint64_t count = reader_varying(reader);
-
-    if (count < least || count > most) {
-        reader_fail(reader);
-        return least;
-    }
-    return count;
 }
 
 bool planner_unpack(Planner *planner, Bytes packed)
@@ -269,30 +234,29 @@ bool planner_unpack(Planner *planner, Bytes packed)
     Sizing *sizing = &planner->sizing;
 
     sizing_init(sizing, planner->goal.cut.width);
-    planner->total = unpack_size(&reader);
+    planner->total = size_unpack(&reader);
     planner->run_rows = reader_varying(&reader);
-    planner->run_doublings = (int)unpack_count(&reader, 0, MOST_DOUBLINGS);
-    planner->mark_count = unpack_count(&reader, 0, PLAN_MAX_MARKS - 1);
-    size_t piece_count = unpack_count(&reader, 0, PLAN_MAX_PIECES);
+    planner->run_doublings = (int)count_unpack(&reader, 0, MOST_DOUBLINGS);
+    planner->mark_count = count_unpack(&reader, 0, PLAN_MAX_MARKS - 1);
+    size_t piece_count = count_unpack(&reader, 0, PLAN_MAX_PIECES);
     planner->last = (Instant)reader_varying(&reader);
-    size_t gauge_count = unpack_count(&reader, 0, sizing->gauge_count);
+    size_t gauge_count = count_unpack(&reader, 0, sizing->gauge_count);
 
     for (size_t i = 0; i < planner->mark_count; i++) {
         planner->marks[i] = (Instant)reader_varying(&reader);
     }
     for (size_t i = 0; i < piece_count; i++) {
-        Piece piece = {.span = unpack_span(&reader)};
+        Piece piece = {.span = span_unpack(&reader)};
 
-        piece.cut.width = (Width)unpack_count(&reader, WIDTH_MINUTE, WIDTH_YEAR);
-        piece.cut.shards = (int)unpack_count(&reader, 1, MAX_SHARDS);
+        piece.cut = cut_unpack(&reader);
         add_piece(planner, piece);
     }
-    sizing->total = unpack_size(&reader);
-    sizing->span = unpack_span(&reader);
+    sizing->total = size_unpack(&reader);
+    sizing->span = span_unpack(&reader);
     for (WidthGauge *gauge = sizing->gauges; gauge < sizing->gauges + gauge_count; gauge++) {
-        gauge->bucket = unpack_span(&reader);
-        gauge->at_start = unpack_size(&reader);
-        gauge->largest = unpack_size(&reader);
+        gauge->bucket = span_unpack(&reader);
+        gauge->at_start = size_unpack(&reader);
+        gauge->largest = size_unpack(&reader);
     }
     return reader_done(&reader);
 }

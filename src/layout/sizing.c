@@ -20,14 +20,38 @@ static const Width usual_widths[] = {
     WIDTH_MINUTE,
 };
 
-void sizing_init(Sizing *sizing, Width widest)
+static uint64_t scale(uint64_t figure, double factor)
 {
-    *sizing = (Sizing){.span = SPAN_NONE};
-    sizing->gauges[sizing->gauge_count++].width = widest;
+    const double most = 1e17;
+
+    return (uint64_t)fmin(round((double)figure * factor), most);
+}
+
+Size size_scale(Size size, double factor)
+{
+    return (Size){scale(size.rows, factor), scale(size.bytes, factor)};
+}
+
+size_t sizing_widths(Width widest, Width widths[SIZING_MAX_WIDTHS])
+{
+    size_t count = 0;
+
+    widths[count++] = widest;
     for (size_t i = 0; i < COUNT_OF(usual_widths); i++) {
         if (usual_widths[i] < widest) {
-            sizing->gauges[sizing->gauge_count++].width = usual_widths[i];
+            widths[count++] = usual_widths[i];
         }
+    }
+    return count;
+}
+
+void sizing_init(Sizing *sizing, Width widest)
+{
+    Width widths[SIZING_MAX_WIDTHS];
+
+    *sizing = (Sizing){.span = SPAN_NONE, .gauge_count = sizing_widths(widest, widths)};
+    for (size_t i = 0; i < sizing->gauge_count; i++) {
+        sizing->gauges[i].width = widths[i];
     }
 }
 
@@ -48,6 +72,7 @@ static void advance_gauges(Sizing *sizing, Instant instant)
         if (!span_contains(gauge->bucket, instant)) {
             close_bucket(gauge, sizing->total);
             gauge->bucket = bucket_span(gauge->width, instant);
+            gauge->bucket_count++;
         }
         sizing->calm = span_intersect(sizing->calm, gauge->bucket);
     }
@@ -55,10 +80,15 @@ static void advance_gauges(Sizing *sizing, Instant instant)
 
 void sizing_add(Sizing *sizing, Instant instant, uint64_t bytes)
 {
+    sizing_add_many(sizing, instant, (Size){1, bytes});
+}
+
+void sizing_add_many(Sizing *sizing, Instant instant, Size size)
+{
     if (!span_contains(sizing->calm, instant)) {
         advance_gauges(sizing, instant);
     }
-    size_add(&sizing->total, (Size){1, bytes});
+    size_add(&sizing->total, size);
     sizing->span = span_cover(sizing->span, (Span){instant, instant + 1});
 }
 

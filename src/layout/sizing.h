@@ -27,13 +27,26 @@ static inline bool size_fits(Size size, Size target)
     return size.rows <= target.rows && size.bytes <= target.bytes;
 }
 
+/* How many times `whole` it is, by the figure in which that is more. */
+static inline double size_share(Size size, Size whole)
+{
+    return MAX_OF((double)size.rows / (double)whole.rows, (double)size.bytes / (double)whole.bytes);
+}
+
+/* Rounded, and never beyond what can be summed. */
+Size size_scale(Size size, double factor);
+
 enum { SIZING_MAX_WIDTHS = 14 };
+
+/* Gives `widest` and then each of the usual widths below it. */
+size_t sizing_widths(Width widest, Width widths[SIZING_MAX_WIDTHS]);
 
 typedef struct WidthGauge {
     Width width;
     Span bucket;
     Size at_start; /* the tenant's total when the bucket began */
     Size largest;
+    uint64_t bucket_count; /* of those that have rows */
 } WidthGauge;
 
 typedef struct Sizing {
@@ -49,6 +62,7 @@ void sizing_init(Sizing *sizing, Width widest);
 
 /* Rows must come in time order, either way. */
 void sizing_add(Sizing *sizing, Instant instant, uint64_t bytes);
+void sizing_add_many(Sizing *sizing, Instant instant, Size size);
 
 /* Shards are added only where a minute is over the target. */
 Cut sizing_choose(Sizing *sizing, Size target);

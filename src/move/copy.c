@@ -100,7 +100,7 @@ Status copy_rows(const Leg *leg, const Route *route, const Passage *passage, con
     Store *store = leg->table->store;
     Copy copy = {leg, passage->target, (int32_t)((clock_steady() - read_at) / 1000)};
     Write *writes = ARENA_ARRAY(leg->arena, Write, rows->count);
-    Placement placement = {leg->table, leg->arena, rows->count};
+    Placement placement = {leg->table, leg->arena, rows->count, .has_copies = true};
 
     for (size_t i = 0; i < rows->count; i++) {
         writes[i] = take_apart(&copy, rows->rows[i]);

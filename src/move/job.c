@@ -139,8 +139,7 @@ static Status work_page(Job *job, const Cell *tenant, bool *more, Millis *rest, 
         cells_pack(&job->after, leg.last, job->table->schema->clustering_count);
         job->share.checkpoint.after = buffer_bytes(&job->after);
     }
-    *rest = pace_rest(&crew->pace, began, clock_steady(), size.rows,
-                      store_is_cluster(store) ? store->operations->setbacks(store) : 0);
+    *rest = pace_rest(&crew->pace, began, clock_steady(), size.rows, store_setbacks(store));
     return STATUS_OK;
 }
 

@@ -127,6 +127,7 @@ static json_t *to_json(const Move *move)
     field_set_string(object, "asked", move->asked);
     field_set_layout(object, "source", move->source);
     field_set_flag(object, "from_origin", move->from_origin);
+    field_set_flag(object, "by_autopilot", move->by_autopilot);
     field_set_string(object, "plain_keyspace", move->plain.keyspace);
     field_set_string(object, "plain_name", move->plain.name);
     orders_to_fields(&move->orders, object);
@@ -160,6 +161,7 @@ static Status decode(const ControlRecord *record, Arena *arena, Move *move, Erro
         .asked = field_string(&fields, "asked"),
         .source = field_layout(&fields, "source"),
         .from_origin = field_flag(&fields, "from_origin"),
+        .by_autopilot = field_flag(&fields, "by_autopilot"),
         .plain = {field_string(&fields, "plain_keyspace"), field_string(&fields, "plain_name")},
         .orders = orders_from_fields(&fields),
         .keep = field_integer(&fields, "keep"),

@@ -35,6 +35,7 @@ typedef struct Move {
     const char *asked;  /* tells requests of one kind apart, so that a second takes up the first */
     Layout source;
     bool from_origin;
+    bool by_autopilot;
     PlainName plain;
     Orders orders;
     Millis keep;

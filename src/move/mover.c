@@ -228,8 +228,7 @@ static Status follow_step(Mover *mover, Error *error)
         status_ignore(collect_lanes(mover, true, error)); /* their work no longer matters */
         mover->step = mover->move.orders.step;
         mover->last_progress = -1;
-        mover->crew.pace =
-            (Pace){.setbacks = store_is_cluster(store) ? store->operations->setbacks(store) : 0};
+        mover->crew.pace = (Pace){.setbacks = store_setbacks(store)};
     }
     return collect_lanes(mover, mover->move.paused, error);
 }

@@ -15,7 +15,7 @@ Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const
     Goal goal = {
         .cut = {table->definition.width, 1},
         .target = table->definition.target,
-        .now = clock_wall_micros() / MICROS_PER_MILLI,
+        .now = clock_wall_millis(),
     };
 
     return (Move){

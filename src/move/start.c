@@ -54,6 +54,16 @@ static bool is_in_the_way(const Move *other, const Move *proposal, const Route *
     return proposal->orders.kind == MOVE_RELEASE;
 }
 
+const Move *start_find_rival(const Moves *moves, const Move *proposal, const Route *route)
+{
+    for (size_t i = 0; i < moves->count; i++) {
+        if (is_in_the_way(&moves->items[i], proposal, route)) {
+            return &moves->items[i];
+        }
+    }
+    return NULL;
+}
+
 static Status clear_way(Table *table, const Move *other, const MoverSettings *settings,
                         Arena *arena, Error *error)
 {

@@ -3,11 +3,15 @@
 #define PAIL_MOVE_START_H
 
 #include "move/mover.h"
+#include "table/route.h"
 
 /* The latest move that the same request started, unless it has ended or is rolling back. Its id is
  * 0 if there is none. */
 Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move *earlier,
                           Error *error);
+
+/* One of the open moves that has some of the proposal's time, or NULL. Does not yield. */
+const Move *start_find_rival(const Moves *moves, const Move *proposal, const Route *route);
 
 /*
  * Records the proposal as a move, and sets its id. A completed move whose kept source has some of

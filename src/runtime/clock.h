@@ -20,6 +20,11 @@ Millis clock_after(Millis span);
 /* Microseconds since 1970. */
 int64_t clock_wall_micros(void);
 
+static inline int64_t clock_wall_millis(void)
+{
+    return clock_wall_micros() / MICROS_PER_MILLI;
+}
+
 /* A write time: the wall clock in microseconds, never the same twice in one process. */
 int64_t clock_write_time(void);
 

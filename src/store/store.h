@@ -149,6 +149,13 @@ typedef struct Surroundings {
     uint64_t estimated_bytes;    /* of one replica; 0 if the database has no estimate */
 } Surroundings;
 
+/* The largest partitions of a table, as far as a cluster has noticed them. */
+typedef struct Outliers {
+    Bytes *keys; /* as the database prints them */
+    size_t count;
+    uint64_t largest_bytes; /* 0 if it does not say */
+} Outliers;
+
 typedef struct DroppedColumn {
     const char *name;
     int64_t timestamp;
@@ -179,6 +186,7 @@ typedef struct StoreOperations {
                        Schema *schema, Error *error);
     Status (*survey)(Store *store, const Schema *relation, Arena *arena, Surroundings *surroundings,
                      Error *error);
+    Outliers (*name_outliers)(Store *store, const Schema *relation, Arena *arena);
     uint64_t (*setbacks)(Store *store); /* timeouts so far; does not yield */
     Status (*trace)(Store *store, const Schema *relation, Arena *arena, Lineage *lineage,
                     Error *error);
@@ -227,11 +235,17 @@ struct Store {
     const char *control_keyspace; /* NULL for an embedded store, which has no keyspaces */
     size_t parallelism;           /* how many requests are worth having under way */
     bool stamps_elements;         /* each element of a non-frozen value is an atom */
+    bool has_notes;               /* once their relation is known to exist */
 };
 
 static inline bool store_is_cluster(const Store *store)
 {
     return store->control_keyspace != NULL;
+}
+
+static inline uint64_t store_setbacks(Store *store)
+{
+    return store_is_cluster(store) ? store->operations->setbacks(store) : 0;
 }
 
 /* How many cells each row of the scan has. */

@@ -154,9 +154,6 @@ Status barrier_tell_proxies(Store *store, Arena *arena, Roster *silent, Error *e
     int64_t version;
 
     *silent = (Roster){0};
-    if (!store_is_cluster(store)) {
-        return STATUS_OK;
-    }
     TRY(state_publish(store, (News){0}, &version, error));
     for (;;) {
         size_t count = 0;

@@ -8,6 +8,7 @@
 #include "runtime/random.h"
 #include "table/barrier.h"
 #include "table/control.h"
+#include "table/notes.h"
 #include "table/origin.h"
 #include "table/registry.h"
 
@@ -52,6 +53,7 @@ Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_
         }
         TRY(store->operations->provide(store, keyspace, keyspace_options, error));
     }
+    TRY(notes_provide(store, error));
     TRY(state_read_version(store, &version, error));
     if (version != 0) {
         return STATUS_OK;
@@ -86,6 +88,7 @@ static Status drop_everything(Store *store, const Definition *definition, bool k
     }
     TRY(registry_remove_all(store, definition->id, error));
     TRY(control_clear(store, definition_objections_scope(definition->id, arena), error));
+    TRY(notes_erase_table(store, definition->id, error));
     TRY(definition_remove(store, definition, error));
     return barrier_tell_proxies(store, arena, &(Roster){0}, error);
 }

@@ -124,14 +124,6 @@ static Status take_step(void *argument, Error *error)
                      census, error);
 }
 
-static Label label_of(const Bucket *bucket)
-{
-    if (bucket->home == HOME_BUCKETS) {
-        return bucket_label(bucket->cut.width, bucket->span.from);
-    }
-    return home_label(bucket->home);
-}
-
 static Status run(Census *census, PartitionVisitor *visit, void *context, Error *error)
 {
     for (; census->from != INSTANT_END; census->from = census->next) {
@@ -139,7 +131,7 @@ static Status run(Census *census, PartitionVisitor *visit, void *context, Error 
         for (size_t i = 0; i < census->tally_count; i++) {
             const Tally *tally = &census->tallies[i];
             PartitionSize partition = {
-                .bucket = label_of(&tally->bucket),
+                .bucket = bucket_name(&tally->bucket),
                 .part = bucket_part(&tally->bucket, tally->shard),
                 .size = tally->size,
             };

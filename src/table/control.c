@@ -21,6 +21,7 @@ Status control_decode(const ControlRecord *record, json_t **object, Error *error
         return STATUS_OK;
     }
     json_decref(*object);
+    *object = NULL;
     if (format > CONTROL_FORMAT) {
         return FAIL(error,
                     "the database holds control records of format %lld, and this pail reads "
@@ -30,7 +31,7 @@ Status control_decode(const ControlRecord *record, json_t **object, Error *error
     return CONTROL_DAMAGED(error, "pail's state");
 }
 
-ControlRecord control_encode(Bytes key, json_t *object, Arena *arena)
+Bytes control_render(json_t *object, Arena *arena)
 {
     json_object_set_new(memory_check(object), "format", json_integer(CONTROL_FORMAT));
 
@@ -39,7 +40,12 @@ ControlRecord control_encode(Bytes key, json_t *object, Arena *arena)
 
     free(text);
     json_decref(object);
-    return control_record_new(key, value);
+    return value;
+}
+
+ControlRecord control_encode(Bytes key, json_t *object, Arena *arena)
+{
+    return control_record_new(key, control_render(object, arena));
 }
 
 Status control_write(Store *store, const char *scope, Bytes key, json_t *object, int64_t *version,

@@ -7,10 +7,11 @@
 
 #include <jansson.h>
 
-/* The caller releases the object. */
+/* The caller releases the object, which is NULL after a failure. */
 Status control_decode(const ControlRecord *record, json_t **object, Error *error);
 
-/* Releases the object, and gives a record with a new version. */
+/* Each releases the object. They give its text, and a record of that with a new version. */
+Bytes control_render(json_t *object, Arena *arena);
 ControlRecord control_encode(Bytes key, json_t *object, Arena *arena);
 
 /*

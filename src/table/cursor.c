@@ -1,5 +1,7 @@
-/* The format, in hex: a version, the remaining limit, the key's cells, and a checksum. */
+/* The format, in hex: a version, the remaining limit, the key's cells, and the seal. */
 #include "table/cursor.h"
+
+#include "layout/packing.h"
 
 #include <xxhash.h>
 
@@ -13,6 +15,24 @@ static uint32_t checksum(const Schema *schema, Bytes content)
     return (uint32_t)XXH3_64bits_withSeed(content.data, content.size, seed);
 }
 
+void cursor_seal(const Schema *schema, Size scanned, Buffer *content)
+{
+    if (scanned.rows > 0) {
+        size_pack(content, scanned);
+    }
+    buffer_add_integer(content, CHECKSUM_SIZE, checksum(schema, buffer_bytes(content)));
+}
+
+bool cursor_unseal(const Schema *schema, Bytes content, Reader *reader, Size *scanned)
+{
+    *scanned = reader->rest.size > CHECKSUM_SIZE ? size_unpack(reader) : (Size){0};
+
+    Bytes covered = bytes_of(content.data, content.size - reader->rest.size);
+
+    return reader_integer(reader, CHECKSUM_SIZE) == checksum(schema, covered) &&
+           reader_done(reader);
+}
+
 const char *cursor_encode(const Schema *schema, Cursor cursor, Arena *arena)
 {
     Buffer content = {0};
@@ -21,7 +41,7 @@ const char *cursor_encode(const Schema *schema, Cursor cursor, Arena *arena)
     buffer_add_byte(&content, CURSOR_FORMAT);
     buffer_add_varying(&content, cursor.remaining == NO_LIMIT ? 0 : cursor.remaining);
     cells_pack(&content, cursor.after, schema->clustering_count);
-    buffer_add_integer(&content, CHECKSUM_SIZE, checksum(schema, buffer_bytes(&content)));
+    cursor_seal(schema, cursor.scanned, &content);
     buffer_add_hex(&text, buffer_bytes(&content));
     buffer_destroy(&content);
     return buffer_finish_string(&text, arena);
@@ -40,11 +60,10 @@ Status cursor_decode(const Schema *schema, Bytes text, Arena *arena, Cursor *cur
     cursor->after = cells_unpack(&reader, arena, schema->clustering_count);
 
     bool well_formed = key_encode(schema, cursor->after, schema->clustering_count, &scratch);
-    Bytes covered = bytes_of(content.data, content.size - reader.rest.size);
-    bool matches = reader_integer(&reader, CHECKSUM_SIZE) == checksum(schema, covered);
+    bool is_whole = cursor_unseal(schema, content, &reader, &cursor->scanned);
 
     buffer_destroy(&scratch);
-    if (!is_hex || format != CURSOR_FORMAT || !well_formed || !matches || !reader_done(&reader)) {
+    if (!is_hex || format != CURSOR_FORMAT || !well_formed || !is_whole) {
         return MISUSE(error, "this is not a cursor that this pail gave for this table");
     }
     return STATUS_OK;

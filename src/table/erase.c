@@ -11,6 +11,7 @@
 
 #include "runtime/fault.h"
 #include "table/barrier.h"
+#include "table/bounds.h"
 #include "table/references.h"
 #include "table/router.h"
 #include "table/row_limits.h"
@@ -51,6 +52,8 @@ static Status delete_range(void *argument, Error *error)
     TRY(directory_delete(table, slice.partition, slice.range, erasure->timestamp,
                          route_newest_generation(&route),
                          read_consistency(table, erasure->selection), error));
+    meter_count_delete(table->node->meter, table, slice.partition,
+                       bounds_span(table, slice.range, &erasure->arena));
     if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
         slice.relation = &table->plain;
         TRY(erase_slices(erasure, &slice, 1, error));

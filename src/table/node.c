@@ -115,6 +115,8 @@ void node_leave(Node *node)
 {
     Error unused;
 
+    meter_free(node->meter);
+    node->meter = NULL;
     node->leaving = true;
     signal_wake(&node->keeper_wanted);
     status_ignore(task_await(&node->keeper, &unused));
@@ -138,6 +140,7 @@ Status node_hold_lease(Node *node, Error *error)
         TRY_IN(node_renew(node, error), error, "cannot take a lease");
     }
     if (!node->keeper.running) {
+        node->meter = meter_new(node->store, node->settings.meter);
         task_start(&node->keeper, keep_lease, node);
     }
     return STATUS_OK;
@@ -159,8 +162,19 @@ void node_end_request(Node *node, int64_t version)
     }
 }
 
+static Status look(Node *node, TaskFunction *function, void *argument, Error *error)
+{
+    if (node->state.version > 0 && clock_steady() > node->state_read_at + POLL_PERIOD) {
+        TRY(node_read_state(node, error));
+    }
+    return function(argument, error);
+}
+
 Status node_run(Node *node, TaskFunction *function, void *argument, Error *error)
 {
+    if (node->settings.only_looks) {
+        return look(node, function, argument, error);
+    }
     for (int run = 0; run < MOST_RUNS; run++) {
         TRY(node_hold_lease(node, error));
         uint64_t breaks = node->breaks;

@@ -7,6 +7,7 @@
 #define PAIL_TABLE_NODE_H
 
 #include "runtime/task.h"
+#include "table/meter.h"
 #include "table/roster.h"
 #include "table/state.h"
 
@@ -21,6 +22,9 @@ typedef struct NodeSettings {
     void (*tell)(const char *message); /* hears what a long wait is for; may be NULL */
     const char *address;               /* of a proxy: see RosterEntry */
     const char *datacenter;
+    MeterSettings meter;
+    /* It takes no lease and writes nothing, so a read that meets a move may be wrong. */
+    bool only_looks;
 } NodeSettings;
 
 typedef struct Node {
@@ -29,6 +33,7 @@ typedef struct Node {
     State state;          /* as last read */
     Millis state_read_at; /* from before that read */
     bool is_stopping;     /* set to have long waits and moves given up */
+    Meter *meter;         /* may be NULL; it lasts from the first request until the node leaves */
 
     /* The rest is node.c's own. */
     RosterEntry entry; /* as last written */

@@ -49,9 +49,25 @@ static Merge merge_shards(const PageRead *page, const Stop *stop)
     return merge;
 }
 
-static Status drain(PageRead *page, Merge *merge, Error *error)
+static void count_scan(const PageRead *page, const Stop *stop, Size taken)
+{
+    const Table *table = page->table;
+    const Cursor *cursor = page->query->counted;
+    Span live = span_intersect(stop->bucket.span, stop->segment->span);
+    bool goes_on =
+        cursor->after != NULL && span_contains(live, table_instant_of(table, cursor->after));
+    Size before = goes_on ? cursor->scanned : (Size){0};
+
+    page->rows->scanned = before;
+    size_add(&page->rows->scanned, taken);
+    meter_count_scan(table->node->meter, table, page->query->tenant, &stop->bucket, before,
+                     page->rows->scanned);
+}
+
+static Status drain(PageRead *page, const Stop *stop, Merge *merge, Error *error)
 {
     Rows *rows = page->rows;
+    Size before = {rows->count, rows->bytes};
     size_t row_size = page_row_size(page->table, page->query);
 
     while (!is_full(page)) {
@@ -64,6 +80,9 @@ static Status drain(PageRead *page, Merge *merge, Error *error)
         ARENA_PUSH(page->arena, rows->rows, rows->count, row);
         rows->bytes += cells_size(row, row_size);
     }
+    if (page->query->counted != NULL && rows->count > before.rows) {
+        count_scan(page, stop, (Size){rows->count - before.rows, rows->bytes - before.bytes});
+    }
     return STATUS_OK;
 }
 
@@ -71,6 +90,7 @@ static Status drain(PageRead *page, Merge *merge, Error *error)
 static Status read_wave(PageRead *page, Walk *walk, size_t width, bool *ended, Error *error)
 {
     Merge merges[LARGEST_WAVE];
+    Stop stops[LARGEST_WAVE];
     size_t count = 0;
 
     for (size_t partitions = 0; partitions < width && !*ended;) {
@@ -79,13 +99,14 @@ static Status read_wave(PageRead *page, Walk *walk, size_t width, bool *ended, E
         TRY(walk_next(walk, &stop, error));
         *ended = stop.segment == NULL;
         if (!*ended) {
+            stops[count] = stop;
             merges[count++] = merge_shards(page, &stop);
             partitions += (size_t)stop.bucket.cut.shards;
         }
     }
     TRY(merges_start(merges, count, page->query->wanted - page->rows->count, error));
     for (size_t i = 0; i < count; i++) {
-        TRY(drain(page, &merges[i], error));
+        TRY(drain(page, &stops[i], &merges[i], error));
     }
     return STATUS_OK;
 }

@@ -2,13 +2,15 @@
 #ifndef PAIL_TABLE_PAGE_H
 #define PAIL_TABLE_PAGE_H
 
+#include "table/cursor.h"
 #include "table/walk.h"
 
 typedef struct Rows {
     Row *rows;
     size_t count;
     size_t bytes;
-    Row last; /* the key that the next page follows; NULL if there is no more */
+    Row last;     /* the key that the next page follows; NULL if there is no more */
+    Size scanned; /* of that row's bucket, in this page and those before */
 } Rows;
 
 typedef struct PageQuery {
@@ -21,6 +23,7 @@ typedef struct PageQuery {
     Guessing guessing;
     size_t wanted;
     const Projection *projection;
+    const Cursor *counted; /* NULL unless the meter is to hear what the read scans */
 } PageQuery;
 
 /* How many cells of each row are values. */

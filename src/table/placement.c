@@ -65,6 +65,8 @@ Status placement_add(Placement *placement, Layout layout, const Write *rows, siz
                 arena_allocate(placement->arena, placement->most_rows * sizeof(Write));
         }
         TRY(add_to_bucket(placement, &opening.bucket, rows + first, next - first, error));
+        meter_count_rows(table->node->meter, table, &opening.bucket, rows + first, next - first,
+                         placement->has_copies);
     }
     return STATUS_OK;
 }

@@ -4,11 +4,12 @@
 
 #include "table/directory.h"
 
-/* Starts zeroed, but for the first three. */
+/* Starts zeroed, but for the first four. */
 typedef struct Placement {
     Table *table;
     Arena *arena;
     size_t most_rows;
+    bool has_copies;           /* which a move makes */
     Write *writes[HOME_COUNT]; /* with the keys of their partitions */
     size_t counts[HOME_COUNT];
     Opening *openings;

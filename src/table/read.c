@@ -65,7 +65,7 @@ static Status read_page(void *argument, Error *error)
 
         return kept.count == 0 ? status : read_from(reading, &route, kept, error);
     }
-    if (!cell_has_value(read->reference) &&
+    if (!cell_has_value(read->reference) && !table->node->settings.only_looks &&
         (read->always_shadowed || random_positive() % READS_PER_SHADOW == 0)) {
         shadow_compare(table, &route, &reading->query, reading->rows);
     }
@@ -84,6 +84,7 @@ Status table_read(Table *table, const Read *read, size_t page_size, Cursor *curs
         .projection = read->projection,
         .guessing = GUESS_IF_NARROW,
         .wanted = MIN_OF(page_size, cursor->remaining),
+        .counted = cell_has_value(read->reference) ? NULL : cursor,
     };
 
     *rows = (Rows){0};
@@ -103,6 +104,7 @@ Status table_read(Table *table, const Read *read, size_t page_size, Cursor *curs
     TRY(table_run(table, read_page, &(Reading){table, read, query, arena, rows}, error));
 
     cursor->after = rows->last;
+    cursor->scanned = rows->scanned;
     if (rows->last == NULL) {
         cursor->remaining = 0;
     } else if (cursor->remaining != NO_LIMIT) {

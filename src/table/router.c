@@ -282,6 +282,10 @@ Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *are
 {
     Router *router = table->router;
 
+    if (table->is_foreign) {
+        *route = route_resolve(&table->definition, &(Registration){0}, &(Registration){0}, arena);
+        return STATUS_OK;
+    }
     if (router->version != table->node->state.version) {
         catch_up(table);
     }
@@ -328,4 +332,19 @@ Status route_look_up(Table *table, const Cell *tenant, Arena *arena, Route *rout
     Lookup lookup = {table, tenant, arena, route};
 
     return table_run(table, look_up, &lookup, error);
+}
+
+Status route_usual_width(Table *table, Width *width, Error *error)
+{
+    Arena arena = {.is_small = true};
+    Route defaults;
+    Status status = route_look_up(table, NULL, &arena, &defaults, error);
+
+    if (status == STATUS_OK) {
+        const Segment *usual = layout_segment_at(defaults.layout, INSTANT_LAST);
+
+        *width = usual->home == HOME_BUCKETS ? usual->cut.width : table->definition.width;
+    }
+    arena_destroy(&arena);
+    return status;
 }

@@ -23,6 +23,7 @@ static Status read_side(Shadow *shadow, Layout layout, KeyRange range, Rows *row
     query.layout = layout;
     query.range = range;
     query.projection = NULL;
+    query.counted = NULL;
     return page_read(shadow->table, &query, &shadow->arena, rows, error);
 }
 

@@ -22,33 +22,53 @@ static Status check_ready(const Definition *definition, const char *name, Error 
     return STATUS_OK;
 }
 
-static Status load(Table *table, Error *error)
+static Table *table_new(Node *node, const char *name)
 {
-    TRY(definition_read(table->store, table->name, &table->arena, &table->definition, error));
-    TRY(check_ready(&table->definition, table->name, error));
+    Table *table = memory_new(1, sizeof *table);
+
+    table->node = node;
+    table->store = node->store;
+    table->name = arena_string(&table->arena, bytes_of_string(name));
+    table->router = router_new();
+    table->opened = opened_buckets_new();
+    table->glances = glances_new();
+    return table;
+}
+
+static void derive_from_definition(Table *table)
+{
     table->schema = &table->definition.schema;
     table->relations = relations_of(&table->definition, &table->arena);
     table->time = definition_time_column(&table->definition);
     table->seed = XXH3_64bits(table->definition.id, strlen(table->definition.id));
-    return STATUS_OK;
 }
 
 Status table_open(Node *node, const char *name, Table **table, Error *error)
 {
-    Table *opened = memory_new(1, sizeof *opened);
+    Table *opened = table_new(node, name);
+    Definition *definition = &opened->definition;
 
-    opened->node = node;
-    opened->store = node->store;
-    opened->name = arena_string(&opened->arena, bytes_of_string(name));
-    opened->router = router_new();
-    opened->opened = opened_buckets_new();
-    opened->glances = glances_new();
-    if (load(opened, error) != STATUS_OK) {
+    if (definition_read(node->store, name, &opened->arena, definition, error) != STATUS_OK ||
+        check_ready(definition, name, error) != STATUS_OK) {
         table_close(opened);
         return STATUS_FAILED;
     }
+    derive_from_definition(opened);
     *table = opened;
     return STATUS_OK;
+}
+
+Table *table_borrow(Node *node, const Definition *definition)
+{
+    Table *table = table_new(node, "");
+
+    table->name = definition_name(&definition->schema, &table->arena);
+    table->definition = *definition;
+    table->definition.id = "";
+    table->definition.adopted = true;
+    table->is_foreign = true;
+    derive_from_definition(table);
+    return table;
 }
 
 void table_close(Table *table)
@@ -109,7 +129,10 @@ typedef struct Run {
 
 Status table_catch_up(Table *table, Error *error)
 {
-    return table->version == table->node->state.version ? STATUS_OK : refresh(table, error);
+    if (table->version == table->node->state.version || table->is_foreign) {
+        return STATUS_OK;
+    }
+    return refresh(table, error);
 }
 
 static Status run_request(void *argument, Error *error)

@@ -26,10 +26,15 @@ typedef struct Table {
     Glances *glances;
     /* Columns have been added or dropped. It still serves those that remain; a move needs all. */
     bool is_outdated;
+    bool is_foreign; /* see table_borrow */
 } Table;
 
 /* Fails unless the table is ready. Copies what it needs of the name. May yield. */
 Status table_open(Node *node, const char *name, Table **table, Error *error);
+
+/* A table that pail does not manage, for a node that only looks. Borrows the definition. */
+Table *table_borrow(Node *node, const Definition *definition);
+
 void table_close(Table *table);
 
 /* Like node_run, after making sure that the table is still as this node knows it. */

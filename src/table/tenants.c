@@ -89,7 +89,9 @@ static Status list_all(Round *round, Error *error)
     if (table->definition.adopted) {
         TRY(list_relation(round, table->schema, error));
     }
-    TRY(list_relation(round, &table->relations.directory, error));
+    if (!table->is_foreign) {
+        TRY(list_relation(round, &table->relations.directory, error));
+    }
     TRY(route_look_up(table, NULL, round->arena, &route, error));
     if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
         TRY(list_relation(round, &table->plain, error));
@@ -147,9 +149,8 @@ Status tenants_each(Table *table, TenantRange range, TenantVisitor *visit, void 
     return status;
 }
 
-Bytes tenant_show(const Table *table, const Cell *tenant, Arena *arena)
+Bytes tenant_show_in(const Schema *schema, const Cell *tenant, Arena *arena)
 {
-    const Schema *schema = table->schema;
     Buffer text = {0};
 
     if (schema->partition_count == 1) {

@@ -35,7 +35,12 @@ Status tenants_each(Table *table, TenantRange range, TenantVisitor *visit, void 
 Bytes tenant_position(const Table *table, const Cell *tenant, Arena *arena);
 
 /* The tenant as text: its value, or a JSON array if it has several. */
-Bytes tenant_show(const Table *table, const Cell *tenant, Arena *arena);
+Bytes tenant_show_in(const Schema *schema, const Cell *tenant, Arena *arena);
+
+static inline Bytes tenant_show(const Table *table, const Cell *tenant, Arena *arena)
+{
+    return tenant_show_in(table->schema, tenant, arena);
+}
 
 /* A row's whole key, as `column=value, ...`. */
 const char *tenant_show_row(const Table *table, const Cell *tenant, Row key, Arena *arena);

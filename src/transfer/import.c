@@ -188,37 +188,67 @@ static Status run(Import *import, ImportReport *report, Error *error)
     return STATUS_OK;
 }
 
+static void import_init(Import *import, Node *node, const ImportSettings *settings, Arena *arena)
+{
+    *import =
+        (Import){.node = node, .settings = settings, .arena = arena, .table = settings->table};
+    import->definition = import->table != NULL ? import->table->definition : settings->definition;
+    import->mapping = (Mapping){
+        .arena = arena,
+        .schema = &import->definition.schema,
+        .is_new = import->table == NULL,
+        .skipped = settings->skipped_columns,
+        .clear_empty = settings->clear_empty,
+        .parser = {.arena = &import->record_arena, .times = settings->times},
+    };
+    import->rejects = (Rejects){
+        .path = settings->rejects_path,
+        .mapping = &import->mapping,
+        .tell = settings->tell,
+    };
+    import->spool = spool_new(&import->definition.schema);
+}
+
+static void import_destroy(Import *import)
+{
+    spool_free(import->spool);
+    rejects_close(&import->rejects);
+    value_parser_destroy(&import->mapping.parser);
+    arena_destroy(&import->record_arena);
+    if (import->source != NULL) {
+        import->source->free(import->source);
+    }
+    input_close(import->input);
+    table_close(import->created);
+}
+
 Status import_run(Node *node, const ImportSettings *settings, Arena *arena, ImportReport *report,
                   Error *error)
 {
-    Import import = {.node = node, .settings = settings, .arena = arena, .table = settings->table};
+    Import import;
 
-    import.definition = import.table != NULL ? import.table->definition : settings->definition;
-    import.mapping = (Mapping){
-        .arena = arena,
-        .schema = &import.definition.schema,
-        .is_new = import.table == NULL,
-        .skipped = settings->skipped_columns,
-        .clear_empty = settings->clear_empty,
-        .parser = {.arena = &import.record_arena, .times = settings->times},
-    };
-    import.rejects = (Rejects){
-        .path = settings->rejects_path,
-        .mapping = &import.mapping,
-        .tell = settings->tell,
-    };
-    import.spool = spool_new(&import.definition.schema);
+    import_init(&import, node, settings, arena);
 
     Status status = run(&import, report, error);
+    import_destroy(&import);
+    return status;
+}
 
-    spool_free(import.spool);
-    rejects_close(&import.rejects);
-    value_parser_destroy(&import.mapping.parser);
-    arena_destroy(&import.record_arena);
-    if (import.source != NULL) {
-        import.source->free(import.source);
-    }
-    input_close(import.input);
-    table_close(import.created);
+static Status inspect(Import *import, SpoolVisitor *visit, void *context, Error *error)
+{
+    TRY_IN(read_input(import, error), error, "%s", input_name(import->settings->path));
+    TRY(rejects_check(&import->rejects, error));
+    return visit(context, &import->definition, import->spool, error);
+}
+
+Status import_inspect(const ImportSettings *settings, Arena *arena, SpoolVisitor *visit,
+                      void *context, Error *error)
+{
+    Import import;
+
+    import_init(&import, NULL, settings, arena);
+
+    Status status = inspect(&import, visit, context, error);
+    import_destroy(&import);
     return status;
 }

@@ -33,4 +33,12 @@ typedef struct ImportReport {
 Status import_run(Node *node, const ImportSettings *settings, Arena *arena, ImportReport *report,
                   Error *error);
 
+typedef Status SpoolVisitor(void *context, const Definition *definition, Spool *spool,
+                            Error *error);
+
+/* Reads and checks the input as for a new table, and hands its rows over in place of storing them.
+ */
+Status import_inspect(const ImportSettings *settings, Arena *arena, SpoolVisitor *visit,
+                      void *context, Error *error);
+
 #endif

@@ -5,13 +5,14 @@
 #ifndef PAIL_TRANSLATE_BOOKMARK_H
 #define PAIL_TRANSLATE_BOOKMARK_H
 
-#include "store/key_range.h"
+#include "table/cursor.h"
 
 typedef struct Bookmark {
     const Cell *tenant; /* NULL at the start */
     Row key;
     uint64_t taken;
     uint64_t taken_of_tenant;
+    Size scanned;
 } Bookmark;
 
 Cell bookmark_encode(const Schema *schema, const Bookmark *bookmark, Arena *arena);

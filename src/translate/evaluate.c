@@ -135,7 +135,7 @@ static Status evaluate_call(const Evaluator *evaluator, const Term *term, const 
     if (type->kind == TYPE_TIMESTAMP &&
         (is_call(term, "currenttimestamp", 0) ||
          (is_call(term, "totimestamp", 1) && is_now(term->items)))) {
-        *cell = cell_of_bigint(evaluator->arena, clock_wall_micros() / MICROS_PER_MILLI);
+        *cell = cell_of_bigint(evaluator->arena, clock_wall_millis());
         return STATUS_OK;
     }
     if (takes_uuid && (is_upper || is_call(term, "mintimeuuid", 1))) {

@@ -113,6 +113,7 @@ static Row rewind_past(Fetcher *fetcher, Row key)
 
 static Status take_rows(Fetcher *fetcher, const Rows *rows, Error *error)
 {
+    fetcher->place.scanned = rows->scanned;
     for (size_t i = 0; i < rows->count && rows_wanted(fetcher) > 0; i++) {
         if (reach_admits_row(&fetcher->reach, rows->rows[i])) {
             TRY(take_row(fetcher, rows->rows[i], error));
@@ -270,7 +271,8 @@ static Status read_tenants(Fetcher *fetcher, Error *error)
         TRY(find_start(fetcher, &next, error));
         fetcher->place = *start;
         fetcher->is_done = start->taken >= fetcher->limit;
-        TRY(read_tenant(fetcher, start->tenant, (Cursor){start->key, NO_LIMIT}, start->key, error));
+        TRY(read_tenant(fetcher, start->tenant, (Cursor){start->key, NO_LIMIT, start->scanned},
+                        start->key, error));
         next++;
     }
     for (; next < named.count && !fetcher->is_done; next++) {

@@ -6,10 +6,13 @@
  *     simulation calm|storm FIRST COUNT     without blows, or with blows anywhere
  *     simulation sweep FIRST COUNT          kills, and then freezes, at each fault point in turn
  *
- * The last three print what they have been through, as JSON.
+ * The last three print what they have been through, as JSON. So does a run of the autopilot:
+ *
+ *     simulation years SEED TENANTS
  */
 #include "script.h"
 #include "storm.h"
+#include "years.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -127,6 +130,12 @@ int main(int count, char **words)
     if (count != 4) {
         fputs("usage: simulation list | SCENARIO|calm|storm|sweep FIRST_SEED COUNT\n", stderr);
         return EXIT_MISUSE;
+    }
+
+    if (strcmp(words[1], "years") == 0) {
+        scheduler_reset(words[1], strtoull(words[2], NULL, 10));
+        loop_run(years_run, &(int){(int)strtol(words[3], NULL, 10)});
+        return EXIT_SUCCESS;
     }
 
     const Scenario *scenario = find_scenario(words[1]);

@@ -29,6 +29,7 @@ static struct {
     uint64_t seed;
     uint64_t draws;
     Millis now;
+    Millis skipped;
     int64_t last_write_time;
     uint64_t tickets;
     uint64_t trace;
@@ -89,6 +90,12 @@ int64_t random_positive(void)
 int chance_below(int count)
 {
     return (int)(random_positive() % count);
+}
+
+void scheduler_skip(Millis span)
+{
+    scheduler.now += span;
+    scheduler.skipped = scheduler.now;
 }
 
 Millis clock_steady(void)
@@ -178,7 +185,7 @@ void loop_run(FiberFunction *function, void *argument)
     while (scheduler.live_count > 0) {
         Fiber *fiber = pick_fiber();
 
-        if (runs_at(fiber) > LONGEST_RUN) {
+        if (runs_at(fiber) - scheduler.skipped > LONGEST_RUN) {
             simulation_fail("the run does not end");
         }
         scheduler.now = MAX_OF(scheduler.now, runs_at(fiber));

@@ -25,6 +25,9 @@ void scheduler_reset(const char *name, uint64_t seed);
 Process *process_enter(Process *process);
 Process *process_current(void);
 
+/* Sets the clocks forward at once. The limit on a run's length starts afresh. */
+void scheduler_skip(Millis span);
+
 /* From 0 to count - 1. */
 int chance_below(int count);
 

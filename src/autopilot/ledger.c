@@ -1,0 +1,153 @@
+#include "autopilot/ledger.h"
+
+#include "autopilot/policy.h"
+
+enum { KEY_SIZE = 2 * sizeof(int64_t) };
+
+static const char dossier_key[] = "tenant";
+
+static Topic usage_topic(const Table *table, Bytes key)
+{
+    return (Topic){table->definition.id, "usage", key};
+}
+
+static Bytes key_of(Instant start, int64_t generation, Arena *arena)
+{
+    Buffer key = {0};
+
+    note_key_add(&key, start);
+    note_key_add(&key, generation);
+    return buffer_finish(&key, arena);
+}
+
+static Status usage_from_fields(Fields *fields, Usage *usage, Error *error)
+{
+    Reader reader = reader_of(field_bytes(fields, "usage"));
+
+    *usage = usage_unpack(&reader);
+    return reader_done(&reader) ? STATUS_OK : CONTROL_DAMAGED(error, "a bucket's size");
+}
+
+Status ledger_read(Table *table, Bytes key, const Bucket *bucket, Usage *usage, Error *error)
+{
+    Arena arena = {.is_small = true};
+    Fields fields = {.arena = &arena};
+    Status status = note_get(table->store, usage_topic(table, key),
+                             key_of(bucket->span.from, bucket->generation, &arena), &fields, error);
+
+    *usage = (Usage){*bucket};
+    if (fields.object != NULL) {
+        status = usage_from_fields(&fields, usage, error);
+    }
+    json_decref(fields.object);
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status put(Table *table, Bytes key, const Bucket *bucket, json_t *object, Error *error)
+{
+    Arena arena = {.is_small = true};
+    Status status = note_put(table->store, usage_topic(table, key),
+                             key_of(bucket->span.from, bucket->generation, &arena), object, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+Status ledger_write(Table *table, Bytes key, const Usage *usage, Error *error)
+{
+    json_t *object = memory_check(json_object());
+    Buffer packed = {0};
+
+    usage_pack(&packed, usage);
+    field_set_bytes(object, "usage", buffer_bytes(&packed));
+    buffer_destroy(&packed);
+    return put(table, key, &usage->bucket, object, error);
+}
+
+Status ledger_remove(Table *table, Bytes key, const Bucket *bucket, Error *error)
+{
+    return put(table, key, bucket, NULL, error);
+}
+
+typedef struct Visits {
+    UsageVisitor *visit;
+    void *context;
+} Visits;
+
+static Status visit_note(void *context, Bytes key, Fields *fields, Error *error)
+{
+    const Visits *visits = context;
+    Usage usage;
+
+    if (key.size != KEY_SIZE) {
+        return STATUS_OK;
+    }
+    TRY(usage_from_fields(fields, &usage, error));
+    return visits->visit(visits->context, &usage, error);
+}
+
+Status ledger_each(Table *table, Bytes key, Span starts, const bool *until, UsageVisitor *visit,
+                   void *context, Error *error)
+{
+    Arena arena = {.is_small = true};
+    NoteRange range = {usage_topic(table, key), key_of(starts.from, 0, &arena),
+                       key_of(starts.to, 0, &arena), .reverse = true, .until = until};
+    Status status = notes_each(table->store, range, visit_note, &(Visits){visit, context}, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+Status dossier_read(Table *table, Bytes key, Dossier *dossier, Error *error)
+{
+    Fields fields = {0};
+
+    TRY(note_get(table->store, usage_topic(table, key), bytes_of_string(dossier_key), &fields,
+                 error));
+    *dossier = (Dossier){
+        .watched_since = field_integer(&fields, "watched_since"),
+        .widened_at = field_integer(&fields, "widened_at"),
+        .patience = MAX_OF(field_integer(&fields, "patience"), USUAL_PATIENCE),
+        .slot_count = (uint32_t)field_integer(&fields, "slots"),
+        .entries.rows = (uint64_t)field_integer(&fields, "entry_rows"),
+        .entries.bytes = (uint64_t)field_integer(&fields, "entry_bytes"),
+    };
+    json_decref(fields.object);
+    return STATUS_OK;
+}
+
+Status dossier_write(Table *table, Bytes key, const Dossier *dossier, Error *error)
+{
+    json_t *object = memory_check(json_object());
+
+    field_set_integer(object, "watched_since", dossier->watched_since);
+    field_set_integer(object, "widened_at", dossier->widened_at);
+    field_set_integer(object, "patience", dossier->patience);
+    field_set_integer(object, "slots", dossier->slot_count);
+    field_set_integer(object, "entry_rows", (int64_t)dossier->entries.rows);
+    field_set_integer(object, "entry_bytes", (int64_t)dossier->entries.bytes);
+    return note_put(table->store, usage_topic(table, key), bytes_of_string(dossier_key), object,
+                    error);
+}
+
+Layout ledger_live_part(Layout layout, const Bucket *bucket, Arena *arena)
+{
+    Layout at_home = layout_at_home(layout_clip(layout, bucket->span, arena), bucket->home, arena);
+
+    return layout_of_generation(at_home, bucket->generation, arena);
+}
+
+bool ledger_still_needs(const Route *route, const Bucket *bucket)
+{
+    bool is_needed = layout_uses_bucket(route->layout, bucket);
+
+    for (size_t i = 0; i < route->passage_count; i++) {
+        const Passage *passage = &route->passages[i];
+
+        is_needed |=
+            layout_uses_bucket(passage->target, bucket) ||
+            (passage->stage <= STAGE_SWITCHED && layout_uses_bucket(passage->source, bucket));
+    }
+    return is_needed;
+}

@@ -1,0 +1,54 @@
+/* What is known of how full one bucket is, and how fast it fills. No I/O and no clock. */
+#ifndef PAIL_AUTOPILOT_USAGE_H
+#define PAIL_AUTOPILOT_USAGE_H
+
+#include "runtime/reader.h"
+#include "table/notice.h"
+
+typedef struct Mark {
+    Instant at;
+    Size total;
+} Mark;
+
+/* Rows that arrive. Their pace is that since the older mark, a tenth of the target or more ago. */
+typedef struct Flow {
+    Size total;
+    Instant latest;
+    Mark older;
+    Mark newer;
+} Flow;
+
+/* Starts zeroed, but for the bucket. */
+typedef struct Usage {
+    Bucket bucket;
+    Size size;          /* of all shards; an estimate */
+    Size counted;       /* when the rows themselves were last counted */
+    Instant counted_at; /* 0 for never */
+    Flow live;          /* by the rows' own time */
+    Flow late;          /* by the time of their arrival */
+    Span late_span;     /* the late rows' own time */
+    uint64_t peak;      /* the most live rows a second */
+} Usage;
+
+void usage_add(Usage *usage, const Notice *notice, Size target);
+
+/* Takes a count of the rows in place of the estimate. Overwrites make that too high. */
+void usage_correct(Usage *usage, Size counted, Instant now);
+
+/* The share of the target that the bucket's largest partition very likely has at most. */
+double usage_fullness(const Usage *usage, Size target);
+
+/* When it will pass the target: `now` if it has, and INSTANT_END if it will not. */
+Instant usage_crossing(const Usage *usage, Span live, Size target, Instant now);
+
+/* What a day would bring at the present pace. */
+Size flow_per_day(const Flow *flow, Size target, Instant now);
+
+/* The live rows a second, or 0 until they have come for long enough to tell. */
+uint64_t usage_write_rate(const Usage *usage, Size target, Instant now);
+
+/* A stored format. */
+void usage_pack(Buffer *out, const Usage *usage);
+Usage usage_unpack(Reader *reader);
+
+#endif

@@ -1,0 +1,147 @@
+#include "autopilot/watchlist.h"
+
+#include "layout/packing.h"
+#include "table/router.h"
+
+enum { MOST_FULLEST = 50, MOST_CROSSING = 25, LONGEST_KEY = KIB };
+
+static const char list_key[] = "list";
+
+static Topic watch_topic(const Table *table)
+{
+    return (Topic){table->definition.id, "watch"};
+}
+
+static Status read_stored(Table *table, Arena *arena, Watchlist *list, Error *error)
+{
+    Fields fields = {.arena = arena};
+
+    TRY(note_get(table->store, watch_topic(table), bytes_of_string(list_key), &fields, error));
+
+    Reader reader = reader_of(field_bytes(&fields, "buckets"));
+
+    json_decref(fields.object);
+    *list = (Watchlist){0};
+    while (reader.rest.size > 0) {
+        Watched watched = {.key = bytes_unpack(&reader)};
+
+        watched.usage = usage_unpack(&reader);
+        ARENA_PUSH(arena, list->items, list->count, watched);
+    }
+    return reader.failed ? CONTROL_DAMAGED(error, "the fullest buckets") : STATUS_OK;
+}
+
+static int compare_fullness(const void *left, const void *right)
+{
+    double ours = ((const Watched *)left)->fullness;
+    double theirs = ((const Watched *)right)->fullness;
+
+    return (ours < theirs) - (ours > theirs);
+}
+
+static int compare_crossings(const void *left, const void *right)
+{
+    Instant ours = ((const Watched *)left)->crossing;
+    Instant theirs = ((const Watched *)right)->crossing;
+
+    return (ours > theirs) - (ours < theirs);
+}
+
+/* With `keeps_coming`, a move's target stays on the list too. */
+static Status rank(Table *table, Watchlist *list, bool keeps_coming, Arena *arena, Error *error)
+{
+    Size target = table->definition.target;
+    Instant now = clock_wall_millis();
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        Watched watched = list->items[i];
+        const Bucket *bucket = &watched.usage.bucket;
+        Route route;
+
+        TRY(route_look_up(table, registry_tenant(table, watched.key, arena), arena, &route, error));
+        watched.live = layout_span(ledger_live_part(route.layout, bucket, arena));
+        watched.fullness = usage_fullness(&watched.usage, target);
+        watched.crossing = usage_crossing(&watched.usage, watched.live, target, now);
+        if (watched.usage.size.rows > 0 &&
+            (keeps_coming ? ledger_still_needs(&route, bucket) : !span_is_empty(watched.live))) {
+            list->items[kept++] = watched;
+        }
+    }
+    list->count = kept;
+    if (kept > 0) {
+        qsort(list->items, kept, sizeof(Watched), compare_fullness);
+    }
+    return STATUS_OK;
+}
+
+Status watchlist_read(Table *table, Arena *arena, Watchlist *list, Error *error)
+{
+    TRY(read_stored(table, arena, list, error));
+    return rank(table, list, false, arena, error);
+}
+
+static bool is_outdated(const Watched *stored, Watchlist changed, Notices notices)
+{
+    const Bucket *bucket = &stored->usage.bucket;
+
+    for (size_t i = 0; i < changed.count; i++) {
+        const Bucket *other = &changed.items[i].usage.bucket;
+
+        if (other->span.from == bucket->span.from && other->generation == bucket->generation &&
+            bytes_equal(changed.items[i].key, stored->key)) {
+            return true;
+        }
+    }
+    for (size_t i = 0; i < notices.count; i++) {
+        const Notice *notice = &notices.items[i];
+
+        if (notice->kind == NOTICE_DELETED && span_holds(notice->span, bucket->span) &&
+            bytes_equal(notice->key, stored->key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Status write_best(Table *table, Watchlist list, Error *error)
+{
+    json_t *object = memory_check(json_object());
+    Buffer packed = {0};
+
+    if (list.count > MOST_FULLEST) {
+        qsort(list.items + MOST_FULLEST, list.count - MOST_FULLEST, sizeof(Watched),
+              compare_crossings);
+    }
+    for (size_t i = 0; i < MIN_OF(list.count, MOST_FULLEST + MOST_CROSSING); i++) {
+        const Watched *watched = &list.items[i];
+
+        if (watched->key.size <= LONGEST_KEY &&
+            (i < MOST_FULLEST || watched->crossing != INSTANT_END)) {
+            bytes_pack(&packed, watched->key);
+            usage_pack(&packed, &watched->usage);
+        }
+    }
+    field_set_bytes(object, "buckets", buffer_bytes(&packed));
+    buffer_destroy(&packed);
+    return note_put(table->store, watch_topic(table), bytes_of_string(list_key), object, error);
+}
+
+Status watchlist_update(Table *table, Watchlist changed, Notices notices, Arena *arena,
+                        Error *error)
+{
+    Watchlist stored;
+    Watchlist all = {0};
+
+    TRY(read_stored(table, arena, &stored, error));
+    for (size_t i = 0; i < stored.count; i++) {
+        if (!is_outdated(&stored.items[i], changed, notices)) {
+            ARENA_PUSH(arena, all.items, all.count, stored.items[i]);
+        }
+    }
+    for (size_t i = 0; i < changed.count; i++) {
+        ARENA_PUSH(arena, all.items, all.count, changed.items[i]);
+    }
+    TRY(rank(table, &all, true, arena, error));
+    return write_best(table, all, error);
+}

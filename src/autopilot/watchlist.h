@@ -1,0 +1,29 @@
+/* A table's fullest buckets, and those that will cross the target first. Both calls may yield. */
+#ifndef PAIL_AUTOPILOT_WATCHLIST_H
+#define PAIL_AUTOPILOT_WATCHLIST_H
+
+#include "autopilot/ledger.h"
+
+typedef struct Watched {
+    Bytes key; /* the tenant's, in the registry */
+    Usage usage;
+
+    /* As the list is read. */
+    Span live;
+    double fullness;
+    Instant crossing;
+} Watched;
+
+typedef struct Watchlist {
+    Watched *items;
+    size_t count;
+} Watchlist;
+
+/* Gives the buckets that reads still use, the fullest first, in the arena. */
+Status watchlist_read(Table *table, Arena *arena, Watchlist *list, Error *error);
+
+/* Takes in the changed buckets, and drops those that the notices have deleted. */
+Status watchlist_update(Table *table, Watchlist changed, Notices notices, Arena *arena,
+                        Error *error);
+
+#endif

@@ -1,0 +1,136 @@
+/* pail status */
+#include "autopilot/docket.h"
+#include "autopilot/seat.h"
+#include "cli/command.h"
+#include "cli/moving.h"
+#include "cli/preview.h"
+#include "move/outlook.h"
+#include "runtime/shown.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MOST_CASES = 20 };
+
+static Status print_move(Session *session, const Move *move, Roster roster, Error *error)
+{
+    Arena *arena = &session->arena;
+    Outlook outlook;
+
+    TRY(outlook_read(session->store, move, roster, arena, &outlook, error));
+    printf("  %s\n", moving_describe(move, arena));
+    if (outlook.workers > 0) {
+        printf("    %s", show_counted(outlook.rows, "row").text);
+        if (outlook.total > 0) {
+            printf(" of %s", show_count(outlook.total).text);
+        }
+        printf(", %s a second", show_count(outlook.rate).text);
+        if (outlook.left >= 0) {
+            printf(", about %s until the switch", show_duration(outlook.left).text);
+        }
+        putchar('\n');
+    }
+    if (outlook.waiting != NULL) {
+        printf("    waiting: %s\n", show_printable(bytes_of_string(outlook.waiting), arena));
+    }
+    return STATUS_OK;
+}
+
+static void print_case(const Case *shown, const char *when, Arena *arena)
+{
+    const char *obstacle = shown->decision.obstacle;
+    const char *line =
+        arena_printf(arena, "%s, %s: %s; %s%s%s", standing_names[shown->standing], shown->tenant,
+                     case_describe(shown, arena), case_explain(shown, arena),
+                     obstacle != NULL ? "; " : "", obstacle != NULL ? obstacle : "");
+
+    printf("    %s%s\n", when, show_printable(bytes_of_string(line), arena));
+}
+
+static Status print_decisions(Session *session, const Definition *table, Error *error)
+{
+    Arena *arena = &session->arena;
+    Cases open;
+    Cases past;
+
+    TRY(docket_list(session->store, table->id, (Bytes){0}, MOST_CASES + 1, arena, &open, error));
+    TRY(journal_list(session->store, table->id, MOST_CASES, arena, &past, error));
+    if (open.count > 0) {
+        printf("  the autopilot's open cases%s:\n", open.count > MOST_CASES ? ", in part" : "");
+    }
+    for (size_t i = 0; i < MIN_OF(open.count, MOST_CASES); i++) {
+        print_case(&open.items[i], "", arena);
+    }
+    if (past.count > 0) {
+        puts("  its latest decisions (pail decisions lists all):");
+    }
+    for (size_t i = 0; i < past.count; i++) {
+        Shown age = show_duration(clock_wall_millis() - past.items[i].at);
+
+        print_case(&past.items[i], arena_printf(arena, "%s ago, ", age.text), arena);
+    }
+    return STATUS_OK;
+}
+
+static void print_nodes(Roster roster, Seat seat, Arena *arena)
+{
+    for (const RosterEntry *node = roster.entries; node < roster.entries + roster.count; node++) {
+        Millis silence = (clock_wall_micros() - node->heartbeat) / MICROS_PER_MILLI;
+
+        printf("node %016" PRIx64 " is %s, last heard %s ago\n", (uint64_t)node->id,
+               show_printable(bytes_of_string(node->description), arena),
+               show_duration(silence).text);
+    }
+    if (seat.node == 0) {
+        puts("no autopilot is running: pail serve starts one");
+    } else {
+        printf("the autopilot is node %016" PRIx64 ", and %s\n", (uint64_t)seat.node,
+               seat.acts ? "acts" : "only advises");
+    }
+}
+
+static Status run_status(Session *session, Error *error)
+{
+    Arena *arena = &session->arena;
+    Definition *tables;
+    size_t table_count;
+    Roster roster;
+    Moves moves;
+    Seat seat;
+
+    TRY(session_connect(session, false, error));
+    TRY(definition_read_all(session->store, arena, &tables, &table_count, error));
+    TRY(moves_read(session->store, false, arena, &moves, error));
+    TRY(session_read_roster(session, &roster, error));
+    TRY(seat_read_living(session->store, &seat, error));
+
+    printf("%s, %s, %s\n", show_counted(table_count, "table").text,
+           show_counted(moves.count, "open move").text, show_counted(roster.count, "node").text);
+    for (const Definition *table = tables; table < tables + table_count; table++) {
+        const char *objections;
+
+        TRY(preview_objections(session, table, &objections, error));
+        printf("%s is %s%s\n%s", definition_name(&table->schema, arena),
+               definition_state_name(table->state), table->adopted ? ", adopted" : "",
+               objections != NULL ? objections : "");
+        for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+            if (strcmp(move->table_id, table->id) == 0) {
+                TRY(print_move(session, move, roster, error));
+            }
+        }
+        TRY(print_decisions(session, table, error));
+    }
+    print_nodes(roster, seat, arena);
+    return STATUS_OK;
+}
+
+const Command status_command = {
+    .name = "status",
+    .synopsis = "",
+    .summary = "show the tables, moves, decisions and nodes at a glance",
+    .description =
+        "Shows each table with its open moves and the autopilot's decisions, and the nodes.",
+    .examples = "  pail status\n"
+                "  pail status --db cql://127.0.0.1",
+    .run = run_status,
+};

@@ -1,0 +1,125 @@
+/*
+ * Each minute's events have a partition of their own, so that no read passes many tombstones. One
+ * more partition lists the minutes that may still have some.
+ */
+#include "table/notice.h"
+
+#include "layout/packing.h"
+#include "runtime/calendar.h"
+#include "runtime/clock.h"
+
+enum { MOST_COLLECTED = 4096 };
+
+static const Topic minutes = {"", "minutes"};
+
+json_t *notices_to_json(Notices notices)
+{
+    json_t *object = memory_check(json_object());
+    Buffer packed = {0};
+
+    for (size_t i = 0; i < notices.count; i++) {
+        const Notice *notice = &notices.items[i];
+
+        buffer_add_varying(&packed, notice->kind);
+        bytes_pack(&packed, notice->table_id);
+        bytes_pack(&packed, notice->key);
+        bucket_pack(&packed, &notice->bucket);
+        size_pack(&packed, notice->size);
+        span_pack(&packed, notice->span);
+        buffer_add_varying(&packed, (uint64_t)notice->noticed_at);
+    }
+    field_set_bytes(object, "notices", buffer_bytes(&packed));
+    buffer_destroy(&packed);
+    return object;
+}
+
+bool notices_from_json(json_t *object, Arena *arena, Notices *notices)
+{
+    Fields fields = {object, arena};
+    Reader reader = reader_of(field_bytes(&fields, "notices"));
+
+    while (reader.rest.size > 0) {
+        Notice notice = {.kind = (NoticeKind)count_unpack(&reader, 0, NOTICE_DELETED)};
+
+        notice.table_id = bytes_unpack(&reader);
+        notice.key = bytes_unpack(&reader);
+        notice.bucket = bucket_unpack(&reader);
+        notice.size = size_unpack(&reader);
+        notice.span = span_unpack(&reader);
+        notice.noticed_at = (Instant)count_unpack(&reader, 0, INT64_MAX / 2);
+        if (!reader.failed) {
+            ARENA_PUSH(arena, notices->items, notices->count, notice);
+        }
+    }
+    return !fields.damaged && !reader.failed;
+}
+
+static Topic events_of(Bytes minute)
+{
+    return (Topic){"", "events", minute};
+}
+
+static Bytes minute_key(Instant instant, Arena *arena)
+{
+    Buffer key = {0};
+
+    note_key_add(&key, instant / MILLIS_PER_MINUTE);
+    return buffer_finish(&key, arena);
+}
+
+Status notices_post(Store *store, Notices notices, Error *error)
+{
+    Instant now = clock_wall_millis();
+    Arena arena = {0};
+    Bytes minute = minute_key(now, &arena);
+    Status status = note_put(store, events_of(minute), note_key_at(now, &arena),
+                             notices_to_json(notices), error);
+
+    if (status == STATUS_OK) {
+        status = note_put(store, minutes, minute, memory_check(json_object()), error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+typedef struct Collection {
+    Store *store;
+    Arena *arena;
+    Notices *notices;
+    Bytes minute;
+    Bytes oldest_open; /* a minute before this gets no more posts */
+    bool is_full;
+} Collection;
+
+/* A post that is damaged is dropped like any other. */
+static Status take_post(void *context, Bytes key, Fields *fields, Error *error)
+{
+    Collection *collection = context;
+
+    notices_from_json(fields->object, collection->arena, collection->notices);
+    collection->is_full = collection->notices->count >= MOST_COLLECTED;
+    return note_put(collection->store, events_of(collection->minute), key, NULL, error);
+}
+
+static Status take_minute(void *context, Bytes minute, Fields *fields, Error *error)
+{
+    Collection *collection = context;
+    NoteRange posts = {events_of(minute), .until = &collection->is_full};
+
+    (void)fields;
+    collection->minute = minute;
+    TRY(notes_each(collection->store, posts, take_post, collection, error));
+    if (collection->is_full || bytes_compare(minute, collection->oldest_open) >= 0) {
+        return STATUS_OK;
+    }
+    return note_put(collection->store, minutes, minute, NULL, error);
+}
+
+Status notices_collect(Store *store, Arena *arena, Notices *notices, Error *error)
+{
+    Collection collection = {store, arena, notices};
+
+    collection.oldest_open = minute_key(clock_wall_millis() - MILLIS_PER_MINUTE, arena);
+    return notes_each(store, (NoteRange){minutes, .until = &collection.is_full}, take_minute,
+                      &collection, error);
+}

@@ -1,0 +1,194 @@
+#include "years.h"
+
+#include "gauge.h"
+#include "traffic.h"
+#include "world.h"
+
+#include "autopilot/pilot.h"
+#include "cql/ddl.h"
+#include "table/bounds.h"
+#include "table/catalog.h"
+#include "table/census.h"
+#include "table/control.h"
+#include "table/read.h"
+#include "table/router.h"
+#include "table/write.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct {
+    Node node;
+    Table *table;
+    Arena arena;
+    int64_t rows_written;
+    int64_t rows_found;
+    uint64_t largest_at_end;
+    int64_t registered;
+} years;
+
+static void tell(const char *message)
+{
+    if (getenv("PAIL_TEST_VERBOSE") != NULL) {
+        fprintf(stderr, "day %.4f, most %u: %s\n", (double)clock_steady() / MILLIS_PER_DAY,
+                gauge.most_rows, message);
+    }
+}
+
+static void open_table(void)
+{
+    static const char text[] = "CREATE TABLE events (tenant int, at timestamp, id bigint, "
+                               "PRIMARY KEY (tenant, at, id))";
+    NodeSettings settings = {MILLIS_FOREVER,
+                             MILLIS_PER_MINUTE,
+                             CONSISTENCY_QUORUM,
+                             "a server",
+                             tell,
+                             .meter.counting = COUNT_AS_SERVED};
+    Ddl ddl;
+
+    gauge_open();
+    MUST(ddl_parse(bytes_of_string(text), (TypeScope){.arena = &years.arena}, &ddl, &world.error));
+    Definition definition = {ddl.schema, .width = WIDTH_MONTH, .target = {YEARS_TARGET, MIB}};
+    MUST(catalog_prepare(gauge.store, NULL, NULL, &world.error));
+    MUST(catalog_create(gauge.store, &definition, &world.error));
+    node_init(&years.node, gauge.store, settings);
+    MUST(table_open(&years.node, "events", &years.table, &world.error));
+    MUST(node_hold_lease(&years.node, &world.error));
+}
+
+static const Cell *cells_of(int tenant)
+{
+    Cell cell = cell_of_integer(&years.arena, sizeof(int32_t), tenant);
+
+    return cells_copy(&years.arena, &cell, 1);
+}
+
+static void write_row(int tenant, Instant at)
+{
+    Cell row[] = {cell_of_bigint(&years.arena, at),
+                  cell_of_bigint(&years.arena, years.rows_written++)};
+    Write write = {cells_of(tenant), row, clock_write_time(), TTL_NONE};
+
+    MUST(table_write(years.table, &write, 1, &world.error));
+}
+
+static void run_moves(void)
+{
+    MoverSettings settings = mover_usual_settings(gauge.store);
+    Moves moves;
+
+    MUST(moves_read(gauge.store, false, &years.arena, &moves, &world.error));
+    for (Move *move = moves.items; move < moves.items + moves.count; move++) {
+        if (!move_is_at_rest(move)) {
+            MUST(mover_run(years.table, move->id, &settings, &years.arena, move, &world.error));
+        }
+    }
+}
+
+static Status add_partition(void *context, const Cell *tenant, const PartitionSize *partition,
+                            Error *error)
+{
+    (void)context;
+    (void)tenant;
+    (void)error;
+    years.rows_found += (int64_t)partition->size.rows;
+    years.largest_at_end = MAX_OF(years.largest_at_end, partition->size.rows);
+    return STATUS_OK;
+}
+
+static Status add_record(void *context, const ControlRecord *record, Error *error)
+{
+    (void)context;
+    (void)record;
+    (void)error;
+    years.registered++;
+    return STATUS_OK;
+}
+
+/* Each cut that the tenant's time has had, in order. */
+static json_t *list_cuts(int tenant)
+{
+    json_t *cuts = json_array();
+    Cut last = {0};
+    Route route;
+
+    MUST(route_look_up(years.table, cells_of(tenant), &years.arena, &route, &world.error));
+    for (size_t i = 0; i < route.layout.count; i++) {
+        if (!cuts_equal(last, route.layout.segments[i].cut)) {
+            last = route.layout.segments[i].cut;
+            json_array_append_new(cuts, json_string(cut_name(last).text));
+        }
+    }
+    return cuts;
+}
+
+static uint64_t count_reads_of_year(int tenant)
+{
+    Span year = {clock_wall_millis() - 365 * MILLIS_PER_DAY, clock_wall_millis()};
+    Read read = {cells_of(tenant), bounds_of_span(years.table, year, &years.arena)};
+    Cursor cursor = {NULL, NO_LIMIT};
+    Rows rows;
+
+    gauge.scans = 0;
+    MUST(table_read(years.table, &read, 100000, &cursor, &years.arena, &rows, &world.error));
+    REQUIRE(cursor.remaining == 0);
+    return gauge.scans;
+}
+
+static void report(int tenant_count)
+{
+    json_t *cuts = json_array();
+    uint64_t most_reads = 0;
+
+    for (int tenant = 0; tenant < tenant_count; tenant++) {
+        arena_rewind(&years.arena);
+        json_array_append_new(cuts, list_cuts(tenant));
+        MUST(census_take(years.table, cells_of(tenant), add_partition, NULL, &world.error));
+        if (tenant >= tenant_count / 10) {
+            uint64_t reads = count_reads_of_year(tenant);
+
+            most_reads = MAX_OF(most_reads, reads);
+        }
+    }
+    MUST(registry_each(years.table, add_record, NULL, &world.error));
+
+    json_t *object = json_pack(
+        "{s:i, s:I, s:I, s:i, s:I, s:I, s:I, s:o}",
+        /* clang-format off */
+        "target", YEARS_TARGET,
+        "rows_written", (json_int_t)years.rows_written,
+        "rows_found", (json_int_t)years.rows_found,
+        "largest_ever", (int)gauge.most_rows,
+        "largest_at_end", (json_int_t)years.largest_at_end,
+        "registered", (json_int_t)years.registered,
+        "reads_of_a_small_year", (json_int_t)most_reads,
+        "cuts", cuts
+        /* clang-format on */
+    );
+    json_dumpf(object, stdout, 0);
+    json_decref(object);
+}
+
+void years_run(void *tenant_count)
+{
+    open_table();
+    traffic_open(*(int *)tenant_count);
+
+    Pilot *pilot = pilot_new(&years.node, (Rules){true, .hot_rate = USUAL_HOT_RATE}, NULL);
+    while (clock_steady() < YEARS_DAYS * MILLIS_PER_DAY) {
+        arena_rewind(&years.arena);
+        traffic_step(write_row);
+        meter_flush(years.node.meter);
+        MUST(pilot_run_round(pilot, &world.error));
+        run_moves();
+    }
+    pilot_free(pilot);
+    report(*(int *)tenant_count);
+
+    node_leave(&years.node);
+    table_close(years.table);
+    arena_destroy(&years.arena);
+    traffic_close();
+    gauge_close();
+}
