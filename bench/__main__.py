@@ -1,7 +1,7 @@
 import shutil
 import sys
 
-from bench import cassandra_peers, latest, memory, migrate, proxy, routing, sqlite_peers
+from bench import autopilot, cassandra_peers, latest, memory, migrate, proxy, routing, sqlite_peers
 from bench.measure import SCRATCH
 
 PARTS = {
@@ -12,6 +12,7 @@ PARTS = {
     "migrate": migrate.run,
     "routing": routing.run,
     "proxy": proxy.run,
+    "autopilot": autopilot.run,
 }
 
 

@@ -1,11 +1,11 @@
 /*
  * A load generator that is light enough to leave the cores to what it measures.
  *
- *     load_bench ADDRESS TABLE insert|latest TENANTS CONNECTIONS DEPTH SECONDS [RATE]
+ *     load_bench ADDRESS TABLE insert|sweep|latest TENANTS CONNECTIONS DEPTH SECONDS [RATE]
  *
  * TENANTS is a name, or a number of shops. It prints the requests that succeeded, their median and
  * 99th percentile in microseconds, and the writes that timed out in the database. With a rate, a
- * request's time counts from when it was due.
+ * request's time counts from when it was due. A sweep inserts one row for each shop, and ends.
  */
 #include "cql/connection.h"
 #include "cql/query.h"
@@ -32,6 +32,7 @@ typedef struct Load {
     char **words;
     Arena arena;
     bool inserts;
+    uint64_t most_requests;
     long shop_count;
     Connection **connections;
     size_t connection_count;
@@ -134,7 +135,8 @@ static Status keep_sending(void *argument, size_t index, Error *error)
     Arena arena = {0};
     Buffer body = {0};
 
-    while (status == STATUS_OK && now_micros() < load->end) {
+    while (status == STATUS_OK && now_micros() < load->end &&
+           load->started_count < load->most_requests) {
         status =
             send_one(load, load->connections[index % load->connection_count], &arena, &body, error);
     }
@@ -203,8 +205,10 @@ static void run(void *argument)
     long rate = number_at(load, AT_RATE);
     Error error;
 
-    load->inserts = strcmp(load->words[AT_MODE], "insert") == 0;
+    load->inserts = strcmp(load->words[AT_MODE], "latest") != 0;
     load->shop_count = number_at(load, AT_TENANTS);
+    load->most_requests =
+        strcmp(load->words[AT_MODE], "sweep") == 0 ? (uint64_t)load->shop_count : UINT64_MAX;
     load->interval = rate > 0 ? MICROS_PER_SECOND / (double)rate : 0;
     load->connection_count = (size_t)number_at(load, AT_CONNECTIONS);
     load->connections = ARENA_ARRAY(&load->arena, Connection *, load->connection_count);

@@ -150,10 +150,14 @@ def compare_all(doors: dict[str, Door]) -> None:
         judge("median, pail / HAProxy", ratio, "at most 1.25", ratio <= 1.25)
 
 
+def resident_megabytes(door: Door) -> float:
+    status = Path(f"/proc/{door.process}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
 def measure_memory(door: Door) -> None:
     load(door, Shape("latest", "megacorp", 1000, 1))
-    status = Path(f"/proc/{door.process}/status").read_text()
-    megabytes = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    megabytes = resident_megabytes(door)
     judge("1,000 busy connections, in MB", megabytes, "under 64", megabytes < 64)
 
 
@@ -166,6 +170,9 @@ def read_during_move(door: Door) -> None:
     pail("import", "bench.events", data.one_tenant("large", 10 * data.MILLION, data.START_OF_2025))
     settle()
     quarter = int(load(door, shape, 5).rate / 4)
+    print(
+        f"{'p99 at that rate with no move, ms':<44}{load(door, shape, 15, quarter).p99_micros / 1000:7.2f}"
+    )
     history = ("--from", "2025", "--to", "2026")
     pail("width", "bench.events", "--tenant=large", "12h", *history, "--detach", "--yes")
     while phase() != "copying":

@@ -58,7 +58,7 @@ def test_the_alternatives_are_what_each_layout_really_gives(sqlite):
     assert figures("as it is")[:2] == (1000, 21)
     assert figures("as advised")[0] <= 200 and figures("a hash in the key")[0] <= 200
     assert re.search(r"big +1,000 rows .* 500% of the target", report)
-    assert re.search(r"1mo +20\n +12h +1\n", report)
+    assert re.search(r"1mo +20\n +1d +1\n", report)
 
 
 def test_advice_writes_nothing_and_apply_sets_all_but_pinned_widths(db):
@@ -125,7 +125,7 @@ def test_advice_starts_from_the_partitions_that_the_database_names(cassandra):
     keyspace, name = plain.split(".")
     key = "a text, b int, at timestamp, PRIMARY KEY ((a, b), at)"
     db.session.execute(f"CREATE TABLE {plain} ({key})")
-    db.insert(plain, [{"a": "x:y", "b": number, "at": 0} for number in range(50)])
+    db.insert(plain, [{"a": "x:y", "b": number, "at": iso(START)} for number in range(50)])
     db.session.execute(
         "INSERT INTO system.top_partitions (keyspace_name, table_name, top_type, top) "
         f"VALUES ('{keyspace}', '{name}', 'SIZES', [('x\\:y:17', 131000000000), ('?', 1)])"

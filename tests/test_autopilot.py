@@ -142,7 +142,11 @@ def test_a_width_set_by_hand_is_left_alone(sqlite):
     with piloted(sqlite):
         eventually(lambda: ("held", "split") in standings(sqlite, table))
         assert "set by hand" in sqlite.run("check", status=1).stdout
-    assert len(sqlite.rows("moves")) == 1
+        assert len(sqlite.rows("moves")) == 1
+
+        sqlite.run("width", table, "--tenant", "acme", "--unpin", "--from", "2024", "--keep", "0")
+        sqlite.run("export", table)
+        eventually(lambda: ("done", "split") in standings(sqlite, table))
 
 
 def test_a_failed_move_is_tried_again_later(sqlite):
@@ -170,7 +174,9 @@ def test_only_a_few_moves_run_at_once(sqlite):
 
 def test_references_get_more_slots_as_they_grow(sqlite):
     table = sqlite.create(EVENTS, "--ref-column", "ref", "--target-rows", 50, "--width", "1h")
-    rows = [event("acme", iso(START + timedelta(minutes=2 * n)), "a", f"r{n}") for n in range(60_000)]
+    rows = [
+        event("acme", iso(START + timedelta(minutes=2 * n)), "a", f"r{n}") for n in range(60_000)
+    ]
     for part in range(3):
         sqlite.load(table, rows[part::3])
     with piloted(sqlite):

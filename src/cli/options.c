@@ -17,6 +17,7 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_STRATEGY] = {"strategy", "time|hash", "ordered children (default), or shards"},
     [OPTION_INTO] = {"into", "PLAIN_TABLE", "a table that is new or empty"},
     [OPTION_SHARDS] = {"shards", "N", "hash slices of each bucket, from 1 to 64"},
+    [OPTION_UNPIN] = {"unpin", NULL, "let the autopilot change this width again"},
     [OPTION_TENANT_COLUMN] = {"tenant-column", "C", "a new table's tenant; may be repeated",
                               .repeats = true},
     [OPTION_TIME_COLUMN] = {"time-column", "C", "a new table's time"},

@@ -99,7 +99,7 @@ static Status propose_default(Session *session, const void *context, Move *propo
         span.from = layout_next_boundary(route.layout, proposal->orders.goal.now);
     }
     proposal->keep = 0;
-    return proposal_resize(table, span, (Cut){*width, 1}, &session->arena, proposal, error);
+    return proposal_resize(table, span, (Cut){*width, 1}, false, &session->arena, proposal, error);
 }
 
 static Status set_width(Session *session, Width width, Error *error)

@@ -91,7 +91,8 @@ static Status propose_resize(Session *session, const void *context, Move *propos
     if (width != NULL) {
         TRY(width_parse(width, &cut.width, error));
     }
-    return proposal_resize(session->table, span, cut, &session->arena, proposal, error);
+    return proposal_resize(session->table, span, cut, session_option(session, OPTION_UNPIN) == NULL,
+                           &session->arena, proposal, error);
 }
 
 static Status change_width(Session *session, const Cell *tenant, Error *error)
@@ -105,6 +106,10 @@ static Status change_width(Session *session, const Cell *tenant, Error *error)
         asked = arena_printf(arena, "%s in %s shards", asked, shards);
     }
 
+    if (session_option(session, OPTION_UNPIN) != NULL) {
+        asked = arena_printf(arena, "%s, unpinned", asked);
+    }
+
     Move move = proposal_begin(session->table, tenant, MOVE_RESIZE,
                                moving_with_range(session, asked), arena);
     TRY(moving_carry_out(session, propose_resize, tenant, &move, error));
@@ -116,7 +121,8 @@ static Status change_width(Session *session, const Cell *tenant, Error *error)
 
 static Status run_width(Session *session, Error *error)
 {
-    bool changes = session_operand(session, 1) != NULL || session_option(session, OPTION_SHARDS);
+    bool changes = session_operand(session, 1) != NULL || session_option(session, OPTION_SHARDS) ||
+                   session_option(session, OPTION_UNPIN);
     const Cell *tenant;
 
     if (!changes && (session_option(session, OPTION_FROM) || session_option(session, OPTION_TO))) {
@@ -152,6 +158,7 @@ const Command width_command = {
                 "  pail width events --tenant acme 1w --from 2024 --to 2026",
     .fewest_operands = 1,
     .most_operands = 2,
-    .options = WITH(TENANT) | WITH(SHARDS) | RANGE_OPTIONS | LIST_OPTIONS | MOVE_OPTIONS,
+    .options =
+        WITH(TENANT) | WITH(SHARDS) | WITH(UNPIN) | RANGE_OPTIONS | LIST_OPTIONS | MOVE_OPTIONS,
     .run = run_width,
 };

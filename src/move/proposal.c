@@ -58,7 +58,8 @@ static bool is_cut_so(Layout layout, Cut cut, bool pinned)
     return true;
 }
 
-Status proposal_resize(Table *table, Span span, Cut cut, Arena *arena, Move *move, Error *error)
+Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *arena, Move *move,
+                       Error *error)
 {
     Layout layout;
 
@@ -68,7 +69,7 @@ Status proposal_resize(Table *table, Span span, Cut cut, Arena *arena, Move *mov
         return FAIL(error, "some of that time is still in the origin: pail migrate moves it out");
     }
     move->orders.goal.cut = cut;
-    move->orders.pinned = !move->orders.table_wide;
+    move->orders.pinned = pinned;
     move->source = layout_at_home(layout, HOME_BUCKETS, arena);
     if (is_cut_so(move->source, cut, move->orders.pinned)) {
         move->source = (Layout){0};

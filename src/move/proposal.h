@@ -13,7 +13,8 @@
 Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const char *asked,
                     Arena *arena);
 
-Status proposal_resize(Table *table, Span span, Cut cut, Arena *arena, Move *move, Error *error);
+Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *arena, Move *move,
+                       Error *error);
 
 /* Takes the bucket with this label. `part` picks among several, and is otherwise -1. */
 Status proposal_split(Table *table, const char *label, int64_t part, Strategy strategy,

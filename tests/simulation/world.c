@@ -261,7 +261,8 @@ static Status propose(Table *table, Order order, Arena *arena, Move *move, Error
 {
     switch (order.kind) {
     case MOVE_RESIZE:
-        return proposal_resize(table, order.span, order.cut, arena, move, error);
+        return proposal_resize(table, order.span, order.cut, order.tenant != TABLE_WIDE, arena,
+                               move, error);
     case MOVE_SPLIT:
         return propose_split(table, order, arena, move, error);
     case MOVE_MIGRATE:
