@@ -41,13 +41,19 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  libevent_core openssl>=3 sqlite3>=3.35 jansson zlib libxxhash liblz4 rdkafka>=1.9)
+                  libevent_core libevent_extra openssl>=3 sqlite3>=3.35 jansson zlib libxxhash liblz4 rdkafka>=1.9)
 
 file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
-add_library(pail_core STATIC ${SOURCES})
+
+# The dashboard and the OpenAPI document are part of the binary.
+file(GLOB ASSETS CONFIGURE_DEPENDS src/dashboard/* src/http/openapi.json)
+add_custom_command(OUTPUT embedded_assets.c DEPENDS ${ASSETS} scripts/embed VERBATIM
+                   COMMAND ${PROJECT_SOURCE_DIR}/scripts/embed embedded_assets.c ${ASSETS})
+
+add_library(pail_core STATIC ${SOURCES} embedded_assets.c)
 target_include_directories(pail_core PUBLIC src)
-target_link_libraries(pail_core PUBLIC PkgConfig::LIBRARIES Threads::Threads csv snappy unistring m)
+target_link_libraries(pail_core PUBLIC PkgConfig::LIBRARIES Threads::Threads csv http_parser snappy unistring m)
 
 add_executable(pail src/cli/main.c)
 target_link_libraries(pail PRIVATE pail_core)

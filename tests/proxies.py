@@ -20,6 +20,8 @@ def free_port():
 
 
 class Proxy:
+    door = "--cql"
+
     def __init__(self, db, *options, host="127.0.0.1", port=None, fault=None):
         self.db, self.options, self.host, self.port = db, options, host, port or free_port()
         user, at, _ = db.options[1].removeprefix("cql://").rpartition("@")
@@ -29,7 +31,7 @@ class Proxy:
 
     def start(self, fault=None):
         with self.log.open("w") as log:
-            words = ("serve", "--cql", f"{self.host}:{self.port}", *self.options)
+            words = ("serve", self.door, f"{self.host}:{self.port}", *self.options)
             self.process = self.db.start(*words, stdout=log, stderr=log, fault=fault)
         eventually(lambda: "serving" in self.log.read_text() or not self.is_running())
         assert self.is_running(), self.log.read_text()

@@ -43,7 +43,8 @@ typedef struct Advice {
     Ranking soonest;
     Ranking busiest;
     bool has_estimates;
-    double coverage;        /* the share of the tenants that was measured */
+    bool is_partial;        /* the time was up before every tenant was measured */
+    double coverage;        /* the share that was, where that can be told; otherwise 1 */
     uint64_t known_largest; /* in bytes, as the database reports it; 0 if it does not */
 } Advice;
 

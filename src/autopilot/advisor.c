@@ -14,8 +14,6 @@
 #include "table/stream.h"
 #include "table/tenants.h"
 
-#include <math.h>
-
 enum { SAMPLING_TIME = 10000 };
 
 typedef struct Advisor {
@@ -115,12 +113,9 @@ static Status sample_next(void *context, const Cell *tenant, Error *error)
     if (!leads_have(&advisor->leads, registry_key(advisor->table, tenant, arena))) {
         TRY(sample_one(advisor, tenant, error));
     }
-    advisor->is_late =
-        store_is_cluster(advisor->table->store) && clock_steady() > advisor->deadline;
-    if (advisor->is_late) {
-        Bytes position = tenant_position(advisor->table, tenant, arena);
-
-        advisor->advice->coverage = ldexp((double)big_endian_load(position.data, 8) + 1, -64);
+    advisor->is_late = clock_steady() > advisor->deadline;
+    if (advisor->is_late && store_is_cluster(advisor->table->store)) {
+        advisor->advice->coverage = tenant_share_before(advisor->table, tenant, arena);
     }
     return STATUS_OK;
 }
@@ -143,7 +138,8 @@ static Status sample_all(Advisor *advisor, Error *error)
     range.consistency = advisor->table->node->settings.consistency;
     advisor->deadline = clock_after(SAMPLING_TIME);
     TRY(tenants_each(advisor->table, range, sample_next, advisor, error));
-    if (advisor->is_late) {
+    advice->is_partial = advisor->is_late;
+    if (advice->coverage < 1) {
         advice_extrapolate(advice, &of_leads, 1 / advice->coverage);
     }
     return STATUS_OK;

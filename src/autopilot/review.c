@@ -2,6 +2,7 @@
 
 #include "autopilot/enact.h"
 #include "runtime/fault.h"
+#include "runtime/log.h"
 #include "table/tenants.h"
 
 #include <inttypes.h>
@@ -19,30 +20,32 @@ static Status save(const Hearing *hearing, Case *open, Error *error)
     return docket_write(table->store, table->definition.id, open, error);
 }
 
-/* The log gets no tenant: that is a cell's value. */
+/* The log gets no tenant, and no failure's cause, which may name a row. */
 static Status record(const Hearing *hearing, Case *decided, Error *error)
 {
     const Table *table = hearing->desk->table;
-    const char *obstacle = decided->decision.obstacle;
+    const Decision *decision = &decided->decision;
     Arena *arena = hearing->arena;
-    Buffer line = {0};
+    bool has_failed = decided->standing == STANDING_FAILED;
+    json_t *fields = json_pack(
+        "{s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:s*}",
+        /* clang-format off */
+        "table", table->name,
+        "standing", standing_names[decided->standing],
+        "measure", measure_names[decision->measure],
+        "rows", (json_int_t)decision->size.rows,
+        "bytes", (json_int_t)decision->size.bytes,
+        "rows_per_day", (json_int_t)decision->per_day.rows,
+        "move", (json_int_t)decided->move,
+        "obstacle", has_failed ? NULL : decision->obstacle
+        /* clang-format on */
+    );
 
+    log_write(
+        has_failed ? LEVEL_ERROR : LEVEL_INFO, "decision",
+        arena_printf(arena, "%s; %s", case_describe(decided, arena), case_explain(decided, arena)),
+        fields);
     decided->at = clock_wall_millis();
-    buffer_printf(&line, "autopilot, %s: %s: %s; %s", table->name,
-                  standing_names[decided->standing], case_describe(decided, arena),
-                  case_explain(decided, arena));
-    if (decided->move != 0) {
-        buffer_printf(&line, "; move %" PRId64, decided->move);
-    }
-    if (obstacle != NULL && decided->standing != STANDING_FAILED) {
-        buffer_printf(&line, "; %s", obstacle);
-    }
-
-    const char *message = buffer_finish_string(&line, arena);
-
-    if (table->node->settings.tell != NULL) {
-        table->node->settings.tell(message);
-    }
     return journal_add(table->store, table->definition.id, decided, error);
 }
 

@@ -21,25 +21,12 @@ static Status accept_adopted(Session *session, const Definition *wanted, const c
     return STATUS_OK;
 }
 
-/* A proxy that is cut off goes on passing the table's statements straight to the origin. */
 static Status ask_about_silent_proxies(Session *session, Error *error)
 {
-    Arena *arena = &session->arena;
-    Buffer lines = {0};
-    Roster silent;
+    const char *lines;
 
-    TRY(barrier_tell_proxies(session->store, arena, &silent, error));
-    for (const RosterEntry *entry = silent.entries; entry < silent.entries + silent.count;
-         entry++) {
-        buffer_printf(&lines,
-                      "  %s does not answer: if it still serves, it will not see the adoption. If "
-                      "it is gone, run pail nodes evict %016" PRIx64 "\n",
-                      show_printable(bytes_of_string(entry->description), arena),
-                      (uint64_t)entry->id);
-    }
-    return preview_acknowledge(session,
-                               silent.count == 0 ? NULL : buffer_finish_string(&lines, arena),
-                               "adopt in spite of that", error);
+    TRY(barrier_name_silent_proxies(session->store, &session->arena, &lines, error));
+    return preview_acknowledge(session, lines, "adopt in spite of that", error);
 }
 
 static Status run_adopt(Session *session, Error *error)
@@ -64,6 +51,7 @@ static Status run_adopt(Session *session, Error *error)
     TRY(catalog_prepare(session->store, name.keyspace, NULL, error));
     TRY(ask_about_silent_proxies(session, error));
 
+    TRY(session_begin_act(session, error));
     Status status = catalog_create(session->store, &definition, error);
 
     if (status == STATUS_CONFLICT) {

@@ -179,6 +179,7 @@ static Status apply(Consultation *consultation, Error *error)
     Session *session = consultation->session;
     Arena *arena = &session->arena;
 
+    TRY(session_begin_act(session, error));
     session->node.settings.only_looks = false;
     TRY_IN(tasks_run(consultation->change_count,
                      MIN_OF(session->store->parallelism, CHANGES_AT_ONCE), change_one, consultation,

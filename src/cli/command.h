@@ -43,6 +43,8 @@ extern const Command decisions_command;
 extern const Command work_command;
 extern const Command verify_command;
 extern const Command nodes_command;
+extern const Command audit_command;
+extern const Command token_command;
 extern const Command serve_command;
 extern const Command explain_command;
 extern const Command demo_command;

@@ -69,7 +69,7 @@ static Status run_create(Session *session, Error *error)
     };
     TRY_IN(ddl_parse(text, scope, &ddl, error), error, "%s", input_name(path));
 
-    Definition definition = table_options_default(ddl.schema);
+    Definition definition = definition_of_schema(ddl.schema);
     const char *name = definition_name(&ddl.schema, &session->arena);
 
     TRY(table_options_apply(session, &definition, error));
@@ -77,6 +77,7 @@ static Status run_create(Session *session, Error *error)
     TRY(definition_check(&definition, error));
     TRY(catalog_prepare(session->store, ddl.schema.keyspace, ddl.keyspace_options, error));
 
+    TRY(session_begin_act(session, error));
     Status status = catalog_create(session->store, &definition, error);
     if (status == STATUS_CONFLICT && ddl.if_not_exists) {
         return accept_existing(session, &ddl.schema, name, error);

@@ -1,7 +1,9 @@
 /* pail demo: makes up a consent log, and imports it as any other file would be. */
 #include "cli/command.h"
+#include "cli/demo_traffic.h"
 #include "cli/import_report.h"
 #include "cli/quantity.h"
+#include "cli/server.h"
 #include "cli/table_options.h"
 #include "cli/terminal.h"
 #include "cql/time_format.h"
@@ -96,7 +98,7 @@ static Status plan_table(Session *session, uint64_t row_count, ImportSettings *s
     }
     TRY(mapping_start_schema(&schema, (NameList){&tenant_column, 1}, "at", "id", &session->arena,
                              error));
-    settings->definition = table_options_default(schema);
+    settings->definition = definition_of_schema(schema);
     settings->definition.reference = "person";
     settings->definition.target.rows = MAX_OF(row_count / ROWS_PER_TARGET, SMALLEST_TARGET);
     return catalog_prepare(session->store, NULL, NULL, error);
@@ -140,8 +142,22 @@ static Status import_log(Session *session, int descriptor, uint64_t row_count, E
     return STATUS_OK;
 }
 
+static Status serve(Session *session, ServerSettings *settings, Error *error)
+{
+    if (session->table == NULL) {
+        TRY(table_open(&session->node, table_name, &session->table, error));
+    }
+    node_leave(&session->node); /* so that it counts as a server from now on */
+    printf("\nThe dashboard is at http://%s/ until you press Ctrl-C.\n",
+           address_text(&settings->http_address).text);
+    fflush(stdout);
+    return server_run(session, settings, error);
+}
+
 static Status run_demo(Session *session, Error *error)
 {
+    bool serves = session_option(session, OPTION_SERVE) || session_option(session, OPTION_HTTP);
+    ServerSettings server = {.has_http = true, .rules.acts = true, .companion = demo_send_traffic};
     uint64_t row_count = DEFAULT_ROWS;
     int descriptor;
 
@@ -149,22 +165,25 @@ static Status run_demo(Session *session, Error *error)
         return MISUSE(error, "the demo runs on SQLite: give --db FILE");
     }
     TRY(option_count(&session->arguments, OPTION_ROWS, 1, MOST_ROWS, &row_count, error));
+    TRY(server_read_settings(session, &server, error));
     TRY(file_open_temporary(&descriptor, error));
     Status status = import_log(session, descriptor, row_count, error);
 
     close(descriptor);
-    return status;
+    TRY(status);
+    return serves ? serve(session, &server, error) : STATUS_OK;
 }
 
 const Command demo_command = {
     .name = "demo",
-    .synopsis = "",
+    .synopsis = "[--serve]",
     .summary = "see pail at work on a made-up, heavily skewed consent log",
     .description =
         "Makes up a consent log, imports it into the SQLite table consent_demo, and shows\n"
         "the largest partition before and after. The target is scaled down to suit.",
     .examples = "  pail demo\n"
+                "  pail demo --serve\n"
                 "  pail demo --rows 2000000 --db demo.db",
-    .options = WITH(ROWS) | WITH(YES),
+    .options = WITH(ROWS) | WITH(SERVE) | WITH(HTTP) | WITH(TOKENS) | WITH(AUTOPILOT) | WITH(YES),
     .run = run_demo,
 };

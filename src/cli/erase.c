@@ -1,40 +1,21 @@
 /* pail erase */
 #include "table/erase.h"
-
 #include "cli/command.h"
 #include "cli/quantity.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
 #include "table/stream.h"
 
-static Status add_rows(void *context, const Cell *tenant, const Rows *rows, Error *error)
-{
-    uint64_t *count = context;
-
-    (void)tenant;
-    (void)error;
-    *count += rows->count;
-    terminal_show_progress(&(Progress){.activity = "counting", .rows = *count});
-    return STATUS_OK;
-}
-
-static Status count_rows(Table *table, const Read *selection, uint64_t *count, Error *error)
-{
-    *count = 0;
-    TRY(table_stream(table, selection, (Cursor){NULL, NO_LIMIT}, add_rows, count, error));
-    terminal_clear_progress();
-    return STATUS_OK;
-}
-
 static Status run_erase(Session *session, Error *error)
 {
     Read selection;
     uint64_t count;
-    uint64_t left;
 
     TRY(session_open_table(session, error));
     TRY(selection_read(session, true, session_option(session, OPTION_REF), &selection, error));
-    TRY(count_rows(session->table, &selection, &count, error));
+    terminal_show_progress(&(Progress){.activity = "counting"});
+    TRY(table_count(session->table, &selection, &count, error));
+    terminal_clear_progress();
 
     Shown rows = show_counted(count, "row");
     if (session_option(session, OPTION_DRY_RUN) != NULL) {
@@ -47,16 +28,8 @@ static Status run_erase(Session *session, Error *error)
     TRY(terminal_confirm(
         &session->arguments,
         arena_printf(&session->arena, "erase %s from %s", rows.text, session->table->name), error));
-    TRY_IN(table_erase(session->table, &selection, clock_write_time(), error), error,
-           "the erase is not finished (running it again is safe)");
-
-    TRY(count_rows(session->table, &selection, &left, error));
-    if (left > 0) {
-        return FAIL(error,
-                    "%s still there, written since the erase began or by a clock that is "
-                    "ahead of this one: run it again",
-                    show_counted(left, "row").text);
-    }
+    TRY(session_begin_act(session, error));
+    TRY(table_erase_and_check(session->table, &selection, error));
     printf("erased %s from %s\n", rows.text, session->table->name);
     return STATUS_OK;
 }

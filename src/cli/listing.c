@@ -32,28 +32,27 @@ const char *listing_format_name(Format format)
     return format_names[format];
 }
 
-Status listing_start_rows(Session *session, const Column *columns, size_t count, Format format,
-                          Error *error)
+Status listing_start_rows(Session *session, const Schema *schema, Format format, Error *error)
 {
     bool spreadsheet_safe = session_option(session, OPTION_SPREADSHEET_SAFE) != NULL;
 
     TRY(output_open(session_option(session, OPTION_OUTPUT), &session->output, error));
     session->printer =
-        printer_new(columns, count, format, spreadsheet_safe, output_buffer(session->output));
+        printer_of_table(schema, format, spreadsheet_safe, output_buffer(session->output));
     return STATUS_OK;
 }
 
 Status listing_start(Session *session, const Heading *headings, Error *error)
 {
-    Schema shape = {0};
+    Schema *shape = ARENA_NEW(&session->arena, Schema);
     Format format;
 
     for (; headings->name != NULL; headings++) {
-        schema_add_column(&shape, &session->arena, headings->name, type_native(headings->kind),
+        schema_add_column(shape, &session->arena, headings->name, type_native(headings->kind),
                           false);
     }
     TRY(listing_format(session, FORMAT_TABLE, &format, error));
-    return listing_start_rows(session, shape.columns, shape.column_count, format, error);
+    return listing_start_rows(session, shape, format, error);
 }
 
 Status listing_add(Session *session, const Cell *cells, Error *error)

@@ -13,9 +13,8 @@ typedef struct Heading {
 Status listing_format(const Session *session, Format usual, Format *format, Error *error);
 const char *listing_format_name(Format format);
 
-/* Borrows the columns. */
-Status listing_start_rows(Session *session, const Column *columns, size_t count, Format format,
-                          Error *error);
+/* Borrows the schema. */
+Status listing_start_rows(Session *session, const Schema *schema, Format format, Error *error);
 Status listing_start(Session *session, const Heading *headings, Error *error);
 
 Status listing_add(Session *session, const Cell *cells, Error *error);

@@ -8,13 +8,12 @@
 enum { EXIT_MISUSE = 2, OPTION_COLUMN_WIDTH = 26 };
 
 static const Command *const commands[] = {
-    &demo_command,      &import_command,  &export_command,     &latest_command,
-    &find_command,      &erase_command,   &create_command,     &tables_command,
-    &set_command,       &drop_command,    &partitions_command, &width_command,
-    &split_command,     &adopt_command,   &migrate_command,    &release_command,
-    &serve_command,     &explain_command, &moves_command,      &move_command,
-    &work_command,      &verify_command,  &advise_command,     &check_command,
-    &decisions_command, &status_command,  &nodes_command,      NULL,
+    &demo_command,       &import_command, &export_command,  &latest_command, &find_command,
+    &erase_command,      &create_command, &tables_command,  &set_command,    &drop_command,
+    &partitions_command, &width_command,  &split_command,   &adopt_command,  &migrate_command,
+    &release_command,    &serve_command,  &explain_command, &moves_command,  &move_command,
+    &work_command,       &verify_command, &advise_command,  &check_command,  &decisions_command,
+    &status_command,     &nodes_command,  &audit_command,   &token_command,  NULL,
 };
 
 typedef struct Invocation {
@@ -120,7 +119,10 @@ static Status dispatch(Invocation *invocation, Session *session, Error *error)
         return STATUS_OK;
     }
     TRY(check_arguments(invocation->command, &session->arguments, error));
-    return invocation->command->run(session, error);
+
+    Status status = invocation->command->run(session, error);
+    chronicle_end(session->store, &session->act, status == STATUS_OK);
+    return status;
 }
 
 static void run(void *argument)

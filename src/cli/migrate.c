@@ -5,6 +5,7 @@
 #include "cli/quantity.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
+#include "move/migration.h"
 #include "move/proposal.h"
 #include "table/tenants.h"
 
@@ -13,49 +14,9 @@ typedef struct Migration {
     Span span;
     const char *asked;
     bool takes_all;
-    const Cell **tenants; /* that get a move of their own */
-    size_t tenant_count;
+    Tenants tenants; /* that get a move of their own */
     size_t move_count;
 } Migration;
-
-static void add_tenant(Migration *migration, const Cell *tenant)
-{
-    Session *session = migration->session;
-    const Cell *copy = cells_copy(&session->arena, tenant, session->table->schema->partition_count);
-
-    ARENA_PUSH(&session->arena, migration->tenants, migration->tenant_count, copy);
-}
-
-static Status add_if_wide(void *context, const Cell *tenant, Error *error)
-{
-    Migration *migration = context;
-    bool is_wide;
-
-    terminal_show_progress(&(Progress){.activity = "measuring"});
-    TRY(forecast_is_wide(migration->session->table, tenant, &is_wide, error));
-    if (is_wide) {
-        add_tenant(migration, tenant);
-    }
-    return STATUS_OK;
-}
-
-/* A rollback can leave a tenant in the origin by its own record, whatever the default does. */
-static Status add_if_left_behind(void *context, const ControlRecord *record, Error *error)
-{
-    Migration *migration = context;
-    Table *table = migration->session->table;
-    Arena arena = {0};
-    const Cell *tenant = registry_tenant(table, record->key, &arena);
-    Registration own;
-    Status status = registry_read(table, record->key, &arena, &own, error);
-
-    if (status == STATUS_OK && tenant != NULL &&
-        layout_find(layout_at_home(own.overrides, HOME_ORIGIN, &arena), migration->span, false)) {
-        add_tenant(migration, tenant);
-    }
-    arena_destroy(&arena);
-    return status;
-}
 
 static Status choose_tenants(Migration *migration, Error *error)
 {
@@ -64,11 +25,12 @@ static Status choose_tenants(Migration *migration, Error *error)
     const Cell *tenant;
 
     if (takes_wide) {
-        TRY(tenants_each(session->table, ALL_TENANTS, add_if_wide, migration, error));
+        terminal_show_progress(&(Progress){.activity = "measuring"});
+        TRY(migration_find_wide(session->table, &session->arena, &migration->tenants, error));
         terminal_clear_progress();
     } else if (!migration->takes_all) {
         TRY(selection_tenant(session, true, &tenant, error));
-        add_tenant(migration, tenant);
+        ARENA_PUSH(&session->arena, migration->tenants.items, migration->tenants.count, tenant);
     }
     return STATUS_OK;
 }
@@ -82,8 +44,8 @@ static Status print_forecast(Migration *migration, const Surroundings *surroundi
     uint64_t max_rate = 0;
 
     TRY(option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &max_rate, error));
-    for (size_t i = 0; i < migration->tenant_count; i++) {
-        TRY(forecast_add(table, migration->tenants[i], migration->span, &forecast, error));
+    for (size_t i = 0; i < migration->tenants.count; i++) {
+        TRY(forecast_add(table, migration->tenants.items[i], migration->span, &forecast, error));
     }
     if (migration->takes_all) {
         TRY(forecast_add(table, NULL, migration->span, &forecast, error));
@@ -97,26 +59,14 @@ static Status print_forecast(Migration *migration, const Surroundings *surroundi
     }
 
     preview_print_tables(session, &table->definition);
-    for (size_t i = 0; i < migration->tenant_count; i++) {
-        Bytes shown = tenant_show(table, migration->tenants[i], &session->arena);
+    for (size_t i = 0; i < migration->tenants.count; i++) {
+        Bytes shown = tenant_show(table, migration->tenants.items[i], &session->arena);
 
         printf("tenant:          %s\n", show_printable(shown, &session->arena));
     }
     preview_print_cost(&forecast, max_rate);
     printf("what would break:%s%s", hazards != NULL ? "\n" : " nothing that pail can see\n",
            hazards != NULL ? hazards : "");
-    return STATUS_OK;
-}
-
-static Status find_hazards(Session *session, const Surroundings *surroundings, const char **hazards,
-                           Error *error)
-{
-    const char *around = preview_hazards(surroundings, &session->arena);
-
-    TRY(preview_objections(session, &session->table->definition, hazards, error));
-    if (around != NULL) {
-        *hazards = arena_printf(&session->arena, "%s%s", *hazards != NULL ? *hazards : "", around);
-    }
     return STATUS_OK;
 }
 
@@ -146,10 +96,11 @@ static Status migrate_chosen(Migration *migration, Error *error)
 {
     if (migration->takes_all) {
         TRY(migrate(migration, NULL, error));
-        TRY(registry_each(migration->session->table, add_if_left_behind, migration, error));
+        TRY(migration_find_left_behind(migration->session->table, migration->span,
+                                       &migration->session->arena, &migration->tenants, error));
     }
-    for (size_t i = 0; i < migration->tenant_count; i++) {
-        TRY(migrate(migration, migration->tenants[i], error));
+    for (size_t i = 0; i < migration->tenants.count; i++) {
+        TRY(migrate(migration, migration->tenants.items[i], error));
     }
     if (migration->move_count == 0) {
         puts("nothing of that is in the origin");
@@ -176,17 +127,7 @@ static Status run_migrate(Session *session, Error *error)
     TRY(moving_read_span(session, &migration.span, error));
     TRY(session_open_table(session, error));
     TRY(moving_check_options(session, error));
-
-    Table *table = session->table;
-    if (!table->definition.adopted) {
-        return FAIL(error,
-                    "pail made %s, so no row is in an origin: pail width and pail split change "
-                    "its buckets",
-                    table->name);
-    }
-    TRY(table->store->operations->survey(table->store, table->schema, &session->arena,
-                                         &surroundings, error));
-    TRY(find_hazards(session, &surroundings, &hazards, error));
+    TRY(migration_hazards(session->table, &session->arena, &surroundings, &hazards, error));
     if (session_option(session, OPTION_DRY_RUN) != NULL) {
         TRY(choose_tenants(&migration, error));
         return print_forecast(&migration, &surroundings, hazards, error);

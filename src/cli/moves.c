@@ -4,7 +4,6 @@
 #include "cli/moving.h"
 #include "cli/quantity.h"
 #include "cli/terminal.h"
-#include "move/audit.h"
 #include "move/outlook.h"
 #include "move/wish.h"
 
@@ -116,25 +115,6 @@ static Status judge_outcome(Session *session, Wish wish, const Move *move, Error
     return STATUS_OK;
 }
 
-/* A rollback deletes the plain table's rows, and others may have used it since the switch. */
-static Status check_release_untouched(Session *session, const Move *move, Error *error)
-{
-    Audit audit = {session->table, ALL_TENANTS};
-    Findings findings;
-
-    if (move->orders.kind != MOVE_RELEASE || move->phase != PHASE_COMPLETED) {
-        return STATUS_OK;
-    }
-    TRY(audit_sides(&audit, move, &findings, error));
-    if (findings.differing > 0) {
-        return FAIL(error,
-                    "the plain table has been changed directly, and a rollback would lose that: "
-                    "%s. To manage it again, pail drop the old table and adopt the plain one",
-                    findings.first);
-    }
-    return STATUS_OK;
-}
-
 static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
 {
     bool target_wins = session_option(session, OPTION_TARGET_WINS) != NULL;
@@ -147,8 +127,7 @@ static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
                              error));
     }
     TRY(table_open(&session->node, move.table, &session->table, error));
-    TRY(wish == WISH_ROLLBACK ? check_release_untouched(session, &move, error) : STATUS_OK);
-    TRY(wish_for(session->store, id, wish, target_wins, error));
+    TRY(wish_of_operator(session->table, &move, wish, target_wins, error));
     if (session_option(session, OPTION_DETACH) != NULL) {
         return STATUS_OK;
     }
@@ -200,6 +179,9 @@ static Status run_move(Session *session, Error *error)
     TRY(option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &max_rate, error));
     TRY(session_connect(session, false, error));
     TRY(moving_check_options(session, error));
+    if (step != STEP_NONE || session_option(session, OPTION_MAX_RATE) != NULL) {
+        TRY(session_begin_act(session, error));
+    }
     if (session_option(session, OPTION_MAX_RATE) != NULL) {
         TRY(wish_rate(session->store, id, max_rate, error));
     }

@@ -104,6 +104,7 @@ Status moving_carry_out(Session *session, Proposer *propose, const void *context
     Move earlier;
 
     TRY(moving_check_options(session, error));
+    TRY(session_begin_act(session, error));
     TRY(start_find_earlier(session->store, move, &session->arena, &earlier, error));
     TRY(earlier.id != 0 ? take_up(session, &earlier, move, error)
                         : start(session, propose, context, move, error));

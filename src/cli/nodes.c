@@ -48,6 +48,7 @@ static Status evict(Session *session, Roster roster, const char *id, Error *erro
                              entry->description);
 
             TRY(terminal_confirm(&session->arguments, action, error));
+            TRY(session_begin_act(session, error));
             return roster_remove(session->store, entry, error);
         }
     }

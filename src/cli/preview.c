@@ -3,7 +3,6 @@
 #include "cli/quantity.h"
 #include "cli/terminal.h"
 #include "cluster/cluster_store.h"
-#include "move/rehearsal.h"
 
 static void add_grant(const char *right, const char *keyspace, const char *table, const char *role,
                       Buffer *text)
@@ -58,45 +57,6 @@ void preview_print_cost(const Forecast *forecast, uint64_t max_rate)
     printf("extra disk:      %s of values on each replica, before compression\n",
            show_bytes(forecast->size.bytes).text);
     puts("it comes back:   after pail move ID reclaim, when the origin is next compacted");
-}
-
-const char *preview_hazards(const Surroundings *surroundings, Arena *arena)
-{
-    Buffer text = {0};
-
-    for (size_t i = 0; i < surroundings->dependent_count; i++) {
-        buffer_printf(&text, "  %s will see the reclaim as deletes, and no write after it\n",
-                      show_printable(bytes_of_string(surroundings->dependents[i]), arena));
-    }
-    for (size_t i = 0; i < surroundings->client_count; i++) {
-        buffer_printf(&text,
-                      "  %s is connected directly: if it uses this table, pail will not see its "
-                      "writes\n",
-                      show_printable(bytes_of_string(surroundings->clients[i]), arena));
-    }
-    if (surroundings->clients_unknown != NULL) {
-        buffer_printf(&text, "  the clients that are connected directly could not be listed: %s\n",
-                      show_printable(bytes_of_string(surroundings->clients_unknown), arena));
-    }
-    return text.size == 0 ? NULL : buffer_finish_string(&text, arena);
-}
-
-Status preview_objections(Session *session, const Definition *definition, const char **lines,
-                          Error *error)
-{
-    Arena *arena = &session->arena;
-    Buffer text = {0};
-    Objection *objections;
-    size_t count;
-
-    TRY(rehearsal_list(session->store, definition, arena, &objections, &count, error));
-    for (size_t i = 0; i < count; i++) {
-        buffer_printf(&text, "  an application sends: %s\n    but %s\n",
-                      show_printable(bytes_of_string(objections[i].statement), arena),
-                      show_printable(bytes_of_string(objections[i].cause), arena));
-    }
-    *lines = count == 0 ? NULL : buffer_finish_string(&text, arena);
-    return STATUS_OK;
 }
 
 Status preview_acknowledge(Session *session, const char *lines, const char *action, Error *error)

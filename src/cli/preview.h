@@ -11,13 +11,6 @@ void preview_print_tables(Session *session, const Definition *definition);
 /* The duration, and the extra disk. */
 void preview_print_cost(const Forecast *forecast, uint64_t max_rate);
 
-/* What would break when rows leave the origin, a line each; NULL if nothing would. */
-const char *preview_hazards(const Surroundings *surroundings, Arena *arena);
-
-/* What proxies have let through and would refuse, two lines each; NULL if nothing. May yield. */
-Status preview_objections(Session *session, const Definition *definition, const char **lines,
-                          Error *error);
-
 /* Goes on if there are no such lines, or once the user has agreed to `action`. */
 Status preview_acknowledge(Session *session, const char *lines, const char *action, Error *error);
 

@@ -2,7 +2,9 @@
 #include "cli/command.h"
 #include "cli/moving.h"
 #include "cli/preview.h"
+#include "move/migration.h"
 #include "move/proposal.h"
+#include "table/typed.h"
 
 static Status propose_release(Session *session, const void *context, Move *proposal, Error *error)
 {
@@ -23,8 +25,9 @@ static Status run_release(Session *session, Error *error)
     }
     TRY(session_open_table(session, error));
     plain.keyspace = session->table->schema->keyspace;
-    TRY(session_parse_name(session, typed, &plain.keyspace, &plain.name, error));
-    TRY(preview_objections(session, &session->table->definition, &objections, error));
+    TRY(typed_table_name(typed, &session->arena, &plain.keyspace, &plain.name, error));
+    TRY(migration_objections(session->store, &session->table->definition, arena, &objections,
+                             error));
     TRY(preview_acknowledge(session, objections, "release in spite of that", error));
 
     Schema named = {.keyspace = plain.keyspace, .name = plain.name};

@@ -24,7 +24,6 @@ typedef struct Habits {
 typedef struct Reading {
     Session *session;
     Format format;
-    Cell *cells; /* of one row, in the order of declaration */
     uint64_t row_count;
     bool shows_progress;
     uint64_t page_size;
@@ -35,23 +34,16 @@ static Status print_rows(void *context, const Cell *tenant, const Rows *rows, Er
 {
     Reading *reading = context;
     Session *session = reading->session;
-    const Schema *schema = session->table->schema;
-    const Column *row_columns = schema_row_columns(schema);
 
-    for (size_t i = 0; i < schema->partition_count; i++) {
-        reading->cells[schema->columns[i].position] = tenant[i];
-    }
-    for (const Row *row = rows->rows; row < rows->rows + rows->count; row++) {
-        for (size_t i = 0; i < schema_row_size(schema); i++) {
-            reading->cells[row_columns[i].position] = (*row)[i];
-        }
-        TRY(listing_add(session, reading->cells, error));
+    for (size_t i = 0; i < rows->count; i++) {
+        TRY(printer_add_row(session->printer, tenant, rows->rows[i], error));
+        TRY(output_pass(session->output, error));
     }
 
     reading->row_count += rows->count;
     if (reading->row_count == reading->page_size) {
-        reading->page_end =
-            cells_copy(&session->arena, rows->rows[rows->count - 1], schema->clustering_count);
+        reading->page_end = cells_copy(&session->arena, rows->rows[rows->count - 1],
+                                       session->table->schema->clustering_count);
     }
     if (reading->shows_progress) {
         terminal_show_progress(&(Progress){.activity = "exporting", .rows = reading->row_count});
@@ -64,17 +56,12 @@ static Status start_listing(Reading *reading, Error *error)
     Session *session = reading->session;
     const Schema *schema = session->table->schema;
     const char *path = session_option(session, OPTION_OUTPUT);
-    Column *declared = ARENA_ARRAY(&session->arena, Column, schema->column_count);
 
     if (path != NULL && file_is_same(path, session_database(session))) {
         return MISUSE(error, "--output would overwrite the database");
     }
-    for (size_t i = 0; i < schema->column_count; i++) {
-        declared[schema->columns[i].position] = schema->columns[i];
-    }
-    reading->cells = ARENA_ARRAY(&session->arena, Cell, schema->column_count);
     reading->shows_progress = path != NULL;
-    return listing_start_rows(session, declared, schema->column_count, reading->format, error);
+    return listing_start_rows(session, schema, reading->format, error);
 }
 
 static json_t *json_of_moment(Session *session, Option option)

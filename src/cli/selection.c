@@ -3,10 +3,7 @@
 #include "cql/time_format.h"
 #include "cql/value_parse.h"
 #include "table/bounds.h"
-#include "table/references.h"
-#include "table/row_limits.h"
-
-#include <fnmatch.h>
+#include "table/typed.h"
 
 static Status as_misuse(const char *what, Error *error)
 {
@@ -25,17 +22,6 @@ Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *
     return zone == NULL ? STATUS_OK : time_zone_select(zone, &syntax->zone, error);
 }
 
-static const char *complete_date(const char *text, Arena *arena)
-{
-    if (fnmatch("[0-9][0-9][0-9][0-9]", text, 0) == 0) {
-        return arena_printf(arena, "%s-01-01", text);
-    }
-    if (fnmatch("[0-9][0-9][0-9][0-9]-[0-9][0-9]", text, 0) == 0) {
-        return arena_printf(arena, "%s-01", text);
-    }
-    return text;
-}
-
 Status selection_moment(Session *session, Option option, const Moment **moment, Error *error)
 {
     const char *text = session_option(session, option);
@@ -47,30 +33,10 @@ Status selection_moment(Session *session, Option option, const Moment **moment, 
     if (text == NULL) {
         return STATUS_OK;
     }
-    if (strcasecmp(text, "now") == 0) {
-        *parsed = (Moment)clock_wall_micros() * 1000;
-        return STATUS_OK;
-    }
-    text = syntax.format == NULL ? complete_date(text, &session->arena) : text;
-    if (moment_parse(bytes_of_string(text), &syntax, parsed, error) != STATUS_OK) {
+    if (typed_moment(text, &syntax, &session->arena, parsed, error) != STATUS_OK) {
         return as_misuse(arena_printf(&session->arena, "--%s", option_specs[option].name), error);
     }
     return STATUS_OK;
-}
-
-static Status parse_value(Session *session, const Column *column, const char *text, Cell *cell,
-                          Error *error)
-{
-    ValueParser parser = {.arena = &session->arena};
-
-    TRY(selection_time_syntax(session, &parser.times, error));
-    Status status = value_parse(&parser, column->type, bytes_of_string(text), cell, error);
-
-    value_parser_destroy(&parser);
-    if (status == STATUS_OK && !cell_has_value(*cell)) {
-        status = FAIL(error, "a value is needed");
-    }
-    return status == STATUS_OK ? STATUS_OK : as_misuse(column->name, error);
 }
 
 static Status wrong_tenant_count(Session *session, Error *error)
@@ -88,20 +54,18 @@ Status selection_tenant(Session *session, bool required, const Cell **tenant, Er
 {
     const Schema *schema = session->table->schema;
     Words values = session->arguments.values[OPTION_TENANT];
-    Cell *cells = ARENA_ARRAY(&session->arena, Cell, values.count);
+    TimeSyntax syntax;
 
-    *tenant = values.count == 0 ? NULL : cells;
+    *tenant = NULL;
     if (values.count == 0 && !required) {
         return STATUS_OK;
     }
     if (values.count != schema->partition_count) {
         return wrong_tenant_count(session, error);
     }
-    for (size_t i = 0; i < values.count; i++) {
-        TRY(parse_value(session, &schema->columns[i], values.items[i], &cells[i], error));
-    }
-    return limits_check_tenant(schema, cells, error) == STATUS_OK ? STATUS_OK
-                                                                  : as_misuse("--tenant", error);
+    TRY(selection_time_syntax(session, &syntax, error));
+    return typed_tenant(schema, values.items, values.count, &syntax, &session->arena, tenant,
+                        error);
 }
 
 Status selection_read(Session *session, bool needs_tenant, const char *reference, Read *read,
@@ -110,6 +74,7 @@ Status selection_read(Session *session, bool needs_tenant, const char *reference
     Table *table = session->table;
     const Moment *from;
     const Moment *to;
+    TimeSyntax syntax;
 
     *read = (Read){0};
     TRY(selection_tenant(session, needs_tenant, &read->tenant, error));
@@ -122,9 +87,8 @@ Status selection_read(Session *session, bool needs_tenant, const char *reference
     if (reference == NULL) {
         return STATUS_OK;
     }
-    TRY(references_check_usable(table, error));
-    return parse_value(session, schema_column(table->schema, table->definition.reference),
-                       reference, &read->reference, error);
+    TRY(selection_time_syntax(session, &syntax, error));
+    return typed_reference(table, reference, &syntax, &session->arena, &read->reference, error);
 }
 
 const char *selection_show_moment(Moment moment, Arena *arena)

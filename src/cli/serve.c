@@ -2,11 +2,17 @@
 #include "cli/command.h"
 #include "cli/quantity.h"
 #include "cli/server.h"
-#include "cli/terminal.h"
+#include "runtime/log.h"
 
 #include <sched.h>
 
-enum { USUAL_PORT = 9043, SERVER_LEASE = 60000, MOST_THREADS = 256 };
+enum {
+    CQL_PORT = 9043,
+    HTTP_PORT = 8080,
+    SERVER_LEASE = 60000,
+    MOST_THREADS = 256,
+    CLIENT_TIMEOUT = 30000
+};
 
 /* Leaves what the option does not say as it is. */
 static Status read_address(Session *session, Option option, Address *address, Error *error)
@@ -35,30 +41,64 @@ static Status read_address(Session *session, Option option, Address *address, Er
     return STATUS_OK;
 }
 
-static Status read_settings(Session *session, ProxySettings *settings, Error *error)
+static Status read_doors(Session *session, ServerSettings *settings, Error *error)
 {
+    TlsSettings *tls = &settings->tls;
     cpu_set_t cores = {0};
 
     sched_getaffinity(0, sizeof cores, &cores);
+
     uint64_t thread_count = (uint64_t)MAX_OF(CPU_COUNT(&cores), 1);
 
     TRY(option_count(&session->arguments, OPTION_THREADS, 1, MOST_THREADS, &thread_count, error));
-    *settings = (ProxySettings){
-        .address = {{127, 0, 0, 1}, sizeof(struct in_addr), USUAL_PORT},
-        .thread_count = thread_count,
-        .tls.enabled = session_option(session, OPTION_CERT) != NULL,
-        .tls.is_server = true,
-        .tls.authority_file = session_option(session, OPTION_CLIENT_CA),
-        .tls.certificate_file = session_option(session, OPTION_CERT),
-        .tls.key_file = session_option(session, OPTION_KEY),
+    settings->thread_count = thread_count;
+    *tls = (TlsSettings){
+        .enabled = session_option(session, OPTION_CERT) != NULL,
+        .is_server = true,
+        .authority_file = session_option(session, OPTION_CLIENT_CA),
+        .certificate_file = session_option(session, OPTION_CERT),
+        .key_file = session_option(session, OPTION_KEY),
     };
-    if (!settings->tls.enabled &&
-        (settings->tls.key_file != NULL || settings->tls.authority_file != NULL)) {
+    if (!tls->enabled && (tls->key_file != NULL || tls->authority_file != NULL)) {
         return MISUSE(error, "--key and --client-ca go with --cert");
     }
-    TRY(read_address(session, OPTION_CQL, &settings->address, error));
-    settings->advertised = settings->address;
-    return read_address(session, OPTION_ADVERTISE, &settings->advertised, error);
+
+    settings->cql_address = (Address){{127, 0, 0, 1}, sizeof(struct in_addr), CQL_PORT};
+    settings->http_address = (Address){{127, 0, 0, 1}, sizeof(struct in_addr), HTTP_PORT};
+    TRY(read_address(session, OPTION_CQL, &settings->cql_address, error));
+    TRY(read_address(session, OPTION_HTTP, &settings->http_address, error));
+    settings->proxy.advertised = settings->cql_address;
+    return read_address(session, OPTION_ADVERTISE, &settings->proxy.advertised, error);
+}
+
+static Status read_access(Session *session, ServerSettings *settings, Error *error)
+{
+    Words origins = session->arguments.values[OPTION_ALLOW_ORIGIN];
+    const char *tokens = session_option(session, OPTION_TOKENS);
+
+    settings->http = (HttpSettings){.tokens_path = tokens,
+                                    .origins = origins.items,
+                                    .origin_count = origins.count,
+                                    .client_timeout = CLIENT_TIMEOUT};
+    if (!settings->has_http && tokens != NULL) {
+        return MISUSE(error, "--tokens goes with --http");
+    }
+    if (tokens == NULL && (origins.count > 0 || !address_is_loopback(&settings->http_address))) {
+        return MISUSE(error, "beyond loopback, and with --allow-origin, HTTP needs --tokens FILE: "
+                             "pail token makes one");
+    }
+    for (size_t i = 0; i < origins.count; i++) {
+        const char *separator = strstr(origins.items[i], "://");
+
+        if (strcmp(origins.items[i], "*") != 0 &&
+            (separator == NULL || strpbrk(separator + strlen("://"), "/ \r\n") != NULL)) {
+            return MISUSE(
+                error,
+                "--allow-origin takes a scheme and a host, such as https://app.example.com, or *");
+        }
+    }
+    return option_duration(&session->arguments, OPTION_CLIENT_TIMEOUT,
+                           &settings->http.client_timeout, error);
 }
 
 static Status read_autopilot(Session *session, ServerSettings *settings, Error *error)
@@ -68,7 +108,7 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
     const Arguments *arguments = &session->arguments;
     const char *topic = arguments_get(arguments, OPTION_KAFKA_TOPIC);
     Size *wide_read = &settings->meter.wide_read;
-    size_t mode = MODE_ADVISE;
+    size_t mode = settings->rules.acts ? MODE_ON : MODE_ADVISE;
 
     TRY(option_choice(arguments, OPTION_AUTOPILOT, modes, &mode, error));
     settings->meter.counting = mode == MODE_OFF ? COUNT_NOTHING : COUNT_AS_SERVED;
@@ -76,7 +116,7 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
         (Rules){mode == MODE_ON, arguments_get(arguments, OPTION_YES) != NULL, USUAL_HOT_RATE};
     settings->kafka = (KafkaSettings){arguments_get(arguments, OPTION_KAFKA),
                                       topic != NULL ? topic : "pail-events",
-                                      arguments_get(arguments, OPTION_KAFKA_CONFIG), terminal_tell};
+                                      arguments_get(arguments, OPTION_KAFKA_CONFIG), log_warn};
     if (settings->kafka.brokers == NULL && (topic || settings->kafka.properties_file)) {
         return MISUSE(error, "--kafka-topic and --kafka-config go with --kafka");
     }
@@ -88,16 +128,30 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
     return option_size(arguments, OPTION_WIDE_READ_BYTES, &wide_read->bytes, error);
 }
 
+Status server_read_settings(Session *session, ServerSettings *settings, Error *error)
+{
+    TRY(read_doors(session, settings, error));
+    TRY(read_access(session, settings, error));
+    return read_autopilot(session, settings, error);
+}
+
+/* With no door named, a cluster gets the proxy and SQLite gets HTTP, unless it is for the
+ * autopilot. */
 static Status run_serve(Session *session, Error *error)
 {
-    ServerSettings settings = {.has_proxy = session_is_on_cluster(session)};
+    bool is_on_cluster = session_is_on_cluster(session);
+    bool names_cql = session_option(session, OPTION_CQL) != NULL;
+    bool names_http = session_option(session, OPTION_HTTP) != NULL;
+    ServerSettings settings = {
+        .has_proxy = names_cql || (is_on_cluster && !names_http),
+        .has_http =
+            names_http || (!is_on_cluster && session_option(session, OPTION_AUTOPILOT) == NULL),
+    };
 
-    if (!settings.has_proxy && (session_option(session, OPTION_CQL) != NULL ||
-                                session_option(session, OPTION_AUTOPILOT) == NULL)) {
+    if (settings.has_proxy && !is_on_cluster) {
         return MISUSE(error, "the proxy stands in front of a cluster: give --db cql://HOST");
     }
-    TRY(read_settings(session, &settings.proxy, error));
-    TRY(read_autopilot(session, &settings, error));
+    TRY(server_read_settings(session, &settings, error));
     session->usual_lease = SERVER_LEASE;
     TRY(session_connect(session, true, error));
     return server_run(session, &settings, error);
@@ -105,18 +159,20 @@ static Status run_serve(Session *session, Error *error)
 
 const Command serve_command = {
     .name = "serve",
-    .synopsis = "[--cql HOST:PORT] [--autopilot on|advise|off]",
-    .summary = "serve applications' own CQL, in front of a cluster",
+    .synopsis = "[--cql HOST:PORT] [--http HOST:PORT] [--autopilot on|advise|off]",
+    .summary = "serve applications' own CQL, the HTTP API and the dashboard",
     .description =
-        "Speaks the native protocol. Statements on pail's tables run through their buckets, and\n"
-        "all others pass through. Clients log in with their own roles. It also works on the open\n"
-        "moves, and runs the autopilot. SIGTERM answers the requests under way.",
+        "With --cql it speaks the native protocol, in front of a cluster: statements on pail's\n"
+        "tables run through their buckets, and all others pass through. With --http it serves the\n"
+        "API, the dashboard and metrics, on either store. It also works on the open moves, and\n"
+        "runs the autopilot. SIGTERM answers the requests under way.",
     .examples =
+        "  pail serve --http 127.0.0.1:8080\n"
         "  pail serve --db cql://127.0.0.1 --cql 127.0.0.1:9043\n"
         "  pail serve --db cql://db1 --cql 0.0.0.0:9042 --advertise 10.0.0.7 --cert proxy.pem",
-    .options = WITH(CQL) | WITH(ADVERTISE) | WITH(THREADS) | WITH(CERT) | WITH(KEY) |
-               WITH(CLIENT_CA) | WITH(AUTOPILOT) | WITH(HOT_RATE) | WITH(WIDE_READ_ROWS) |
-               WITH(WIDE_READ_BYTES) | WITH(KAFKA) | WITH(KAFKA_TOPIC) | WITH(KAFKA_CONFIG) |
-               WITH(JOBS) | WITH(YES),
+    .options = WITH(HTTP) | WITH(TOKENS) | WITH(ALLOW_ORIGIN) | WITH(CLIENT_TIMEOUT) | WITH(CQL) |
+               WITH(ADVERTISE) | WITH(THREADS) | WITH(CERT) | WITH(KEY) | WITH(CLIENT_CA) |
+               WITH(AUTOPILOT) | WITH(HOT_RATE) | WITH(WIDE_READ_ROWS) | WITH(WIDE_READ_BYTES) |
+               WITH(KAFKA) | WITH(KAFKA_TOPIC) | WITH(KAFKA_CONFIG) | WITH(JOBS) | WITH(YES),
     .run = run_serve,
 };

@@ -1,8 +1,9 @@
 #include "cli/server.h"
 
+#include "autopilot/pilot.h"
 #include "cli/moving.h"
-#include "cli/terminal.h"
 #include "move/workshop.h"
+#include "runtime/log.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -18,7 +19,8 @@ typedef struct Server {
     sigset_t stop_signals;
     int stop_descriptor;
     Kafka *kafka;
-    Proxy *proxy;
+    Porter *proxy;
+    Porter *http;
 } Server;
 
 static void allow_many_connections(void)
@@ -33,12 +35,12 @@ static void allow_many_connections(void)
 
 static void report_move(const Move *move)
 {
-    Error line;
-
-    error_set(&line, "move %" PRId64 " (%s in %s) is %s%s", move->id,
-              move_kind_names[move->orders.kind], move->table, phase_names[move->phase],
-              move->note != NULL ? "; pail moves has a note on it" : "");
-    terminal_tell(line.message);
+    log_write(move->note != NULL ? LEVEL_WARNING : LEVEL_INFO, "move",
+              move->note != NULL ? "a move has come to rest; pail moves has a note on it"
+                                 : "a move has come to rest",
+              json_pack("{s:I, s:s, s:s, s:s}", "move", (json_int_t)move->id, "kind",
+                        move_kind_names[move->orders.kind], "table", move->table, "phase",
+                        phase_names[move->phase]));
 }
 
 static Status run_moves(void *argument, Error *error)
@@ -63,21 +65,42 @@ static Status run_autopilot(void *argument, Error *error)
     return status;
 }
 
+static void announce(Server *server, const char *door, const char *scheme, const Address *address)
+{
+    const char *where =
+        arena_printf(&server->session->arena, "%s%s", scheme, address_text(address).text);
+
+    log_write(LEVEL_INFO, "start",
+              arena_printf(&server->session->arena, "serving %s on %s", door, where), NULL);
+}
+
 static Status open_proxy(Server *server, Error *error)
 {
     Session *session = server->session;
-    ProxySettings *settings = &server->settings->proxy;
+    ServerSettings *settings = server->settings;
+    PorterSettings door = {settings->cql_address, settings->thread_count, settings->tls, proxy_run,
+                           &settings->proxy};
 
-    settings->cluster = session->cluster;
-    settings->control_keyspace = session->store->control_keyspace;
-    settings->node = session->node.settings;
-    TRY(proxy_start(settings, &server->proxy, error));
-    terminal_tell(
-        arena_printf(&session->arena, "serving CQL on %s", address_text(&settings->address).text));
-    if (address_is_wildcard(&settings->advertised)) {
-        terminal_tell("other proxies cannot list this one as a peer: --advertise says where it is");
+    settings->proxy.cluster = session->cluster;
+    settings->proxy.control_keyspace = session->store->control_keyspace;
+    settings->proxy.node = session->node.settings;
+    if (address_is_wildcard(&settings->proxy.advertised)) {
+        log_warn("other proxies cannot list this one as a peer: --advertise says where it is");
     }
-    return STATUS_OK;
+    return porter_start(&door, &server->proxy, error);
+}
+
+static Status open_http(Server *server, Error *error)
+{
+    ServerSettings *settings = server->settings;
+    PorterSettings door = {settings->http_address, settings->thread_count, settings->tls, clerk_run,
+                           &settings->http};
+
+    settings->http.open_store = session_open_another_store;
+    settings->http.context = server->session;
+    settings->http.node = server->session->node.settings;
+    settings->http.rules = settings->rules;
+    return porter_start(&door, &server->http, error);
 }
 
 static Status open_doors(Server *server, Error *error)
@@ -89,11 +112,19 @@ static Status open_doors(Server *server, Error *error)
         settings->meter.courier = kafka_courier(server->kafka);
     }
     server->session->node.settings.meter = settings->meter;
-    if (!settings->has_proxy) {
-        terminal_tell("serving moves and the autopilot");
-        return STATUS_OK;
+    TRY(settings->has_proxy ? open_proxy(server, error) : STATUS_OK);
+    TRY(settings->has_http ? open_http(server, error) : STATUS_OK);
+
+    if (settings->has_proxy) {
+        announce(server, "CQL", "", &settings->cql_address);
     }
-    return open_proxy(server, error);
+    if (settings->has_http) {
+        announce(server, "HTTP", settings->tls.enabled ? "https://" : "http://",
+                 &settings->http_address);
+    } else if (!settings->has_proxy) {
+        log_write(LEVEL_INFO, "start", "serving moves and the autopilot", NULL);
+    }
+    return STATUS_OK;
 }
 
 /* After the first signal, a second ends the process at once. */
@@ -105,24 +136,32 @@ static void await_stop(Server *server)
         fiber_await_descriptor(server->stop_descriptor, false, MILLIS_FOREVER);
     }
     pthread_sigmask(SIG_UNBLOCK, &server->stop_signals, NULL);
-    terminal_tell("stopping");
+    log_write(LEVEL_INFO, "stop", "stopping", NULL);
 }
 
 static Status serve(Server *server, Error *error)
 {
     Task moves = {0};
     Task autopilot = {0};
+    Task companion = {0};
     Status status = open_doors(server, error);
 
     if (status == STATUS_OK) {
         task_start(&moves, run_moves, server);
         task_start(&autopilot, run_autopilot, server);
+        if (server->settings->companion != NULL) {
+            task_start(&companion, server->settings->companion, server->session);
+        }
         await_stop(server);
     }
     server->session->node.is_stopping = true;
     if (server->proxy != NULL) {
-        proxy_stop(server->proxy);
+        porter_stop(server->proxy);
     }
+    if (server->http != NULL) {
+        porter_stop(server->http);
+    }
+    status = task_await_after(status, &companion, error);
     status = task_await_after(status, &moves, error);
     status = task_await_after(status, &autopilot, error);
     node_leave(&server->session->node);
@@ -135,6 +174,9 @@ Status server_run(Session *session, ServerSettings *settings, Error *error)
     Server server = {session, settings, {.forever = true, .report = report_move}};
 
     TRY(moving_settings(session, &server.workshop.mover, error));
+    server.workshop.mover.listen = NULL;
+    session->node.settings.tell = log_warn;
+    log_enable();
     allow_many_connections();
 
     sigemptyset(&server.stop_signals);

@@ -6,9 +6,11 @@
 #include "sqlite/sqlite_store.h"
 #include "table/catalog.h"
 #include "table/origin.h"
+#include "table/typed.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <pwd.h>
 #include <unistd.h>
 
 enum {
@@ -64,26 +66,41 @@ static Status read_password(Session *session, const char **password, Error *erro
     return has_line ? STATUS_OK : FAIL(error, "%s holds no password", path);
 }
 
-static Status open_cluster(Session *session, Millis patience, Error *error)
+static Status read_cluster_settings(Session *session, Error *error)
 {
-    const char *control_keyspace = session_option(session, OPTION_CONTROL_KEYSPACE);
-    TopologySettings settings = {
+    TopologySettings *settings = &session->cluster;
+
+    *settings = (TopologySettings){
         .local_datacenter = session_option(session, OPTION_LOCAL_DC),
         .tls.authority_file = session_option(session, OPTION_TLS_CA),
         .tls.certificate_file = session_option(session, OPTION_TLS_CERT),
         .tls.key_file = session_option(session, OPTION_TLS_KEY),
         .tls.server_name = session_option(session, OPTION_TLS_SERVER_NAME),
     };
-
     for (Option option = OPTION_TLS; option <= OPTION_TLS_SERVER_NAME; option++) {
-        settings.tls.enabled |= session_option(session, option) != NULL;
+        settings->tls.enabled |= session_option(session, option) != NULL;
     }
-    TRY(cluster_parse_url(session_database(session), &session->arena, &settings, error));
-    TRY(read_password(session, &settings.password, error));
-    session->cluster = settings;
-    return cluster_store_open(&settings,
+    TRY(cluster_parse_url(session_database(session), &session->arena, settings, error));
+    return read_password(session, &settings->password, error);
+}
+
+static Status open_store(const Session *session, bool create, Millis patience, Store **store,
+                         Error *error)
+{
+    const char *control_keyspace = session_option(session, OPTION_CONTROL_KEYSPACE);
+
+    if (!session_is_on_cluster(session)) {
+        return sqlite_store_open(session_database(session), create, patience, store, error);
+    }
+    return cluster_store_open(&session->cluster,
                               control_keyspace != NULL ? control_keyspace : "pail_control",
-                              patience, &session->store, error);
+                              patience, store, error);
+}
+
+Status session_open_another_store(const void *session, Store **store, Error *error)
+{
+    return open_store(session, true, ((const Session *)session)->node.settings.patience, store,
+                      error);
 }
 
 static Status read_node_settings(Session *session, NodeSettings *settings, Error *error)
@@ -124,28 +141,12 @@ Status session_connect(Session *session, bool create, Error *error)
 
     TRY(read_node_settings(session, &settings, error));
     if (session_is_on_cluster(session)) {
-        TRY(open_cluster(session, settings.patience, error));
+        TRY(read_cluster_settings(session, error));
     } else if (database[0] == '\0' || strstr(database, "://") != NULL) {
         return MISUSE(error, "--db takes a SQLite file, or cql://[user@]host[:port][,host...]");
-    } else {
-        TRY(sqlite_store_open(database, create, settings.patience, &session->store, error));
     }
+    TRY(open_store(session, create, settings.patience, &session->store, error));
     node_init(&session->node, session->store, settings);
-    return STATUS_OK;
-}
-
-Status session_parse_name(Session *session, const char *typed, const char **keyspace,
-                          const char **name, Error *error)
-{
-    Lexer lexer = lexer_of(bytes_of_string(typed));
-
-    if (lexer_qualified_name(&lexer, &session->arena, keyspace, name, error) != STATUS_OK ||
-        lexer.token.kind != TOKEN_END || strstr(typed, "--") != NULL) {
-        return MISUSE(error,
-                      "'%s' is not a table's name, which is a letter and then letters, "
-                      "digits and underscores",
-                      typed);
-    }
     return STATUS_OK;
 }
 
@@ -161,7 +162,7 @@ Status session_read_roster(Session *session, Roster *roster, Error *error)
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error)
 {
     name->keyspace = session_option(session, OPTION_KEYSPACE);
-    TRY(session_parse_name(session, typed, &name->keyspace, &name->name, error));
+    TRY(typed_table_name(typed, &session->arena, &name->keyspace, &name->name, error));
     return catalog_find(session->store, name->keyspace, name->name, &session->arena,
                         &name->full_name, &name->found, error);
 }
@@ -193,6 +194,50 @@ Status session_open_table(Session *session, Error *error)
     TRY(table_open(&session->node, name.full_name, &session->table, error));
     return session_is_on_cluster(session) ? follow_origin(session, name.full_name, error)
                                           : STATUS_OK;
+}
+
+/* Without the general options, which may name a password's file, and without a reference. */
+static const char *describe_act(Session *session)
+{
+    const Arguments *arguments = &session->arguments;
+    Buffer text = {0};
+
+    for (size_t i = 0; i < arguments->operands.count; i++) {
+        buffer_printf(&text, "%s%s", i > 0 ? " " : "", arguments->operands.items[i]);
+    }
+    for (Option option = 0; option < OPTION_YES; option++) {
+        for (size_t i = 0; i < arguments->values[option].count; i++) {
+            const char *value =
+                option == OPTION_REF ? "(withheld)" : arguments->values[option].items[i];
+
+            buffer_printf(&text, " --%s%s%s", option_specs[option].name, value[0] ? " " : "",
+                          value);
+        }
+    }
+    return buffer_finish_string(&text, &session->arena);
+}
+
+Status session_begin_act(Session *session, Error *error)
+{
+    const struct passwd *account = getpwuid(getuid());
+    const char *behind = getuid() == 0 ? getenv("SUDO_USER") : NULL;
+    char host[HOST_NAME_MAX + 1] = {0};
+    Buffer who = {0};
+
+    if (session->act.began != 0) {
+        return STATUS_OK;
+    }
+    gethostname(host, sizeof host - 1);
+    if (account != NULL) {
+        buffer_printf(&who, "%s@%s", behind != NULL ? behind : account->pw_name, host);
+    } else {
+        buffer_printf(&who, "%u@%s", getuid(), host);
+    }
+    if (session->cluster.user != NULL) {
+        buffer_printf(&who, ", as %s", session->cluster.user);
+    }
+    session->act = (Act){buffer_finish_string(&who, &session->arena), "cli", describe_act(session)};
+    return chronicle_begin(session->store, &session->act, error);
 }
 
 void session_close(Session *session)

@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 #include "cql/topology.h"
+#include "table/chronicle.h"
 #include "table/table.h"
 #include "transfer/output.h"
 #include "transfer/printer.h"
@@ -16,6 +17,7 @@ typedef struct Session {
     Store *store;
     Node node;
     Table *table;
+    Act act;
     Output *output;
     Printer *printer;
 } Session;
@@ -40,17 +42,19 @@ const char *session_operand(const Session *session, size_t index);
 const char *session_database(const Session *session);
 bool session_is_on_cluster(const Session *session);
 
-/* Reads [KEYSPACE.]TABLE. The keyspace stays as it is if none is typed. */
-Status session_parse_name(Session *session, const char *typed, const char **keyspace,
-                          const char **name, Error *error);
-
 /* The rest may yield. `create` allows a new SQLite file. */
 Status session_connect(Session *session, bool create, Error *error);
+
+/* For another thread. It takes the session, which is connected. */
+Status session_open_another_store(const void *session, Store **store, Error *error);
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error);
 Status session_read_roster(Session *session, Roster *roster, Error *error);
 
 /* Connects, and opens the table that the first operand names. */
 Status session_open_table(Session *session, Error *error);
+
+/* Puts the command on record, once, before it changes anything. It is connected. */
+Status session_begin_act(Session *session, Error *error);
 
 void session_close(Session *session);
 

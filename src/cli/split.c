@@ -5,24 +5,9 @@
 #include "cli/selection.h"
 #include "move/proposal.h"
 
-typedef struct Split {
-    const char *label;
-    int64_t part; /* -1 if none was given */
-    Strategy strategy;
-    int shards; /* 0 if the plan picks them */
-} Split;
-
-static Status propose_split(Session *session, const void *context, Move *proposal, Error *error)
+static Status propose_split(Session *session, const void *split, Move *proposal, Error *error)
 {
-    const Split *split = context;
-
-    TRY(proposal_split(session->table, split->label, split->part, split->strategy, &session->arena,
-                       proposal, error));
-    if (split->shards > 0) {
-        proposal->orders.goal.strategy = STRATEGY_AS_ASKED;
-        proposal->orders.goal.cut.shards = split->shards;
-    }
-    return STATUS_OK;
+    return proposal_split(session->table, split, &session->arena, proposal, error);
 }
 
 static Status read_split(Session *session, Split *split, Error *error)
@@ -49,22 +34,6 @@ static Status read_split(Session *session, Split *split, Error *error)
     return STATUS_OK;
 }
 
-static const char *describe_split(const Split *split, Arena *arena)
-{
-    Buffer text = {0};
-
-    buffer_add_string(&text, split->label);
-    if (split->part >= 0) {
-        buffer_add_string(&text, " part ");
-        buffer_add_decimal(&text, split->part);
-    }
-    buffer_add_string(&text, split->strategy == STRATEGY_TIME ? " by time" : " by hash");
-    if (split->shards > 0) {
-        buffer_printf(&text, " into %d", split->shards);
-    }
-    return buffer_finish_string(&text, arena);
-}
-
 static Status run_split(Session *session, Error *error)
 {
     Arena *arena = &session->arena;
@@ -75,8 +44,8 @@ static Status run_split(Session *session, Error *error)
     TRY(session_open_table(session, error));
     TRY(selection_tenant(session, true, &tenant, error));
 
-    Move move =
-        proposal_begin(session->table, tenant, MOVE_SPLIT, describe_split(&split, arena), arena);
+    Move move = proposal_begin(session->table, tenant, MOVE_SPLIT,
+                               proposal_describe_split(&split, arena), arena);
     TRY(moving_carry_out(session, propose_split, &split, &move, error));
     puts(moving_describe(&move, arena));
     return STATUS_OK;

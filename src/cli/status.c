@@ -3,7 +3,7 @@
 #include "autopilot/seat.h"
 #include "cli/command.h"
 #include "cli/moving.h"
-#include "cli/preview.h"
+#include "move/migration.h"
 #include "move/outlook.h"
 #include "runtime/shown.h"
 
@@ -109,7 +109,7 @@ static Status run_status(Session *session, Error *error)
     for (const Definition *table = tables; table < tables + table_count; table++) {
         const char *objections;
 
-        TRY(preview_objections(session, table, &objections, error));
+        TRY(migration_objections(session->store, table, arena, &objections, error));
         printf("%s is %s%s\n%s", definition_name(&table->schema, arena),
                definition_state_name(table->state), table->adopted ? ", adopted" : "",
                objections != NULL ? objections : "");

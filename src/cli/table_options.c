@@ -10,11 +10,6 @@
 
 enum { MOST_REPLICAS = 100 };
 
-Definition table_options_default(Schema schema)
-{
-    return (Definition){.schema = schema, .width = WIDTH_MONTH, .target = DEFAULT_TARGET};
-}
-
 static Status apply_time_options(Session *session, IntegerTime *time, Error *error)
 {
     static const char *const unit_names[] = {"s", "ms", "us", "ns", NULL};
@@ -128,7 +123,7 @@ Status table_options_for_file(Session *session, Schema named, Definition *defini
     TRY(mapping_start_schema(&named, table_options_names(session, OPTION_TENANT_COLUMN),
                              session_option(session, OPTION_TIME_COLUMN),
                              session_option(session, OPTION_ID_COLUMN), &session->arena, error));
-    *definition = table_options_default(named);
+    *definition = definition_of_schema(named);
     return table_options_apply(session, definition, error);
 }
 
@@ -164,7 +159,7 @@ Status table_options_for_origin(Session *session, const TableName *name, Definit
     }
     TRY(store->operations->describe(store, name->keyspace, name->name, &session->arena, &schema,
                                     error));
-    *definition = table_options_default(schema);
+    *definition = definition_of_schema(schema);
     definition->adopted = true;
     TRY(table_options_apply(session, definition, error));
     return definition_check(definition, error);

@@ -9,9 +9,6 @@
     (WITH(REF_COLUMN) | WITH(WIDTH) | WITH(TARGET_BYTES) | WITH(TARGET_ROWS) | WITH(TIME_UNIT) |   \
      WITH(TIME_EPOCH) | WITH(TIME_SHIFT) | WITH(TIME_DIVISOR))
 
-/* A definition with the default settings. */
-Definition table_options_default(Schema schema);
-
 /* Lays the given options over the definition. */
 Status table_options_apply(Session *session, Definition *definition, Error *error);
 

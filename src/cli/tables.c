@@ -82,24 +82,11 @@ const Command tables_command = {
     .run = run_tables,
 };
 
-/* A table that has no buckets yet gets the width for all time. */
 static Status propose_default(Session *session, const void *context, Move *proposal, Error *error)
 {
     const Width *width = context;
-    Table *table = session->table;
-    PartitionQuery query = {&table->relations.directory, .consistency = CONSISTENCY_QUORUM};
-    PartitionList tenants;
-    Span span = SPAN_ALL;
-    Route route;
 
-    TRY(route_look_up(table, NULL, &session->arena, &route, error));
-    TRY(table->store->operations->list_partitions(table->store, &query, &session->arena, &tenants,
-                                                  error));
-    if (tenants.count > 0) {
-        span.from = layout_next_boundary(route.layout, proposal->orders.goal.now);
-    }
-    proposal->keep = 0;
-    return proposal_resize(table, span, (Cut){*width, 1}, false, &session->arena, proposal, error);
+    return proposal_default_width(session->table, *width, &session->arena, proposal, error);
 }
 
 static Status set_width(Session *session, Width width, Error *error)
@@ -150,6 +137,7 @@ static Status run_set(Session *session, Error *error)
                     table_options_time_difference(&wanted, &current));
     }
 
+    TRY(session_begin_act(session, error));
     if (session_option(session, OPTION_REF_COLUMN) != NULL) {
         TRY(settings_add_reference(session->table, wanted.reference, error));
         printf("the reference is %s\n", wanted.reference);
@@ -197,6 +185,7 @@ static Status run_drop(Session *session, Error *error)
                              arena_printf(&session->arena, "drop %s and %s", name.full_name, rows),
                              error));
     }
+    TRY(session_begin_act(session, error));
     TRY(catalog_drop(&session->node, name.full_name, keep_origin, error));
 
     /* A worker may be changing one of its moves just now: the next pail work clears that away. */

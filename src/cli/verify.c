@@ -113,6 +113,7 @@ static Status run_verify(Session *session, Error *error)
     TRY(read_range(session, &report.audit.range, error));
     TRY(session_open_table(session, error));
     report.audit.table = session->table;
+    TRY(report.audit.repairs ? session_begin_act(session, error) : STATUS_OK);
     if (report.audit.repairs && session_is_on_cluster(session)) {
         TRY(origin_accept(session->table, error));
     }

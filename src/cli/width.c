@@ -24,14 +24,6 @@ static Cell show_bound(Instant instant, Arena *arena)
     return listing_text(selection_show_moment((Moment)instant * NANOS_PER_MILLI, arena));
 }
 
-static const char *who_set(const Segment *segment, Layout defaults)
-{
-    if (layout_segment_at(defaults, segment->span.from)->generation == segment->generation) {
-        return "default";
-    }
-    return segment->pinned ? "hand" : "pail";
-}
-
 static Status list_segments(Session *session, const Cell *tenant, bool with_defaults, Arena *arena,
                             Error *error)
 {
@@ -42,9 +34,8 @@ static Status list_segments(Session *session, const Cell *tenant, bool with_defa
     TRY(route_look_up(session->table, tenant, arena, &route, error));
     for (size_t i = 0; i < route.layout.count; i++) {
         const Segment *segment = &route.layout.segments[i];
-        const char *setter = who_set(segment, defaults.layout);
-        Label width = segment->home == HOME_BUCKETS ? width_name(segment->cut.width)
-                                                    : home_label(segment->home);
+        const char *setter = segment_setter(segment, defaults.layout);
+        Label width = segment_width_name(segment);
         Cell cells[] = {
             tenant_show(session->table, tenant, arena),
             show_bound(segment->span.from, arena),

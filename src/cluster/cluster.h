@@ -32,6 +32,8 @@ Status cluster_drop(Store *store, const Schema *relation, Error *error);
 Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
 Status cluster_list_partitions(Store *store, const PartitionQuery *wanted, Arena *arena,
                                PartitionList *list, Error *error);
+const char *cluster_locate(Store *store, const Schema *relation, const Cell *partition,
+                           Arena *arena);
 void cluster_position(const Schema *relation, const Cell *partition, Buffer *out);
 
 /* surroundings.c */

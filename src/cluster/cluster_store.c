@@ -63,6 +63,7 @@ static const StoreOperations operations = {
     .look_up_type = cluster_look_up_type,
     .describe = cluster_describe,
     .survey = cluster_survey,
+    .locate = cluster_locate,
     .name_outliers = cluster_name_outliers,
     .setbacks = cluster_setbacks,
     .trace = cluster_trace,

@@ -96,6 +96,15 @@ void cluster_position(const Schema *relation, const Cell *partition, Buffer *out
     partition_key_join(partition, relation->partition_count, out);
 }
 
+const char *cluster_locate(Store *store, const Schema *relation, const Cell *partition,
+                           Arena *arena)
+{
+    int64_t token = token_of_partition(partition, relation->partition_count);
+    const Host *host = topology_host(client_topology(cluster_of(store)->client), token, 0);
+
+    return arena_printf(arena, "%s", address_text(&host->address).text);
+}
+
 static int64_t token_at(Bytes position)
 {
     uint8_t padded[sizeof(int64_t)] = {0};

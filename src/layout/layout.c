@@ -248,3 +248,17 @@ uint32_t shard_of_key(Bytes key, uint32_t shards)
 {
     return shards == 1 ? 0 : (uint32_t)(XXH3_64bits(key.data, key.size) % shards);
 }
+
+const char *segment_setter(const Segment *segment, Layout defaults)
+{
+    if (layout_segment_at(defaults, segment->span.from)->generation == segment->generation) {
+        return "default";
+    }
+    return segment->pinned ? "hand" : "pail";
+}
+
+Label segment_width_name(const Segment *segment)
+{
+    return segment->home == HOME_BUCKETS ? width_name(segment->cut.width)
+                                         : home_label(segment->home);
+}

@@ -92,6 +92,12 @@ Label bucket_name(const Bucket *bucket);
 /* Such as `1d`, or `1m in 4 shards`. */
 Label cut_name(Cut cut);
 
+/* `default`, `hand` or `pail`. */
+const char *segment_setter(const Segment *segment, Layout defaults);
+
+/* Its width, or its home. */
+Label segment_width_name(const Segment *segment);
+
 /* Outside the buckets, a bucket is all of time. */
 Bucket segment_bucket_at(const Segment *segment, Instant instant);
 

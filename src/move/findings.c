@@ -8,6 +8,8 @@ void findings_add(Findings *total, const Findings *more)
         memcpy(total->first, more->first, sizeof total->first);
     }
     size_add(&total->size, more->size);
+    total->source_sum += more->source_sum;
+    total->target_sum += more->target_sum;
     total->bare += more->bare;
     total->mended += more->mended;
     total->differing += more->differing;
@@ -27,6 +29,8 @@ void findings_to_fields(const Findings *findings, json_t *object)
     field_set_integer(object, "bare", (int64_t)findings->bare);
     field_set_integer(object, "mended", (int64_t)findings->mended);
     field_set_integer(object, "differing", (int64_t)findings->differing);
+    field_set_integer(object, "source_sum", (int64_t)findings->source_sum);
+    field_set_integer(object, "target_sum", (int64_t)findings->target_sum);
     field_set_string(object, "first", findings->differing > 0 ? findings->first : NULL);
 }
 
@@ -36,6 +40,8 @@ Findings findings_from_fields(const Fields *fields)
     Findings findings = {
         .size.rows = (uint64_t)field_integer(fields, "rows"),
         .size.bytes = (uint64_t)field_integer(fields, "bytes"),
+        .source_sum = (uint64_t)field_integer(fields, "source_sum"),
+        .target_sum = (uint64_t)field_integer(fields, "target_sum"),
         .bare = (uint64_t)field_integer(fields, "bare"),
         .mended = (uint64_t)field_integer(fields, "mended"),
         .differing = (uint64_t)field_integer(fields, "differing"),

@@ -46,6 +46,10 @@ static Status add_shares(Store *store, const Move *move, Roster roster, Arena *a
         return status == STATUS_CONFLICT ? STATUS_OK : status; /* that errand has just ended */
     }
     outlook->rows = shares.findings.size.rows;
+    if (move->phase == PHASE_VERIFYING) {
+        outlook->source_sum = shares.findings.source_sum;
+        outlook->target_sum = shares.findings.target_sum;
+    }
     for (const Share *share = shares.items; share < shares.items + shares.count; share++) {
         if (roster_seems_alive(roster_find(roster, share->owner))) {
             outlook->workers++;
@@ -58,7 +62,10 @@ static Status add_shares(Store *store, const Move *move, Roster roster, Arena *a
 Status outlook_read(Store *store, const Move *move, Roster roster, Arena *arena, Outlook *outlook,
                     Error *error)
 {
-    *outlook = (Outlook){.total = move->findings.size.rows, .left = -1};
+    *outlook = (Outlook){.total = move->findings.size.rows,
+                         .left = -1,
+                         .source_sum = move->findings.source_sum,
+                         .target_sum = move->findings.target_sum};
     if (move_errand(move) != ERRAND_NONE) {
         TRY(add_shares(store, move, roster, arena, outlook, error));
     } else if (move->phase == PHASE_SHADOWING || phase_has_switched(move->phase)) {

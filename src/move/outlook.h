@@ -10,6 +10,8 @@ typedef struct Outlook {
     uint64_t rate;       /* in rows a second, of all workers */
     size_t workers;      /* shares that are being worked on */
     Millis left;         /* until the switch, at this rate; -1 if that cannot be told */
+    uint64_t source_sum; /* of the rows verified so far */
+    uint64_t target_sum;
     const char *waiting; /* for what, or NULL */
 } Outlook;
 

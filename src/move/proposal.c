@@ -77,6 +77,22 @@ Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *are
     return move->orders.table_wide ? tailorings_keep(table, span, cut, error) : STATUS_OK;
 }
 
+Status proposal_default_width(Table *table, Width width, Arena *arena, Move *move, Error *error)
+{
+    PartitionQuery query = {&table->relations.directory, .consistency = CONSISTENCY_QUORUM};
+    PartitionList tenants;
+    Span span = SPAN_ALL;
+    Route route;
+
+    TRY(route_look_up(table, NULL, arena, &route, error));
+    TRY(table->store->operations->list_partitions(table->store, &query, arena, &tenants, error));
+    if (tenants.count > 0) {
+        span.from = layout_next_boundary(route.layout, move->orders.goal.now);
+    }
+    move->keep = 0;
+    return proposal_resize(table, span, (Cut){width, 1}, false, arena, move, error);
+}
+
 typedef struct Search {
     Table *table;
     const Cell *tenant;
@@ -114,8 +130,8 @@ static Status search_buckets(void *argument, Error *error)
     }
 }
 
-Status proposal_split(Table *table, const char *label, int64_t part, Strategy strategy,
-                      Arena *arena, Move *move, Error *error)
+static Status take_bucket(Table *table, const char *label, int64_t part, Strategy strategy,
+                          Arena *arena, Move *move, Error *error)
 {
     Search search = {table, registry_tenant(table, move->key, arena), label, part, arena};
     Layout layout;
@@ -142,6 +158,32 @@ Status proposal_split(Table *table, const char *label, int64_t part, Strategy st
     move->orders.pinned = move->source.segments->pinned;
     move->orders.goal.cut = (Cut){search.found.cut.width, 1};
     move->orders.goal.strategy = strategy;
+    return STATUS_OK;
+}
+
+const char *proposal_describe_split(const Split *split, Arena *arena)
+{
+    Buffer text = {0};
+
+    buffer_add_string(&text, split->label);
+    if (split->part >= 0) {
+        buffer_add_string(&text, " part ");
+        buffer_add_decimal(&text, split->part);
+    }
+    buffer_add_string(&text, split->strategy == STRATEGY_TIME ? " by time" : " by hash");
+    if (split->shards > 0) {
+        buffer_printf(&text, " into %d", split->shards);
+    }
+    return buffer_finish_string(&text, arena);
+}
+
+Status proposal_split(Table *table, const Split *split, Arena *arena, Move *move, Error *error)
+{
+    TRY(take_bucket(table, split->label, split->part, split->strategy, arena, move, error));
+    if (split->shards > 0) {
+        move->orders.goal.strategy = STRATEGY_AS_ASKED;
+        move->orders.goal.cut.shards = split->shards;
+    }
     return STATUS_OK;
 }
 

@@ -16,9 +16,19 @@ Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const
 Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *arena, Move *move,
                        Error *error);
 
-/* Takes the bucket with this label. `part` picks among several, and is otherwise -1. */
-Status proposal_split(Table *table, const char *label, int64_t part, Strategy strategy,
-                      Arena *arena, Move *move, Error *error);
+/* From the next boundary on; for a table that has no buckets yet, for all time. */
+Status proposal_default_width(Table *table, Width width, Arena *arena, Move *move, Error *error);
+
+typedef struct Split {
+    const char *label; /* the bucket's */
+    int64_t part;      /* picks among several with that label; otherwise -1 */
+    Strategy strategy;
+    int shards; /* 0 if the plan picks them */
+} Split;
+
+/* What tells it from other requests. Does not yield. */
+const char *proposal_describe_split(const Split *split, Arena *arena);
+Status proposal_split(Table *table, const Split *split, Arena *arena, Move *move, Error *error);
 
 Status proposal_migrate(Table *table, Span span, Arena *arena, Move *move, Error *error);
 

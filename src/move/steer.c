@@ -99,6 +99,8 @@ static const char *name_rows(const Helm *helm, const char *what, const Findings 
 
 static Status conclude_verification(const Helm *helm, const Findings *findings, Error *error)
 {
+    helm->move->findings.source_sum = findings->source_sum;
+    helm->move->findings.target_sum = findings->target_sum;
     if (findings->differing > 0) {
         return fail_attempt(helm, name_rows(helm, "could not be mended", findings), error);
     }

@@ -16,6 +16,8 @@
 #include "table/barrier.h"
 #include "table/tenants.h"
 
+#include <xxhash.h>
+
 enum { ROUNDS = 7, BARRIER_ROUND = 3, FIRST_PAUSE = 5, SOURCE_SLACK_DIVISOR = 4 };
 
 typedef struct Suspect {
@@ -60,6 +62,28 @@ static Suspect examine(const Verification *verification, Row source, Row target)
     return (Suspect){source, target, difference, atoms_newest(difference.extra)};
 }
 
+static uint64_t hash_row(const Leg *leg, Row row)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; row != NULL && i < schema_row_size(leg->table->schema); i++) {
+        hash = XXH3_64bits_withSeed(row[i].data, row[i].size, hash + cell_has_value(row[i]));
+    }
+    return hash;
+}
+
+/* A difference that is let pass, as of a cell that is about to expire, is left out of both. */
+static void add_to_sums(Leg *leg, const Suspect *suspect)
+{
+    uint64_t source = hash_row(leg, suspect->source);
+    uint64_t target = hash_row(leg, suspect->target);
+
+    if (source == target || suspect->difference.print_count > 0) {
+        leg->findings.source_sum += source;
+        leg->findings.target_sum += target;
+    }
+}
+
 /* NULL stands after every key. */
 static int compare_keys(const Leg *leg, Row left, Row right)
 {
@@ -92,6 +116,8 @@ static void compare_pages(Verification *verification, const Rows *source, const 
 
         if (suspect.difference.print_count > 0) {
             ARENA_PUSH(leg->arena, verification->suspects, verification->suspect_count, suspect);
+        } else {
+            add_to_sums(leg, &suspect);
         }
         ours += order <= 0;
         theirs += order >= 0;
@@ -128,9 +154,9 @@ static Status read_page(void *argument, Error *error)
     TRY(read_both(verification, leg->range, leg->wanted, &source, &target, error));
     verification->read_at = clock_steady();
 
+    leg->findings = (Findings){.size = {source.count, source.bytes}};
     compare_pages(verification, &source, &target);
     leg->last = source.last != NULL ? source.last : target.last;
-    leg->findings = (Findings){.size = {source.count, source.bytes}};
     return STATUS_OK;
 }
 
@@ -178,6 +204,8 @@ static Status recheck(Verification *verification, Error *error)
     for (size_t i = 0; i < verification->suspect_count; i++) {
         if (verification->reread[i].difference.print_count > 0) {
             verification->suspects[kept++] = verification->reread[i];
+        } else {
+            add_to_sums(verification->leg, &verification->reread[i]);
         }
     }
     verification->suspect_count = kept;
@@ -273,6 +301,7 @@ Status verify_leg(Leg *leg, Scrutiny scrutiny, Error *error)
         const Suspect *suspect = &verification.suspects[i];
         const char *row = tenant_show_row(leg->table, leg->tenant, key_of(suspect), leg->arena);
 
+        add_to_sums(leg, suspect);
         findings_add_differing(&leg->findings, row, describe(suspect));
     }
     return STATUS_OK;

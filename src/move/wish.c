@@ -1,5 +1,7 @@
 #include "move/wish.h"
 
+#include "move/audit.h"
+
 #include <inttypes.h>
 
 typedef struct Plea Plea;
@@ -98,4 +100,29 @@ static Status set_rate(const Plea *plea, Move *move, Error *error)
 Status wish_rate(Store *store, int64_t id, uint64_t max_rate, Error *error)
 {
     return control_insist(attempt, &(Plea){store, id, set_rate, .max_rate = max_rate}, error);
+}
+
+/* A rollback deletes the plain table's rows, and others may have used it since the switch. */
+static Status check_release_untouched(Table *table, const Move *move, Error *error)
+{
+    Audit audit = {table, ALL_TENANTS};
+    Findings findings;
+
+    if (move->orders.kind != MOVE_RELEASE || move->phase != PHASE_COMPLETED) {
+        return STATUS_OK;
+    }
+    TRY(audit_sides(&audit, move, &findings, error));
+    if (findings.differing > 0) {
+        return FAIL(error,
+                    "the plain table has been changed directly, and a rollback would lose that: "
+                    "%s. To manage it again, pail drop the old table and adopt the plain one",
+                    findings.first);
+    }
+    return STATUS_OK;
+}
+
+Status wish_of_operator(Table *table, const Move *move, Wish wish, bool target_wins, Error *error)
+{
+    TRY(wish == WISH_ROLLBACK ? check_release_untouched(table, move, error) : STATUS_OK);
+    return wish_for(table->store, move->id, wish, target_wins, error);
 }

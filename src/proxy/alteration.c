@@ -5,8 +5,10 @@
 #include "move/truncate.h"
 #include "proxy/relay.h"
 #include "proxy/rights.h"
+#include "runtime/shown.h"
 #include "table/barrier.h"
 #include "table/catalog.h"
+#include "table/chronicle.h"
 #include "table/origin.h"
 
 static void skip_condition(Lexer *lexer)
@@ -115,13 +117,34 @@ static Status follow(Exchange *exchange, const Recipe *recipe, Error *error)
     return node_read_state(&worker->node, error);
 }
 
-Status alteration_answer(Exchange *exchange, const Recipe *recipe, Error *error)
+/* The login is SASL PLAIN's: the role stands between two zero bytes. */
+static const char *role_of(const Link *link, Arena *arena)
+{
+    Bytes token = link->settings.token;
+    const uint8_t *start = token.size == 0 ? NULL : memchr(token.data, 0, token.size);
+    const uint8_t *end =
+        start == NULL ? NULL : memchr(start + 1, 0, (size_t)(token.data + token.size - start - 1));
+
+    return end == NULL ? "a client without a login"
+                       : show_printable(bytes_of(start + 1, (size_t)(end - start - 1)), arena);
+}
+
+/* Only once the database has shown that the client has the right, so strangers cannot fill it. */
+static Status put_on_record(Exchange *exchange, const Recipe *recipe, Act *act, Error *error)
+{
+    *act = (Act){role_of(exchange->link, &exchange->arena), "cql",
+                 show_printable(recipe->text, &exchange->arena)};
+    return chronicle_begin(exchange->worker->store, act, error);
+}
+
+static Status carry_out(Exchange *exchange, const Recipe *recipe, Act *act, Error *error)
 {
     Reply reply;
 
     if (recipe->skim.verb == VERB_TRUNCATE) {
         TRY(relay_check_statement(exchange, recipe, error));
         TRY(rights_check(exchange, recipe->tables[0]->name, true, error));
+        TRY(put_on_record(exchange, recipe, act, error));
         TRY(truncate_table(recipe->tables[0]->table, error));
         exchange_answer_void(exchange);
         return STATUS_OK;
@@ -130,8 +153,19 @@ Status alteration_answer(Exchange *exchange, const Recipe *recipe, Error *error)
 
     /* Any other reply, as to a DROP IF EXISTS of nothing, is no proof of the right to do it. */
     if (reply.kind == RESULT_SCHEMA_CHANGE) {
+        status_ignore(
+            put_on_record(exchange, recipe, act, error)); /* it is done, and must be followed */
         TRY(follow(exchange, recipe, error));
     }
     exchange_answer_reply(exchange, &reply);
     return STATUS_OK;
+}
+
+Status alteration_answer(Exchange *exchange, const Recipe *recipe, Error *error)
+{
+    Act act = {0};
+    Status status = carry_out(exchange, recipe, &act, error);
+
+    chronicle_end(exchange->worker->store, &act, status == STATUS_OK);
+    return status;
 }

@@ -3,6 +3,7 @@
 #include "proxy/dispatch.h"
 #include "proxy/greeting.h"
 #include "proxy/recipe.h"
+#include "runtime/metrics.h"
 
 enum { MOST_IDLE = 128, LARGEST_IDLE_MEMORY = 256 * KIB };
 
@@ -58,8 +59,13 @@ static void run(void *argument)
 {
     Exchange *exchange = argument;
     Error error;
+    int64_t began = clock_wall_micros();
     Status status = dispatch_request(exchange, &error);
 
+    metrics_observe(HISTOGRAM_CQL_MICROS, clock_wall_micros() - began);
+    if (status != STATUS_OK && status != STATUS_MISUSE && error_code(&error) < SERVER_SYNTAX) {
+        metrics_count(METRIC_CQL_FAILURES);
+    }
     if (status != STATUS_OK) {
         caller_answer_failure(exchange->caller, exchange->frame.stream, status, &error);
     }

@@ -172,7 +172,7 @@ Status system_tables_answer(Exchange *exchange, const Part *part, Error *error)
     const Recipe *recipe = part->recipe;
     const Dml *dml = recipe->script.statements;
     Listing listing = {exchange, recipe, {worker->store, &exchange->arena}};
-    Peer own = {worker->post->settings->advertised};
+    Peer own = {worker->settings->advertised};
 
     if (address_is_wildcard(&own.address)) {
         own.address = socket_own_address(exchange->caller->socket);

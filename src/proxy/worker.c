@@ -5,20 +5,12 @@
 #include "proxy/caller.h"
 #include "proxy/exchange.h"
 
-#include <errno.h>
-
 enum {
     STATEMENT_MEMORY = 16 * MIB,
     SHAPE_MEMORY = 4 * MIB,
     TENDING_PERIOD = 500,
     DRAIN_TIME = 30000,
 };
-
-typedef struct Life {
-    Worker worker;
-    Status status;
-    Error *error;
-} Life;
 
 static void hear_schema_event(void *context, Bytes body)
 {
@@ -43,15 +35,6 @@ static void hear_of_peer(void *context, const Address *address, bool is_new)
     buffer_destroy(&body);
 }
 
-/* There is no roster to join until pail has its first table. */
-static Status join_nodes(Node *node, Error *error)
-{
-    if (node->state.version == 0) {
-        TRY(node_read_state(node, error));
-    }
-    return node->state.version == 0 ? STATUS_OK : node_hold_lease(node, error);
-}
-
 /* Failures are left for requests to meet. */
 static Status tend(void *argument, Error *error)
 {
@@ -59,7 +42,7 @@ static Status tend(void *argument, Error *error)
 
     while (!worker->is_draining) {
         signal_await(&worker->drained, clock_after(TENDING_PERIOD));
-        status_ignore(join_nodes(&worker->node, error));
+        status_ignore(node_join(&worker->node, error));
         peers_refresh(&worker->peers, PEERS_USUAL_AGE);
         links_close_idle(&worker->links, false);
     }
@@ -82,7 +65,7 @@ static Status read_cql_version(Worker *worker, Error *error)
 
 static Status get_ready(Worker *worker, Error *error)
 {
-    const ProxySettings *settings = worker->post->settings;
+    const ProxySettings *settings = worker->settings;
     const Topology *topology = client_topology(worker->client);
     NodeSettings node = settings->node;
     const char *authenticator;
@@ -102,27 +85,11 @@ static Status get_ready(Worker *worker, Error *error)
 
     TRY(links_find_authenticator(&worker->links, &worker->arena, &authenticator, error));
     TRY(read_cql_version(worker, error));
-    TRY(join_nodes(&worker->node, error));
+    TRY(node_join(&worker->node, error));
     TRY(atlas_take(&worker->cartographer, &atlas, error));
     atlas_release(atlas);
     client_hurry(worker->client);
     return STATUS_OK;
-}
-
-static void take_callers(Worker *worker)
-{
-    int door = worker->post->door;
-    ssize_t size = send(door, "", 1, MSG_NOSIGNAL);
-
-    while (size > 0 || (size < 0 && errno == EAGAIN)) {
-        int descriptor;
-
-        fiber_await_descriptor(door, false, MILLIS_FOREVER);
-        size = recv(door, &descriptor, sizeof descriptor, 0);
-        if (size == sizeof descriptor) {
-            caller_start(worker, descriptor);
-        }
-    }
 }
 
 /* Drivers first hear of the proxies that have just started, which may be all that they have left.
@@ -144,33 +111,35 @@ static void drain(Worker *worker)
     }
 }
 
+static void take_caller(void *worker, int descriptor)
+{
+    caller_start(worker, descriptor);
+}
+
 static Status serve(Worker *worker, Error *error)
 {
     Task tender = {0};
 
     TRY(get_ready(worker, error));
     task_start(&tender, tend, worker);
-    take_callers(worker);
+    post_take_connections(worker->post, take_caller, worker);
     drain(worker);
     return task_await(&tender, error);
 }
 
-static void live(void *argument)
+Status proxy_run(void *post, Error *error)
 {
-    Life *life = argument;
-    Worker *worker = &life->worker;
-    const ProxySettings *settings = worker->post->settings;
+    const ProxySettings *settings = ((const Post *)post)->context;
+    Worker *worker = &(Worker){post, settings};
     TopologySettings cluster = settings->cluster;
 
     cluster.on_schema_event = hear_schema_event;
     cluster.context = worker;
-    life->status = cluster_store_open(&cluster, settings->control_keyspace, settings->node.patience,
-                                      &worker->store, life->error);
-    if (life->status != STATUS_OK) {
-        return;
-    }
+    TRY(cluster_store_open(&cluster, settings->control_keyspace, settings->node.patience,
+                           &worker->store, error));
     worker->client = cluster_store_client(worker->store);
-    life->status = serve(worker, life->error);
+
+    Status status = serve(worker, error);
 
     exchanges_free_idle(worker);
     links_close_idle(&worker->links, true);
@@ -181,13 +150,5 @@ static void live(void *argument)
     node_leave(&worker->node);
     worker->store->operations->close(worker->store);
     arena_destroy(&worker->arena);
-}
-
-Status worker_run(void *post, Error *error)
-{
-    Life life = {.worker.post = post, .error = error};
-
-    loop_run(live, &life);
-    shutdown(life.worker.post->door, SHUT_RDWR);
-    return life.status;
+    return status;
 }

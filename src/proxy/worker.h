@@ -9,20 +9,12 @@
 #include "proxy/peers.h"
 #include "proxy/proxy.h"
 
-/* What a thread is given. */
-typedef struct Post {
-    const ProxySettings *settings;
-    Tls *tls;
-    size_t number;
-    /* The worker sends a byte here once it serves, and then takes descriptors until their end. */
-    int door;
-} Post;
-
 typedef struct Caller Caller;
 typedef struct Exchange Exchange;
 
 typedef struct Worker {
     const Post *post;
+    const ProxySettings *settings;
     Arena arena;
     Store *store;
     Client *client;
@@ -43,8 +35,5 @@ typedef struct Worker {
     bool is_draining;
     Signal drained;
 } Worker;
-
-/* A thread's whole life. Takes a Post. */
-Status worker_run(void *post, Error *error);
 
 #endif

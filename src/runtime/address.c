@@ -133,3 +133,11 @@ Status address_resolve(const char *host, uint16_t port, Arena *arena, Address **
     freeaddrinfo(lookup.found);
     return STATUS_OK;
 }
+
+bool address_is_loopback(const Address *address)
+{
+    if (address->ip_size == sizeof(struct in_addr)) {
+        return address->ip[0] == IN_LOOPBACKNET;
+    }
+    return bytes_equal(address_ip(address), bytes_of(&in6addr_loopback, sizeof in6addr_loopback));
+}

@@ -46,5 +46,6 @@ static inline Bytes address_ip(const Address *address)
 
 /* Whether it stands for every interface. */
 bool address_is_wildcard(const Address *address);
+bool address_is_loopback(const Address *address);
 
 #endif

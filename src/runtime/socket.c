@@ -184,6 +184,11 @@ void socket_stop_reading(Socket *socket)
     shutdown(socket->descriptor, SHUT_RD);
 }
 
+void socket_stop_writing(Socket *socket)
+{
+    shutdown(socket->descriptor, SHUT_WR);
+}
+
 void socket_free(Socket *socket)
 {
     SSL_free(socket->session);

@@ -33,6 +33,9 @@ void socket_interrupt(Socket *socket);
 /* Ends the stream for the reader, after what has arrived. Writes go on. */
 void socket_stop_reading(Socket *socket);
 
+/* Ends the stream for the other end. Reads go on. */
+void socket_stop_writing(Socket *socket);
+
 /* No fiber may be using it. */
 void socket_free(Socket *socket);
 

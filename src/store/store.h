@@ -187,6 +187,9 @@ typedef struct StoreOperations {
     Status (*survey)(Store *store, const Schema *relation, Arena *arena, Surroundings *surroundings,
                      Error *error);
     Outliers (*name_outliers)(Store *store, const Schema *relation, Arena *arena);
+    /* The address of its first replica. Does not yield. */
+    const char *(*locate)(Store *store, const Schema *relation, const Cell *partition,
+                          Arena *arena);
     uint64_t (*setbacks)(Store *store); /* timeouts so far; does not yield */
     Status (*trace)(Store *store, const Schema *relation, Arena *arena, Lineage *lineage,
                     Error *error);

@@ -5,6 +5,8 @@
  */
 #include "table/barrier.h"
 
+#include "runtime/shown.h"
+
 #include <inttypes.h>
 
 enum { POLL_PERIOD = 25, QUIET_WAIT = 1000, PROXY_WAIT = 3000 };
@@ -170,4 +172,23 @@ Status barrier_tell_proxies(Store *store, Arena *arena, Roster *silent, Error *e
         }
         fiber_sleep(POLL_PERIOD);
     }
+}
+
+Status barrier_name_silent_proxies(Store *store, Arena *arena, const char **lines, Error *error)
+{
+    Buffer text = {0};
+    Roster silent;
+
+    TRY(barrier_tell_proxies(store, arena, &silent, error));
+    for (size_t i = 0; i < silent.count; i++) {
+        const RosterEntry *entry = &silent.entries[i];
+
+        buffer_printf(&text,
+                      "  %s does not answer: if it still serves, it will not see the adoption. If "
+                      "it is gone, run pail nodes evict %016" PRIx64 "\n",
+                      show_printable(bytes_of_string(entry->description), arena),
+                      (uint64_t)entry->id);
+    }
+    *lines = silent.count == 0 ? NULL : buffer_finish_string(&text, arena);
+    return STATUS_OK;
 }

@@ -23,4 +23,8 @@ Status barrier_pass_aloud(Node *node, News news, WaitListener *listen, void *con
  */
 Status barrier_tell_proxies(Store *store, Arena *arena, Roster *silent, Error *error);
 
+/* The same before an adoption, which a proxy that is cut off would miss. A line for each, or NULL.
+ */
+Status barrier_name_silent_proxies(Store *store, Arena *arena, const char **lines, Error *error);
+
 #endif

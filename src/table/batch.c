@@ -160,7 +160,8 @@ static Status apply_bundles(void *argument, Error *error)
     }
     TRY(status);
     FAULT_POINT("batch.before_mirror", error);
-    return store->operations->apply(store, &application->second, application->arena, error);
+    return staging_note_mirror(
+        store->operations->apply(store, &application->second, application->arena, error));
 }
 
 /* What is left to do for one delete, once the bundles are applied. */

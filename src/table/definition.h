@@ -44,6 +44,12 @@ typedef struct Definition {
     int64_t record_version;
 } Definition;
 
+/* With the default settings. */
+static inline Definition definition_of_schema(Schema schema)
+{
+    return (Definition){.schema = schema, .width = WIDTH_MONTH, .target = DEFAULT_TARGET};
+}
+
 /* Refuses what pail cannot keep exact, with the cause and the way out. */
 Status definition_check(const Definition *definition, Error *error);
 

@@ -10,6 +10,7 @@
 #include "table/erase.h"
 
 #include "runtime/fault.h"
+#include "runtime/shown.h"
 #include "table/barrier.h"
 #include "table/bounds.h"
 #include "table/references.h"
@@ -242,4 +243,20 @@ Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, 
 
     arena_destroy(&erasure.arena);
     return status;
+}
+
+Status table_erase_and_check(Table *table, const Read *selection, Error *error)
+{
+    uint64_t left;
+
+    TRY_IN(table_erase(table, selection, clock_write_time(), error), error,
+           "the erase is not finished (running it again is safe)");
+    TRY(table_count(table, selection, &left, error));
+    if (left > 0) {
+        return CONFLICT(error,
+                        "%s still there, written since the erase began or by a clock that is "
+                        "ahead of this one: run it again",
+                        show_counted(left, "row").text);
+    }
+    return STATUS_OK;
 }

@@ -10,6 +10,9 @@
  */
 Status table_erase(Table *table, const Read *selection, int64_t timestamp, Error *error);
 
+/* The same as of now. STATUS_CONFLICT if rows are there afterwards. May yield. */
+Status table_erase_and_check(Table *table, const Read *selection, Error *error);
+
 /* The same for a range, leaving the entries to the caller. May yield. */
 Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, Error *error);
 

@@ -89,6 +89,7 @@ static Status search_entries(Search *search, KeyRange range, Error *error)
     TRY(read_hits(search, range, wanted, error));
     search->rows->last =
         search->hit_count == wanted && wanted > 0 ? search->hits[wanted - 1] : NULL;
+    search->rows->partition_count += search->route->slot_count_count + search->hit_count;
     TRY(tasks_run(search->hit_count, search->table->store->parallelism, fetch_hit, search, error));
     for (size_t i = 0; i < search->hit_count; i++) {
         keep_if_matching(search, search->hits[i]);

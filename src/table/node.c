@@ -6,6 +6,7 @@
  */
 #include "table/node.h"
 
+#include "runtime/metrics.h"
 #include "runtime/random.h"
 
 enum {
@@ -68,7 +69,13 @@ static Status renew(Node *node, Error *error)
     node->entry = entry;
     TRY(node_read_state(node, error));
 
-    node->breaks += clock_steady() >= node->lease_end;
+    if (clock_steady() >= node->lease_end) {
+        node->breaks++;
+        if (node->lease_end != 0) {
+            metrics_count(METRIC_LEASE_BREAKS);
+        }
+    }
+    metrics_set_lease_end(lease_end);
     node->lease_end = lease_end;
     node->next_heartbeat = clock_after(heartbeat_period(node));
     return STATUS_OK;
@@ -128,6 +135,7 @@ void node_leave(Node *node)
     }
     node->registered = false;
     node->lease_end = 0;
+    metrics_set_lease_end(0);
     node->leaving = false;
 }
 
@@ -144,6 +152,14 @@ Status node_hold_lease(Node *node, Error *error)
         task_start(&node->keeper, keep_lease, node);
     }
     return STATUS_OK;
+}
+
+Status node_join(Node *node, Error *error)
+{
+    if (node->state.version == 0) {
+        TRY(node_read_state(node, error));
+    }
+    return node->state.version == 0 ? STATUS_OK : node_hold_lease(node, error);
 }
 
 int64_t node_begin_request(Node *node)

@@ -76,6 +76,9 @@ Status node_read_state(Node *node, Error *error);
 /* Takes a lease if the node has none, and has it renewed in the background. */
 Status node_hold_lease(Node *node, Error *error);
 
+/* The same, unless pail has no table yet, and so no roster to join. */
+Status node_join(Node *node, Error *error);
+
 /* Writes a heartbeat and reads the state now. */
 Status node_renew(Node *node, Error *error);
 

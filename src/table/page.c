@@ -102,6 +102,7 @@ static Status read_wave(PageRead *page, Walk *walk, size_t width, bool *ended, E
             stops[count] = stop;
             merges[count++] = merge_shards(page, &stop);
             partitions += (size_t)stop.bucket.cut.shards;
+            page->rows->partition_count += (size_t)stop.bucket.cut.shards;
         }
     }
     TRY(merges_start(merges, count, page->query->wanted - page->rows->count, error));

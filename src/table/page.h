@@ -9,8 +9,9 @@ typedef struct Rows {
     Row *rows;
     size_t count;
     size_t bytes;
-    Row last;     /* the key that the next page follows; NULL if there is no more */
-    Size scanned; /* of that row's bucket, in this page and those before */
+    Row last;               /* the key that the next page follows; NULL if there is no more */
+    size_t partition_count; /* that were opened */
+    Size scanned;           /* of that row's bucket, in this page and those before */
 } Rows;
 
 typedef struct PageQuery {

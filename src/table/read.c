@@ -1,6 +1,7 @@
 #include "table/read.h"
 
 #include "runtime/fault.h"
+#include "runtime/metrics.h"
 #include "runtime/random.h"
 #include "table/bounds.h"
 #include "table/find.h"
@@ -63,7 +64,11 @@ static Status read_page(void *argument, Error *error)
     if (status != STATUS_OK) {
         Layout kept = route_other_side(&route, STAGE_SWITCHED, span_of(reading), reading->arena);
 
-        return kept.count == 0 ? status : read_from(reading, &route, kept, error);
+        if (kept.count == 0) {
+            return status;
+        }
+        metrics_count(METRIC_FALLBACK_READS);
+        return read_from(reading, &route, kept, error);
     }
     if (!cell_has_value(read->reference) && !table->node->settings.only_looks &&
         (read->always_shadowed || random_positive() % READS_PER_SHADOW == 0)) {
@@ -103,6 +108,8 @@ Status table_read(Table *table, const Read *read, size_t page_size, Cursor *curs
     }
     TRY(table_run(table, read_page, &(Reading){table, read, query, arena, rows}, error));
 
+    metrics_observe(HISTOGRAM_READ_PARTITIONS, (int64_t)rows->partition_count);
+    metrics_observe(HISTOGRAM_READ_BYTES, (int64_t)rows->bytes);
     cursor->after = rows->last;
     cursor->scanned = rows->scanned;
     if (rows->last == NULL) {

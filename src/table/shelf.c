@@ -84,6 +84,29 @@ Status shelf_list(Shelf *shelf, Arena *arena, ShelfList *list, Error *error)
     return STATUS_OK;
 }
 
+Status shelf_find(Shelf *shelf, const char *typed, Arena *arena, const char **name, Error *error)
+{
+    size_t match_count = 0;
+    ShelfList list;
+
+    TRY(shelf_list(shelf, arena, &list, error));
+    for (const ShelfEntry *entry = list.items; entry < list.items + list.count; entry++) {
+        const char *dot = strchr(entry->name, '.');
+
+        if (strcmp(entry->name, typed) == 0) {
+            *name = entry->name;
+            return STATUS_OK;
+        }
+        if (dot != NULL && strcmp(dot + 1, typed) == 0 && match_count++ == 0) {
+            *name = entry->name;
+        }
+    }
+    if (match_count != 1) {
+        *name = NULL;
+    }
+    return STATUS_OK;
+}
+
 static Table *take_open(Shelf *shelf, const char *name)
 {
     for (Shelved *shelved = shelf->open; shelved != NULL; shelved = shelved->next) {

@@ -32,6 +32,9 @@ void shelf_destroy(Shelf *shelf);
 /* The tables that are ready, as of the node's state, in the arena. May yield. */
 Status shelf_list(Shelf *shelf, Arena *arena, ShelfList *list, Error *error);
 
+/* The full name of the one table that is called so, with or without its keyspace; or NULL. */
+Status shelf_find(Shelf *shelf, const char *typed, Arena *arena, const char **name, Error *error);
+
 /* By its full name. The table stays open until it is released. May yield. */
 Status shelf_take(Shelf *shelf, const char *name, Table **table, Error *error);
 void shelf_release(Shelf *shelf, Table *table);

@@ -1,6 +1,7 @@
 #include "table/staging.h"
 
 #include "runtime/fault.h"
+#include "runtime/metrics.h"
 #include "table/router.h"
 #include "table/row_limits.h"
 
@@ -140,4 +141,12 @@ void staging_abandon(Staging *staging, Consistency consistency)
 
     /* If this fails too, pail verify --repair is what mends it. */
     status_ignore(references_write(staging->table, entries, consistency, &unused));
+}
+
+Status staging_note_mirror(Status outcome)
+{
+    if (outcome != STATUS_OK) {
+        metrics_count(METRIC_MIRROR_FAILURES);
+    }
+    return outcome;
 }

@@ -31,4 +31,7 @@ Status staging_prepare(Staging *staging, bool is_repeat, Consistency consistency
 /* After the rows have failed: their entries' TTLs must not cut short those of rows that stay. */
 void staging_abandon(Staging *staging, Consistency consistency);
 
+/* Passes on the outcome of writing to the second side, and counts a failure. Does not yield. */
+Status staging_note_mirror(Status outcome);
+
 #endif

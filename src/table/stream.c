@@ -160,3 +160,19 @@ Status table_stream(Table *table, const Read *read, Cursor cursor, RowsVisitor *
     }
     return status;
 }
+
+static Status add_rows(void *context, const Cell *tenant, const Rows *rows, Error *error)
+{
+    uint64_t *count = context;
+
+    (void)tenant;
+    (void)error;
+    *count += rows->count;
+    return STATUS_OK;
+}
+
+Status table_count(Table *table, const Read *read, uint64_t *count, Error *error)
+{
+    *count = 0;
+    return table_stream(table, read, (Cursor){NULL, NO_LIMIT}, add_rows, count, error);
+}

@@ -14,4 +14,7 @@ typedef Status RowsVisitor(void *context, const Cell *tenant, const Rows *rows, 
 Status table_stream(Table *table, const Read *read, Cursor cursor, RowsVisitor *visit,
                     void *context, Error *error);
 
+/* Counts the rows by reading them. May yield. */
+Status table_count(Table *table, const Read *read, uint64_t *count, Error *error);
+
 #endif

@@ -225,3 +225,15 @@ void table_set_plain(Table *table, const char *keyspace, const char *name)
         table->plain = relations_plain(table->schema, keyspace, name, &table->arena);
     }
 }
+
+static Status do_nothing(void *argument, Error *error)
+{
+    (void)argument;
+    (void)error;
+    return STATUS_OK;
+}
+
+Status table_refresh(Table *table, Error *error)
+{
+    return table_run(table, do_nothing, NULL, error);
+}

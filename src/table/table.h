@@ -40,6 +40,9 @@ void table_close(Table *table);
 /* Like node_run, after making sure that the table is still as this node knows it. */
 Status table_run(Table *table, TaskFunction *function, void *argument, Error *error);
 
+/* A request that does nothing else: the settings are then as the node last heard. May yield. */
+Status table_refresh(Table *table, Error *error);
+
 /* The part of table_run that comes inside the request. May yield. */
 Status table_catch_up(Table *table, Error *error);
 

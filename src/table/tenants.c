@@ -8,6 +8,8 @@
 #include "cql/value_format.h"
 #include "table/router.h"
 
+#include <math.h>
+
 typedef struct Listed {
     Bytes position;
     const Cell *tenant;
@@ -35,6 +37,13 @@ Bytes tenant_position(const Table *table, const Cell *tenant, Arena *arena)
 
     table->store->operations->position(table->schema, tenant, &position);
     return buffer_finish(&position, arena);
+}
+
+double tenant_share_before(const Table *table, const Cell *tenant, Arena *arena)
+{
+    Bytes position = tenant_position(table, tenant, arena);
+
+    return ldexp((double)big_endian_load(position.data, sizeof(int64_t)) + 1, -64);
 }
 
 Bytes tenants_sector_start(int sector, Arena *arena)

@@ -34,6 +34,9 @@ Status tenants_each(Table *table, TenantRange range, TenantVisitor *visit, void 
 
 Bytes tenant_position(const Table *table, const Cell *tenant, Arena *arena);
 
+/* On a cluster: about the share of all tenants that come no later than this one. */
+double tenant_share_before(const Table *table, const Cell *tenant, Arena *arena);
+
 /* The tenant as text: its value, or a JSON array if it has several. */
 Bytes tenant_show_in(const Schema *schema, const Cell *tenant, Arena *arena);
 

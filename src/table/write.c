@@ -26,7 +26,7 @@ static Status write_rows(void *argument, Error *error)
     TRY(staging_prepare(&staging, writing->attempts++ > 0, consistency, error));
     TRY(placement_write(&staging.first, consistency, error));
     FAULT_POINT("write.before_mirror", error);
-    return placement_write(&staging.second, consistency, error);
+    return staging_note_mirror(placement_write(&staging.second, consistency, error));
 }
 
 Status table_write(Table *table, const Write *rows, size_t count, Error *error)

@@ -91,6 +91,10 @@ static Status convert(Input *input, bool at_end, Error *error)
 
 Status input_extend(Input *input, bool *extended, Error *error)
 {
+    if (input->file == NULL) {
+        *extended = false;
+        return STATUS_OK;
+    }
     buffer_drop_front(&input->text, input->consumed);
     input->consumed = 0;
     if (input->text.size > INPUT_MAX_RECORD) {
@@ -191,6 +195,15 @@ Status input_open(const char *path, const char *encoding, Input **input, Error *
     }
     *input = opened;
     return STATUS_OK;
+}
+
+Input *input_of_buffer(Buffer *text)
+{
+    Input *input = memory_new(1, sizeof *input);
+
+    *input = (Input){.text = *text, .terminator = '\n', .line = 1};
+    *text = (Buffer){0};
+    return input;
 }
 
 void input_close(Input *input)

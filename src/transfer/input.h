@@ -14,6 +14,10 @@ typedef struct Input Input;
  * overrides it. Reads block the thread.
  */
 Status input_open(const char *path, const char *encoding, Input **input, Error *error);
+
+/* UTF-8 text that is all there already. It takes the buffer over. */
+Input *input_of_buffer(Buffer *text);
+
 void input_close(Input *input);
 
 /* What to call the path in a message. */

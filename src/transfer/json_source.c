@@ -14,6 +14,7 @@ typedef enum Framing { FRAMING_UNKNOWN, FRAMING_LINES, FRAMING_VALUES, FRAMING_A
 typedef struct JsonSource {
     Source source;
     Framing framing;
+    bool ignores_lines;
     bool in_array;
 } JsonSource;
 
@@ -44,8 +45,8 @@ static Status choose_framing(JsonSource *json, int first, Error *error)
     Input *input = json->source.input;
     size_t end;
 
-    if (first == '[') {
-        json->framing = FRAMING_ARRAY;
+    if (first == '[' || json->ignores_lines) {
+        json->framing = first == '[' ? FRAMING_ARRAY : FRAMING_VALUES;
         return STATUS_OK;
     }
     TRY(input_find_line_end(input, 0, &end, error));
@@ -221,4 +222,12 @@ Source *json_source_new(Input *input)
 
     json->source = (Source){.input = input, .next = next_record, .free = free_source};
     return &json->source;
+}
+
+Source *json_source_of_values(Input *input)
+{
+    Source *source = json_source_new(input);
+
+    ((JsonSource *)source)->ignores_lines = true;
+    return source;
 }

@@ -5,11 +5,7 @@
 #include "table/write.h"
 #include "transfer/tally.h"
 
-enum {
-    BATCH_COUNT = 3,
-    BATCH_MEMORY = 3 * MIB,
-    MEMORY_PER_ROW = 160, /* beside its cells, here and in the write path */
-};
+enum { BATCH_COUNT = 3 };
 
 typedef struct Batch {
     Spool *spool;
@@ -24,32 +20,11 @@ typedef struct Batch {
 static Status fill_batch(void *argument, Error *error)
 {
     Batch *batch = argument;
-    const Schema *schema = batch->table->schema;
-    size_t row_size = schema_row_size(schema);
-    Write write = {.timestamp = clock_write_time(), .ttl = TTL_DEFAULT};
+    Write model = {.timestamp = clock_write_time(), .ttl = TTL_DEFAULT};
 
     arena_rewind(&batch->arena);
-    batch->rows = arena_allocate(&batch->arena, (BATCH_MEMORY / MEMORY_PER_ROW + 1) * sizeof write);
-    batch->count = 0;
-    for (size_t memory = 0; memory < BATCH_MEMORY;) {
-        SpooledRow spooled;
-
-        TRY(spool_next(batch->spool, &spooled, error));
-        if (spooled.cells == NULL) {
-            break;
-        }
-        if (spooled.repeat != REPEAT_NONE) {
-            continue;
-        }
-        if (spooled.starts_tenant || write.partition == NULL) {
-            write.partition = cells_copy(&batch->arena, spooled.cells, schema->partition_count);
-            memory += cells_size(write.partition, schema->partition_count) + MEMORY_PER_ROW;
-        }
-        write.row = cells_copy(&batch->arena, spooled.cells + schema->partition_count, row_size);
-        batch->rows[batch->count++] = write;
-        memory += cells_size(write.row, row_size) + row_size * sizeof(Cell) + MEMORY_PER_ROW;
-    }
-    return STATUS_OK;
+    return spool_next_writes(batch->spool, model, &batch->arena, &batch->rows, &batch->count,
+                             error);
 }
 
 static Status write_batch(void *argument, Error *error)

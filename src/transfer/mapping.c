@@ -81,6 +81,9 @@ static Status find_target(Mapping *mapping, Bytes name, size_t *target, Error *e
     if (!mapping->is_new) {
         Excerpt shown = utf8_excerpt(name);
 
+        if (mapping->has_no_options) {
+            return FAIL(error, "the table has no column '%s'", shown.text);
+        }
         return FAIL(error, "the table has no column '%s': give --skip-column '%s' to leave it out",
                     shown.text, shown.text);
     }

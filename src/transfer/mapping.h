@@ -21,9 +21,10 @@ typedef struct Mapping {
     /* Set these, and zero the rest. */
     Arena *arena;
     Schema *schema;
-    bool is_new;      /* the schema has only key columns so far, and gains one for each name */
-    NameList skipped; /* of the input's columns */
-    bool clear_empty; /* an empty field deletes a stored value */
+    bool is_new;         /* the schema has only key columns so far, and gains one for each name */
+    NameList skipped;    /* of the input's columns */
+    bool clear_empty;    /* an empty field deletes a stored value */
+    bool has_no_options; /* so that messages suggest none */
     ValueParser parser;
 
     size_t *targets; /* for each of the source's names, a column's index, or one of those below */

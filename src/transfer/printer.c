@@ -14,8 +14,12 @@ struct Printer {
     CsvStyle style;
     Buffer *out;
     Arena arena;
-    Bytes *json_keys; /* each with what stands before and after it */
-    /* A table's. */
+    Bytes *json_keys;     /* each with what stands before and after it */
+    const Schema *schema; /* NULL unless the rows are a table's */
+    Column *declared;
+    Cell *cells;
+
+    /* An aligned table's. */
     size_t *widths;
     bool sized;
     Arena held_arena;
@@ -120,6 +124,22 @@ Printer *printer_new(const Column *columns, size_t count, Format format, bool sp
     return printer;
 }
 
+Printer *printer_of_table(const Schema *schema, Format format, bool spreadsheet_safe, Buffer *out)
+{
+    Column *declared = memory_new(schema->column_count, sizeof *declared);
+
+    for (size_t i = 0; i < schema->column_count; i++) {
+        declared[schema->columns[i].position] = schema->columns[i];
+    }
+
+    Printer *printer = printer_new(declared, schema->column_count, format, spreadsheet_safe, out);
+
+    printer->schema = schema;
+    printer->declared = declared;
+    printer->cells = ARENA_ARRAY(&printer->arena, Cell, schema->column_count);
+    return printer;
+}
+
 void printer_free(Printer *printer)
 {
     if (printer != NULL) {
@@ -127,6 +147,7 @@ void printer_free(Printer *printer)
         arena_destroy(&printer->held_arena);
         buffer_destroy(&printer->text);
         buffer_destroy(&printer->printable);
+        free(printer->declared);
         free(printer);
     }
 }
@@ -171,4 +192,16 @@ Status printer_add(Printer *printer, const Cell *cells, Error *error)
         printer_finish(printer);
     }
     return STATUS_OK;
+}
+
+Status printer_add_row(Printer *printer, const Cell *tenant, const Cell *row, Error *error)
+{
+    const Schema *schema = printer->schema;
+    size_t tenant_size = schema->partition_count;
+
+    for (size_t i = 0; i < schema->column_count; i++) {
+        printer->cells[schema->columns[i].position] =
+            i < tenant_size ? tenant[i] : row[i - tenant_size];
+    }
+    return printer_add(printer, printer->cells, error);
 }

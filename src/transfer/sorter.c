@@ -30,6 +30,10 @@ struct Sorter {
     Task writing;
     Spill spill;
     SpillMerge *merge;
+
+    /* What fits in one batch is read from there. */
+    bool has_spilled;
+    size_t read_count;
 };
 
 Sorter *sorter_new(size_t memory)
@@ -74,17 +78,34 @@ static int compare_entries(const void *left, const void *right, void *items)
     return order != 0 ? order : (ours->start > theirs->start) - (ours->start < theirs->start);
 }
 
+static size_t batch_count(const Batch *batch)
+{
+    return batch->entries.size / sizeof(Entry);
+}
+
+static void batch_sort(Batch *batch)
+{
+    if (batch_count(batch) > 1) {
+        qsort_r(batch->entries.data, batch_count(batch), sizeof(Entry), compare_entries,
+                batch->items.data);
+    }
+}
+
+static SortItem batch_item(const Batch *batch, size_t index)
+{
+    const Entry *entries = (const Entry *)(const void *)batch->entries.data;
+    Reader reader = reader_of(bytes_after(buffer_bytes(&batch->items), entries[index].start));
+
+    return sort_item_read(&reader);
+}
+
 static Status write_run(void *argument, Error *error)
 {
     Batch *batch = argument;
-    Entry *entries = (Entry *)(void *)batch->entries.data;
-    size_t count = batch->entries.size / sizeof *entries;
 
-    qsort_r(entries, count, sizeof *entries, compare_entries, batch->items.data);
-    for (size_t i = 0; i < count; i++) {
-        Reader reader = reader_of(bytes_after(buffer_bytes(&batch->items), entries[i].start));
-
-        TRY(spill_add(batch->spill, sort_item_read(&reader), error));
+    batch_sort(batch);
+    for (size_t i = 0; i < batch_count(batch); i++) {
+        TRY(spill_add(batch->spill, batch_item(batch, i), error));
     }
     batch->items.size = 0;
     batch->entries.size = 0;
@@ -98,6 +119,7 @@ static Status hand_over_batch(Sorter *sorter, Error *error)
     TRY(task_await(&sorter->writing, error));
     if (batch->entries.size > 0) {
         task_start_on_thread(&sorter->writing, write_run, batch);
+        sorter->has_spilled = true;
         sorter->filling = 1 - sorter->filling;
     }
     return STATUS_OK;
@@ -152,6 +174,13 @@ Status sorter_rewind(Sorter *sorter, Error *error)
 {
     size_t most_runs = MAX_OF(sorter->memory / MEMORY_PER_MERGED_RUN, 2);
 
+    if (!sorter->has_spilled) {
+        if (sorter->read_count == 0) {
+            batch_sort(&sorter->batches[0]);
+        }
+        sorter->read_count = 0;
+        return STATUS_OK;
+    }
     TRY(hand_over_batch(sorter, error));
     TRY(task_await(&sorter->writing, error));
     release_batches(sorter);
@@ -165,5 +194,12 @@ Status sorter_rewind(Sorter *sorter, Error *error)
 
 Status sorter_next(Sorter *sorter, SortItem *item, bool *found, Error *error)
 {
-    return spill_merge_next(sorter->merge, item, found, error);
+    if (sorter->has_spilled) {
+        return spill_merge_next(sorter->merge, item, found, error);
+    }
+    *found = sorter->read_count < batch_count(&sorter->batches[0]);
+    if (*found) {
+        *item = batch_item(&sorter->batches[0], sorter->read_count++);
+    }
+    return STATUS_OK;
 }

@@ -36,6 +36,9 @@ typedef struct KeyNames {
 /* Tells the format by the content. Borrows the input. */
 Status source_open(Input *input, KeyNames keys, Source **source, Error *error);
 
+/* For JSON that may break its lines anywhere. A bad record then spoils those after it. */
+Source *json_source_of_values(Input *input);
+
 /* For source_open alone. */
 Status csv_source_open(Input *input, KeyNames keys, Source **source, Error *error);
 Source *json_source_new(Input *input);

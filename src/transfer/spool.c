@@ -3,7 +3,11 @@
 #include "cql/sort_key.h"
 #include "transfer/mapping.h"
 
-enum { SORT_MEMORY = 24 * MIB };
+enum {
+    SORT_MEMORY = 24 * MIB,
+    BATCH_MEMORY = 3 * MIB,
+    MEMORY_PER_ROW = 160, /* beside its cells, here and in the write path */
+};
 
 struct Spool {
     const Schema *schema;
@@ -131,6 +135,36 @@ Status spool_next(Spool *spool, SpooledRow *row, Error *error)
 
         row->repeat = same ? REPEAT_SAME : REPEAT_DIFFERENT;
         row->repeated_line = spool->first_line;
+    }
+    return STATUS_OK;
+}
+
+Status spool_next_writes(Spool *spool, Write model, Arena *arena, Write **rows, size_t *count,
+                         Error *error)
+{
+    size_t tenant_size = spool->schema->partition_count;
+    size_t row_size = schema_row_size(spool->schema);
+    Write write = {.timestamp = model.timestamp, .ttl = model.ttl};
+
+    *rows = NULL;
+    *count = 0;
+    for (size_t memory = 0; memory < BATCH_MEMORY;) {
+        SpooledRow spooled;
+
+        TRY(spool_next(spool, &spooled, error));
+        if (spooled.cells == NULL) {
+            break;
+        }
+        if (spooled.repeat != REPEAT_NONE) {
+            continue;
+        }
+        if (spooled.starts_tenant || write.partition == NULL) {
+            write.partition = cells_copy(arena, spooled.cells, tenant_size);
+            memory += cells_size(write.partition, tenant_size) + MEMORY_PER_ROW;
+        }
+        write.row = cells_copy(arena, spooled.cells + tenant_size, row_size);
+        ARENA_PUSH(arena, *rows, *count, write);
+        memory += cells_size(write.row, row_size) + row_size * sizeof(Cell) + MEMORY_PER_ROW;
     }
     return STATUS_OK;
 }

@@ -3,6 +3,7 @@
 #define PAIL_TRANSFER_SPOOL_H
 
 #include "store/key_range.h"
+#include "store/store.h"
 #include "transfer/sorter.h"
 
 typedef enum Repeat {
@@ -37,5 +38,9 @@ bool spool_arrange(Spool *spool, const Schema *stored);
  * until the next call. Never yields, so a thread may call it.
  */
 Status spool_next(Spool *spool, SpooledRow *row, Error *error);
+
+/* The next few megabytes of rows without their repeats, in the arena, stamped as the model is. */
+Status spool_next_writes(Spool *spool, Write model, Arena *arena, Write **rows, size_t *count,
+                         Error *error);
 
 #endif

@@ -253,8 +253,10 @@ static Status propose_split(Table *table, Order order, Arena *arena, Move *move,
     Bucket bucket =
         segment_bucket_at(layout_segment_at(route.layout, order.span.from), order.span.from);
 
-    return proposal_split(table, bucket_label(bucket.cut.width, order.span.from).text,
-                          bucket_part(&bucket, 0), order.strategy, arena, move, error);
+    return proposal_split(table,
+                          &(Split){bucket_label(bucket.cut.width, order.span.from).text,
+                                   bucket_part(&bucket, 0), order.strategy},
+                          arena, move, error);
 }
 
 static Status propose(Table *table, Order order, Arena *arena, Move *move, Error *error)

@@ -6,6 +6,7 @@
 
 #include "autopilot/pilot.h"
 #include "cql/ddl.h"
+#include "runtime/log.h"
 #include "table/bounds.h"
 #include "table/catalog.h"
 #include "table/census.h"
@@ -27,23 +28,12 @@ static struct {
     int64_t registered;
 } years;
 
-static void tell(const char *message)
-{
-    if (getenv("PAIL_TEST_VERBOSE") != NULL) {
-        fprintf(stderr, "day %.4f, most %u: %s\n", (double)clock_steady() / MILLIS_PER_DAY,
-                gauge.most_rows, message);
-    }
-}
-
 static void open_table(void)
 {
     static const char text[] = "CREATE TABLE events (tenant int, at timestamp, id bigint, "
                                "PRIMARY KEY (tenant, at, id))";
-    NodeSettings settings = {MILLIS_FOREVER,
-                             MILLIS_PER_MINUTE,
-                             CONSISTENCY_QUORUM,
-                             "a server",
-                             tell,
+    NodeSettings settings = {MILLIS_FOREVER, MILLIS_PER_MINUTE, CONSISTENCY_QUORUM, "a server",
+
                              .meter.counting = COUNT_AS_SERVED};
     Ddl ddl;
 
@@ -172,6 +162,7 @@ static void report(int tenant_count)
 
 void years_run(void *tenant_count)
 {
+    log_enable();
     open_table();
     traffic_open(*(int *)tenant_count);
 

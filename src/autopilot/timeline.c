@@ -1,0 +1,121 @@
+#include "autopilot/timeline.h"
+
+#include "autopilot/ledger.h"
+#include "table/bounds.h"
+#include "table/read.h"
+#include "table/registry.h"
+#include "table/router.h"
+
+enum { MOST_COUNTED_ROWS = 4000, COUNTING_TIME = 1500 };
+
+typedef struct Sketch {
+    Table *table;
+    const Cell *tenant;
+    Instant before;
+    Arena *arena;
+    Timeline *timeline;
+    Arena scratch;
+} Sketch;
+
+static Status list_buckets(void *argument, Error *error)
+{
+    Sketch *sketch = argument;
+    Timeline *timeline = sketch->timeline;
+    Route route;
+
+    *timeline = (Timeline){0};
+    TRY(route_for_reading(sketch->table, sketch->tenant, sketch->arena, &route, error));
+
+    Walk walk = {sketch->table,
+                 sketch->tenant,
+                 route.layout,
+                 {INSTANT_FIRST, sketch->before},
+                 .newest_first = true,
+                 .guessing = GUESS_NEVER,
+                 .list_size = TIMELINE_LENGTH,
+                 .arena = sketch->arena};
+
+    for (;;) {
+        Stop stop;
+
+        TRY(walk_next(&walk, &stop, error));
+        timeline->has_earlier = stop.segment != NULL;
+        if (stop.segment == NULL || timeline->count == TIMELINE_LENGTH) {
+            return STATUS_OK;
+        }
+
+        Sighted sighted = {stop.bucket, span_intersect(stop.bucket.span, stop.segment->span),
+                           .sureness = SURENESS_UNKNOWN};
+
+        ARENA_PUSH(sketch->arena, timeline->items, timeline->count, sighted);
+    }
+}
+
+/* A bucket with more rows than are counted is judged by how much of its time those took. */
+static Status count_rows(Sketch *sketch, Sighted *sighted, Error *error)
+{
+    Table *table = sketch->table;
+    Read read = {sketch->tenant, bounds_of_span(table, sighted->live, &sketch->scratch),
+                 bounds_go_back(table, false)};
+    Cursor cursor = {NULL, NO_LIMIT};
+    Rows rows;
+
+    TRY(table_read(table, &read, MOST_COUNTED_ROWS, &cursor, &sketch->scratch, &rows, error));
+
+    Size counted = {rows.count, rows.bytes};
+
+    if (cursor.remaining == 0) {
+        sighted->size = counted;
+        sighted->sureness = SURENESS_COUNTED;
+    } else if (sighted->sureness == SURENESS_UNKNOWN && rows.count > 0) {
+        double first = (double)table_instant_of(table, rows.rows[0]);
+        double taken = (double)table_instant_of(table, rows.rows[rows.count - 1]) + 1 - first;
+        double whole = (double)MIN_OF(sighted->live.to, clock_wall_millis()) - first;
+
+        sighted->size = size_scale(counted, MAX_OF(whole / taken, 1));
+        sighted->sureness = SURENESS_ESTIMATED;
+    }
+    size_raise(&sighted->size, counted);
+    return STATUS_OK;
+}
+
+static Status measure_buckets(Sketch *sketch, Error *error)
+{
+    Bytes key = registry_key(sketch->table, sketch->tenant, sketch->arena);
+    Millis deadline = clock_after(COUNTING_TIME);
+
+    for (size_t i = 0; i < sketch->timeline->count; i++) {
+        Sighted *sighted = &sketch->timeline->items[i];
+        Usage usage;
+
+        TRY(ledger_read(sketch->table, key, &sighted->bucket, &usage, error));
+        if (usage.size.rows > 0) {
+            sighted->size = usage.size;
+            sighted->sureness = SURENESS_ESTIMATED;
+        }
+        if (usage.size.rows < MOST_COUNTED_ROWS && clock_steady() < deadline) {
+            arena_rewind(&sketch->scratch);
+            TRY(count_rows(sketch, sighted, error));
+        }
+        if (i > 0 && strcmp(bucket_name(&sighted->bucket).text,
+                            bucket_name(&sighted[-1].bucket).text) == 0) {
+            sighted->is_child = true;
+            sighted[-1].is_child = true;
+        }
+        fiber_share();
+    }
+    return STATUS_OK;
+}
+
+Status timeline_read(Table *table, const Cell *tenant, Instant before, Arena *arena,
+                     Timeline *timeline, Error *error)
+{
+    Sketch sketch = {table, tenant, before, arena, timeline};
+
+    TRY(table_run(table, list_buckets, &sketch, error));
+
+    Status status = measure_buckets(&sketch, error);
+
+    arena_destroy(&sketch.scratch);
+    return status;
+}

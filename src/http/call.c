@@ -1,0 +1,178 @@
+#include "http/call.h"
+
+#include "http/json.h"
+#include "runtime/utf8.h"
+
+static const char usual_headers[] =
+    "Cache-Control: no-store\r\n"
+    "X-Content-Type-Options: nosniff\r\n"
+    "Content-Security-Policy: default-src 'self'; img-src 'self' data:; frame-ancestors 'none'\r\n";
+
+void call_set(Call *call, const char *name, json_t *value)
+{
+    if (call->document == NULL) {
+        call->document = memory_check(json_object());
+    }
+    json_object_set_new(call->document, name, memory_check(value));
+}
+
+json_t *call_add_list(Call *call, const char *name)
+{
+    json_t *list = json_array();
+
+    call_set(call, name, list);
+    return list;
+}
+
+static void add_head(Call *call, Buffer *out)
+{
+    const HttpRequest *request = &call->request;
+
+    call->status = call->status != 0 ? call->status : HTTP_STATUS_OK;
+    call->visit->is_ending |=
+        !request->keeps_alive || request->arrival != ARRIVAL_WHOLE || call->clerk->is_draining;
+
+    buffer_printf(out, "HTTP/1.1 %d %s\r\nConnection: %s\r\n", call->status,
+                  http_status_str((enum http_status)call->status),
+                  call->visit->is_ending ? "close" : "keep-alive");
+    if (call->type != NULL) {
+        buffer_printf(out, "Content-Type: %s\r\n", call->type);
+    }
+    buffer_add_string(out, usual_headers);
+    buffer_add(out, buffer_bytes(&call->headers));
+}
+
+static Status send_and_destroy(Call *call, Buffer *out, Error *error)
+{
+    Status status = visit_send(call->visit, buffer_bytes(out), error);
+
+    buffer_destroy(out);
+    call->body.size = 0;
+    return status;
+}
+
+Status call_stream(Call *call, Error *error)
+{
+    Buffer out = {0};
+
+    if (!call->is_streaming) {
+        add_head(call, &out);
+        buffer_add_string(&out, "Transfer-Encoding: chunked\r\n\r\n");
+        call->is_streaming = true;
+    }
+    if (call->body.size > 0) {
+        buffer_printf(&out, "%zx\r\n", call->body.size);
+        buffer_add(&out, buffer_bytes(&call->body));
+        buffer_add_string(&out, "\r\n");
+    }
+    return send_and_destroy(call, &out, error);
+}
+
+static int status_of(const Call *call, Status outcome)
+{
+    if (call->request.refusal != 0) {
+        return call->request.refusal;
+    }
+    if (call->status >= HTTP_STATUS_BAD_REQUEST) {
+        return call->status;
+    }
+    switch (outcome) {
+    case STATUS_MISUSE:
+        return HTTP_STATUS_BAD_REQUEST;
+    case STATUS_CONFLICT:
+        return HTTP_STATUS_CONFLICT;
+    case STATUS_WAIT:
+        return HTTP_STATUS_SERVICE_UNAVAILABLE;
+    default:
+        return HTTP_STATUS_INTERNAL_SERVER_ERROR;
+    }
+}
+
+static void describe_problem(Call *call, Status outcome, const Error *failure)
+{
+    call->status = status_of(call, outcome);
+    call->type = "application/problem+json";
+    json_decref(call->document);
+    call->document = JSON_OBJECT(
+        {"type", json_string("about:blank")},
+        {"title", json_string(http_status_str((enum http_status)call->status))},
+        {"status", json_integer(call->status)}, {"detail", json_of_text(failure->message)});
+    if (call->status == HTTP_STATUS_SERVICE_UNAVAILABLE) {
+        buffer_add_string(&call->headers, "Retry-After: 1\r\n");
+    }
+}
+
+static int add_text(const char *text, size_t size, void *body)
+{
+    buffer_add(body, bytes_of(text, size));
+    return 0;
+}
+
+static Status send_whole(Call *call, Error *error)
+{
+    Buffer out = {0};
+
+    if (call->document != NULL) {
+        call->type = call->type != NULL ? call->type : "application/json";
+        call->body.size = 0;
+        json_dump_callback(call->document, add_text, &call->body,
+                           JSON_COMPACT | JSON_REAL_PRECISION(6));
+        buffer_add_byte(&call->body, '\n');
+    }
+    add_head(call, &out);
+    buffer_printf(&out, "Content-Length: %zu\r\n\r\n", call->body.size);
+    if (call->request.method == NULL || strcmp(call->request.method, "HEAD") != 0) {
+        buffer_add(&out, buffer_bytes(&call->body));
+    }
+    return send_and_destroy(call, &out, error);
+}
+
+static Status end_stream(Call *call, Error *error)
+{
+    TRY(call_stream(call, error));
+    return visit_send(call->visit, bytes_of_string("0\r\n\r\n"), error);
+}
+
+void call_finish(Call *call, Status outcome, const Error *failure)
+{
+    Error unused;
+
+    if (outcome != STATUS_OK) {
+        describe_problem(call, outcome, failure);
+    }
+    if (call->is_streaming && outcome != STATUS_OK) {
+        call->visit->is_ending = true;
+        return;
+    }
+    /* A client that has gone cannot be told so. */
+    status_ignore(call->is_streaming ? end_stream(call, &unused) : send_whole(call, &unused));
+}
+
+Status call_open_table(Call *call, const char *typed, Error *error)
+{
+    Clerk *clerk = call->clerk;
+    const char *name;
+
+    TRY(shelf_find(&clerk->shelf, typed, &call->arena, &name, error));
+    if (name == NULL) {
+        TRY(node_read_state(&clerk->node, error));
+        TRY(shelf_find(&clerk->shelf, typed, &call->arena, &name, error));
+    }
+    if (name == NULL) {
+        return REFUSE(call, NOT_FOUND, error, "there is no table %s: /v1/tables has the full names",
+                      utf8_excerpt(bytes_of_string(typed)).text);
+    }
+    return shelf_take(&clerk->shelf, name, &call->table, error);
+}
+
+Status call_acknowledge(Call *call, const char *lines, Error *error)
+{
+    bool is_acknowledged = false;
+
+    TRY(parameter_flag(&call->parameters, "acknowledge", &is_acknowledged, error));
+    if (lines != NULL && !is_acknowledged) {
+        return CONFLICT(error, "give acknowledge to go on in spite of what would break:\n%s",
+                        lines);
+    }
+    return STATUS_OK;
+}

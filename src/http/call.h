@@ -1,0 +1,55 @@
+/* One request, and the answer that a handler builds for it. */
+#ifndef PAIL_HTTP_CALL_H
+#define PAIL_HTTP_CALL_H
+
+#include "http/parameters.h"
+#include "http/visit.h"
+
+#include <jansson.h>
+
+typedef struct Call {
+    Clerk *clerk;
+    Visit *visit;
+    Arena arena;
+    HttpRequest request;
+    Bearer bearer;
+    Parameters parameters;  /* with the path's, under the names in its pattern */
+    Table *table;           /* that the path names; it is released when the call ends */
+    const Cell *own_tenant; /* access.c's */
+
+    int status; /* 0 leaves it to the handler's result */
+    Buffer headers;
+    /* The answer is the document, or else the body with its type. */
+    json_t *document;
+    const char *type;
+    Buffer body;
+    bool is_streaming;
+} Call;
+
+/* Fails the call with a status of its own. */
+#define REFUSE(call, code, error, ...)                                                             \
+    ((call)->status = HTTP_STATUS_##code, MISUSE(error, __VA_ARGS__))
+
+/* For a step that fails mostly because of how things stand: unless the database failed, a 409. */
+static inline Status as_conflict(Status status, const Error *error)
+{
+    return status == STATUS_FAILED && error->cause_size == 0 ? STATUS_CONFLICT : status;
+}
+
+/* Each adds to the document, which owns the value. The second gives a new, empty array. */
+void call_set(Call *call, const char *name, json_t *value);
+json_t *call_add_list(Call *call, const char *name);
+
+/* The rest may yield. This sends the body so far, as a chunk. */
+Status call_stream(Call *call, Error *error);
+
+/* Sends the rest of the answer, or the problem. A stream that has failed is cut off. */
+void call_finish(Call *call, Status outcome, const Error *failure);
+
+/* Takes the table, by the name that a client gives. */
+Status call_open_table(Call *call, const char *typed, Error *error);
+
+/* With lines of what would break, it fails unless the request acknowledges them. */
+Status call_acknowledge(Call *call, const char *lines, Error *error);
+
+#endif

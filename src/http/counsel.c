@@ -1,0 +1,235 @@
+/* What the autopilot knows and has decided, advice, and applying either. */
+#include "autopilot/advisor.h"
+#include "autopilot/review.h"
+#include "autopilot/watchlist.h"
+#include "http/access.h"
+#include "http/handlers.h"
+#include "http/json.h"
+#include "table/registry.h"
+
+#include <math.h>
+
+enum {
+    SHOWN_BUCKETS = 20,
+    SHOWN_CASES = 50,
+    USUAL_DECISIONS = 100,
+    MOST_DECISIONS = 10000,
+    MOST_CHANGES = 100,
+    CLUSTER_SCAN_RATE = 50000,
+};
+
+static json_t *json_of_case(const Case *shown, Arena *arena)
+{
+    const Decision *decision = &shown->decision;
+    Buffer id = {0};
+
+    buffer_add_hex(&id, subject_key(&shown->subject, arena));
+    return JSON_OBJECT(
+        {"id", json_string(buffer_finish_string(&id, arena))}, {"at", json_of_instant(shown->at)},
+        {"tenant", json_of_text(shown->tenant)},
+        {"standing",
+         json_string(shown->standing == STANDING_NONE ? "none" : standing_names[shown->standing])},
+        {"measure", json_string(measure_names[decision->measure])},
+        {"decision", json_of_text(case_describe(shown, arena))},
+        {"figures", json_of_text(case_explain(shown, arena))},
+        {"fullness", json_real(decision->fullness)},
+        {"move", shown->move == 0 ? json_null() : json_integer(shown->move)},
+        {"note", json_of_text(decision->obstacle)});
+}
+
+static void add_cases(Call *call, const char *name, Cases cases)
+{
+    json_t *list = call_add_list(call, name);
+
+    for (size_t i = 0; i < cases.count; i++) {
+        json_array_append_new(list, json_of_case(&cases.items[i], &call->arena));
+    }
+}
+
+static Status add_decisions(Call *call, size_t limit, Error *error)
+{
+    Cases cases;
+
+    TRY(journal_list(call->clerk->store, call->table->definition.id, limit, &call->arena, &cases,
+                     error));
+    add_cases(call, "decisions", cases);
+    return STATUS_OK;
+}
+
+Status counsel_decisions(Call *call, Error *error)
+{
+    uint64_t limit = USUAL_DECISIONS;
+
+    TRY(parameter_count(&call->parameters, "limit", 1, MOST_DECISIONS, &limit, error));
+    return add_decisions(call, limit, error);
+}
+
+static json_t *json_of_watched(Call *call, const Watched *watched)
+{
+    const Bucket *bucket = &watched->usage.bucket;
+    Size shard = size_scale(watched->usage.size, 1.0 / bucket->cut.shards);
+
+    return JSON_OBJECT(
+        {"tenant",
+         json_of_tenant(call->table, registry_tenant(call->table, watched->key, &call->arena))},
+        {"bucket", json_string(bucket_name(bucket).text)},
+        {"shards", json_integer(bucket->cut.shards)}, {"rows", json_of_count(shard.rows)},
+        {"bytes", json_of_count(shard.bytes)}, {"fullness", json_real(watched->fullness)},
+        {"crossing", json_of_instant(watched->crossing)});
+}
+
+static int compare_crossings(const void *left, const void *right)
+{
+    Instant first = ((const Watched *)left)->crossing;
+    Instant second = ((const Watched *)right)->crossing;
+
+    return (first > second) - (first < second);
+}
+
+Status counsel_overview(Call *call, Error *error)
+{
+    json_t *largest = call_add_list(call, "largest");
+    json_t *crossing = call_add_list(call, "crossing");
+    Watchlist watched;
+    Cases open;
+
+    TRY(watchlist_read(call->table, &call->arena, &watched, error));
+    for (size_t i = 0; i < MIN_OF(watched.count, SHOWN_BUCKETS); i++) {
+        json_array_append_new(largest, json_of_watched(call, &watched.items[i]));
+    }
+    if (watched.count > 0) {
+        qsort(watched.items, watched.count, sizeof(Watched), compare_crossings);
+    }
+    for (size_t i = 0; i < watched.count && json_array_size(crossing) < SHOWN_BUCKETS; i++) {
+        if (watched.items[i].fullness <= 1 && watched.items[i].crossing != INSTANT_END) {
+            json_array_append_new(crossing, json_of_watched(call, &watched.items[i]));
+        }
+    }
+
+    TRY(docket_list(call->clerk->store, call->table->definition.id, (Bytes){0}, SHOWN_CASES,
+                    &call->arena, &open, error));
+    add_cases(call, "cases", open);
+    return add_decisions(call, SHOWN_CASES, error);
+}
+
+Status counsel_apply_case(Call *call, Error *error)
+{
+    Arena *arena = &call->arena;
+    Desk desk = {call->table, call->clerk->settings->rules, arena};
+    Buffer digits = {0};
+    bool is_hex =
+        buffer_add_from_hex(&digits, bytes_of_string(parameter_text(&call->parameters, "id")));
+    Bytes key = buffer_finish(&digits, arena);
+    Cases found;
+    Case outcome;
+
+    desk.rules.acts = true;
+    TRY(parameter_flag(&call->parameters, "acknowledge", &desk.rules.accepts_objections, error));
+    TRY(docket_list(call->clerk->store, call->table->definition.id, key, 1, arena, &found, error));
+    if (!is_hex || found.count == 0 ||
+        !bytes_equal(key, subject_key(&found.items[0].subject, arena))) {
+        return REFUSE(call, NOT_FOUND, error,
+                      "no such case is open: it may have been settled meanwhile");
+    }
+    TRY(review_subject(&desk, &found.items[0].subject, arena, &outcome, error));
+    if (outcome.decision.obstacle != NULL && outcome.standing != STANDING_NONE) {
+        return CONFLICT(error, "it cannot be done now: %s", outcome.decision.obstacle);
+    }
+    call->status = HTTP_STATUS_ACCEPTED;
+    call->document = json_of_case(&outcome, arena);
+    return STATUS_OK;
+}
+
+static Status measure(Call *call, Inquest inquest, Advice *advice, Error *error)
+{
+    inquest.max_rate = store_is_cluster(call->clerk->store) ? CLUSTER_SCAN_RATE : 0;
+    TRY(access_tenant(call, false, &inquest.tenant, error));
+    TRY(parameter_flag(&call->parameters, "scan", &inquest.scans, error));
+    return advisor_measure(call->table, inquest, &call->arena, advice, error);
+}
+
+static json_t *json_of_ranking(const Ranking *ranking)
+{
+    json_t *list = json_array();
+
+    for (const Profile *profile = ranking->items; profile < ranking->items + ranking->count;
+         profile++) {
+        json_array_append_new(
+            list,
+            JSON_OBJECT({"tenant", json_of_text(profile->tenant)},
+                        {"estimated", json_boolean(profile->is_estimate)},
+                        {"total", json_of_size(profile->total)},
+                        {"monthly", json_of_size(profile->monthly)},
+                        {"width", json_string(width_name(profile->cut.width).text)},
+                        {"shards", json_integer(profile->cut.shards)},
+                        {"pinned", json_boolean(profile->future.pinned)},
+                        {"would_change", json_boolean(advisor_would_change(profile))},
+                        {"largest", json_of_size(profile->footprints[SCHEME_PRESENT].largest)},
+                        {"largest_bucket", json_string(profile->largest_bucket.text)},
+                        {"crossing", json_of_instant(profile->crossing)}));
+    }
+    return list;
+}
+
+Status counsel_advise(Call *call, Error *error)
+{
+    Advice advice;
+
+    TRY(measure(call, (Inquest){0}, &advice, error));
+
+    const Totals *totals = &advice.totals;
+
+    call->document = JSON_OBJECT(
+        {"complete", json_boolean(!advice.is_partial)},
+        {"estimated", json_boolean(advice.has_estimates || advice.is_partial)},
+        {"tenants", json_integer(llround(totals->tenants))},
+        {"total", json_of_size((Size){(uint64_t)totals->rows, (uint64_t)totals->bytes})},
+        {"largest", json_of_ranking(&advice.fullest)},
+        {"crossing", json_of_ranking(&advice.soonest)},
+        {"busiest", json_of_ranking(&advice.busiest)});
+
+    json_t *widths = call_add_list(call, "widths");
+    json_t *alternatives = call_add_list(call, "alternatives");
+
+    for (size_t i = 0; i < totals->need_count; i++) {
+        const CutNeed *need = &totals->needs[i];
+
+        json_array_append_new(
+            widths,
+            json_of_tenants_with(need->cut, width_name(need->cut.width).text, need->tenants));
+    }
+    for (Scheme scheme = 0; scheme < SCHEME_COUNT && totals->tenants > 0; scheme++) {
+        Alternative alternative = advice_alternative(&advice, scheme);
+
+        json_array_append_new(
+            alternatives,
+            JSON_OBJECT({"name", json_string(scheme_names[scheme])},
+                        {"largest", json_of_size(alternative.footprint.largest)},
+                        {"partitions", json_integer(llround(alternative.footprint.partitions))},
+                        {"usual_queries", json_of_count(alternative.usual_queries)},
+                        {"most_queries", json_of_count(alternative.most_queries)}));
+    }
+    return STATUS_OK;
+}
+
+static Status apply_profile(void *context, const Profile *profile, Error *error)
+{
+    Call *call = context;
+    json_t *list = json_object_get(call->document, "moves");
+    Move move;
+
+    if (!advisor_would_change(profile) || json_array_size(list) == MOST_CHANGES) {
+        return STATUS_OK;
+    }
+    TRY(as_conflict(advisor_start_change(call->table, profile, &call->arena, &move, error), error));
+    return move.id == 0 ? STATUS_OK : steering_add_move(call, &move, list, error);
+}
+
+Status counsel_apply(Call *call, Error *error)
+{
+    Advice advice;
+
+    call->status = HTTP_STATUS_ACCEPTED;
+    call_add_list(call, "moves");
+    return measure(call, (Inquest){.visit = apply_profile, .context = call}, &advice, error);
+}

@@ -1,0 +1,42 @@
+/*
+ * What the routes run, by the file that has each. The caller has been admitted, the parameters'
+ * names checked, and the path's table opened. All may yield. openapi.json is their contract.
+ */
+#ifndef PAIL_HTTP_HANDLERS_H
+#define PAIL_HTTP_HANDLERS_H
+
+#include "http/call.h"
+#include "move/move.h"
+
+typedef Status Handler(Call *call, Error *error);
+
+/* pages.c */
+Handler pages_index, pages_asset, pages_openapi;
+
+/* operations.c */
+Handler operations_health, operations_readiness, operations_metrics, operations_me,
+    operations_status, operations_audit;
+
+/* tables.c */
+Handler tables_list, tables_create, tables_show, tables_change, tables_drop;
+
+/* events.c, and ingest.c */
+Handler events_list, events_latest, events_export, events_erase, ingest_events;
+
+/* layouts.c */
+Handler layouts_tenants, layouts_partitions, layouts_buckets, layouts_widths;
+
+/* changes.c */
+Handler changes_width, changes_split, changes_migrate, changes_release;
+
+/* steering.c */
+Handler steering_list, steering_show, steering_rate, steering_act;
+
+/* counsel.c */
+Handler counsel_overview, counsel_decisions, counsel_apply_case, counsel_advise, counsel_apply;
+
+/* Two that handlers share. This appends the move, with how it is getting on. */
+Status steering_add_move(Call *call, const Move *move, json_t *list, Error *error);
+Status changes_default_width(Call *call, Width width, Error *error);
+
+#endif

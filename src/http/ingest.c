@@ -1,0 +1,149 @@
+/* Writing events. All are read and checked before any is written, and sorted as an import's are. */
+#include "http/access.h"
+#include "http/handlers.h"
+#include "http/json.h"
+#include "table/row_limits.h"
+#include "table/write.h"
+#include "transfer/mapping.h"
+#include "transfer/spool.h"
+
+#include <inttypes.h>
+
+enum {
+    LONGEST_TTL = 630720000,               /* the database's: twenty years */
+    LONGEST_LEAD = 60 * MICROS_PER_SECOND, /* a later write time would outlast an erase */
+};
+
+typedef struct Intake {
+    Call *call;
+    Schema schema;
+    Write model;
+    Source *source;
+    Mapping mapping;
+    Spool *spool;
+    Arena scratch;
+    uint64_t count;
+} Intake;
+
+static Status take_event(Intake *intake, const Record *record, Error *error)
+{
+    const Table *table = intake->call->table;
+    size_t tenant_size = table->schema->partition_count;
+    bool generated;
+    Cell *cells;
+
+    if (record->problem != NULL) {
+        return FAIL(error, "%s", record->problem);
+    }
+    TRY(mapping_update(&intake->mapping, intake->source, record, error));
+    TRY(mapping_apply(&intake->mapping, record, &cells, &generated, error));
+    TRY(limits_check_tenant(table->schema, cells, error));
+    TRY(access_check_tenant(intake->call, cells, error));
+
+    Cell reference = table->definition.reference == NULL
+                         ? CELL_NULL
+                         : cells[tenant_size + table_reference_index(table)];
+
+    TRY(limits_check_row(table->schema, cells + tenant_size, reference, error));
+    return spool_add(intake->spool, cells, intake->count, generated, error);
+}
+
+static Status take_events(Intake *intake, Error *error)
+{
+    for (;;) {
+        Record record;
+
+        TRY(intake->source->next(intake->source, &intake->scratch, &record, error));
+        if (record.text.size == 0) {
+            return STATUS_OK;
+        }
+        intake->count++;
+        TRY_IN(take_event(intake, &record, error), error, "event %" PRIu64, intake->count);
+        fiber_share();
+    }
+}
+
+/* With one write time, which of the two stayed would be a matter of their bytes. */
+static Status refuse_clashes(Intake *intake, Error *error)
+{
+    SpooledRow row;
+
+    TRY(spool_rewind(intake->spool, error));
+    do {
+        TRY(spool_next(intake->spool, &row, error));
+        if (row.repeat == REPEAT_DIFFERENT) {
+            return MISUSE(error,
+                          "events %" PRIu64 " and %" PRIu64
+                          " have one key and other values, so one would be lost",
+                          row.repeated_line, row.line);
+        }
+    } while (row.cells != NULL);
+    return STATUS_OK;
+}
+
+static Status write_events(Intake *intake, Error *error)
+{
+    TRY(spool_rewind(intake->spool, error));
+    for (;;) {
+        Write *rows;
+        size_t count;
+
+        arena_rewind(&intake->scratch);
+        TRY(spool_next_writes(intake->spool, intake->model, &intake->scratch, &rows, &count,
+                              error));
+        if (count == 0) {
+            return STATUS_OK;
+        }
+        TRY_IN(table_write(intake->call->table, rows, count, error), error,
+               "some events may be stored, and sending all again is safe");
+    }
+}
+
+static Status read_model(const Parameters *parameters, Write *model, Error *error)
+{
+    int64_t now = clock_write_time();
+    uint64_t timestamp = (uint64_t)now;
+    uint64_t ttl = UINT64_MAX;
+
+    TRY(parameter_count(parameters, "ttl", 0, LONGEST_TTL, &ttl, error));
+    TRY(parameter_count(parameters, "timestamp", 1, (uint64_t)now + LONGEST_LEAD, &timestamp,
+                        error));
+    *model = (Write){.timestamp = (int64_t)timestamp,
+                     .ttl = ttl == UINT64_MAX ? TTL_DEFAULT : (int32_t)ttl};
+    return STATUS_OK;
+}
+
+static Status run(Intake *intake, Error *error)
+{
+    TRY_IN(status_as_misuse(take_events(intake, error)), error, "nothing was written");
+    TRY_IN(refuse_clashes(intake, error), error, "nothing was written");
+    TRY(write_events(intake, error));
+    call_set(intake->call, "written", json_of_count(intake->count));
+    return STATUS_OK;
+}
+
+Status ingest_events(Call *call, Error *error)
+{
+    Intake intake = {call, *call->table->schema};
+
+    TRY(read_model(&call->parameters, &intake.model, error));
+    if (bytes_trim(buffer_bytes(&call->request.body)).size == 0) {
+        return MISUSE(error, "the body must be a JSON object, an array of them, or JSON Lines");
+    }
+
+    Input *input = input_of_buffer(&call->request.body);
+
+    intake.source = json_source_of_values(input);
+    intake.spool = spool_new(&intake.schema);
+    intake.mapping = (Mapping){&call->arena, &intake.schema, .has_no_options = true,
+                               .parser.arena = &intake.scratch};
+
+    Status status = run(&intake, error);
+
+    spool_free(intake.spool);
+    intake.source->free(intake.source);
+    input_close(input);
+    value_parser_destroy(&intake.mapping.parser);
+    arena_destroy(&intake.scratch);
+    return status;
+}

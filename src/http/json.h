@@ -1,0 +1,28 @@
+/* The values that the API's answers are made of. Each call gives a new one. */
+#ifndef PAIL_HTTP_JSON_H
+#define PAIL_HTTP_JSON_H
+
+#include "layout/layout.h"
+#include "layout/sizing.h"
+#include "runtime/log.h"
+#include "table/table.h"
+
+typedef struct Member {
+    const char *name;
+    json_t *value;
+} Member;
+
+/* Takes the values over. A NULL name ends the members. */
+json_t *json_of_members(const Member *members);
+
+#define JSON_OBJECT(...) json_of_members((Member[]){__VA_ARGS__, {NULL, NULL}})
+
+json_t *json_of_count(uint64_t count);
+
+/* Null for either end of time. */
+json_t *json_of_instant(Instant instant);
+json_t *json_of_size(Size size);
+json_t *json_of_tenant(const Table *table, const Cell *tenant);
+json_t *json_of_tenants_with(Cut cut, const char *width, double tenants);
+
+#endif

@@ -1,0 +1,27 @@
+/* Who did each administrative act, and when. Every call may yield. */
+#ifndef PAIL_TABLE_CHRONICLE_H
+#define PAIL_TABLE_CHRONICLE_H
+
+#include "layout/instant.h"
+#include "store/store.h"
+
+typedef struct Act {
+    const char *who;
+    const char *door; /* cli, http or cql */
+    const char *what; /* it may name a tenant, but no other value */
+    const char *outcome;
+    int64_t began; /* a write time; 0 until it has begun */
+    int64_t id;
+} Act;
+
+/* The act is on record before it is done, so one that is killed half-way stays as `begun`. */
+Status chronicle_begin(Store *store, Act *act, Error *error);
+
+/* Does nothing for an act that has not begun. After a failure here, it stays as `begun`. */
+void chronicle_end(Store *store, Act *act, bool has_succeeded);
+
+/* The latest acts before a time, the latest first, in the arena. */
+Status chronicle_list(Store *store, Instant before, size_t limit, Arena *arena, Act **acts,
+                      size_t *count, Error *error);
+
+#endif
