@@ -1,0 +1,66 @@
+// The bar at the top: where to go, how the server stands, and who is signed in.
+
+import { get, token } from "./api.js";
+import { html } from "./dom.js";
+import { Feed } from "./feed.js";
+import { counted } from "./format.js";
+import { patch } from "./patch.js";
+import { routes } from "./routes.js";
+import { badge, button } from "./widgets.js";
+
+const AUTOPILOT = {
+  on: ["Autopilot on", "good"],
+  advise: ["Autopilot advises", "busy"],
+  off: ["Autopilot off", "plain"],
+};
+
+const navigation = document.getElementById("navigation");
+const standing = document.getElementById("standing");
+let shown = new AbortController();
+
+function links(me) {
+  const mayAudit = me.role === "admin" && me.table === null;
+
+  return [
+    html("a", { href: routes.tables(), "data-views": " tables table tenant" }, "Tables"),
+    html("a", { href: routes.moves(), "data-views": "moves" }, "Moves"),
+    mayAudit && html("a", { href: routes.audit(), "data-views": "audit" }, "Audit"),
+  ];
+}
+
+function serverStanding({ data, error }) {
+  if (error) return badge(error.status === 0 ? "No connection" : "Server in trouble", "bad");
+  if (!data) return null;
+
+  const store = data.store === "sqlite" ? "SQLite" : "Cluster";
+  const title = [`pail ${data.version}`, ...data.nodes.map((node) => node.description)].join("\n");
+
+  return [
+    html("span", { title }, `${store} · ${counted(data.nodes.length, "pail node")}`),
+    badge(...AUTOPILOT[data.autopilot]),
+  ];
+}
+
+/** `me` is null while nobody is signed in. */
+export function showMasthead(me, signOut) {
+  const server = html("div", { class: "cluster" });
+
+  shown.abort();
+  shown = new AbortController();
+  patch(navigation, me?.tenant === null && links(me));
+  standing.replaceChildren(server);
+
+  if (me?.tenant === null) {
+    const status = new Feed(shown.signal, 5000, () => get("status"));
+    status.watch(() => patch(server, serverStanding(status)));
+  }
+  if (me && token.get()) {
+    standing.append(html("span", {}, `${me.name} (${me.role})`), button("Sign out", signOut));
+  }
+}
+
+export function markCurrentLink(view) {
+  for (const link of navigation.children) {
+    link.ariaCurrent = link.dataset.views.split(" ").includes(view) ? "page" : null;
+  }
+}

@@ -1,0 +1,43 @@
+// One tenant: as an operator sees it, and as the holder of its own token does.
+
+import { get, tablePath } from "./api.js";
+import { bucketPanels } from "./buckets.js";
+import { html } from "./dom.js";
+import { eventsPanel } from "./events.js";
+import { exportPanel } from "./export.js";
+import { tenantName } from "./format.js";
+import { routes } from "./routes.js";
+import { tenantFinder } from "./table_view.js";
+import { empty, heading } from "./widgets.js";
+
+export async function tenantView({ table: name, tenant = "", signal }) {
+  const table = await get(tablePath(name), {}, signal);
+  const { timeline, spread } = bucketPanels(table, tenant, signal);
+  const home = html("a", { href: routes.table(table.name) }, table.name);
+
+  return [
+    heading(tenantName(tenant), ["A tenant of ", home], tenantFinder(table)),
+    timeline,
+    html("div", { class: "columns uneven" }, spread, exportPanel(table, tenant, signal)),
+    eventsPanel(table, tenant, signal),
+  ];
+}
+
+export async function ownEventsView({ table: asked, me, signal }) {
+  const { tables } = await get("tables", {}, signal);
+  const table = tables.find(({ name }) => name === asked) ?? tables[0];
+  const others = tables
+    .filter((other) => other !== table)
+    .map(({ name }) => html("a", { href: routes.table(name) }, name));
+
+  if (!table) return [heading(tenantName(me.tenant)), empty("There are no events yet.")];
+  return [
+    heading(
+      tenantName(me.tenant),
+      `Your events in ${table.name}`,
+      others.length > 0 && html("p", { class: "examples" }, "Other tables:", others),
+    ),
+    eventsPanel(table, me.tenant, signal),
+    exportPanel(table, me.tenant, signal),
+  ];
+}
