@@ -85,9 +85,9 @@ def test_empty_loading_and_error_states(page, sqlite):
 
         held = []
         page.route("**/v1/moves*", lambda route: held.append(route))
-        with page.expect_request("**/v1/moves*"):
-            page.get_by_role("link", name="Moves").click()
-        expect(page.get_by_role("status")).to_have_text("Loading…")
+        page.get_by_role("link", name="Moves").click()
+        eventually(lambda: page.get_by_role("status").all_text_contents() == ["Loading…"] and held)
+        held[0].continue_()
         page.unroute("**/v1/moves*")
         expect(page.get_by_text("No moves yet")).to_be_visible()
 
@@ -114,7 +114,6 @@ def test_an_advised_case_is_shown_and_applied(page, sqlite):
 
 
 def test_who_crosses_next_is_shown_and_advice_is_applied(page, sqlite):
-    """The bucket is a year, and is all but full: on any day of it, the crossing is near."""
     table = sqlite.create(EVENTS, "--target-rows", 2000, "--width", "1y")
     with Server(sqlite) as server:
         now = datetime.now(timezone.utc)

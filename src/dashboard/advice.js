@@ -55,7 +55,8 @@ function alternatives(table, plans) {
     fullness: fullnessOf(plan.largest, table.target),
     detail: [
       counted(plan.partitions, "partition"),
-      plan.usual_queries > 0 && ` · a year is ${counted(plan.usual_queries, "read")}`,
+      plan.usual_queries > 0 && ` · ${counted(plan.usual_queries, "read")} for a tenant's year`,
+      plan.most_queries > plan.usual_queries && `, up to ${count(plan.most_queries)}`,
     ],
   });
 
@@ -110,10 +111,14 @@ function report(table, advice, me) {
       "div",
       { class: "columns" },
       part("Largest as stored", largest(table, advice.largest)),
-      part("Crossing, at last month's pace", crossing(table, advice.crossing)),
-      part("Widths that tenants need", widthChart(advice.widths)),
-      part("Largest partition under each plan", alternatives(table, advice.alternatives)),
+      html(
+        "div",
+        {},
+        part("Widths that tenants need", widthChart(advice.widths)),
+        part("Crossing, at last month's pace", crossing(table, advice.crossing)),
+      ),
     ),
+    part("Largest partition under each plan", alternatives(table, advice.alternatives)),
     part("Largest monthly volumes", busiest(table, advice.busiest, me)),
   ];
 }

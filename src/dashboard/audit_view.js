@@ -39,7 +39,7 @@ export function auditView({ signal }) {
     );
     return html(
       "div",
-      { class: "panel" },
+      { class: "panel audit" },
       grid("Acts", ["Time (UTC)", "Who", "Through", "Act", "Outcome"], acts.map(row)),
       html("div", { class: "summary" }, hint(`Page ${ends.length + 1}`), pages),
     );

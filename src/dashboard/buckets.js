@@ -18,7 +18,7 @@ function figures(bucket, target) {
     "p",
     { class: "figures" },
     html("strong", {}, bucket.bucket),
-    html("span", {}, `${from} to ${to}`),
+    html("span", {}, `${from} to ${to} UTC`),
     html("span", {}, cut(bucket)),
     html("span", {}, bucketSize(bucket)),
     bucket.measured !== "unknown" &&
@@ -94,7 +94,7 @@ export function bucketPanels(table, tenant, signal) {
   observer.observe(body);
   signal.addEventListener("abort", () => observer.disconnect());
 
-  const about = "Height is bytes, slices are shards, and the band below is the width. Times in UTC";
+  const about = "Height is bytes, slices are shards, the band is the width; // skips empty time";
   return {
     timeline: panel({ title: "Buckets", about }, body),
     spread: panel(

@@ -3,7 +3,6 @@
 import { get, token } from "./api.js";
 import { html } from "./dom.js";
 import { Feed } from "./feed.js";
-import { counted } from "./format.js";
 import { patch } from "./patch.js";
 import { routes } from "./routes.js";
 import { badge, button } from "./widgets.js";
@@ -32,11 +31,11 @@ function serverStanding({ data, error }) {
   if (error) return badge(error.status === 0 ? "No connection" : "Server in trouble", "bad");
   if (!data) return null;
 
-  const store = data.store === "sqlite" ? "SQLite" : "Cluster";
-  const title = [`pail ${data.version}`, ...data.nodes.map((node) => node.description)].join("\n");
+  const store = data.store === "sqlite" ? "SQLite" : "a cluster";
+  const title = data.nodes.map((node) => node.description).join("\n");
 
   return [
-    html("span", { title }, `${store} · ${counted(data.nodes.length, "pail node")}`),
+    html("span", { title }, `pail ${data.version} on ${store}`),
     badge(...AUTOPILOT[data.autopilot]),
   ];
 }

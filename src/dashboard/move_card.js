@@ -88,16 +88,18 @@ function checksums(move) {
 
 export function moveCard(move, buttons) {
   const whose = move.tenant === null ? "all tenants" : tenantLink(move.table, move.tenant);
+  const request = move.request.replace(/^autopilot: /, "");
   const title = html(
     "div",
     {},
-    html("h2", {}, whose, ` ${move.kind} `, html("span", { class: "request" }, move.request)),
+    html("h2", {}, whose, ` ${move.kind} `, html("span", { class: "request" }, request)),
     hint(
       [`Move ${move.id} in `, html("a", { href: routes.table(move.table) }, move.table)],
       move.by_autopilot && ", by the autopilot",
       [` · ${MEANINGS[move.phase]} · `, when(move.since)],
     ),
   );
+  const waitingTone = isRunning(move) ? "warning" : "plain";
   const standing = html(
     "div",
     { class: "buttons" },
@@ -112,7 +114,7 @@ export function moveCard(move, buttons) {
     html("header", {}, title, standing),
     isRunning(move) && [steps(move), progress(move)],
     move.source_checksum !== null && checksums(move),
-    move.waiting && html("p", { class: "remark warning" }, move.waiting),
+    move.waiting && html("p", { class: `remark ${waitingTone}` }, move.waiting),
     move.note && html("p", { class: "remark bad" }, move.note),
   );
 }

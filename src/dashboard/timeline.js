@@ -14,6 +14,8 @@ const BAND = FLOOR + 8;
 const BAND_HEIGHT = 20;
 const HEIGHT = BAND + BAND_HEIGHT + 22;
 const BROADEST = 96;
+const LEAST_SHARE = 0.08; // of a stretch of one width, so that a fresh change can be seen
+const LONG_GAP = 30; // in buckets; among thin columns, shorter ones would be clutter
 const LETTER = 7; // about how broad one is, to tell whether a label fits
 const THINNEST_SLICE = 3;
 
@@ -33,24 +35,6 @@ export function bucketSize(bucket) {
   return `${about}${counted(bucket.rows, "row")} · ${about}${bytes(bucket.bytes)}`;
 }
 
-function place(buckets, breadth) {
-  const weights = buckets.map(({ from, to }) => {
-    const minutes = (Date.parse(to) - Date.parse(from)) / 60_000;
-
-    return Number.isNaN(minutes) ? 24 : 4 + Math.log2(1 + minutes);
-  });
-  const total = weights.reduce((sum, weight) => sum + weight);
-  const unit = Math.min((breadth - LEFT) / total, BROADEST / Math.max(...weights));
-  let x = LEFT;
-
-  return buckets.map((bucket, index) => {
-    const slot = { bucket, x, breadth: weights[index] * unit };
-
-    x += slot.breadth;
-    return slot;
-  });
-}
-
 /** Joins neighbours for which `describe` gives the same. */
 function runs(slots, describe) {
   const found = [];
@@ -58,10 +42,34 @@ function runs(slots, describe) {
   for (const slot of slots) {
     const name = describe(slot.bucket);
 
-    if (found.length > 0 && found.at(-1).name === name) found.at(-1).breadth += slot.breadth;
-    else found.push({ ...slot, name });
+    if (found.at(-1)?.name !== name) found.push({ ...slot, name, breadth: 0, slots: [] });
+    found.at(-1).breadth += slot.breadth;
+    found.at(-1).slots.push(slot);
   }
   return found;
+}
+
+function place(buckets, breadth) {
+  const slots = buckets.map((bucket) => {
+    const minutes = (Date.parse(bucket.to) - Date.parse(bucket.from)) / 60_000;
+
+    return { bucket, breadth: Number.isNaN(minutes) ? 24 : 4 + Math.log2(1 + minutes) };
+  });
+  const total = () => slots.reduce((sum, slot) => sum + slot.breadth, 0);
+  const least = LEAST_SHARE * total();
+
+  for (const run of runs(slots, cut)) {
+    for (const slot of run.slots) slot.breadth *= Math.max(least / run.breadth, 1);
+  }
+
+  const unit = (breadth - LEFT) / total();
+  let x = LEFT;
+
+  for (const slot of slots) {
+    Object.assign(slot, { x, breadth: Math.min(slot.breadth * unit, BROADEST) });
+    x += slot.breadth;
+  }
+  return slots;
 }
 
 /** The bytes at which a partition of this tenant's usual rows reaches the target. */
@@ -72,8 +80,8 @@ function targetBytes(buckets, target) {
 }
 
 function gridLines(most, y, breadth) {
-  const power = 10 ** Math.floor(Math.log10(most / 4));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= most / 4);
+  const power = 10 ** Math.floor(Math.log10(most / 5));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= most / 5);
 
   return Array.from({ length: Math.floor(most / step) + 1 }, (_, index) => {
     const level = y(index * step);
@@ -102,9 +110,8 @@ function column({ bucket, x, breadth }, y, target) {
   );
 }
 
-function splitBracket({ x, breadth, name }, slots, y) {
-  const children = slots.filter(({ bucket }) => bucket.split && bucket.bucket === name);
-  const level = y(Math.max(...children.map(({ bucket }) => bucket.bytes))) - 8;
+function splitBracket({ x, breadth, slots }, y) {
+  const level = y(Math.max(...slots.map(({ bucket }) => bucket.bytes))) - 8;
   const label = { class: "strong", x: x + breadth / 2, y: level - 4, "text-anchor": "middle" };
 
   return [
@@ -124,6 +131,16 @@ function widthBand({ bucket, x, breadth, name }, index) {
     svg("rect", { class: `band ${widthTone(bucket.width)}`, ...box }, svg("title", {}, name)),
     label && svg("text", middle, label),
   ];
+}
+
+/** Time without rows takes no room, so the axis is broken there. */
+function gapMark({ bucket, x, breadth }, index, slots) {
+  const from = Date.parse(bucket.from);
+  const gap = from - Date.parse(slots[index - 1]?.bucket.to);
+  const least = breadth < 2 * LETTER ? LONG_GAP * (Date.parse(bucket.to) - from) : 0;
+
+  if (!(gap > least)) return null;
+  return svg("path", { class: "gap", d: `M${x - 4} ${FLOOR + 7}l3 -6m2 6l3 -6` });
 }
 
 function timeLabels(slots, breadth) {
@@ -157,7 +174,7 @@ function keyHandler(buckets, chosen, choose) {
 /** `chosen` is an index. The pointer and the arrow keys call `choose` with a bucket. */
 export function timeline({ buckets, target, breadth, chosen, choose }) {
   const slots = place(buckets, breadth);
-  const tallest = Math.max(4, ...buckets.map((bucket) => bucket.bytes));
+  const tallest = Math.max(5, ...buckets.map((bucket) => bucket.bytes));
   const limit = targetBytes(buckets, target);
   const showsTarget = limit <= 3 * tallest; // further up, it would flatten the columns
   const most = showsTarget ? Math.max(tallest, limit) : tallest;
@@ -181,11 +198,12 @@ export function timeline({ buckets, target, breadth, chosen, choose }) {
     runs(slots, cut).map(widthBand),
     runs(slots, (bucket) => bucket.split && bucket.bucket)
       .filter((run) => run.name)
-      .map((run) => splitBracket(run, slots, y)),
+      .map((run) => splitBracket(run, y)),
     showsTarget && [
       svg("line", { class: "target", x1: LEFT, x2: breadth, y1: y(limit), y2: y(limit) }),
       svg("text", { class: "strong", x: LEFT + 4, y: y(limit) - 6 }, "target of a partition"),
     ],
+    slots.map(gapMark),
     timeLabels(slots, breadth),
   ];
 
