@@ -1,7 +1,17 @@
 import shutil
 import sys
 
-from bench import autopilot, cassandra_peers, latest, memory, migrate, proxy, routing, sqlite_peers
+from bench import (
+    autopilot,
+    cassandra_peers,
+    latest,
+    memory,
+    migrate,
+    proxy,
+    routing,
+    sqlite_peers,
+    web,
+)
 from bench.measure import SCRATCH
 
 PARTS = {
@@ -13,6 +23,7 @@ PARTS = {
     "routing": routing.run,
     "proxy": proxy.run,
     "autopilot": autopilot.run,
+    "http": web.run,
 }
 
 

@@ -110,8 +110,10 @@ def test_a_plain_table_is_sampled_well_and_scanned_exactly(cassandra):
     db.load(source, [*wide, event("wide", "1970-01-02T00:00:00Z", "stray"), *skewed_events(200)])
     db.run("release", source, "--into", plain)
 
-    sampled = by_tenant(db.rows("advise", plain, "--target-rows", 5000))
-    scanned = by_tenant(db.rows("advise", plain, "--target-rows", 5000, "--scan"))
+    sampled = by_tenant(db.rows("advise", plain, "--target-rows", 500))
+    scanned = by_tenant(db.rows("advise", plain, "--target-rows", 500, "--scan"))
+    near_target = by_tenant(db.rows("advise", plain, "--target-rows", 5000))
+    assert near_target["wide"]["measured"] == "exactly"
     assert (scanned["wide"]["rows"], scanned["wide"]["measured"]) == (30_001, "exactly")
     assert sampled["wide"]["measured"] == "sampled"
     assert sampled["wide"]["rows"] == pytest.approx(30_000, rel=0.1)
@@ -157,3 +159,21 @@ def test_advice_needs_only_select(secured, tmp_path):
 def test_a_file_without_its_columns_says_what_to_give(sqlite):
     path = sqlite.file(to_csv(skewed_events(5)))
     assert "--tenant-column and --time-column" in sqlite.run("advise", path, status=2).stderr
+
+
+def test_an_old_burst_is_no_pace_and_dates_are_never_cut_finer_than_a_day(sqlite):
+    table = sqlite.create(EVENTS, "--target-rows", 1000)
+    sqlite.load(table, evenly("burst", 2000, START, timedelta()))
+    (advice,) = sqlite.rows("advise", table)
+    assert (advice["width"], advice["shards"]) == ("1mo", 4)
+
+    table = sqlite.create(EVENTS.replace("timestamp", "date"), "--target-rows", 1000)
+    sqlite.load(table, [event("a", f"2024-01-0{1 + n % 3}", str(n)) for n in range(9000)])
+    (advice,) = sqlite.rows("advise", table)
+    assert (advice["width"], advice["shards"]) == ("1d", 4)
+
+
+def test_advice_on_a_file_passes_over_bad_rows(sqlite):
+    path = sqlite.file(to_csv(skewed_events(200)) + "Total,,,,\n")
+    result = sqlite.run("advise", path, *KEY_OPTIONS)
+    assert "leaves out 1 bad row" in result.stderr and "200 rows" in result.stdout

@@ -11,6 +11,7 @@ from harness import EVENTS, Database
 from proxies import Proxy, free_port
 from samples import START, event, iso
 from servers import connect, eventually
+from web import Server
 
 TARGET = 200
 WIDE = [event("acme", iso(START + timedelta(minutes=n)), f"{n:06}", note="n") for n in range(900)]
@@ -183,3 +184,56 @@ def test_references_get_more_slots_as_they_grow(sqlite):
         eventually(lambda: ("done", "slots") in standings(sqlite, table))
     sqlite.load(table, [event("acme", iso(START), "b", "r0")])
     assert [row["id"] for row in sqlite.rows("find", table, "--tenant", "acme", "r0")] == ["a", "b"]
+
+
+def test_a_lower_target_is_followed_and_a_rollback_by_hand_stands(sqlite):
+    table = sqlite.create(EVENTS, "--target-rows", 1000)
+    with piloted(sqlite):
+        sqlite.load(table, WIDE[:900])
+        eventually(lambda: sqlite.sql("SELECT 1 FROM pail_notes WHERE instr(key, 'watch')"))
+        sqlite.run("set", table, "--target-rows", 200)
+        eventually(lambda: ("done", "split") in standings(sqlite, table))
+
+        sqlite.run("move", sqlite.move(table)["id"], "rollback")
+        eventually(
+            lambda: sqlite.run("export", table) and ("failed", "split") in standings(sqlite, table)
+        )
+    assert [move["phase"] for move in sqlite.rows("moves")] == ["rolled_back"]
+
+
+def test_check_counts_what_the_autopilot_may_not_close(sqlite):
+    table = sqlite.create(EVENTS, "--target-rows", 1000)
+    now = datetime.now(timezone.utc)
+    ends = iso(now + timedelta(days=2))
+    sqlite.run("width", table, "--tenant", "acme", "1y", "--from", "2020", "--to", ends)
+    sqlite.load(table, [event("acme", iso(now - timedelta(seconds=n)), "a") for n in range(950)])
+    with piloted(sqlite):
+        eventually(lambda: "and acts" in sqlite.run("status").stdout)
+        assert "will pass the target" in sqlite.run("check", status=1).stdout
+
+
+def test_applied_advice_does_not_undo_a_narrowing(sqlite):
+    table = sqlite.create(EVENTS, "--target-rows", 500)
+    sqlite.load(table, [event("acme", iso(START), "old")])
+    numbers = itertools.count()
+
+    def flood(server):
+        now = iso(datetime.now(timezone.utc))
+        rows = [event("acme", now, str(number)) for number in itertools.islice(numbers, 3)]
+        server.call("POST", f"/v1/tables/{table}/events", rows)
+        return ("done", "close") in standings(sqlite, table)
+
+    with Server(sqlite, "--autopilot", "on") as server:
+        eventually(lambda: flood(server))
+    before = sqlite.rows("width", table)
+    sqlite.run("advise", table, "--apply")
+    assert sqlite.rows("width", table) == before
+
+
+def test_a_drop_takes_the_events_that_no_autopilot_took(sqlite):
+    table = wide_bucket(sqlite)
+    sqlite.run("export", table)
+    events = "SELECT 1 FROM pail_notes WHERE instr(key, 'events')"
+    assert sqlite.sql(events) != []
+    sqlite.run("drop", table, "--yes")
+    assert sqlite.sql(events) == []

@@ -6,6 +6,7 @@
 #include "autopilot/advisor.h"
 
 #include "autopilot/leads.h"
+#include "autopilot/ledger.h"
 #include "autopilot/sample.h"
 #include "move/pace.h"
 #include "move/proposal.h"
@@ -14,7 +15,8 @@
 #include "table/stream.h"
 #include "table/tenants.h"
 
-enum { SAMPLING_TIME = 10000 };
+/* Probes misjudge bursty rows, which matters most near the target. So those are read whole. */
+enum { SAMPLING_TIME = 10000, TARGETS_READ_WHOLE = 25, EXACT_ALLOWANCE = 1000000 };
 
 typedef struct Advisor {
     Table *table;
@@ -30,6 +32,7 @@ typedef struct Advisor {
     Millis page_began;
     Millis deadline;
     bool is_late;
+    uint64_t allowance_spent;
 } Advisor;
 
 static Status begin_tenant(Advisor *advisor, const Cell *tenant, Error *error)
@@ -99,8 +102,22 @@ static Status scan(Advisor *advisor, Error *error)
 
 static Status sample_one(Advisor *advisor, const Cell *tenant, Error *error)
 {
+    uint64_t allowance = EXACT_ALLOWANCE - advisor->allowance_spent;
+    uint64_t near_target =
+        TARGETS_READ_WHOLE * MIN_OF(advisor->table->definition.target.rows, allowance);
+    uint64_t most_rows = MIN_OF(near_target, allowance / 2);
+    Millis began = clock_steady();
+
     TRY(begin_tenant(advisor, tenant, error));
-    TRY(sample_tenant(advisor->table, advisor->tenant, &advisor->profiler, error));
+    TRY(sample_tenant(advisor->table, advisor->tenant, MAX_OF(most_rows, SMALL_TENANT),
+                      &advisor->profiler, error));
+
+    uint64_t rows = MIN_OF(advisor->profiler.sizing.total.rows, most_rows);
+
+    if (rows > SMALL_TENANT) {
+        advisor->allowance_spent += rows;
+        advisor->deadline += clock_steady() - began;
+    }
     fiber_share();
     return end_tenant(advisor, error);
 }
@@ -184,6 +201,7 @@ Status advisor_start_change(Table *table, const Profile *profile, Arena *arena, 
     const Cell *tenant = registry_tenant(table, profile->key, arena);
     MoverSettings settings = mover_usual_settings(table->store);
     Cut before = profile->future.cut;
+    Dossier dossier;
     Route route;
 
     *move =
@@ -193,6 +211,11 @@ Status advisor_start_change(Table *table, const Profile *profile, Arena *arena, 
 
     Span span = {move->orders.goal.now, INSTANT_END};
     if (cuts_equal(cuts_narrowest(before, profile->cut), before)) {
+        TRY(dossier_read(table, profile->key, &dossier, error));
+        if (dossier.watched_since > span.from - dossier.patience) {
+            return STATUS_OK; /* the autopilot has just narrowed it, for a flood that an average
+                                 hides */
+        }
         span.from = layout_next_boundary(route.layout, span.from);
     }
     move->source = layout_unpinned(layout_clip(route.layout, span, arena), arena);

@@ -230,7 +230,7 @@ const char *case_explain(const Case *explained, Arena *arena)
     const Decision *decision = &explained->decision;
     const char *verb = decision->measure == MEASURE_WIDEN   ? "a bucket would have held at most"
                        : decision->measure == MEASURE_SLOTS ? "the slots hold up to"
-                       : decision->fullness > FULLEST_COUNT ? "it holds at least"
+                       : decision->fullness > FULLEST_COUNT ? "it holds roughly"
                                                             : "it holds";
     Buffer text = {0};
 

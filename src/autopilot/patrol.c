@@ -1,6 +1,7 @@
 #include "autopilot/patrol.h"
 
 #include "autopilot/judge.h"
+#include "autopilot/watchlist.h"
 
 #define JOURNAL_LIFE (400 * MILLIS_PER_DAY)
 
@@ -25,11 +26,25 @@ static Status look_at_tenant(void *context, const ControlRecord *record, Error *
     return status;
 }
 
+Status patrol_watchlist(Desk *desk, Error *error)
+{
+    Watchlist list;
+
+    TRY(table_refresh(desk->table, error));
+    TRY(watchlist_read(desk->table, desk->arena, &list, error));
+    for (const Watched *watched = list.items;
+         watched < list.items + list.count && watched->fullness > 1; watched++) {
+        TRY(desk_file(desk, &(Subject){MATTER_BUCKET, watched->key, watched->usage.bucket}, error));
+    }
+    return STATUS_OK;
+}
+
 Status patrol_table(Desk *desk, Error *error)
 {
     Table *table = desk->table;
 
     TRY(registry_each(table, look_at_tenant, desk, error));
-    return journal_forget(table->store, table->definition.id, clock_wall_millis() - JOURNAL_LIFE,
-                          error);
+    TRY(journal_forget(table->store, table->definition.id, clock_wall_millis() - JOURNAL_LIFE,
+                       error));
+    return patrol_watchlist(desk, error);
 }

@@ -7,4 +7,7 @@
 /* Files a case for each, and forgets old decisions. Not a request. May yield. */
 Status patrol_table(Desk *desk, Error *error);
 
+/* Its last part: files a case for each of the fullest buckets that is over the target. */
+Status patrol_watchlist(Desk *desk, Error *error);
+
 #endif

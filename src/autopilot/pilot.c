@@ -17,6 +17,7 @@ typedef struct Bookmark {
     char table_id[sizeof "00000000"];
     Buffer from;
     Millis next_look;
+    Size target; /* as last seen */
 } Bookmark;
 
 struct Pilot {
@@ -143,13 +144,21 @@ static Status work_on_table(Pilot *pilot, const ShelfEntry *entry, Notices notic
     Cases cases = {0};
 
     TRY(take_cases(pilot, entry->id, &cases, error));
-    if (notices.count == 0 && cases.count == 0) {
+
+    Bookmark *bookmark = find_bookmark(pilot, entry->id);
+    bool is_target_lower = !size_fits(bookmark->target, entry->target);
+
+    bookmark->target = entry->target;
+    if (notices.count == 0 && cases.count == 0 && !is_target_lower) {
         return STATUS_OK;
     }
     TRY(shelf_take(&pilot->shelf, entry->name, &desk.table, error));
 
     Status status = work_at_desk(&desk, notices, cases, error);
 
+    if (status == STATUS_OK && is_target_lower) {
+        status = patrol_watchlist(&desk, error);
+    }
     if (desk.has_filed) {
         find_bookmark(pilot, entry->id)->next_look = 0;
     }

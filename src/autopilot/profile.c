@@ -67,6 +67,7 @@ void profiler_add_row(Profiler *profiler, const Schema *schema, Instant instant,
 {
     uint32_t shard = 0;
 
+    profiler->has_dates = schema_row_columns(schema)->type->kind == TYPE_DATE;
     go_to(profiler, instant);
     if (profiler->bucket.cut.shards > 1) {
         Buffer key = {0};
@@ -141,6 +142,41 @@ static Footprint footprint_of(const Sizing *sizing, Cut cut)
     };
 }
 
+/* One burst long ago is no pace, so the silence since then counts. */
+static Span writing_span(const Profiler *profiler)
+{
+    Span span = profiler->sizing.span;
+    Instant long_ago = profiler->situation.now - MILLIS_PER_MONTH;
+
+    if (profiler->has_dates) {
+        span.to = instant_clamp((Int128)span.to - 1 + MILLIS_PER_DAY);
+    }
+    if ((double)span.to - (double)span.from <= MILLIS_PER_HOUR && span.to < long_ago) {
+        span.to = profiler->situation.now;
+    }
+    return span;
+}
+
+/* For the faster of its lifetime's pace and its last month's, and for its busiest time so far. */
+static Cut choose_cut(Profiler *profiler, Size monthly)
+{
+    Size target = profiler->situation.target;
+    Cut history = sizing_choose(&profiler->sizing, target);
+
+    size_raise(&monthly, profiler->recent);
+
+    Size per_day = size_scale(monthly, (double)MILLIS_PER_DAY / MILLIS_PER_MONTH);
+    Cut cut =
+        cuts_narrowest(policy_cut_for(per_day, profiler->widest, profiler->situation), history);
+
+    if (profiler->has_dates && cut.width < WIDTH_DAY) {
+        uint64_t shards = MIN_OF(sizing_slices(per_day, target), MAX_SHARDS);
+
+        return (Cut){MIN_OF(profiler->widest, WIDTH_DAY), MAX_OF((int)shards, history.shards)};
+    }
+    return cut;
+}
+
 Profile profiler_finish(Profiler *profiler)
 {
     Profile *profile = &profiler->profile;
@@ -152,13 +188,12 @@ Profile profiler_finish(Profiler *profiler)
     note_partition(profiler, home_label(outside), profiler->outside);
     profile->total = sizing->total;
     profile->span = sizing->span;
-    profile->monthly = per_month(sizing->total, sizing->span, target);
+    profile->monthly = per_month(sizing->total, writing_span(profiler), target);
     profile->future = *layout_segment_at(profiler->layout, INSTANT_LAST);
     profile->crossing = find_crossing(profiler);
-
-    Size per_day = size_scale(profile->monthly, (double)MILLIS_PER_DAY / MILLIS_PER_MONTH);
-    profile->cut = cuts_narrowest(policy_cut_for(per_day, profiler->widest, profiler->situation),
-                                  sizing_choose(sizing, target));
+    profile->crosses_pinned =
+        layout_segment_at(profiler->layout, MIN_OF(profile->crossing, INSTANT_LAST))->pinned;
+    profile->cut = choose_cut(profiler, profile->monthly);
     profile->footprints[SCHEME_ADVISED] = footprint_of(sizing, profile->cut);
     profile->footprints[SCHEME_MONTHLY] = footprint_of(sizing, (Cut){WIDTH_MONTH, 1});
     profile->footprints[SCHEME_DAILY] = footprint_of(sizing, (Cut){WIDTH_DAY, 1});

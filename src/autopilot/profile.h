@@ -30,7 +30,8 @@ typedef struct Profile {
     Cut cut;        /* that it is advised */
     Segment future; /* how its time to come is kept now */
     Label largest_bucket;
-    Instant crossing; /* when a partition that fits will pass the target, or INSTANT_END */
+    Instant crossing;    /* when a partition that fits will pass the target, or INSTANT_END */
+    bool crosses_pinned; /* in time whose width was set by hand */
     Footprint footprints[SCHEME_HASHED];
 } Profile;
 
@@ -38,6 +39,7 @@ typedef struct Profiler {
     Situation situation;
     Width widest;
     Layout layout;
+    bool has_dates; /* so nothing narrower than a day helps */
     Sizing sizing;
     Size recent;
     Size outside; /* of the buckets */

@@ -124,8 +124,34 @@ static Status decide(Hearing *hearing, Case *open, Error *error)
     }
 }
 
+/* A case is closed at its move's switch, so a rollback after that shows only in the moves. */
+static Status find_rollback(const Hearing *hearing, bool *is_found, Error *error)
+{
+    const Table *table = hearing->desk->table;
+    Moves moves;
+
+    TRY(moves_read(table->store, true, hearing->arena, &moves, error));
+    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+        *is_found |= move->by_autopilot && move->phase == PHASE_ROLLED_BACK && move->note == NULL &&
+                     move->phase_began / MICROS_PER_MILLI > clock_wall_millis() - LONGEST_BACKOFF &&
+                     strcmp(move->table_id, table->definition.id) == 0 &&
+                     bytes_equal(move->key, hearing->subject.key) &&
+                     spans_overlap(layout_span(move->source), hearing->decision.span);
+    }
+    return STATUS_OK;
+}
+
 static Status start(const Hearing *hearing, Case *open, Error *error)
 {
+    bool was_rolled_back = false;
+
+    if (hearing->decision.measure == MEASURE_SPLIT ||
+        hearing->decision.measure == MEASURE_MIGRATE) {
+        TRY(find_rollback(hearing, &was_rolled_back, error));
+    }
+    if (was_rolled_back) {
+        return FAIL(error, "it was rolled back by hand, less than a day ago");
+    }
     FAULT_POINT("autopilot.before_move", error);
     return enact_start(hearing, open, error);
 }

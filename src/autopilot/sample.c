@@ -9,7 +9,7 @@
 #include "table/bounds.h"
 #include "table/read.h"
 
-enum { SMALL_TENANT = 5000, FIRST_PAGE = 100, LARGEST_PAGE = 2000, PROBE_ROWS = 100, HALVINGS = 4 };
+enum { FIRST_PAGE = 100, LARGEST_PAGE = 2000, PROBE_ROWS = 100, HALVINGS = 4 };
 
 typedef struct Sample {
     Table *table;
@@ -119,14 +119,14 @@ static Status estimate(Sample *sample, Span span, int halvings, Error *error)
     return STATUS_OK;
 }
 
-static Status measure(Sample *sample, Error *error)
+static Status measure(Sample *sample, uint64_t most_rows, Error *error)
 {
     const Table *table = sample->table;
     Profiler fresh = *sample->profiler;
     Read read = {sample->tenant, key_range_all()};
     Cursor cursor = {NULL, NO_LIMIT};
 
-    while (cursor.remaining > 0 && sample->profiler->sizing.total.rows < SMALL_TENANT) {
+    while (cursor.remaining > 0 && sample->profiler->sizing.total.rows < most_rows) {
         Rows rows;
 
         TRY(read_next(sample, &read, LARGEST_PAGE, &cursor, &rows, error));
@@ -142,10 +142,11 @@ static Status measure(Sample *sample, Error *error)
     return estimate(sample, SPAN_ALL, HALVINGS, error);
 }
 
-Status sample_tenant(Table *table, const Cell *tenant, Profiler *profiler, Error *error)
+Status sample_tenant(Table *table, const Cell *tenant, uint64_t most_rows, Profiler *profiler,
+                     Error *error)
 {
     Sample sample = {table, tenant, profiler, .page_size = FIRST_PAGE};
-    Status status = measure(&sample, error);
+    Status status = measure(&sample, most_rows, error);
 
     arena_destroy(&sample.arenas[0]);
     arena_destroy(&sample.arenas[1]);

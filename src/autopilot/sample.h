@@ -5,7 +5,10 @@
 #include "autopilot/profile.h"
 #include "table/table.h"
 
-/* A small tenant is read whole. The profiler is fresh. Not a request. May yield. */
-Status sample_tenant(Table *table, const Cell *tenant, Profiler *profiler, Error *error);
+enum { SMALL_TENANT = 5000 };
+
+/* One of up to `most_rows` is read whole. The profiler is fresh. Not a request. May yield. */
+Status sample_tenant(Table *table, const Cell *tenant, uint64_t most_rows, Profiler *profiler,
+                     Error *error);
 
 #endif

@@ -31,6 +31,7 @@ typedef struct Consultation {
     uint64_t rows;
     Profile *changes;
     size_t change_count;
+    size_t changed_count;
     uint64_t in_origin; /* tenants that need another width, and cannot be given it there */
 } Consultation;
 
@@ -165,6 +166,7 @@ static Status change_one(void *argument, size_t index, Error *error)
     terminal_show_progress(
         &(Progress){.activity = "applying", .done = index, .total = consultation->change_count});
     if (status == STATUS_OK && move.id != 0) {
+        consultation->changed_count++;
         status = mover_run(table, move.id, &settings, &arena, &move, error);
     }
     if (status == STATUS_OK && move.phase == PHASE_ROLLED_BACK) {
@@ -186,7 +188,7 @@ static Status apply(Consultation *consultation, Error *error)
                      error),
            error, "only some widths were set (running this again is safe)");
     terminal_tell(arena_printf(arena, "set the width of %s; history stays as it is cut",
-                               show_counted(consultation->change_count, "tenant").text));
+                               show_counted(consultation->changed_count, "tenant").text));
     if (consultation->in_origin > 0) {
         terminal_tell(arena_printf(arena, "left %s in the origin: pail migrate gives widths there",
                                    show_counted(consultation->in_origin, "tenant").text));

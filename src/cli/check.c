@@ -20,8 +20,10 @@ typedef struct Checkup {
     Session *session;
     Millis horizon;
     Inquest inquest;
-    bool is_tended; /* by an autopilot that acts */
+    bool has_autopilot; /* that acts */
     Watchlist watched;
+    Moves moves;
+    Cases cases;
     uint64_t table_faults;
     uint64_t faults;
 } Checkup;
@@ -41,6 +43,34 @@ static Instant find_crossing(const Checkup *checkup, const Profile *profile)
     return crossing;
 }
 
+static bool keeps_origin(const Table *table, const Move *move)
+{
+    return strcmp(move->table_id, table->definition.id) == 0 && move->from_origin &&
+           move->phase == PHASE_COMPLETED && layout_span(move->source).to > clock_wall_millis();
+}
+
+static bool is_stuck(const Case *open)
+{
+    return open->standing == STANDING_HELD || open->standing == STANDING_FAILED;
+}
+
+/* Whether an autopilot is there that can close the tenant's bucket. */
+static bool is_tended(const Checkup *checkup, const Profile *profile)
+{
+    bool can_act = checkup->has_autopilot && !profile->future.pinned && !profile->crosses_pinned;
+
+    for (const Move *move = checkup->moves.items;
+         move < checkup->moves.items + checkup->moves.count; move++) {
+        can_act &= !keeps_origin(checkup->session->table, move) ||
+                   !(move->orders.table_wide || bytes_equal(move->key, profile->key));
+    }
+    for (const Case *open = checkup->cases.items;
+         open < checkup->cases.items + checkup->cases.count; open++) {
+        can_act &= !is_stuck(open) || !bytes_equal(open->subject.key, profile->key);
+    }
+    return can_act;
+}
+
 static Status check_tenant(void *context, const Profile *profile, Error *error)
 {
     Checkup *checkup = context;
@@ -48,12 +78,11 @@ static Status check_tenant(void *context, const Profile *profile, Error *error)
     const Table *table = checkup->session->table;
     Size largest = profile->footprints[SCHEME_PRESENT].largest;
     double fullness = size_share(largest, table->definition.target);
-    bool is_tended = checkup->is_tended && !profile->future.pinned;
     Instant crossing = find_crossing(checkup, profile);
     Instant now = clock_wall_millis();
 
     (void)error;
-    if ((fullness <= 1 && (is_tended || crossing > now + checkup->horizon)) ||
+    if ((fullness <= 1 && (crossing > now + checkup->horizon || is_tended(checkup, profile))) ||
         ++checkup->table_faults > MOST_LINES) {
         return STATUS_OK;
     }
@@ -68,26 +97,22 @@ static Status check_tenant(void *context, const Profile *profile, Error *error)
     return STATUS_OK;
 }
 
-static Status warn_of_kept_origins(Session *session, Error *error)
+static void print_warnings(const Checkup *checkup)
 {
-    const Table *table = session->table;
-    Arena *arena = &session->arena;
-    Moves moves;
-    Cases cases;
+    const Table *table = checkup->session->table;
+    Arena *arena = &checkup->session->arena;
 
-    TRY(moves_read(session->store, false, arena, &moves, error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
-        if (strcmp(move->table_id, table->definition.id) == 0 && move->from_origin &&
-            move->phase == PHASE_COMPLETED && layout_span(move->source).to > clock_wall_millis()) {
+    for (const Move *move = checkup->moves.items;
+         move < checkup->moves.items + checkup->moves.count; move++) {
+        if (keeps_origin(table, move)) {
             printf("%s: warning: move %" PRId64 " keeps the origin, which goes on growing: pail "
                    "move %" PRId64 " reclaim\n",
                    table->name, move->id, move->id);
         }
     }
-    TRY(docket_list(session->store, table->definition.id, (Bytes){0}, MOST_CASES, arena, &cases,
-                    error));
-    for (const Case *open = cases.items; open < cases.items + cases.count; open++) {
-        if (open->standing == STANDING_HELD || open->standing == STANDING_FAILED) {
+    for (const Case *open = checkup->cases.items;
+         open < checkup->cases.items + checkup->cases.count; open++) {
+        if (is_stuck(open)) {
             const char *line = arena_printf(arena, "%s of %s: %s", case_describe(open, arena),
                                             open->tenant, open->decision.obstacle);
 
@@ -95,7 +120,6 @@ static Status warn_of_kept_origins(Session *session, Error *error)
                    show_printable(bytes_of_string(line), arena));
         }
     }
-    return STATUS_OK;
 }
 
 static Status check_table(Checkup *checkup, const char *name, Error *error)
@@ -108,6 +132,9 @@ static Status check_table(Checkup *checkup, const char *name, Error *error)
     checkup->table_faults = 0;
     TRY(table_open(&session->node, name, &session->table, error));
     TRY(watchlist_read(session->table, &session->arena, &checkup->watched, error));
+    TRY(moves_read(session->store, false, &session->arena, &checkup->moves, error));
+    TRY(docket_list(session->store, session->table->definition.id, (Bytes){0}, MOST_CASES,
+                    &session->arena, &checkup->cases, error));
     TRY(advisor_measure(session->table, checkup->inquest, &session->arena, &advice, error));
     if (checkup->table_faults > MOST_LINES) {
         printf("%s: and %s more\n", name, show_count(checkup->table_faults - MOST_LINES).text);
@@ -117,7 +144,8 @@ static Status check_table(Checkup *checkup, const char *name, Error *error)
     }
     advice_report_print_caveats(&advice);
     checkup->faults += checkup->table_faults;
-    return warn_of_kept_origins(session, error);
+    print_warnings(checkup);
+    return STATUS_OK;
 }
 
 static Status check_chosen(Checkup *checkup, Error *error)
@@ -157,7 +185,7 @@ static Status run_check(Session *session, Error *error)
     session->node.settings.only_looks = true;
     TRY(node_read_state(&session->node, error));
     TRY(seat_read_living(session->store, &seat, error));
-    checkup.is_tended = seat.acts;
+    checkup.has_autopilot = seat.acts;
     TRY(check_chosen(&checkup, error));
     if (checkup.faults > 0) {
         return FAIL(error, "over the target, or soon to be: %s. pail advise says what to do",

@@ -9,6 +9,7 @@
 #include "table/barrier.h"
 #include "table/control.h"
 #include "table/notes.h"
+#include "table/notice.h"
 #include "table/origin.h"
 #include "table/registry.h"
 
@@ -88,6 +89,7 @@ static Status drop_everything(Store *store, const Definition *definition, bool k
     }
     TRY(registry_remove_all(store, definition->id, error));
     TRY(control_clear(store, definition_objections_scope(definition->id, arena), error));
+    TRY(notices_forget_table(store, definition->id, error));
     TRY(notes_erase_table(store, definition->id, error));
     TRY(definition_remove(store, definition, error));
     return barrier_tell_proxies(store, arena, &(Roster){0}, error);

@@ -92,6 +92,9 @@ static Status post_notices(void *argument, Error *error)
         meter->outbox = (Outbox){0};
         meter->is_in_a_hurry = false;
         status_ignore(notices_post(meter->store, taken.notices, error));
+        if (meter->settings.counting == COUNT_AS_LOADED) {
+            status_ignore(notices_trim(meter->store, error));
+        }
         arena_destroy(&taken.arena);
     }
     return STATUS_OK;

@@ -8,7 +8,7 @@
 #include "runtime/calendar.h"
 #include "runtime/clock.h"
 
-enum { MOST_COLLECTED = 4096 };
+enum { MOST_COLLECTED = 4096, MOST_MINUTES = 60 };
 
 static const Topic minutes = {"", "minutes"};
 
@@ -122,4 +122,66 @@ Status notices_collect(Store *store, Arena *arena, Notices *notices, Error *erro
     collection.oldest_open = minute_key(clock_wall_millis() - MILLIS_PER_MINUTE, arena);
     return notes_each(store, (NoteRange){minutes, .until = &collection.is_full}, take_minute,
                       &collection, error);
+}
+
+typedef struct Trimming {
+    Store *store;
+    size_t kept_count;
+    const char *table_id;
+    Bytes minute;
+} Trimming;
+
+static Status drop_if_old(void *context, Bytes minute, Fields *fields, Error *error)
+{
+    Trimming *trimming = context;
+
+    (void)fields;
+    if (trimming->kept_count++ < MOST_MINUTES) {
+        return STATUS_OK;
+    }
+    TRY(notes_erase(trimming->store, (NoteRange){events_of(minute)}, error));
+    return note_put(trimming->store, minutes, minute, NULL, error);
+}
+
+Status notices_trim(Store *store, Error *error)
+{
+    return notes_each(store, (NoteRange){minutes, .reverse = true}, drop_if_old, &(Trimming){store},
+                      error);
+}
+
+static Status filter_post(void *context, Bytes key, Fields *fields, Error *error)
+{
+    const Trimming *trimming = context;
+    Notices all = {0};
+
+    notices_from_json(fields->object, fields->arena, &all);
+
+    Notices kept = {all.items};
+
+    for (size_t i = 0; i < all.count; i++) {
+        if (!bytes_equal(all.items[i].table_id, bytes_of_string(trimming->table_id))) {
+            kept.items[kept.count++] = all.items[i];
+        }
+    }
+    if (kept.count == all.count) {
+        return STATUS_OK;
+    }
+    return note_put(trimming->store, events_of(trimming->minute), key,
+                    kept.count == 0 ? NULL : notices_to_json(kept), error);
+}
+
+static Status filter_minute(void *context, Bytes minute, Fields *fields, Error *error)
+{
+    Trimming *trimming = context;
+
+    (void)fields;
+    trimming->minute = minute;
+    return notes_each(trimming->store, (NoteRange){events_of(minute)}, filter_post, trimming,
+                      error);
+}
+
+Status notices_forget_table(Store *store, const char *table_id, Error *error)
+{
+    return notes_each(store, (NoteRange){minutes}, filter_minute,
+                      &(Trimming){store, .table_id = table_id}, error);
 }

@@ -40,4 +40,8 @@ Status notices_post(Store *store, Notices notices, Error *error);
 /* Takes the oldest out of the store, up to some thousands, and appends them. */
 Status notices_collect(Store *store, Arena *arena, Notices *notices, Error *error);
 
+/* For when no autopilot takes them. This keeps those of the last 60 minutes that have any. */
+Status notices_trim(Store *store, Error *error);
+Status notices_forget_table(Store *store, const char *table_id, Error *error);
+
 #endif

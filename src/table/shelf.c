@@ -78,7 +78,7 @@ Status shelf_list(Shelf *shelf, Arena *arena, ShelfList *list, Error *error)
         if (listed->state == TABLE_READY) {
             list->items[list->count++] =
                 (ShelfEntry){definition_name(&listed->schema, arena),
-                             arena_string(arena, bytes_of_string(listed->id))};
+                             arena_string(arena, bytes_of_string(listed->id)), listed->target};
         }
     }
     return STATUS_OK;

@@ -7,6 +7,7 @@
 typedef struct ShelfEntry {
     const char *name;
     const char *id;
+    Size target;
 } ShelfEntry;
 
 typedef struct ShelfList {

@@ -7,6 +7,7 @@
 #include "transfer/import.h"
 
 #include "runtime/fault.h"
+#include "runtime/shown.h"
 #include "table/catalog.h"
 #include "table/router.h"
 #include "table/row_limits.h"
@@ -236,8 +237,12 @@ Status import_run(Node *node, const ImportSettings *settings, Arena *arena, Impo
 
 static Status inspect(Import *import, SpoolVisitor *visit, void *context, Error *error)
 {
+    import->rejects.passes_over = true;
     TRY_IN(read_input(import, error), error, "%s", input_name(import->settings->path));
-    TRY(rejects_check(&import->rejects, error));
+    if (import->rejects.count > 0) {
+        import->settings->tell(arena_printf(import->arena, "the advice leaves out %s",
+                                            show_counted(import->rejects.count, "bad row").text));
+    }
     return visit(context, &import->definition, import->spool, error);
 }
 

@@ -44,7 +44,9 @@ Status rejects_add_text(Rejects *rejects, uint64_t line, Bytes text, const char 
     Error message;
 
     error_set(&message, "line %" PRIu64 ": %s", line, cause);
-    rejects->tell(message.message);
+    if (!rejects->passes_over || rejects->count < MOST_REPORTED_BEFORE_STOPPING) {
+        rejects->tell(message.message);
+    }
     rejects->count++;
     if (rejects->file != NULL) {
         write_line(rejects, text);
@@ -99,7 +101,7 @@ Status rejects_add_row(Rejects *rejects, uint64_t line, const Cell *cells, const
 
 Status rejects_check(Rejects *rejects, Error *error)
 {
-    if (rejects->file == NULL && rejects->count > 0) {
+    if (rejects->file == NULL && rejects->count > 0 && !rejects->passes_over) {
         return FAIL(error, "nothing was imported, because of the bad rows above: mend them, or "
                            "give --rejects FILE to keep them there and import the rest");
     }

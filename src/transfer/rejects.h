@@ -8,6 +8,7 @@
 
 typedef struct Rejects {
     const char *path; /* NULL if bad rows stop the import */
+    bool passes_over; /* or they are only reported */
     const Source *source;
     const Mapping *mapping;
     void (*tell)(const char *message);
