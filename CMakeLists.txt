@@ -41,7 +41,8 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  libevent_core libevent_extra openssl>=3 sqlite3>=3.35 jansson zlib libxxhash liblz4 rdkafka>=1.9)
+                  libevent_core libevent_extra openssl>=3 sqlite3>=3.35 jansson zlib libxxhash liblz4 libzstd libcurl>=7.75
+                  rdkafka>=1.9)
 
 file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")

@@ -19,12 +19,13 @@ PORTS_PER_CLUSTER = 11
 PASSWORD = "p@ss word:1"
 
 
-def free_ports():
+def free_ports(firsts=range(21000, 28000, 20), twin=0):
     """Below the ephemeral range, so that no outgoing connection takes one meanwhile."""
-    for first in range(21000, 28000, 20):
+    for first in firsts:
         try:
             for port in range(first, first + PORTS_PER_CLUSTER):
                 socket.create_server(("127.0.0.1", port)).close()
+                socket.create_server(("127.0.0.1", port + twin)).close()
             return first
         except OSError:
             continue

@@ -5,6 +5,8 @@ with a sorted list, and on Cassandra also with a plain table that the Python dri
 
 import os
 import random
+import signal
+import time
 from datetime import datetime, timedelta
 
 import pytest
@@ -20,6 +22,13 @@ NOTES = [b"x", b"y", b"", None, False]
 # Around the ends of an ISO year, a leap day, and 1970; and far apart, for late and future events.
 ANCHORS = [1798761600000, 1709164800000, 0, -1000 * DAY, 2100000000000]
 STEPS_IN_TIME = [0, 1, -1, 60_000, 3600_000, DAY, -DAY, 40 * DAY]
+RETENTION_CUTOFF = 10_000 * DAY
+KILLS = ["archive.before_manifest", "archive.before_record", "archive.before_removal"]
+KILLS += ["steer.before_step", "copy.before_rows", "verify.between_sides", "retire.before_entry"]
+
+
+def spelled(millis):
+    return (datetime(1970, 1, 1) + timedelta(milliseconds=millis)).isoformat()
 
 
 class PlainTable:
@@ -170,8 +179,47 @@ class Scenario:
         words += ["--shards", self.chance.choice([1, 1, 2, 3, 7])]
         words += [f"--tenant={cell.decode()}" for cell in tenant]
         for option, millis in (("--from", start), ("--to", end)):
-            words += [option, (datetime(1970, 1, 1) + timedelta(milliseconds=millis)).isoformat()]
+            words += [option, spelled(millis)]
+        self.db.run("restore", self.table, *words[5:])
         self.db.run(*words, "--keep", self.chance.choice(["0", "1h"]))
+        self.earliest_write = self.clock = self.clock + 1
+
+    def range_words(self, tenant):
+        start = self.millis() - self.chance.choice([0, 3 * DAY, 5000 * DAY])
+        end = start + self.chance.choice([DAY, 45 * DAY, 9000 * DAY])
+        words = [f"--tenant={cell.decode()}" for cell in tenant]
+        return [*(words if self.chance.random() < 0.6 else []), "--from", spelled(start), "--to", spelled(end)]
+
+    def run_perhaps_killed(self, tenant, *words):
+        """Whatever was under way, the rows are right in between. A move copies no tombstones."""
+        fault = f"{self.chance.choice(KILLS)}:die:{self.chance.randint(1, 3)}"
+        if self.chance.random() < 0.5:
+            first_try = self.db.start(*words, "--lease", "1s", fault=fault)
+            _, complaint = first_try.popen.communicate()
+            assert first_try.popen.returncode in (0, -signal.SIGKILL), complaint
+            self.earliest_write = self.clock = self.clock + 1
+            if words[0] != "retain":
+                self.write(tenant)
+                self.read(tenant)
+        self.db.run(*words)
+        self.earliest_write = self.clock = self.clock + 1
+
+    def archive(self, tenant):
+        words = ["--into", self.db.folder / "cold", *["--rewrite"] * self.chance.randrange(2)]
+        self.run_perhaps_killed(tenant, "archive", self.table, *self.range_words(tenant), *words)
+
+    def restore(self, tenant):
+        self.run_perhaps_killed(tenant, "restore", self.table, *self.range_words(tenant))
+
+    def retain(self, tenant):
+        """No row is within a bucket's width of the cutoff, so all before it go."""
+        keep = f"{(time.time() * 1000 - RETENTION_CUTOFF) // DAY:.0f}d"
+        self.run_perhaps_killed(tenant, "retain", self.table, "--keep", keep, "--yes")
+        bound = [[self.time.at(RETENTION_CUTOFF, self.chance)], False]
+        start, end = (bound, None) if self.descending[0] else (None, bound)
+        for each in self.tenants:
+            for oracle in self.oracles:
+                oracle.delete(each, start, end, self.clock)
         self.earliest_write = self.clock = self.clock + 1
 
     def end_a_move(self, _):
@@ -210,8 +258,8 @@ class Scenario:
         for _ in range(6):
             self.change_width(self.chance.choice(self.tenants))
         actions = [self.write, self.read, self.delete, self.erase_reference]
-        actions += [self.change_width, self.end_a_move]
-        for action in self.chance.choices(actions, [35, 50, 7, 2, 6, 2], k=STEPS):
+        actions += [self.change_width, self.end_a_move, self.archive, self.restore, self.retain]
+        for action in self.chance.choices(actions, [35, 50, 7, 2, 5, 2, 3, 1, 1], k=STEPS):
             action(self.chance.choice(self.tenants))
         for tenant in self.tenants:
             self.read(tenant, whole=True)

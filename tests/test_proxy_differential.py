@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections import Counter
 
 import pytest
@@ -58,11 +59,21 @@ class Traffic:
         self.run(50)
         return db.move(table)["id"]
 
+    def beside(self, *words, kill="archive.before_record"):
+        """A command that is killed half-way, and then runs again under traffic."""
+        self.twins.db.kill_at(kill, *words)
+        command = self.twins.db.start(*words)
+        for _ in range(8):
+            self.run(15)
+        command.finish()
+        self.run(30)
+
 
 def run_story(db, shape, seed):
     kind, is_composite, order = SHAPES[shape]
     generator = Generator(seed, kind, is_composite)
     big = ["--tenant", "big", *["--tenant", "0"] * is_composite]
+    key = ", ".join(generator.tenant_columns)
     second = Proxy(db, "--threads", 1)
 
     with Proxy(db) as first, second:
@@ -89,6 +100,21 @@ def run_story(db, shape, seed):
         bucket += ["--bucket", widest["bucket"], "--part", widest["part"]]
         db.run("set", table, "--target-rows", 2)
         traffic.during("completed", "split", table, *bucket)
+
+        db.run("set", table, "--target-rows", 60)
+        traffic.beside("archive", table, "--before", "2024-02", "--into", db.folder / "cold")
+        assert any(row["home"] == "archived" for row in db.rows("partitions", table))
+        traffic.run(120)
+        traffic.beside("restore", table, "--from", "2024", kill="copy.before_rows")
+
+        db.run("retain", table, "--keep", f"{time.time() // 86400 - 10_000:.0f}d", "--yes")
+        for tenant in twins.direct.query(f"SELECT JSON DISTINCT {key} FROM {twins.plain}").rows:
+            where = " AND ".join(f"{name} = fromJson(?)" for name in generator.tenant_columns)
+            values = [json.dumps(value).encode() for value in json.loads(tenant[0]).values()]
+            cutoff = "minTimeuuid(864000000000)" if kind == "timeuuid" else "864000000000"
+            expire = f"DELETE FROM {twins.plain} WHERE {where} AND at < {cutoff}"
+            twins.direct.query(expire, values, timestamp=next(twins.clock)).ok()
+        traffic.run(30)
 
     db.run("verify", table)
     assert traffic.phases - {"completed", "reclaimed", "rolled_back"}

@@ -203,13 +203,13 @@ MOVE_SAFEGUARDS = {
         "even_from_a_fast_clock",
     ),
     "a copy keeps its write times": (
-        "move/copy.c",
+        "table/replica.c",
         "cells, oldest, ttl_left",
         "cells, clock_write_time(), ttl_left",
         "cells_keep_their_own_write_times",
     ),
     "any delete beats a bare key": (
-        "move/copy.c",
+        "table/replica.c",
         "cells, BARE_KEY_TIME,",
         "cells, clock_write_time(),",
         "the_copy_of_a_bare_key",
@@ -256,7 +256,7 @@ MOVE_SAFEGUARDS = {
 @pytest.fixture(scope="module")
 def copy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("copy")
-    for name in ("src", "tests", "bench"):
+    for name in ("src", "tests", "bench", "scripts"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "CMakeLists.txt", folder)
     subprocess.run(["cmake", "-S", folder, "-B", folder / "build", "-DPAIL_TESTING=ON"], check=True)

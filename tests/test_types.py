@@ -112,6 +112,9 @@ def test_all_types_print_and_parse_unharmed(db):
     db.run("import", from_json, "-", stdin="".join(lines))
     db.run("import", from_csv, "-", stdin=db.run("export", from_json).stdout)
 
+    db.run("archive", from_csv, "--before", "now", "--into", db.folder / "cold")
+    assert db.stored_count(from_csv, "data") == 0
+
     for table in (from_json, from_csv):
         assert db.run("export", table, "--format", "jsonl").stdout == "".join(lines)
     if db.session:
@@ -179,6 +182,9 @@ def test_the_ends_of_time(db):
     ]
     db.load(table, [{"t": "a", "at": at} for at in times])
     db.driver(table).call(write=[{"tenant": [b"a"], "cells": [b""]}])  # an empty value sorts first
+
+    db.run("archive", table, "--before", "2030", "--into", db.folder / "cold")
+    assert db.stored_count(table, "data") == 1
 
     assert [row["at"] for row in db.rows("export", table)] == ["", *times]
     assert [row["bucket"] for row in db.rows("partitions", table)][1:4] == [

@@ -56,7 +56,8 @@ static void add(Profiler *profiler, Instant instant, Size size, size_t shard)
     Instant now = profiler->situation.now;
 
     sizing_add_many(&profiler->sizing, instant, size);
-    size_add(profiler->bucket.home == HOME_BUCKETS ? &profiler->shards[shard] : &profiler->outside,
+    size_add(home_has_buckets(profiler->bucket.home) ? &profiler->shards[shard]
+                                                     : &profiler->outside,
              size);
     if (instant <= now && instant > now - MILLIS_PER_MONTH) {
         size_add(&profiler->recent, size);
@@ -116,9 +117,9 @@ static Instant find_crossing(const Profiler *profiler)
         const Segment *segment = layout_segment_at(profiler->layout, from);
         Bucket bucket = segment_bucket_at(segment, from);
         Instant end = MIN_OF(bucket.span.to, segment->span.to);
-        Size held = bucket.home != HOME_BUCKETS ? profiler->outside
-                    : i == 0                    ? profiler->open
-                                                : (Size){0};
+        Size held = !home_has_buckets(bucket.home) ? profiler->outside
+                    : i == 0                       ? profiler->open
+                                                   : (Size){0};
         double wait = (1 - size_share(held, target)) * bucket.cut.shards / per_milli;
 
         if (wait >= 0 && wait < fmin((double)end - (double)from, 1200.0 * MILLIS_PER_MONTH)) {

@@ -1,50 +1,140 @@
 /* pail erase */
-#include "table/erase.h"
 #include "cli/command.h"
-#include "cli/quantity.h"
+#include "cli/moving.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
+#include "custody/erasure.h"
+#include "runtime/file.h"
+#include "runtime/log.h"
+#include "runtime/shown.h"
+#include "table/holds.h"
+#include "table/router.h"
 #include "table/stream.h"
+#include "table/tenants.h"
 
-static Status run_erase(Session *session, Error *error)
+#include <errno.h>
+#include <stdio.h>
+
+enum { RECEIPT_FORMAT = 1 };
+
+static void print_traces(Traces traces)
 {
-    Read selection;
-    uint64_t count;
+    for (const Trace *trace = traces.items; trace < traces.items + traces.count; trace++) {
+        printf("  %s %s", whereabouts_names[trace->place], trace->name);
+        if (trace->place != FOUND_IN_STRAY) {
+            printf(": %s", show_count(trace->count).text);
+        }
+        putchar('\n');
+    }
+}
 
-    TRY(session_open_table(session, error));
-    TRY(selection_read(session, true, session_option(session, OPTION_REF), &selection, error));
-    terminal_show_progress(&(Progress){.activity = "counting"});
-    TRY(table_count(session->table, &selection, &count, error));
-    terminal_clear_progress();
+/* It is the operator's to keep, so unlike the record of acts it has the reference. */
+static Status write_receipt(Session *session, const Read *selection, const char *verb,
+                            Traces traces, Error *error)
+{
+    const char *path = session_option(session, OPTION_RECEIPT);
+    Arena *arena = &session->arena;
 
-    Shown rows = show_counted(count, "row");
-    if (session_option(session, OPTION_DRY_RUN) != NULL) {
-        printf("would erase %s from %s\n", rows.text, session->table->name);
+    if (path == NULL) {
         return STATUS_OK;
     }
 
-    /* Even with no rows it goes on: an erase that was killed may have left reference entries. */
+    json_t *receipt = memory_check(json_pack(
+        "{s:i, s:s, s:o, s:o, s:o, s:o, s:s, s:o}", /* clang-format off */
+        "receipt", RECEIPT_FORMAT,
+        "table", session->table->name,
+        "tenant", json_of_text(arena_string(arena, tenant_show(session->table, selection->tenant, arena))),
+        "from", selection_moment_as_json(session, OPTION_FROM),
+        "to", selection_moment_as_json(session, OPTION_TO),
+        "ref", json_of_text(session_option(session, OPTION_REF)),
+        "at", selection_show_moment((Moment)clock_wall_millis() * NANOS_PER_MILLI, arena),
+        verb, erasure_list(traces) /* clang-format on */
+        ));
+    bool is_written = json_dump_file(receipt, path, JSON_INDENT(2)) == 0;
+
+    json_decref(receipt);
+    return is_written ? STATUS_OK : FAIL(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+static Status check(Session *session, const Read *selection, Error *error)
+{
+    Traces left;
+
+    TRY(traces_find(session->table, selection, RIGOUR_FULL, &session->arena, &left, error));
+    puts(left.count == 0
+             ? "nothing is left in buckets, kept sources, the origin, references or archives"
+             : "still stored:");
+    print_traces(left);
+    TRY(write_receipt(session, selection, "left", left, error));
+    return left.count == 0 ? STATUS_OK
+                           : FAIL(error, "those rows are not all gone: pail erase removes them");
+}
+
+static Status erase(Session *session, const Read *selection, Shown rows, Error *error)
+{
+    Conductor conductor = {0};
+    Traces removed;
+
+    /* Even with no rows it goes on: an erase that was killed may have left entries and objects. */
+    TRY(moving_conductor(session, &conductor, error));
     node_leave(&session->node);
     TRY(terminal_confirm(
         &session->arguments,
         arena_printf(&session->arena, "erase %s from %s", rows.text, session->table->name), error));
     TRY(session_begin_act(session, error));
-    TRY(table_erase_and_check(session->table, &selection, error));
+    TRY(erasure_run(&conductor, selection, &session->arena, &removed, error));
+
+    terminal_clear_progress();
     printf("erased %s from %s\n", rows.text, session->table->name);
+    print_traces(removed);
+    return write_receipt(session, selection, "removed", removed, error);
+}
+
+static Status run_erase(Session *session, Error *error)
+{
+    const char *receipt = session_option(session, OPTION_RECEIPT);
+    Read selection;
+    uint64_t count;
+
+    if (receipt != NULL && file_is_same(receipt, session_database(session))) {
+        return MISUSE(error, "--receipt would overwrite the database");
+    }
+    TRY(session_open_table(session, error));
+    TRY(selection_read(session, true, session_option(session, OPTION_REF), &selection, error));
+    if (session_option(session, OPTION_CHECK) != NULL) {
+        return check(session, &selection, error);
+    }
+
+    terminal_show_progress(&(Progress){.activity = "counting"});
+    TRY(table_count(session->table, &selection, &count, error));
+    terminal_clear_progress();
+    if (session_option(session, OPTION_DRY_RUN) == NULL) {
+        return erase(session, &selection, show_counted(count, "row"), error);
+    }
+
+    Route route;
+
+    TRY(route_look_up(session->table, selection.tenant, &session->arena, &route, error));
+    TRY(hold_refuse_if_held(&route, "erasure", error));
+    printf("would erase %s from %s\n", show_counted(count, "row").text, session->table->name);
     return STATUS_OK;
 }
 
 const Command erase_command = {
     .name = "erase",
-    .synopsis = "TABLE --tenant V [--from T] [--to T] [--ref REFERENCE] [--dry-run]",
+    .synopsis = "TABLE --tenant V [--from T] [--to T] [--ref REFERENCE] [--dry-run | --check]",
     .summary = "delete a tenant, a range of its time, or one reference",
-    .description = "Deletes rows and their reference entries. It counts them and asks first, and\n"
-                   "afterwards checks that none is left. After a kill, run it again.",
+    .description =
+        "Deletes rows, from archives too, and their reference entries. It counts them and asks "
+        "first,\n"
+        "and then lists what it removed from where. After a kill, run it again. --check proves\n"
+        "later that nothing is left.",
     .examples = "  pail erase events --tenant acme --to 2025 --dry-run\n"
-                "  pail erase events --tenant acme --ref req-20871\n"
-                "  pail erase events --tenant acme --yes",
+                "  pail erase events --tenant acme --ref req-20871 --receipt req-20871.json\n"
+                "  pail erase events --tenant acme --ref req-20871 --check",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = WITH(TENANT) | RANGE_OPTIONS | WITH(REF) | WITH(DRY_RUN) | WITH(YES),
+    .options = WITH(TENANT) | RANGE_OPTIONS | WITH(REF) | WITH(DRY_RUN) | WITH(CHECK) |
+               WITH(RECEIPT) | WITH(YES),
     .run = run_erase,
 };

@@ -33,6 +33,14 @@ Status moving_settings(const Session *session, MoverSettings *settings, Error *e
     return STATUS_OK;
 }
 
+Status moving_conductor(const Session *session, Conductor *conductor, Error *error)
+{
+    conductor->table = session->table;
+    TRY(moving_settings(session, &conductor->settings, error));
+    return option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &conductor->max_rate,
+                        error);
+}
+
 Status moving_run(Session *session, int64_t id, Move *move, Error *error)
 {
     MoverSettings settings;
@@ -133,7 +141,7 @@ const char *moving_describe(const Move *move, Arena *arena)
                   move_kind_names[move->orders.kind],
                   move->tenant != NULL ? move->tenant : move->table,
                   move->phase == PHASE_ROLLED_BACK ? "rolled back" : phase_names[move->phase]);
-    if (phase_has_switched(move->phase)) {
+    if (phase_has_switched(move->phase) && move->orders.kind != MOVE_EXPIRE) {
         buffer_printf(&text, ": %s, verified", show_counted(move->findings.size.rows, "row").text);
     }
     if (phase_has_switched(move->phase) && move->findings.mended > 0) {
@@ -178,6 +186,7 @@ Status moving_read_span(Session *session, Span *span, Error *error)
 
     TRY(read_bound(session, OPTION_FROM, &span->from, error));
     TRY(read_bound(session, OPTION_TO, &span->to, error));
+    TRY(read_bound(session, OPTION_BEFORE, &span->to, error));
     if (span_is_empty(*span)) {
         return MISUSE(error, "--to must be later than --from%s",
                       has_start ? "" : ", which is the next boundary unless you give it");

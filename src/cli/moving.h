@@ -3,6 +3,7 @@
 #define PAIL_CLI_MOVING_H
 
 #include "cli/session.h"
+#include "custody/conduct.h"
 #include "move/mover.h"
 
 #define MOVE_OPTIONS                                                                               \
@@ -27,6 +28,9 @@ Status moving_run(Session *session, int64_t id, Move *move, Error *error);
 
 /* From --jobs. These do not yield. */
 Status moving_settings(const Session *session, MoverSettings *settings, Error *error);
+
+/* The same and --max-rate, for the open table. */
+Status moving_conductor(const Session *session, Conductor *conductor, Error *error);
 
 /* "move 3 (split of acme) is completed: 12,000 rows", and what that leaves to do. */
 const char *moving_describe(const Move *move, Arena *arena);

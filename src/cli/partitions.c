@@ -9,6 +9,7 @@ static Status list_partition(void *context, const Cell *tenant, const PartitionS
                              Error *error)
 {
     Session *session = context;
+    Label home = home_label(partition->home);
     Arena arena = {0};
     Cell cells[] = {
         tenant_show(session->table, tenant, &arena),
@@ -16,6 +17,7 @@ static Status list_partition(void *context, const Cell *tenant, const PartitionS
         cell_of_bigint(&arena, partition->part),
         cell_of_bigint(&arena, (int64_t)partition->size.rows),
         cell_of_bigint(&arena, (int64_t)partition->size.bytes),
+        listing_text(home.text),
     };
     Status status = listing_add(session, cells, error);
 
@@ -33,8 +35,13 @@ static Status list_tenant(void *context, const Cell *tenant, Error *error)
 static Status run_partitions(Session *session, Error *error)
 {
     static const Heading headings[] = {
-        {"tenant", TYPE_TEXT}, {"bucket", TYPE_TEXT},  {"part", TYPE_BIGINT},
-        {"rows", TYPE_BIGINT}, {"bytes", TYPE_BIGINT}, {0},
+        {"tenant", TYPE_TEXT},
+        {"bucket", TYPE_TEXT},
+        {"part", TYPE_BIGINT},
+        {"rows", TYPE_BIGINT},
+        {"bytes", TYPE_BIGINT},
+        {"home", TYPE_TEXT},
+        {0},
     };
     const Cell *tenant;
 

@@ -64,16 +64,6 @@ static Status start_listing(Reading *reading, Error *error)
     return listing_start_rows(session, schema, reading->format, error);
 }
 
-static json_t *json_of_moment(Session *session, Option option)
-{
-    const Moment *moment;
-    Error unused;
-
-    status_ignore(selection_moment(session, option, &moment, &unused)); /* it was read before */
-    return moment == NULL ? json_null()
-                          : json_string(selection_show_moment(*moment, &session->arena));
-}
-
 static json_t *json_of_words(Words words)
 {
     json_t *array = json_array();
@@ -89,20 +79,20 @@ static Status finish_listing(const Reading *reading, const Cursor *start, Error 
     Session *session = reading->session;
     Words tenant = session->arguments.values[OPTION_TENANT];
     Moment now = (Moment)(clock_wall_micros() / 1000) * NANOS_PER_MILLI;
-    json_t *manifest = memory_check(json_pack(
-        "{s:i, s:s, s:o?, s:o, s:o, s:o?, s:s, s:s, s:I}",
-        /* clang-format off */
+    json_t *manifest = memory_check(
+        json_pack("{s:i, s:s, s:o?, s:o, s:o, s:o?, s:s, s:s, s:I}",
+                  /* clang-format off */
         "manifest", MANIFEST_FORMAT,
         "table", session->table->name,
         "tenant", tenant.count > 0 ? json_of_words(tenant) : NULL,
-        "from", json_of_moment(session, OPTION_FROM),
-        "to", json_of_moment(session, OPTION_TO),
+        "from", selection_moment_as_json(session, OPTION_FROM),
+        "to", selection_moment_as_json(session, OPTION_TO),
         "limit", start->remaining != NO_LIMIT ? json_integer((json_int_t)start->remaining) : NULL,
         "exported_at", selection_show_moment(now, &session->arena),
         "format", listing_format_name(reading->format),
         "rows", (json_int_t)reading->row_count
-        /* clang-format on */
-        ));
+                  /* clang-format on */
+                  ));
     Status status = listing_finish(session, manifest, error);
 
     json_decref(manifest);

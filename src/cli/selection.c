@@ -2,6 +2,7 @@
 
 #include "cql/time_format.h"
 #include "cql/value_parse.h"
+#include "runtime/log.h"
 #include "table/bounds.h"
 #include "table/typed.h"
 
@@ -101,4 +102,13 @@ const char *selection_show_moment(Moment moment, Arena *arena)
     time_of_day_format((int64_t)(moment - days * NANOS_PER_DAY), &text);
     buffer_add_byte(&text, 'Z');
     return buffer_finish_string(&text, arena);
+}
+
+json_t *selection_moment_as_json(Session *session, Option option)
+{
+    const Moment *moment;
+    Error unused;
+
+    status_ignore(selection_moment(session, option, &moment, &unused)); /* it was read before */
+    return json_of_text(moment == NULL ? NULL : selection_show_moment(*moment, &session->arena));
 }

@@ -6,6 +6,8 @@
 #include "cql/time_parse.h"
 #include "table/read.h"
 
+#include <jansson.h>
+
 /* From --time-format and --timezone. */
 Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *error);
 
@@ -21,5 +23,8 @@ Status selection_read(Session *session, bool needs_tenant, const char *reference
 
 /* ISO 8601. */
 const char *selection_show_moment(Moment moment, Arena *arena);
+
+/* For an option that has been read before. Null if it was not given. */
+json_t *selection_moment_as_json(Session *session, Option option);
 
 #endif

@@ -11,7 +11,8 @@ enum {
     HTTP_PORT = 8080,
     SERVER_LEASE = 60000,
     MOST_THREADS = 256,
-    CLIENT_TIMEOUT = 30000
+    CLIENT_TIMEOUT = 30000,
+    RETENTION_PERIOD = 6 * MILLIS_PER_HOUR,
 };
 
 /* Leaves what the option does not say as it is. */
@@ -130,13 +131,15 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
 
 Status server_read_settings(Session *session, ServerSettings *settings, Error *error)
 {
+    settings->retention_period = RETENTION_PERIOD;
+    TRY(option_duration(&session->arguments, OPTION_RETAIN_EVERY, &settings->retention_period,
+                        error));
     TRY(read_doors(session, settings, error));
     TRY(read_access(session, settings, error));
     return read_autopilot(session, settings, error);
 }
 
-/* With no door named, a cluster gets the proxy and SQLite gets HTTP, unless it is for the
- * autopilot. */
+/* With no door named, a cluster gets the proxy. SQLite gets HTTP, unless --autopilot is given. */
 static Status run_serve(Session *session, Error *error)
 {
     bool is_on_cluster = session_is_on_cluster(session);
@@ -170,9 +173,10 @@ const Command serve_command = {
         "  pail serve --http 127.0.0.1:8080\n"
         "  pail serve --db cql://127.0.0.1 --cql 127.0.0.1:9043\n"
         "  pail serve --db cql://db1 --cql 0.0.0.0:9042 --advertise 10.0.0.7 --cert proxy.pem",
-    .options = WITH(HTTP) | WITH(TOKENS) | WITH(ALLOW_ORIGIN) | WITH(CLIENT_TIMEOUT) | WITH(CQL) |
-               WITH(ADVERTISE) | WITH(THREADS) | WITH(CERT) | WITH(KEY) | WITH(CLIENT_CA) |
-               WITH(AUTOPILOT) | WITH(HOT_RATE) | WITH(WIDE_READ_ROWS) | WITH(WIDE_READ_BYTES) |
-               WITH(KAFKA) | WITH(KAFKA_TOPIC) | WITH(KAFKA_CONFIG) | WITH(JOBS) | WITH(YES),
+    .options = WITH(HTTP) | WITH(RETAIN_EVERY) | WITH(TOKENS) | WITH(ALLOW_ORIGIN) |
+               WITH(CLIENT_TIMEOUT) | WITH(CQL) | WITH(ADVERTISE) | WITH(THREADS) | WITH(CERT) |
+               WITH(KEY) | WITH(CLIENT_CA) | WITH(AUTOPILOT) | WITH(HOT_RATE) |
+               WITH(WIDE_READ_ROWS) | WITH(WIDE_READ_BYTES) | WITH(KAFKA) | WITH(KAFKA_TOPIC) |
+               WITH(KAFKA_CONFIG) | WITH(JOBS) | WITH(YES),
     .run = run_serve,
 };

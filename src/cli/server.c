@@ -2,6 +2,7 @@
 
 #include "autopilot/pilot.h"
 #include "cli/moving.h"
+#include "custody/steward.h"
 #include "move/workshop.h"
 #include "runtime/log.h"
 
@@ -63,6 +64,15 @@ static Status run_autopilot(void *argument, Error *error)
 
     pilot_free(pilot);
     return status;
+}
+
+static Status run_retention(void *argument, Error *error)
+{
+    Server *server = argument;
+
+    (void)error;
+    steward_run(&server->session->node, server->settings->retention_period);
+    return STATUS_OK;
 }
 
 static void announce(Server *server, const char *door, const char *scheme, const Address *address)
@@ -143,12 +153,14 @@ static Status serve(Server *server, Error *error)
 {
     Task moves = {0};
     Task autopilot = {0};
+    Task retention = {0};
     Task companion = {0};
     Status status = open_doors(server, error);
 
     if (status == STATUS_OK) {
         task_start(&moves, run_moves, server);
         task_start(&autopilot, run_autopilot, server);
+        task_start(&retention, run_retention, server);
         if (server->settings->companion != NULL) {
             task_start(&companion, server->settings->companion, server->session);
         }
@@ -162,6 +174,7 @@ static Status serve(Server *server, Error *error)
         porter_stop(server->http);
     }
     status = task_await_after(status, &companion, error);
+    status = task_await_after(status, &retention, error);
     status = task_await_after(status, &moves, error);
     status = task_await_after(status, &autopilot, error);
     node_leave(&server->session->node);

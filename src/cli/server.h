@@ -19,6 +19,7 @@ typedef struct ServerSettings {
     ProxySettings proxy;
     HttpSettings http;
 
+    Millis retention_period;
     MeterSettings meter;
     Rules rules;
     KafkaSettings kafka; /* its brokers may be NULL */

@@ -179,7 +179,7 @@ static Status run_drop(Session *session, Error *error)
     if (name.found) {
         const char *rows = keep_origin && session_is_on_cluster(session)
                                ? "every row of it that is not in the origin"
-                               : "all of its rows";
+                               : "all of its rows, archived ones too";
 
         TRY(terminal_confirm(&session->arguments,
                              arena_printf(&session->arena, "drop %s and %s", name.full_name, rows),

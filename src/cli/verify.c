@@ -1,6 +1,7 @@
 /* pail verify */
 #include "cli/command.h"
 #include "cli/quantity.h"
+#include "custody/traces.h"
 #include "move/audit.h"
 #include "table/origin.h"
 
@@ -10,6 +11,7 @@ typedef struct Report {
     Session *session;
     Audit audit;
     uint64_t wrong;
+    uint64_t object_count;
 } Report;
 
 static Status read_range(const Session *session, TenantRange *range, Error *error)
@@ -106,6 +108,22 @@ static Status check_references(Report *report, Error *error)
     return STATUS_OK;
 }
 
+static Status read_objects(void *context, const Cell *tenant, Error *error)
+{
+    Report *report = context;
+
+    return traces_read_objects(report->audit.table, tenant, &report->object_count, error);
+}
+
+static Status check_archives(Report *report, Error *error)
+{
+    TRY(tenants_each(report->audit.table, report->audit.range, read_objects, report, error));
+    if (report->object_count > 0) {
+        printf("archives: %s read back whole\n", show_counted(report->object_count, "object").text);
+    }
+    return STATUS_OK;
+}
+
 static Status run_verify(Session *session, Error *error)
 {
     Report report = {session, .audit.repairs = session_option(session, OPTION_REPAIR) != NULL};
@@ -120,6 +138,7 @@ static Status run_verify(Session *session, Error *error)
 
     /* The other checks find rows through the directory. */
     TRY(check_directory(&report, error));
+    TRY(check_archives(&report, error));
     if (session->table->definition.references_filled) {
         TRY(check_references(&report, error));
     }

@@ -1,5 +1,6 @@
 #include "http/call.h"
 
+#include "cql/reply.h"
 #include "http/json.h"
 #include "runtime/utf8.h"
 
@@ -68,7 +69,7 @@ Status call_stream(Call *call, Error *error)
     return send_and_destroy(call, &out, error);
 }
 
-static int status_of(const Call *call, Status outcome)
+static int status_of(const Call *call, Status outcome, const Error *failure)
 {
     if (call->request.refusal != 0) {
         return call->request.refusal;
@@ -84,13 +85,14 @@ static int status_of(const Call *call, Status outcome)
     case STATUS_WAIT:
         return HTTP_STATUS_SERVICE_UNAVAILABLE;
     default:
-        return HTTP_STATUS_INTERNAL_SERVER_ERROR;
+        return error_code(failure) == SERVER_INVALID ? HTTP_STATUS_CONFLICT
+                                                     : HTTP_STATUS_INTERNAL_SERVER_ERROR;
     }
 }
 
 static void describe_problem(Call *call, Status outcome, const Error *failure)
 {
-    call->status = status_of(call, outcome);
+    call->status = status_of(call, outcome, failure);
     call->type = "application/problem+json";
     json_decref(call->document);
     call->document = JSON_OBJECT(

@@ -1,10 +1,10 @@
 /* Reading, exporting and erasing events: one selection, and three things to do with it. */
+#include "custody/erasure.h"
 #include "http/access.h"
 #include "http/handlers.h"
 #include "http/json.h"
 #include "runtime/fault.h"
 #include "table/bounds.h"
-#include "table/erase.h"
 #include "table/references.h"
 #include "table/stream.h"
 #include "table/typed.h"
@@ -184,16 +184,18 @@ Status events_export(Call *call, Error *error)
 
 Status events_erase(Call *call, Error *error)
 {
+    Conductor conductor = {call->table, mover_usual_settings(call->clerk->store)};
     bool is_dry = false;
     uint64_t count;
     Read selection;
+    Traces traces;
 
     TRY(parameter_flag(&call->parameters, "dry_run", &is_dry, error));
     TRY(read_selection(call, true, ORDER_OF_TABLE, &selection, error));
     TRY(table_count(call->table, &selection, &count, error));
-    if (!is_dry) {
-        TRY(table_erase_and_check(call->table, &selection, error));
-    }
-    call->document = JSON_OBJECT({"rows", json_of_count(count)}, {"dry_run", json_boolean(is_dry)});
+    TRY(is_dry ? traces_find(call->table, &selection, RIGOUR_FULL, &call->arena, &traces, error)
+               : erasure_run(&conductor, &selection, &call->arena, &traces, error));
+    call->document = JSON_OBJECT({"rows", json_of_count(count)}, {"dry_run", json_boolean(is_dry)},
+                                 {"stored", erasure_list(traces)});
     return STATUS_OK;
 }

@@ -79,6 +79,12 @@ Layout layout_at_home(Layout layout, Home home, Arena *arena)
     return (Layout){segments, count};
 }
 
+Layout layout_in_buckets(Layout layout, Arena *arena)
+{
+    return layout_overlay(layout_at_home(layout, HOME_BUCKETS, arena),
+                          layout_at_home(layout, HOME_ARCHIVE, arena), arena);
+}
+
 Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena)
 {
     Segment *segments = NULL;
@@ -215,12 +221,14 @@ Instant layout_next_boundary(Layout layout, Instant instant)
 
 Label home_label(Home home)
 {
-    return home == HOME_ORIGIN ? (Label){"origin"} : (Label){"plain"};
+    static const Label labels[HOME_COUNT] = {{"buckets"}, {"origin"}, {"plain"}, {"archived"}};
+
+    return labels[home];
 }
 
 Label bucket_name(const Bucket *bucket)
 {
-    if (bucket->home == HOME_BUCKETS) {
+    if (home_has_buckets(bucket->home)) {
         return bucket_label(bucket->cut.width, bucket->span.from);
     }
     return home_label(bucket->home);
@@ -239,7 +247,8 @@ Label cut_name(Cut cut)
 
 Bucket segment_bucket_at(const Segment *segment, Instant instant)
 {
-    Span span = segment->home == HOME_BUCKETS ? bucket_span(segment->cut.width, instant) : SPAN_ALL;
+    Span span =
+        home_has_buckets(segment->home) ? bucket_span(segment->cut.width, instant) : SPAN_ALL;
 
     return (Bucket){span, segment->cut, segment->generation, segment->home};
 }

@@ -9,6 +9,8 @@ enum {
     MAX_SHARDS = 64,
     /* A partition's `part` is generation * 100 + shard, so that people can read both. */
     PARTS_PER_GENERATION = 100,
+    /* In place of a shard: the keys of an archived bucket that its object no longer answers for. */
+    MARKS_SHARD = 99,
 };
 
 /* How time is cut into partitions. */
@@ -20,10 +22,16 @@ typedef struct Cut {
 /* Where rows are kept. Outside the buckets a tenant has one partition, whatever the cut. */
 typedef enum Home {
     HOME_BUCKETS,
-    HOME_ORIGIN, /* the adopted table */
-    HOME_PLAIN,  /* the table that the rows were released into */
+    HOME_ORIGIN,  /* the adopted table */
+    HOME_PLAIN,   /* the table that the rows were released into */
+    HOME_ARCHIVE, /* an object for each bucket, whose partitions hold only what was written since */
     HOME_COUNT,
 } Home;
+
+static inline bool home_has_buckets(Home home)
+{
+    return home == HOME_BUCKETS || home == HOME_ARCHIVE;
+}
 
 typedef struct Segment {
     Span span;
@@ -56,6 +64,9 @@ Layout layout_clip(Layout base, Span span, Arena *arena);
 /* The segments that have this home, or this generation. */
 Layout layout_at_home(Layout layout, Home home, Arena *arena);
 Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena);
+
+/* Those in buckets, archived or not. */
+Layout layout_in_buckets(Layout layout, Arena *arena);
 
 /* The buckets that were not set by hand, and those that are wider or in fewer shards than this. */
 Layout layout_unpinned(Layout layout, Arena *arena);

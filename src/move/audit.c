@@ -9,7 +9,8 @@ enum { FIRST_PAGE_ROWS = 64, LARGEST_PAGE_ROWS = 5000 };
 
 bool audit_can_compare(const Move *move)
 {
-    return move->phase >= PHASE_VERIFYING && move->phase <= PHASE_COMPLETED;
+    return move->phase >= PHASE_VERIFYING && move->phase <= PHASE_COMPLETED &&
+           move->orders.kind != MOVE_EXPIRE;
 }
 
 typedef struct Sides {
@@ -120,7 +121,7 @@ static bool find_bucket(Layout layout, int64_t generation, Instant instant, Buck
 {
     for (const Segment *segment = layout.segments; segment < layout.segments + layout.count;
          segment++) {
-        if (segment->generation == generation && segment->home == HOME_BUCKETS) {
+        if (segment->generation == generation && home_has_buckets(segment->home)) {
             *bucket = segment_bucket_at(segment, instant);
             return layout_uses_bucket(layout, bucket);
         }

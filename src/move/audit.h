@@ -10,6 +10,10 @@ typedef struct Audit {
     Table *table;
     TenantRange range;
     bool repairs;
+
+    /* For stale entries. */
+    const Instant *before; /* if not NULL, only those of rows before this are looked into */
+    uint64_t max_rate;     /* in entries a second; 0 for any */
 } Audit;
 
 /* For a move whose target should be whole: from verifying until it closes. */

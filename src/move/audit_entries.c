@@ -5,6 +5,7 @@
  */
 #include "move/audit.h"
 #include "table/barrier.h"
+#include "table/page.h"
 #include "table/references.h"
 #include "table/router.h"
 #include "table/stream.h"
@@ -21,8 +22,7 @@ static Status row_has_reference(Table *table, const Cell *tenant, Row key, Cell 
     Page page;
 
     TRY(route_for_reading(table, tenant, arena, &route, error));
-    table_row_slice(table, tenant, route.layout, key, arena, &scan.slice);
-    TRY(table->store->operations->scan(table->store, &scan, arena, &page, error));
+    TRY(page_read_row(table, tenant, route.layout, key, scan, arena, &page, error));
     *has = page.count > 0 && references_encode(table, reference, &encoded) &&
            references_match(table, page.rows[0], buffer_bytes(&encoded));
     buffer_destroy(&encoded);
@@ -43,6 +43,7 @@ typedef struct Sweep {
     Entry *entries;
     size_t count;
     int64_t began; /* a write time from before any of them was read */
+    uint64_t owed; /* entries that were read, and not yet rested for */
 } Sweep;
 
 typedef struct EntryCheck {
@@ -126,12 +127,26 @@ static Status add_entries(void *context, const Page *page, Error *error)
     Sweep *sweep = context;
     const Schema *relation = &sweep->audit->table->relations.references;
     const Cell *partition = cells_copy(&sweep->arena, sweep->partition, relation->partition_count);
+    const Audit *audit = sweep->audit;
 
+    if (audit->max_rate > 0) {
+        sweep->owed += page->count;
+        fiber_sleep((Millis)(sweep->owed * 1000 / audit->max_rate));
+        sweep->owed = sweep->owed * 1000 < audit->max_rate ? sweep->owed : 0;
+    }
     for (size_t i = 0; i < page->count; i++) {
+        if (audit->before != NULL &&
+            table_instant_of(audit->table, page->rows[i] + 1) >= *audit->before) {
+            continue;
+        }
+
         Entry entry = {partition,
                        cells_copy(&sweep->arena, page->rows[i], relation->clustering_count)};
 
         ARENA_PUSH(&sweep->arena, sweep->entries, sweep->count, entry);
+    }
+    if (audit->table->node->is_stopping) {
+        return FAIL(error, "the process is stopping");
     }
     return sweep->count < STALE_PER_BARRIER ? STATUS_OK : flush_entries(sweep, error);
 }
@@ -206,8 +221,8 @@ static Status look_for_entry(void *argument, Error *error)
     check->is_missed = false;
     TRY(route_for_reading(table, tenant, arena, &route, error));
     if (!cell_has_value(reference) ||
-        layout_segment_at(route.layout, table_instant_of(table, check->row))->home !=
-            HOME_BUCKETS) {
+        !home_has_buckets(
+            layout_segment_at(route.layout, table_instant_of(table, check->row))->home)) {
         return STATUS_OK;
     }
     for (size_t i = 0; i < route.slot_count_count; i++) {
@@ -262,7 +277,7 @@ static Status check_tenant(void *context, const Cell *tenant, Error *error)
     Route route;
     Status status = route_look_up(table, tenant, &arena, &route, error);
 
-    if (status == STATUS_OK && layout_at_home(route.layout, HOME_BUCKETS, &arena).count > 0) {
+    if (status == STATUS_OK && layout_in_buckets(route.layout, &arena).count > 0) {
         Read read = {tenant, key_range_all(), .stamped = true};
 
         status = table_stream(table, &read, (Cursor){NULL, NO_LIMIT}, check_rows, search, error);

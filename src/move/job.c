@@ -1,10 +1,12 @@
 #include "move/job.h"
 
 #include "move/copy.h"
+#include "move/pack.h"
 #include "move/plan.h"
 #include "move/retire.h"
 #include "move/verify.h"
 #include "runtime/fault.h"
+#include "table/archives.h"
 #include "table/bounds.h"
 #include "table/router.h"
 #include "table/tenants.h"
@@ -16,10 +18,11 @@ typedef struct Job {
     Table *table;
     const Orders *orders;
     Errand errand;
-    Share share; /* its checkpoint borrows from the three buffers */
+    Share share; /* its checkpoint borrows from the buffers */
     Buffer tenant_key;
     Buffer after;
     Buffer packed_planner;
+    Buffer draft;
     Planner planner;
     Arena arena; /* of one page */
     size_t page_rows;
@@ -86,7 +89,8 @@ static Status run_leg(Job *job, Leg *leg, Error *error)
     case ERRAND_PLAN:
         return plan_leg(leg, &job->planner, error);
     case ERRAND_COPY:
-        return copy_leg(leg, error);
+        return job->orders->kind == MOVE_ARCHIVE ? pack_leg(leg, job->orders->place, error)
+                                                 : copy_leg(leg, error);
     case ERRAND_VERIFY:
         return verify_leg(leg, (Scrutiny){REMEDY_FULL}, error);
     case ERRAND_CHECK:
@@ -116,6 +120,16 @@ static Status find_range_left(Job *job, KeyRange *range, Error *error)
     return STATUS_OK;
 }
 
+/* An object counts only if its checkpoint was accepted, so one from a worker that slept never does.
+ */
+static Status enter_object(Job *job, Bytes draft, Error *error)
+{
+    job->share.checkpoint.draft = keep_in(&job->draft, draft);
+    TRY(save(job, error));
+    FAULT_POINT("archive.before_record", error);
+    return archives_enter(job->table, draft, error);
+}
+
 static Status work_page(Job *job, const Cell *tenant, bool *more, Millis *rest, Error *error)
 {
     Crew *crew = job->crew;
@@ -140,7 +154,7 @@ static Status work_page(Job *job, const Cell *tenant, bool *more, Millis *rest, 
         job->share.checkpoint.after = buffer_bytes(&job->after);
     }
     *rest = pace_rest(&crew->pace, began, clock_steady(), size.rows, store_setbacks(store));
-    return STATUS_OK;
+    return leg.draft.size > 0 ? enter_object(job, leg.draft, error) : STATUS_OK;
 }
 
 /* The checkpoint fixes the plan before it is applied, so that any worker applies the same one. */
@@ -246,6 +260,9 @@ static Status work_share(Job *job, Checkpoint start, Arena *arena, Error *error)
     job->share.owner = job->table->node->entry.id;
     TRY(save(job, error));
 
+    if (start.draft.size > 0) {
+        TRY(archives_enter(job->table, start.draft, error));
+    }
     if (start.tenant.size > 0) {
         range.after = registry_tenant(job->table, start.tenant, arena);
         if (!start.finished) {
@@ -281,6 +298,7 @@ Status job_run(Crew *crew, const Orders *orders, Errand errand, Share share, Err
     planner_destroy(&job.planner);
     buffer_destroy(&job.tenant_key);
     buffer_destroy(&job.after);
+    buffer_destroy(&job.draft);
     buffer_destroy(&job.packed_planner);
     arena_destroy(&job.arena);
     arena_destroy(&arena);

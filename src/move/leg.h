@@ -16,6 +16,7 @@ typedef struct Leg {
 
     Findings findings; /* of this page alone */
     Row last;          /* the key that the next page follows; NULL at the end */
+    Bytes draft;       /* of the record of an object that was stored: see archives.h */
 } Leg;
 
 /*

@@ -10,10 +10,9 @@ static const char current_scope[] = "moves";
 static const char archive_scope[] = "ended_moves";
 
 const char *const move_kind_names[] = {
-    [MOVE_RESIZE] = "resize",
-    [MOVE_SPLIT] = "split",
-    [MOVE_MIGRATE] = "migrate",
-    [MOVE_RELEASE] = "release",
+    [MOVE_RESIZE] = "resize",   [MOVE_SPLIT] = "split",     [MOVE_MIGRATE] = "migrate",
+    [MOVE_RELEASE] = "release", [MOVE_ARCHIVE] = "archive", [MOVE_RESTORE] = "restore",
+    [MOVE_EXPIRE] = "expire",
 };
 
 static const char *const wish_names[] = {
@@ -30,6 +29,9 @@ static const char *const strategy_names[] = {
 
 Errand move_errand(const Move *move)
 {
+    if (move->orders.kind == MOVE_EXPIRE && move->phase <= PHASE_COMPLETED) {
+        return ERRAND_NONE;
+    }
     if (move->phase != PHASE_COMPLETED) {
         return phase_errand(move->phase);
     }
@@ -39,6 +41,14 @@ Errand move_errand(const Move *move)
     return move->wish == WISH_MEND ? ERRAND_MEND : ERRAND_NONE;
 }
 
+Home move_target_home(MoveKind kind)
+{
+    if (kind == MOVE_ARCHIVE) {
+        return HOME_ARCHIVE;
+    }
+    return kind == MOVE_RELEASE ? HOME_PLAIN : HOME_BUCKETS;
+}
+
 Layout move_target(const Move *move, Arena *arena)
 {
     const Orders *orders = &move->orders;
@@ -46,7 +56,7 @@ Layout move_target(const Move *move, Arena *arena)
         .cut = orders->goal.cut,
         .generation = orders->generation,
         .pinned = orders->pinned,
-        .home = orders->kind == MOVE_RELEASE ? HOME_PLAIN : HOME_BUCKETS,
+        .home = move_target_home(orders->kind),
     };
 
     return layout_recast(move->source, model, arena);
@@ -85,6 +95,7 @@ static void orders_to_fields(const Orders *orders, json_t *object)
     field_set_integer(object, "step", orders->step);
     field_set_integer(object, "checked_at", orders->checked_at);
     field_set_integer(object, "revision", orders->revision);
+    field_set_integer(object, "place", orders->place);
 }
 
 static Orders orders_from_fields(Fields *fields)
@@ -92,7 +103,7 @@ static Orders orders_from_fields(Fields *fields)
     const char *width = field_string(fields, "width");
     Error unused;
     Orders orders = {
-        .kind = (MoveKind)field_choice(fields, "kind", move_kind_names, MOVE_RELEASE + 1),
+        .kind = (MoveKind)field_choice(fields, "kind", move_kind_names, MOVE_KIND_COUNT),
         .goal.strategy =
             (Strategy)field_choice(fields, "strategy", strategy_names, COUNT_OF(strategy_names)),
         .goal.cut.shards = (int)field_integer(fields, "shards"),
@@ -106,6 +117,7 @@ static Orders orders_from_fields(Fields *fields)
         .step = field_integer(fields, "step"),
         .checked_at = field_integer(fields, "checked_at"),
         .revision = field_integer(fields, "revision"),
+        .place = field_integer(fields, "place"),
     };
 
     fields->damaged |= width == NULL ||

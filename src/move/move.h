@@ -6,7 +6,16 @@
 #include "move/findings.h"
 #include "move/phase.h"
 
-typedef enum MoveKind { MOVE_RESIZE, MOVE_SPLIT, MOVE_MIGRATE, MOVE_RELEASE } MoveKind;
+typedef enum MoveKind {
+    MOVE_RESIZE,
+    MOVE_SPLIT,
+    MOVE_MIGRATE,
+    MOVE_RELEASE,
+    MOVE_ARCHIVE,
+    MOVE_RESTORE,
+    MOVE_EXPIRE, /* into an empty generation: nothing is copied */
+    MOVE_KIND_COUNT,
+} MoveKind;
 
 /* What the move is to do next, in place of going on as usual. */
 typedef enum Wish { WISH_NONE, WISH_ROLLBACK, WISH_RESTART, WISH_RECLAIM, WISH_MEND } Wish;
@@ -24,6 +33,7 @@ typedef struct Orders {
     int64_t step;       /* rises with each phase and each errand */
     int64_t checked_at; /* a write time from before the last check of the origin began */
     int64_t revision;   /* of the schema that this step works with */
+    int64_t place;      /* of an archive: see archives.h */
 } Orders;
 
 typedef struct Move {
@@ -61,6 +71,7 @@ typedef struct Moves {
 } Moves;
 
 Errand move_errand(const Move *move);
+Home move_target_home(MoveKind kind);
 Layout move_target(const Move *move, Arena *arena);
 
 /* Whether the source has been kept for as long as it must be. */

@@ -61,9 +61,10 @@ Status plan_leg(Leg *leg, Planner *planner, Error *error)
     return STATUS_OK;
 }
 
+/* A stretch could end inside a bucket, of which an archive has one object. */
 static size_t count_stretches(const Orders *orders, const Planner *planner)
 {
-    return MIN_OF(planner->mark_count + 1, orders->range_count);
+    return orders->kind == MOVE_ARCHIVE ? 1 : MIN_OF(planner->mark_count + 1, orders->range_count);
 }
 
 /* An entry is never larger than its row. */
@@ -121,7 +122,14 @@ static Status apply(Edit *edit, const Orders *orders, const Planner *planner,
     }
     for (size_t i = 0; i < planner->piece_count; i++) {
         cuts[i] = (Segment){planner->pieces[i].span, planner->pieces[i].cut,
-                            first_generation + (int64_t)i, orders->pinned};
+                            first_generation + (int64_t)i, orders->pinned,
+                            move_target_home(orders->kind)};
+
+        /* Weeks straddle months, and whatever takes a month of an archive must get whole objects.
+         */
+        if (cuts[i].home == HOME_ARCHIVE && cuts[i].cut.width == WIDTH_WEEK) {
+            cuts[i].cut.width = WIDTH_DAY;
+        }
     }
     edit->tailoring =
         (Tailoring){orders->generation, {cuts, planner->piece_count}, stretch_count > 1};

@@ -68,6 +68,10 @@ Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *are
     if (!move->orders.table_wide && layout_at_home(layout, HOME_ORIGIN, arena).count > 0) {
         return FAIL(error, "some of that time is still in the origin: pail migrate moves it out");
     }
+    if (!move->orders.table_wide && layout_at_home(layout, HOME_ARCHIVE, arena).count > 0) {
+        return FAIL(error,
+                    "some of that time is archived: give a later --from, or run pail restore");
+    }
     move->orders.goal.cut = cut;
     move->orders.pinned = pinned;
     move->source = layout_at_home(layout, HOME_BUCKETS, arena);
@@ -139,7 +143,7 @@ static Status take_bucket(Table *table, const char *label, int64_t part, Strateg
     TRY(find_layout(table, move, arena, &layout, error));
     search.layout = layout_at_home(layout, HOME_BUCKETS, arena);
     TRY(table_run(table, search_buckets, &search, error));
-    if (!search.has_one && search.layout.count < layout.count) {
+    if (!search.has_one && layout_at_home(layout, HOME_ORIGIN, arena).count > 0) {
         return FAIL(error, "the tenant has no such bucket, and what is still in the origin is cut "
                            "up by pail migrate");
     }

@@ -9,6 +9,7 @@
 #include "move/difference.h"
 #include "runtime/fault.h"
 #include "table/bounds.h"
+#include "table/cold.h"
 #include "table/tenants.h"
 
 enum { BUCKETS_PER_STEP = 32, BUCKETS_AT_ONCE = 8, LEFTOVERS_PER_PAGE = 500 };
@@ -133,6 +134,15 @@ static Status erase_leftovers(Retirement *retirement, const Grave *grave, Error 
     return status;
 }
 
+static Status remove_object(const Leg *leg, const Bucket *bucket, Error *error)
+{
+    ColdBucket cold = {leg->table, leg->tenant, *bucket};
+    Slice marks = cold_marks(&cold, key_range_all(), leg->arena);
+
+    TRY(archives_remove(&cold, error));
+    return erase_slices(leg, &marks, 1, clock_write_time(), error);
+}
+
 static Status bury(void *argument, size_t index, Error *error)
 {
     Retirement *retirement = argument;
@@ -140,7 +150,7 @@ static Status bury(void *argument, size_t index, Error *error)
     Table *table = leg->table;
     Grave *grave = &retirement->graves[index];
     const Bucket *bucket = &grave->bucket;
-    bool in_buckets = bucket->home == HOME_BUCKETS;
+    bool in_buckets = home_has_buckets(bucket->home);
     bool is_all_dead = in_buckets && !is_in_use(retirement, bucket);
     size_t shard_count = in_buckets ? (size_t)bucket->cut.shards : 1;
     Slice *slices = ARENA_ARRAY(leg->arena, Slice, shard_count);
@@ -158,6 +168,10 @@ static Status bury(void *argument, size_t index, Error *error)
     TRY(erase_slices(leg, slices, shard_count,
                      bucket->home == HOME_ORIGIN ? retirement->checked_at : clock_write_time(),
                      error));
+    if (bucket->home == HOME_ARCHIVE && !is_all_dead) {
+        return STATUS_OK;
+    }
+    TRY(bucket->home == HOME_ARCHIVE ? remove_object(leg, bucket, error) : STATUS_OK);
     TRY(erase_leftovers(retirement, grave, error));
     FAULT_POINT("retire.before_entry", error);
     return is_all_dead ? directory_retire(table, leg->tenant, bucket, error) : STATUS_OK;
@@ -214,5 +228,11 @@ Status retire_leg(Leg *leg, int64_t checked_at, Error *error)
         TRY(table_run(leg->table, take_step, &retirement, error));
         findings_add(&leg->findings, &retirement.findings);
     }
-    return STATUS_OK;
+
+    const Passage *passage = retirement.passage;
+    bool has_archive =
+        passage != NULL && (layout_at_home(passage->source, HOME_ARCHIVE, leg->arena).count > 0 ||
+                            layout_at_home(passage->target, HOME_ARCHIVE, leg->arena).count > 0);
+
+    return has_archive ? archives_remove_strays(leg->table, leg->tenant, error) : STATUS_OK;
 }

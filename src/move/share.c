@@ -48,6 +48,7 @@ Share share_copy(const Share *share, Arena *arena)
     copy.checkpoint.tenant = arena_copy(arena, share->checkpoint.tenant);
     copy.checkpoint.after = arena_copy(arena, share->checkpoint.after);
     copy.checkpoint.planner = arena_copy(arena, share->checkpoint.planner);
+    copy.checkpoint.draft = arena_copy(arena, share->checkpoint.draft);
     return copy;
 }
 
@@ -69,6 +70,7 @@ Status share_write(Store *store, const Orders *orders, Share *share, Error *erro
     field_set_flag(object, "finished", share->checkpoint.finished);
     field_set_bytes(object, "after", share->checkpoint.after);
     field_set_bytes(object, "planner", share->checkpoint.planner);
+    field_set_bytes(object, "draft", share->checkpoint.draft);
     field_set_integer(object, "first_generation", share->checkpoint.first_generation);
     findings_to_fields(&share->findings, object);
     field_set_integer(object, "rate", (int64_t)share->rate);
@@ -99,6 +101,7 @@ static void read_progress(Fields *fields, Share *share)
         .finished = field_flag(fields, "finished"),
         .after = field_bytes(fields, "after"),
         .planner = field_bytes(fields, "planner"),
+        .draft = field_bytes(fields, "draft"),
         .first_generation = field_integer(fields, "first_generation"),
     };
     share->findings = findings_from_fields(fields);

@@ -14,6 +14,7 @@ typedef struct Checkpoint {
     bool finished; /* with that tenant */
     Bytes after;   /* the cells of the last clustering key that is done, packed */
     Bytes planner;
+    Bytes draft; /* of the last archived object's record, which may not be entered yet */
     int64_t first_generation; /* not 0 once the tenant's plan is fixed */
 } Checkpoint;
 

@@ -4,9 +4,11 @@
  */
 #include "move/steer.h"
 
+#include "move/expiry.h"
 #include "move/settle.h"
 #include "move/share.h"
 #include "runtime/fault.h"
+#include "table/barrier.h"
 #include "table/origin.h"
 #include "table/shadow.h"
 
@@ -130,6 +132,12 @@ Status steer_past_errand(const Helm *helm, const Findings *findings, Error *erro
     case ERRAND_COPY:
         move->findings.size = findings->size;
         move->findings.bare = findings->bare;
+        if (move->orders.kind == MOVE_ARCHIVE) {
+            /* A write that found no object to thaw from must have landed before it is looked for.
+             */
+            TRY(barrier_pass_aloud(helm->table->node, (News){0}, helm->listen, helm->context,
+                                   error));
+        }
         return enter(helm, PHASE_VERIFYING, error);
     case ERRAND_VERIFY:
         return conclude_verification(helm, findings, error);
@@ -210,6 +218,13 @@ static Status clear_away(const Helm *helm, Error *error)
     return move_archive(store, helm->move, error);
 }
 
+static Status plan_expiry(const Helm *helm, Error *error)
+{
+    TRY(expiry_prepare(helm->table, helm->move, helm->arena, &helm->move->note, error));
+    return enter(helm, helm->move->note == NULL ? PHASE_MIRRORING : PHASE_ROLLED_BACK, error);
+}
+
+/* Only an expiry has no errand while it is planned, copying or verifying. */
 static Status go_forward(const Helm *helm, Course *course, Error *error)
 {
     Move *move = helm->move;
@@ -226,6 +241,12 @@ static Status go_forward(const Helm *helm, Course *course, Error *error)
         return STATUS_OK;
     }
     switch (move->phase) {
+    case PHASE_PLANNED:
+        return plan_expiry(helm, error);
+    case PHASE_COPYING:
+        return enter(helm, PHASE_VERIFYING, error);
+    case PHASE_VERIFYING:
+        return enter(helm, PHASE_COMPLETED, error);
     case PHASE_MIRRORING:
         return enter(helm, PHASE_COPYING, error);
     case PHASE_SHADOWING:

@@ -6,8 +6,10 @@
 #include "move/truncate.h"
 
 #include "move/wish.h"
+#include "table/archives.h"
 #include "table/barrier.h"
 #include "table/control.h"
+#include "table/holds.h"
 #include "table/router.h"
 
 typedef struct Hold {
@@ -67,7 +69,8 @@ static Status truncate_relations(Table *table, Arena *arena, Error *error)
         TRY(store->operations->truncate(store, &table->plain, error));
     }
     TRY(control_insist(count_truncation, table, error));
-    return barrier_tell_proxies(store, arena, &(Roster){0}, error);
+    TRY(barrier_tell_proxies(store, arena, &(Roster){0}, error));
+    return archives_remove_voided(table, error);
 }
 
 static Status hold_and_truncate(Table *table, Arena *arena, Error *error)
@@ -77,6 +80,7 @@ static Status hold_and_truncate(Table *table, Arena *arena, Error *error)
     Moves moves;
     Error later;
 
+    TRY(holds_refuse_if_any(store, table->definition.id, "a truncation", error));
     TRY(moves_read(store, false, arena, &moves, error));
     Hold *holds = ARENA_ARRAY(arena, Hold, moves.count);
 

@@ -15,6 +15,7 @@
 #include "runtime/fault.h"
 #include "table/barrier.h"
 #include "table/tenants.h"
+#include "table/thaw.h"
 
 #include <xxhash.h>
 
@@ -226,6 +227,8 @@ static Status delete_extra(void *argument, size_t index, Error *error)
                          leg->arena, &row)) {
         return STATUS_OK;
     }
+    TRY(thaw_wherever(leg->table, leg->tenant, verification->passage->target,
+                      &(Row){key_of(suspect)}, 1, error));
     for (size_t i = 0; i < extra.count; i++) {
         Atom atom = {extra.items[i].column, extra.items[i].element, CELL_NULL,
                      extra.items[i].written, TTL_NONE};

@@ -52,6 +52,9 @@ static Status check_wish(const Move *move, Wish wish, Error *error)
         return refuse(move, "mending would bring back what others delete from the plain table",
                       error);
     }
+    if (wish == WISH_MEND && move->orders.kind == MOVE_EXPIRE) {
+        return refuse(move, "an expiry has nothing to mend", error);
+    }
     if (move->phase != PHASE_COMPLETED && !(is_closed && wish == WISH_RECLAIM)) {
         return refuse(move, "that is only for a completed move", error);
     }

@@ -9,6 +9,7 @@
 #include "table/barrier.h"
 #include "table/catalog.h"
 #include "table/chronicle.h"
+#include "table/holds.h"
 #include "table/origin.h"
 
 static void skip_condition(Lexer *lexer)
@@ -137,6 +138,17 @@ static Status put_on_record(Exchange *exchange, const Recipe *recipe, Act *act, 
     return chronicle_begin(exchange->worker->store, act, error);
 }
 
+static Status check_holds(const Exchange *exchange, const Recipe *recipe, Error *error)
+{
+    bool drops = recipe->skim.verb != VERB_ALTER_TABLE || lexer_is_at(&recipe->skim.rest, "drop");
+
+    for (size_t i = 0; drops && i < recipe->table_count; i++) {
+        TRY(holds_refuse_if_any(exchange->worker->store, recipe->tables[i]->listed.id, "a drop",
+                                error));
+    }
+    return STATUS_OK;
+}
+
 static Status carry_out(Exchange *exchange, const Recipe *recipe, Act *act, Error *error)
 {
     Reply reply;
@@ -149,6 +161,7 @@ static Status carry_out(Exchange *exchange, const Recipe *recipe, Act *act, Erro
         exchange_answer_void(exchange);
         return STATUS_OK;
     }
+    TRY(check_holds(exchange, recipe, error));
     TRY(relay_send(exchange, &reply, error));
 
     /* Any other reply, as to a DROP IF EXISTS of nothing, is no proof of the right to do it. */

@@ -2,6 +2,7 @@
 
 #include "proxy/recipe.h"
 #include "proxy/relay.h"
+#include "table/holds.h"
 
 typedef struct Rehearsal {
     Exchange *exchange;
@@ -21,6 +22,10 @@ static Status relay_if_rehearsing(void *argument, Error *error)
          part++) {
         for (size_t i = 0; i < part->recipe->table_count && may_pass; i++) {
             TRY(managed_ask_if_rehearsing(part->recipe->tables[i], &may_pass, error));
+            if (may_pass && part->recipe->skim.verb != VERB_SELECT) {
+                TRY(holds_refuse_if_any(exchange->worker->store, part->recipe->tables[i]->listed.id,
+                                        "writes that pail cannot look into", error));
+            }
         }
         table_count += part->recipe->table_count;
     }

@@ -60,6 +60,70 @@ Atoms atoms_of(const Store *store, const Schema *relation, Row row, Arena *arena
     return atoms;
 }
 
+static Cell cell_of_ttl(const Atom *atom, Arena *arena)
+{
+    return atom == NULL || atom->ttl == TTL_NONE
+               ? CELL_NULL
+               : cell_of_integer(arena, sizeof(int32_t), atom->ttl);
+}
+
+/* The reverse of add_elements. */
+static void join_elements(const Type *type, Atoms atoms, Cell *value, Cell *stamps, Arena *arena)
+{
+    bool has_fields = type->kind == TYPE_USER;
+    size_t count = has_fields ? type->member_count : atoms.count;
+    Buffer joined = {0};
+    Buffer times = {0};
+    Buffer ttls = {0};
+
+    if (!has_fields) {
+        buffer_add_integer(&joined, CELL_LENGTH_SIZE, count);
+    }
+    buffer_add_integer(&times, CELL_LENGTH_SIZE, count);
+    buffer_add_integer(&ttls, CELL_LENGTH_SIZE, count);
+    for (size_t i = 0, taken = 0; i < count; i++) {
+        bool is_there = taken < atoms.count &&
+                        (!has_fields || cell_integer(atoms.items[taken].element) == (int64_t)i);
+        const Atom *atom = is_there ? &atoms.items[taken++] : NULL;
+
+        if (!has_fields) {
+            cell_write(&joined, atoms.items[i].element);
+        }
+        if (type->kind != TYPE_SET) {
+            cell_write(&joined, atom != NULL ? atom->value : CELL_NULL);
+        }
+        cell_write(&times, atom != NULL ? cell_of_bigint(arena, atom->written) : CELL_NULL);
+        cell_write(&ttls, cell_of_ttl(atom, arena));
+    }
+    *value = buffer_finish(&joined, arena);
+    stamps[0] = buffer_finish(&times, arena);
+    stamps[1] = buffer_finish(&ttls, arena);
+}
+
+Row atoms_to_row(const Store *store, const Schema *relation, Row key, Atoms atoms, Arena *arena)
+{
+    Cell *row = ARENA_ARRAY(arena, Cell, stamp_index(relation, schema_row_size(relation)));
+
+    memcpy(row, key, relation->clustering_count * sizeof *row);
+    for (size_t first = 0, end = 0; first < atoms.count; first = end) {
+        Atom *atom = &atoms.items[first];
+        const Type *type = schema_row_columns(relation)[atom->column].type;
+        Cell *stamps = row + stamp_index(relation, atom->column);
+
+        while (end < atoms.count && atoms.items[end].column == atom->column) {
+            end++;
+        }
+        if (store->stamps_elements && type_is_multicell(type)) {
+            join_elements(type, (Atoms){atom, end - first}, &row[atom->column], stamps, arena);
+        } else {
+            row[atom->column] = atom->value;
+            stamps[0] = cell_of_bigint(arena, atom->written);
+            stamps[1] = cell_of_ttl(atom, arena);
+        }
+    }
+    return row;
+}
+
 int atoms_compare(const Schema *relation, const Atom *left, const Atom *right)
 {
     const Type *type = schema_row_columns(relation)[left->column].type;

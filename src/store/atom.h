@@ -22,6 +22,9 @@ static inline size_t stamp_index(const Schema *relation, size_t column)
 /* The live atoms of a stamped row. They borrow from it. A bare key has none. */
 Atoms atoms_of(const Store *store, const Schema *relation, Row row, Arena *arena);
 
+/* The stamped row that has this key and these atoms, which are in order. */
+Row atoms_to_row(const Store *store, const Schema *relation, Row key, Atoms atoms, Arena *arena);
+
 /* Orders two atoms of a row by their places; 0 if they have the same. */
 int atoms_compare(const Schema *relation, const Atom *left, const Atom *right);
 

@@ -7,7 +7,8 @@ ControlRecord control_record_new(Bytes key, Bytes value)
     return (ControlRecord){key, random_positive(), value};
 }
 
-Status store_scan_all(Store *store, Scan scan, PageVisitor *visit, void *context, Error *error)
+Status scan_all_with(Scanner *scanner, void *scanned, Scan scan, PageVisitor *visit, void *context,
+                     Error *error)
 {
     /* Each page is read into one arena while the other still holds the key to go on from. */
     Arena arenas[2] = {0};
@@ -19,7 +20,7 @@ Status store_scan_all(Store *store, Scan scan, PageVisitor *visit, void *context
         Arena *arena = &arenas[turn % 2];
 
         arena_rewind(arena);
-        status = store->operations->scan(store, &scan, arena, &page, error);
+        status = scanner(scanned, &scan, arena, &page, error);
         if (status == STATUS_OK && page.count > 0) {
             scan.slice.range = key_range_past(scan.slice.relation, whole, page.rows[page.count - 1],
                                               scan.reverse, arena);
@@ -29,6 +30,16 @@ Status store_scan_all(Store *store, Scan scan, PageVisitor *visit, void *context
     arena_destroy(&arenas[0]);
     arena_destroy(&arenas[1]);
     return status;
+}
+
+static Status scan_store(void *store, const Scan *scan, Arena *arena, Page *page, Error *error)
+{
+    return ((Store *)store)->operations->scan(store, scan, arena, page, error);
+}
+
+Status store_scan_all(Store *store, Scan scan, PageVisitor *visit, void *context, Error *error)
+{
+    return scan_all_with(scan_store, store, scan, visit, context, error);
 }
 
 Status store_control_each(Store *store, const char *scope, ControlVisitor *visit, void *context,

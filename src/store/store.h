@@ -29,10 +29,24 @@ typedef struct Clause {
     size_t value_count;
 } Clause;
 
+/* What a selector asks of a row, for rows that the database does not hold. */
+typedef enum PickKind {
+    PICK_OTHER,
+    PICK_VALUE,
+    PICK_TTL,
+    PICK_NESTED_TTL, /* a TTL inside something else */
+} PickKind;
+
+typedef struct Pick {
+    PickKind kind;
+    size_t column; /* its index in the row, for a value or a TTL */
+} Pick;
+
 /* With this, a row is its clustering key and then the selectors' cells. Only on a cluster. */
 typedef struct Projection {
     Clause selectors; /* each after a comma */
     size_t selector_count;
+    Pick *picks;        /* one for each selector */
     Clause filter;      /* conditions on columns outside the key, each after AND */
     const Schema *view; /* may be NULL: answers the filter in place of `viewed` */
     const Schema *viewed;
@@ -270,6 +284,12 @@ typedef Status PageVisitor(void *context, const Page *page, Error *error);
 
 /* Scans a whole slice, `scan.limit` rows at a time. Each page lasts until its visit ends. */
 Status store_scan_all(Store *store, Scan scan, PageVisitor *visit, void *context, Error *error);
+
+typedef Status Scanner(void *scanned, const Scan *scan, Arena *arena, Page *page, Error *error);
+
+/* The same, for something that is scanned as a store is. */
+Status scan_all_with(Scanner *scanner, void *scanned, Scan scan, PageVisitor *visit, void *context,
+                     Error *error);
 
 typedef Status ControlVisitor(void *context, const ControlRecord *record, Error *error);
 

@@ -12,6 +12,7 @@
 #include "runtime/fault.h"
 #include "table/bounds.h"
 #include "table/erase.h"
+#include "table/holds.h"
 #include "table/router.h"
 #include "table/staging.h"
 
@@ -70,6 +71,11 @@ static Status add_range_delete(Application *application, const Action *action, E
     Stop stop;
 
     TRY(route_for_reading(table, write->partition, arena, &route, error));
+    TRY(hold_refuse_if_held(&route, "deletes", error));
+    if (!application->actions->is_atomic) {
+        return STATUS_OK;
+    }
+
     Walk walk = {
         .table = table,
         .tenant = write->partition,
@@ -109,8 +115,7 @@ static Status stage(Application *application, const Action *action, Error *error
     if (action->write.row != NULL) {
         return staging_add(staging, &action->write, 1, error);
     }
-    return application->actions->is_atomic ? add_range_delete(application, action, error)
-                                           : STATUS_OK;
+    return add_range_delete(application, action, error);
 }
 
 /* A target that is not read from is mended before the switch, so it needs no log. */
@@ -188,7 +193,7 @@ static Status find_entries(void *argument, size_t index, Error *error)
         return STATUS_OK;
     }
     TRY(route_look_up(table, tenant, arena, &route, error));
-    if (!route_reaches(&route, HOME_BUCKETS, SPAN_ALL)) {
+    if (!route_reaches_buckets(&route, SPAN_ALL)) {
         return STATUS_OK;
     }
 

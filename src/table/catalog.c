@@ -6,12 +6,15 @@
 
 #include "runtime/fault.h"
 #include "runtime/random.h"
+#include "table/archives.h"
 #include "table/barrier.h"
 #include "table/control.h"
+#include "table/holds.h"
 #include "table/notes.h"
 #include "table/notice.h"
 #include "table/origin.h"
 #include "table/registry.h"
+#include "table/retention.h"
 
 Status catalog_find(Store *store, const char *keyspace, const char *name, Arena *arena,
                     const char **full_name, bool *found, Error *error)
@@ -73,6 +76,7 @@ static Status drop_everything(Store *store, const Definition *definition, bool k
     Relations relations = relations_of(definition, arena);
     Registration defaults;
 
+    TRY(archives_remove_all(store, definition->id, error));
     TRY(registry_read_default(store, definition->id, arena, &defaults, error));
     for (size_t i = 0; i < defaults.plain_count; i++) {
         Schema plain = relations_plain(&definition->schema, defaults.plains[i].keyspace,
@@ -89,6 +93,7 @@ static Status drop_everything(Store *store, const Definition *definition, bool k
     }
     TRY(registry_remove_all(store, definition->id, error));
     TRY(control_clear(store, definition_objections_scope(definition->id, arena), error));
+    TRY(retention_forget(store, definition->id, error));
     TRY(notices_forget_table(store, definition->id, error));
     TRY(notes_erase_table(store, definition->id, error));
     TRY(definition_remove(store, definition, error));
@@ -182,6 +187,26 @@ Status catalog_create(Store *store, const Definition *definition, Error *error)
     return status;
 }
 
+/* A hold is recorded before it looks at the table's state, so at least one of the two sees the
+ * other. */
+static Status begin_dropping(Store *store, Definition *definition, Error *error)
+{
+    TableState before = definition->state;
+    Error later;
+
+    TRY(holds_refuse_if_any(store, definition->id, "a drop", error));
+    definition->state = TABLE_DROPPING;
+    TRY(definition_write(store, definition, error));
+
+    Status status = holds_refuse_if_any(store, definition->id, "a drop", error);
+
+    if (status != STATUS_OK) {
+        definition->state = before;
+        status_ignore(definition_write(store, definition, &later)); /* the refusal says more */
+    }
+    return status;
+}
+
 static Status drop(Node *node, const char *name, bool keep_origin, Arena *arena, Error *error)
 {
     Definition definition;
@@ -190,8 +215,9 @@ static Status drop(Node *node, const char *name, bool keep_origin, Arena *arena,
     if (definition.record_version == 0) {
         return FAIL(error, "there is no table %s: pail tables lists them", name);
     }
-    definition.state = TABLE_DROPPING;
-    TRY(definition_write(node->store, &definition, error));
+    if (definition.state != TABLE_DROPPING) {
+        TRY(begin_dropping(node->store, &definition, error));
+    }
     TRY(barrier_pass(node, (News){0}, error));
     return drop_everything(node->store, &definition, keep_origin, arena, error);
 }

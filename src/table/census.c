@@ -1,6 +1,7 @@
 #include "table/census.h"
 
 #include "table/bounds.h"
+#include "table/cold.h"
 #include "table/router.h"
 #include "table/walk.h"
 
@@ -53,6 +54,13 @@ static Status add_page(void *context, const Page *page, Error *error)
     return STATUS_OK;
 }
 
+static Status count_archived(const Census *census, Tally *tally, Scan scan, Error *error)
+{
+    ColdBucket cold = {census->table, census->tenant, tally->bucket};
+
+    return scan_all_with(cold_scan, &cold, scan, add_page, tally, error);
+}
+
 static Status count_partition(void *argument, size_t index, Error *error)
 {
     Census *census = argument;
@@ -71,7 +79,9 @@ static Status count_partition(void *argument, size_t index, Error *error)
     for (; segment <= last; segment++) {
         if (makes_live(segment, &tally->bucket)) {
             scan.slice.range = bounds_of_span(table, segment->span, &census->arena);
-            TRY(store_scan_all(table->store, scan, add_page, tally, error));
+            TRY(tally->bucket.home == HOME_ARCHIVE
+                    ? count_archived(census, tally, scan, error)
+                    : store_scan_all(table->store, scan, add_page, tally, error));
         }
     }
     return STATUS_OK;
@@ -79,7 +89,9 @@ static Status count_partition(void *argument, size_t index, Error *error)
 
 static void add_tallies(Census *census, const Bucket *bucket)
 {
-    for (uint32_t shard = 0; shard < (uint32_t)bucket->cut.shards; shard++) {
+    int count = bucket->home == HOME_ARCHIVE ? 1 : bucket->cut.shards;
+
+    for (uint32_t shard = 0; shard < (uint32_t)count; shard++) {
         Tally tally = {.schema = census->table->schema, .bucket = *bucket, .shard = shard};
 
         ARENA_PUSH(&census->arena, census->tallies, census->tally_count, tally);
@@ -133,6 +145,7 @@ static Status run(Census *census, PartitionVisitor *visit, void *context, Error 
             PartitionSize partition = {
                 .bucket = bucket_name(&tally->bucket),
                 .part = bucket_part(&tally->bucket, tally->shard),
+                .home = tally->bucket.home,
                 .size = tally->size,
             };
 

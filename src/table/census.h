@@ -7,6 +7,7 @@
 typedef struct PartitionSize {
     Label bucket;
     int64_t part;
+    Home home;
     Size size; /* the bytes are those of the rows' values, without the tenant */
 } PartitionSize;
 

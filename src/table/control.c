@@ -10,6 +10,7 @@ static const char *const home_names[HOME_COUNT] = {
     [HOME_BUCKETS] = "buckets",
     [HOME_ORIGIN] = "origin",
     [HOME_PLAIN] = "plain",
+    [HOME_ARCHIVE] = "archive",
 };
 
 Status control_decode(const ControlRecord *record, json_t **object, Error *error)

@@ -301,21 +301,23 @@ static Status delete_in_listed(void *context, const Page *page, Error *error)
 }
 
 /* The record lasts as long as a plain table would keep the tombstone, and at least the default. */
-static Status record_then_delete(Deletion *deletion, int64_t newest_generation, Arena *arena,
-                                 Error *error)
+static Status record_then_delete(Deletion *deletion, const Route *route, Arena *arena, Error *error)
 {
     Table *table = deletion->table;
     Store *store = table->store;
     int32_t life = MAX_OF(schema_tombstone_life(table->schema), DEFAULT_TOMBSTONE_LIFE);
+    /* An object keeps the rows, so only the record hides them. */
+    bool hides_archived =
+        route_reaches(route, HOME_ARCHIVE, bounds_span(table, deletion->range, arena));
     Buffer bounds = {0};
 
     key_range_pack(deletion->range, &bounds);
     Cell *row =
         new_row(DELETES_GENERATION, deletion->timestamp, buffer_finish(&bounds, arena), arena);
     Write record = {deletion->tenant, row, clock_write_time(),
-                    life > LONGEST_TTL ? TTL_NONE : life};
+                    life > LONGEST_TTL || hides_archived ? TTL_NONE : life};
 
-    row[DIRECTORY_NEWEST] = cell_of_bigint(arena, newest_generation);
+    row[DIRECTORY_NEWEST] = cell_of_bigint(arena, route_newest_generation(route));
     row[DIRECTORY_TRUNCATIONS] =
         cell_of_integer(arena, sizeof(int32_t), table->definition.truncations);
     TRY(store->operations->write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM,
@@ -328,11 +330,86 @@ static Status record_then_delete(Deletion *deletion, int64_t newest_generation, 
 }
 
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
-                        int64_t newest_generation, Consistency consistency, Error *error)
+                        const Route *route, Consistency consistency, Error *error)
 {
     Deletion deletion = {table, tenant, range, timestamp, consistency, INT64_MAX};
     Arena arena = {0};
-    Status status = record_then_delete(&deletion, newest_generation, &arena, error);
+    Status status = record_then_delete(&deletion, route, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+typedef struct Recall {
+    const Table *table;
+    int64_t generation;
+    KeyRange range;
+    Arena *arena;
+    RecordedDelete *deletes;
+    size_t count;
+} Recall;
+
+static Status recall_page(void *context, const Page *page, Error *error)
+{
+    Recall *recall = context;
+
+    for (const Row *record = page->rows; record < page->rows + page->count; record++) {
+        RecordedDelete recorded = {.timestamp = cell_integer((*record)[DIRECTORY_START])};
+
+        if (cell_integer((*record)[DIRECTORY_NEWEST]) < recall->generation ||
+            cell_integer((*record)[DIRECTORY_TRUNCATIONS]) <
+                recall->table->definition.truncations) {
+            continue;
+        }
+        if (!key_range_unpack(recall->table->schema,
+                              arena_copy(recall->arena, (*record)[DIRECTORY_BOUNDS]), recall->arena,
+                              &recorded.range)) {
+            return FAIL(error, "a delete recorded in the directory is damaged");
+        }
+        if (!key_range_is_empty(key_range_intersect(recorded.range, recall->range))) {
+            ARENA_PUSH(recall->arena, recall->deletes, recall->count, recorded);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status directory_read_deletes(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
+                              Arena *arena, RecordedDelete **deletes, size_t *count, Error *error)
+{
+    Recall recall = {table, generation, range, arena};
+
+    TRY(store_scan_all(table->store, scan_of(table, tenant, range_of_deletes(table, arena)),
+                       recall_page, &recall, error));
+    *deletes = recall.deletes;
+    *count = recall.count;
+    return STATUS_OK;
+}
+
+typedef struct Visits {
+    BucketVisitor *visit;
+    void *context;
+} Visits;
+
+static Status visit_page(void *context, const Page *page, Error *error)
+{
+    const Visits *visits = context;
+
+    for (size_t i = 0; i < page->count; i++) {
+        Bucket bucket;
+
+        TRY(bucket_of(page->rows[i], &bucket, error));
+        TRY(visits->visit(visits->context, &bucket, error));
+    }
+    return STATUS_OK;
+}
+
+Status directory_each(Table *table, const Cell *tenant, BucketVisitor *visit, void *context,
+                      Error *error)
+{
+    Arena arena = {.is_small = true};
+    KeyRange entries = {range_of_deletes(table, &arena).end, key_range_all().end};
+    Status status = store_scan_all(table->store, scan_of(table, tenant, entries), visit_page,
+                                   &(Visits){visit, context}, error);
 
     arena_destroy(&arena);
     return status;

@@ -5,6 +5,7 @@
 #ifndef PAIL_TABLE_DIRECTORY_H
 #define PAIL_TABLE_DIRECTORY_H
 
+#include "table/route.h"
 #include "table/table.h"
 
 typedef struct Opening {
@@ -39,10 +40,25 @@ Status directory_list(Table *table, const BucketQuery *query, Arena *arena, Buck
 
 /*
  * Deletes a range in every bucket, the older generations first. It also reaches buckets that are
- * opened later, up to `newest_generation`.
+ * opened later, up to the newest generation of the route.
  */
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
-                        int64_t newest_generation, Consistency consistency, Error *error);
+                        const Route *route, Consistency consistency, Error *error);
+
+typedef struct RecordedDelete {
+    KeyRange range;
+    int64_t timestamp;
+} RecordedDelete;
+
+/* Those that reach a generation and some of a range, in the arena. */
+Status directory_read_deletes(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
+                              Arena *arena, RecordedDelete **deletes, size_t *count, Error *error);
+
+typedef Status BucketVisitor(void *context, const Bucket *bucket, Error *error);
+
+/* Every bucket of every generation, whether a layout uses it or not. Needs no request. */
+Status directory_each(Table *table, const Cell *tenant, BucketVisitor *visit, void *context,
+                      Error *error);
 
 Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, bool *listed,
                      Error *error);

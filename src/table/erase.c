@@ -13,10 +13,12 @@
 #include "runtime/shown.h"
 #include "table/barrier.h"
 #include "table/bounds.h"
+#include "table/holds.h"
 #include "table/references.h"
 #include "table/router.h"
 #include "table/row_limits.h"
 #include "table/stream.h"
+#include "table/thaw.h"
 
 /* Beyond this, one tombstone for all of a reference's entries is worth a barrier. */
 enum { MOST_SINGLE_ENTRIES = 1000 };
@@ -47,11 +49,11 @@ static Status delete_range(void *argument, Error *error)
     Route route;
 
     TRY(route_for_reading(table, slice.partition, &erasure->arena, &route, error));
+    TRY(hold_refuse_if_held(&route, "deletes", error));
     if (table->definition.adopted) {
         TRY(erase_slices(erasure, &slice, 1, error));
     }
-    TRY(directory_delete(table, slice.partition, slice.range, erasure->timestamp,
-                         route_newest_generation(&route),
+    TRY(directory_delete(table, slice.partition, slice.range, erasure->timestamp, &route,
                          read_consistency(table, erasure->selection), error));
     meter_count_delete(table->node->meter, table, slice.partition,
                        bounds_span(table, slice.range, &erasure->arena));
@@ -67,6 +69,8 @@ static Status delete_rows_in(Erasure *erasure, Layout layout, Error *error)
     Slice *slices = ARENA_ARRAY(&erasure->arena, Slice, erasure->rows->count);
     size_t count = 0;
 
+    TRY(thaw_wherever(erasure->table, erasure->selection->tenant, layout, erasure->rows->rows,
+                      erasure->rows->count, error));
     for (size_t i = 0; i < erasure->rows->count; i++) {
         count += table_row_slice(erasure->table, erasure->selection->tenant, layout,
                                  erasure->rows->rows[i], &erasure->arena, &slices[count]);
@@ -83,6 +87,7 @@ static Status delete_rows(void *argument, Error *error)
 
     arena_rewind(arena);
     TRY(route_for_reading(erasure->table, erasure->selection->tenant, arena, &route, error));
+    TRY(hold_refuse_if_held(&route, "deletes", error));
 
     Layout sources = route.layout;
     for (size_t i = 0; i < route.passage_count; i++) {

@@ -62,9 +62,8 @@ static Status fetch_hit(void *argument, size_t index, Error *error)
     Page page;
 
     scan.projection = query->projection;
-    table_row_slice(table, query->tenant, query->layout, search->hits[index], search->arena,
-                    &scan.slice);
-    TRY(table->store->operations->scan(table->store, &scan, search->arena, &page, error));
+    TRY(page_read_row(table, query->tenant, query->layout, search->hits[index], scan, search->arena,
+                      &page, error));
     search->hits[index] = page.count > 0 ? page.rows[0] : NULL;
     return STATUS_OK;
 }
@@ -156,8 +155,8 @@ Status find_page(Table *table, const PageQuery *query, Cell reference, const Rou
             take_stretch(query->layout, &left, bounds_go_back(table, query->reverse), &home);
         KeyRange range = key_range_intersect(query->range, bounds_of_span(table, span, arena));
 
-        TRY(home == HOME_BUCKETS ? search_entries(&search, range, error)
-                                 : filter_rows(&search, range, error));
+        TRY(home_has_buckets(home) ? search_entries(&search, range, error)
+                                   : filter_rows(&search, range, error));
     }
     return STATUS_OK;
 }

@@ -33,6 +33,9 @@ static Status fill(Merge *merge, Source *source, size_t limit, Error *error)
     }
     scan->limit = limit;
     source->taken = 0;
+    if (merge->scanner != NULL) {
+        return merge->scanner(merge->context, scan, merge->arena, &source->page, error);
+    }
     return merge->store->operations->scan(merge->store, scan, merge->arena, &source->page, error);
 }
 

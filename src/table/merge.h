@@ -11,6 +11,10 @@ typedef struct Merge {
     Arena *arena; /* holds the rows */
     Source *sources;
     size_t source_count;
+
+    /* If not NULL, this scans in place of the store. */
+    Scanner *scanner;
+    void *context;
 } Merge;
 
 /* The scans share their relation and direction. Their limits are ignored. */

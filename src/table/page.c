@@ -5,6 +5,7 @@
 #include "table/page.h"
 
 #include "table/bounds.h"
+#include "table/cold.h"
 #include "table/merge.h"
 
 enum {
@@ -41,6 +42,15 @@ static Merge merge_shards(const PageRead *page, const Stop *stop)
         .projection = page->query->projection,
     };
 
+    if (stop->bucket.home == HOME_ARCHIVE) {
+        ColdBucket *cold = ARENA_NEW(page->arena, ColdBucket);
+
+        *cold = (ColdBucket){table, page->query->tenant, stop->bucket};
+        merge.scanner = cold_scan;
+        merge.context = cold;
+        merge_add(&merge, scan);
+        return merge;
+    }
     for (uint32_t shard = 0; shard < (uint32_t)stop->bucket.cut.shards; shard++) {
         scan.slice.partition =
             table_data_partition(table, page->query->tenant, &stop->bucket, shard, page->arena);
@@ -80,7 +90,8 @@ static Status drain(PageRead *page, const Stop *stop, Merge *merge, Error *error
         ARENA_PUSH(page->arena, rows->rows, rows->count, row);
         rows->bytes += cells_size(row, row_size);
     }
-    if (page->query->counted != NULL && rows->count > before.rows) {
+    if (page->query->counted != NULL && rows->count > before.rows &&
+        stop->bucket.home != HOME_ARCHIVE) {
         count_scan(page, stop, (Size){rows->count - before.rows, rows->bytes - before.bytes});
     }
     return STATUS_OK;
@@ -149,6 +160,20 @@ Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows,
         }
     }
     return read_waves(table, query, NULL, arena, rows, error);
+}
+
+Status page_read_row(Table *table, const Cell *tenant, Layout layout, Row key, Scan scan,
+                     Arena *arena, Page *page, Error *error)
+{
+    Instant instant = table_instant_of(table, key);
+    ColdBucket cold = {table, tenant,
+                       segment_bucket_at(layout_segment_at(layout, instant), instant)};
+
+    table_row_slice(table, tenant, layout, key, arena, &scan.slice);
+    if (cold.bucket.home == HOME_ARCHIVE) {
+        return cold_scan(&cold, &scan, arena, page, error);
+    }
+    return table->store->operations->scan(table->store, &scan, arena, page, error);
 }
 
 size_t page_size_for(const Table *table, size_t count, size_t bytes, size_t memory)

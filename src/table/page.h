@@ -36,6 +36,10 @@ static inline size_t page_row_size(const Table *table, const PageQuery *query)
 /* Inside a request. A page of large rows is short. The rows live in the arena. May yield. */
 Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error);
 
+/* The same for the one row that has this key. The scan's slice is filled in. */
+Status page_read_row(Table *table, const Cell *tenant, Layout layout, Row key, Scan scan,
+                     Arena *arena, Page *page, Error *error);
+
 /* How many rows like these take about `memory` bytes. A database can only be asked for rows. */
 size_t page_size_for(const Table *table, size_t count, size_t bytes, size_t memory);
 

@@ -37,6 +37,17 @@ static Status add_to_bucket(Placement *placement, const Bucket *bucket, const Wr
     return well_formed ? STATUS_OK : FAIL(error, "a row's key is malformed");
 }
 
+static void add_thaw(Placement *placement, const Opening *opening, const Write *rows, size_t count)
+{
+    Row *keys = ARENA_ARRAY(placement->arena, Row, count);
+
+    for (size_t i = 0; i < count; i++) {
+        keys[i] = rows[i].row;
+    }
+    ARENA_PUSH(placement->arena, placement->thaws, placement->thaw_count,
+               ((Thaw){{placement->table, opening->tenant, opening->bucket}, keys, count}));
+}
+
 Status placement_add(Placement *placement, Layout layout, const Write *rows, size_t count,
                      Error *error)
 {
@@ -57,7 +68,7 @@ Status placement_add(Placement *placement, Layout layout, const Write *rows, siz
         while (next < count && span_contains(live, table_instant_of(table, rows[next].row))) {
             next++;
         }
-        if (segment->home == HOME_BUCKETS) {
+        if (home_has_buckets(segment->home)) {
             ARENA_PUSH(placement->arena, placement->openings, placement->opening_count, opening);
         }
         if (placement->writes[segment->home] == NULL) {
@@ -65,8 +76,12 @@ Status placement_add(Placement *placement, Layout layout, const Write *rows, siz
                 arena_allocate(placement->arena, placement->most_rows * sizeof(Write));
         }
         TRY(add_to_bucket(placement, &opening.bucket, rows + first, next - first, error));
-        meter_count_rows(table->node->meter, table, &opening.bucket, rows + first, next - first,
-                         placement->has_copies);
+        if (segment->home == HOME_ARCHIVE) {
+            add_thaw(placement, &opening, rows + first, next - first);
+        } else {
+            meter_count_rows(table->node->meter, table, &opening.bucket, rows + first, next - first,
+                             placement->has_copies);
+        }
     }
     return STATUS_OK;
 }
@@ -76,8 +91,12 @@ Status placement_open(Placement *placement, Error *error)
     if (placement->opening_count == 0) {
         return STATUS_OK;
     }
-    return directory_open(placement->table, placement->openings, placement->opening_count,
-                          placement->arena, error);
+    TRY(directory_open(placement->table, placement->openings, placement->opening_count,
+                       placement->arena, error));
+    for (size_t i = 0; i < placement->thaw_count; i++) {
+        TRY(thaw_rows(&placement->thaws[i], error));
+    }
+    return STATUS_OK;
 }
 
 Status placement_write(const Placement *placement, Consistency consistency, Error *error)

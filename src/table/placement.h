@@ -3,6 +3,7 @@
 #define PAIL_TABLE_PLACEMENT_H
 
 #include "table/directory.h"
+#include "table/thaw.h"
 
 /* Starts zeroed, but for the first four. */
 typedef struct Placement {
@@ -14,6 +15,8 @@ typedef struct Placement {
     size_t counts[HOME_COUNT];
     Opening *openings;
     size_t opening_count;
+    Thaw *thaws;
+    size_t thaw_count;
 } Placement;
 
 /* Adds rows whose `partition` is one tenant. Those in time that the layout lacks are left out. */

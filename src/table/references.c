@@ -178,6 +178,7 @@ typedef struct Sweep {
     Table *table;
     KeyRange range;
     int64_t timestamp;
+    uint64_t *count; /* if not NULL, the entries are only counted */
     Slice slots[SLOTS_PER_STEP];
 } Sweep;
 
@@ -190,6 +191,10 @@ static Status erase_slices(const Sweep *sweep, const Slice *slices, size_t count
 {
     Table *table = sweep->table;
 
+    if (sweep->count != NULL) {
+        *sweep->count += count;
+        return STATUS_OK;
+    }
     return table->store->operations->erase(table->store, slices, count, sweep->timestamp,
                                            table->node->settings.consistency, error);
 }
@@ -247,7 +252,7 @@ static Status sweep_slots(Sweep *sweep, const Cell *tenant, uint32_t slot_count,
 
             sweep->slots[i] = (Slice){&table->relations.references, partition, key_range_all()};
         }
-        if (key_range_is_all(sweep->range)) {
+        if (key_range_is_all(sweep->range) && sweep->count == NULL) {
             TRY(erase_slices(sweep, sweep->slots, count, error));
         } else {
             TRY(tasks_run(count, width, sweep_slot, sweep, error));
@@ -256,19 +261,30 @@ static Status sweep_slots(Sweep *sweep, const Cell *tenant, uint32_t slot_count,
     return STATUS_OK;
 }
 
-Status references_erase_range(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
-                              Error *error)
+static Status sweep_tenant(Sweep *sweep, const Cell *tenant, Error *error)
 {
-    Sweep sweep = {.table = table, .range = range, .timestamp = timestamp};
     Arena route_arena = {0};
     Arena step_arena = {0};
     Route route;
-    Status status = route_look_up(table, tenant, &route_arena, &route, error);
+    Status status = route_look_up(sweep->table, tenant, &route_arena, &route, error);
 
     for (size_t i = 0; status == STATUS_OK && i < route.slot_count_count; i++) {
-        status = sweep_slots(&sweep, tenant, route.slot_counts[i], &step_arena, error);
+        status = sweep_slots(sweep, tenant, route.slot_counts[i], &step_arena, error);
     }
     arena_destroy(&route_arena);
     arena_destroy(&step_arena);
     return status;
+}
+
+Status references_erase_range(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
+                              Error *error)
+{
+    return sweep_tenant(&(Sweep){table, range, timestamp}, tenant, error);
+}
+
+Status references_count_range(Table *table, const Cell *tenant, KeyRange range, uint64_t *count,
+                              Error *error)
+{
+    *count = 0;
+    return sweep_tenant(&(Sweep){table, range, .count = count}, tenant, error);
 }

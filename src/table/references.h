@@ -43,4 +43,8 @@ Status references_write(Table *table, const Entries *entries, Consistency consis
 Status references_erase_range(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
                               Error *error);
 
+/* Counts those entries. */
+Status references_count_range(Table *table, const Cell *tenant, KeyRange range, uint64_t *count,
+                              Error *error);
+
 #endif

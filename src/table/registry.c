@@ -139,6 +139,7 @@ static json_t *to_json(const Registration *registration)
         field_set_string(item, "keyspace", registration->plains[i].keyspace);
         field_set_string(item, "name", registration->plains[i].name);
     }
+    field_set_flag(object, "held", registration->is_held);
     if (registration->changing) {
         field_set_flag(object, "changing", true);
         field_set_integer(object, "fence_from", registration->fence.from);
@@ -170,6 +171,7 @@ static bool from_json(json_t *object, Arena *arena, Registration *record)
     Fields fields = {.object = object, .arena = arena};
 
     record->overrides = field_layout(&fields, "segments");
+    record->is_held = field_flag(&fields, "held");
     record->changing = field_flag(&fields, "changing");
     record->fence.from = field_integer(&fields, "fence_from");
     record->fence.to = field_integer(&fields, "fence_to");

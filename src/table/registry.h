@@ -62,6 +62,8 @@ typedef struct Registration {
     size_t slot_count_count;
     PlainName *plains; /* the default's: each table that a release has used, the current last */
     size_t plain_count;
+    bool is_held; /* see holds.h */
+
     /* A recut is under way, so the record must not be cached. See recut.c. */
     bool changing;
     Span fence; /* the time that the recut needs to be empty */

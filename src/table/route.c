@@ -112,6 +112,7 @@ Route route_resolve(const Definition *definition, const Registration *defaults,
         }
     }
     resolve_slots(own, arena, &route);
+    route.is_held = own->is_held;
     return route;
 }
 

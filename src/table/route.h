@@ -21,6 +21,7 @@ typedef struct Route {
     const uint32_t *slot_counts; /* each that the tenant has had */
     size_t slot_count_count;
     uint32_t entry_slot_count; /* the one for new entries */
+    bool is_held;
 } Route;
 
 /* No I/O in this file. Results live in the arena, and may borrow from the arguments. */
@@ -49,6 +50,12 @@ const Passage *route_passage(const Route *route, int64_t generation);
 
 /* Whether any of the span is at this home, on either side of a move too. */
 bool route_reaches(const Route *route, Home home, Span span);
+
+/* Whether rows of the span may have reference entries. */
+static inline bool route_reaches_buckets(const Route *route, Span span)
+{
+    return route_reaches(route, HOME_BUCKETS, span) || route_reaches(route, HOME_ARCHIVE, span);
+}
 
 /* The newest generation that a write or delete under this route reaches. */
 int64_t route_newest_generation(const Route *route);

@@ -2,6 +2,7 @@
 
 #include "runtime/fault.h"
 #include "runtime/metrics.h"
+#include "table/holds.h"
 #include "table/router.h"
 #include "table/row_limits.h"
 
@@ -67,6 +68,24 @@ static bool is_read_from(const Run *run, Layout side)
            segment->generation == layout_segment_at(run->route.layout, run->span.from)->generation;
 }
 
+static Status check_hold(const Table *table, const Run *run, bool deletes, Error *error)
+{
+    if (deletes) {
+        return hold_refuse_if_held(&run->route, "deletes", error);
+    }
+    for (size_t i = 0; run->route.is_held && i < run->count; i++) {
+        if (run->rows[i].ttl > 0) {
+            return hold_refuse_if_held(&run->route, "writes with a TTL", error);
+        }
+        if (run->rows[i].ttl == TTL_DEFAULT && schema_default_ttl(table->schema) > 0) {
+            return hold_refuse_if_held(
+                &run->route, "writes with the table's default TTL, but not those with a TTL of 0",
+                error);
+        }
+    }
+    return STATUS_OK;
+}
+
 static Status place_run(Staging *staging, const Run *run, Error *error)
 {
     Table *table = staging->table;
@@ -74,12 +93,13 @@ static Status place_run(Staging *staging, const Run *run, Error *error)
     Layout first;
     Layout second;
 
+    TRY(check_hold(table, run, deletes, error));
     route_for_writes(&run->route, deletes, staging->arena, &first, &second);
     staging->rows_read_from_second += is_read_from(run, second);
     TRY(placement_add(&staging->first, first, run->rows, run->count, error));
     TRY(placement_add(&staging->second, second, run->rows, run->count, error));
     if (deletes || table->definition.reference == NULL ||
-        !route_reaches(&run->route, HOME_BUCKETS, run->span)) {
+        !route_reaches_buckets(&run->route, run->span)) {
         return STATUS_OK;
     }
     return references_collect(table, &run->route, run->rows, run->count, staging->arena,

@@ -1,5 +1,6 @@
 #include "table/table.h"
 
+#include "archive/library.h"
 #include "table/glance.h"
 #include "table/router.h"
 
@@ -32,6 +33,7 @@ static Table *table_new(Node *node, const char *name)
     table->router = router_new();
     table->opened = opened_buckets_new();
     table->glances = glances_new();
+    table->library = library_new(&table->definition.schema);
     return table;
 }
 
@@ -77,6 +79,7 @@ void table_close(Table *table)
         router_free(table->router);
         free(table->opened);
         free(table->glances);
+        library_free(table->library);
         arena_destroy(&table->arena);
         free(table);
     }
@@ -172,7 +175,7 @@ const Cell *table_partition_key(const Table *table, const Cell *tenant, Cell fir
 const Cell *table_data_partition(const Table *table, const Cell *tenant, const Bucket *bucket,
                                  uint32_t shard, Arena *arena)
 {
-    if (bucket->home != HOME_BUCKETS) {
+    if (!home_has_buckets(bucket->home)) {
         return tenant;
     }
 
@@ -183,7 +186,7 @@ const Cell *table_data_partition(const Table *table, const Cell *tenant, const B
 
 const Schema *table_relation(const Table *table, Home home)
 {
-    if (home == HOME_BUCKETS) {
+    if (home_has_buckets(home)) {
         return &table->relations.data;
     }
     return home == HOME_ORIGIN ? table->schema : &table->plain;

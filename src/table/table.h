@@ -8,6 +8,7 @@
 typedef struct Router Router;
 typedef struct OpenedBuckets OpenedBuckets;
 typedef struct Glances Glances;
+typedef struct Library Library;
 
 typedef struct Table {
     Node *node;
@@ -24,6 +25,7 @@ typedef struct Table {
     Router *router;
     OpenedBuckets *opened;
     Glances *glances;
+    Library *library;
     /* Columns have been added or dropped. It still serves those that remain; a move needs all. */
     bool is_outdated;
     bool is_foreign; /* see table_borrow */

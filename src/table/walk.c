@@ -32,7 +32,7 @@ static Status list_more(Walk *walk, Error *error)
 
     walk->segment = segment;
     walk->taken = 0;
-    if (segment->home != HOME_BUCKETS || walk->guessing == GUESS_FIRST ||
+    if (!home_has_buckets(segment->home) || walk->guessing == GUESS_FIRST ||
         (walk->guessing == GUESS_IF_NARROW && is_within_two_buckets(segment->cut.width, span))) {
         *listed = (BucketList){ARENA_NEW(walk->arena, Bucket), 1, true};
         listed->buckets[0] = segment_bucket_at(segment, nearest);
@@ -60,5 +60,6 @@ Status walk_next(Walk *walk, Stop *stop, Error *error)
         TRY(list_more(walk, error));
     }
     *stop = (Stop){walk->listed.buckets[walk->taken++], walk->segment};
+    stop->bucket.home = walk->segment->home; /* the directory does not say */
     return STATUS_OK;
 }

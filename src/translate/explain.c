@@ -45,7 +45,7 @@ static Status show(Explainer *explainer, Opened opened, Error *error)
 
 static Status show_bucket(Explainer *explainer, const Bucket *bucket, uint32_t shard, Error *error)
 {
-    bool is_bucket = bucket->home == HOME_BUCKETS;
+    bool is_bucket = home_has_buckets(bucket->home);
     Label label =
         is_bucket ? bucket_label(bucket->cut.width, bucket->span.from) : home_label(bucket->home);
     Opened opened = {explainer->read.tenant, table_relation(explainer->table, bucket->home),
@@ -163,14 +163,13 @@ static Status show_search(Explainer *explainer, Error *error)
     const Route *route = &explainer->route;
     Span span = bounds_span(explainer->table, explainer->read.range, explainer->arena);
 
-    for (Home home = HOME_ORIGIN; home < HOME_COUNT; home++) {
+    for (Home home = HOME_ORIGIN; home <= HOME_PLAIN; home++) {
         if (layout_find(layout_at_home(route->layout, home, explainer->arena), span, false) !=
             NULL) {
             TRY(show_bucket(explainer, &(Bucket){.home = home}, 0, error));
         }
     }
-    if (layout_find(layout_at_home(route->layout, HOME_BUCKETS, explainer->arena), span, false) ==
-        NULL) {
+    if (layout_find(layout_in_buckets(route->layout, explainer->arena), span, false) == NULL) {
         return STATUS_OK;
     }
     for (size_t i = 0; i < route->slot_count_count; i++) {
@@ -253,7 +252,7 @@ static Status show_action(Explainer *explainer, const Write *write, Error *error
     route_for_writes(&explainer->route, deletes, explainer->arena, &sides[0], &sides[1]);
     if (!deletes && table->definition.reference != NULL &&
         cell_has_value(write->row[table_reference_index(table)]) &&
-        route_reaches(&explainer->route, HOME_BUCKETS, SPAN_ALL)) {
+        route_reaches_buckets(&explainer->route, SPAN_ALL)) {
         TRY(show_slot(explainer, explainer->route.entry_slot_count,
                       write->row[table_reference_index(table)], error));
     }

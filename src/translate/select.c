@@ -1,5 +1,7 @@
 #include "translate/select.h"
 
+#include "cql/lexer.h"
+
 typedef struct Compiler {
     Select *select;
     Arena *arena;
@@ -19,6 +21,35 @@ static const Type *type_of_wire_id(uint16_t id)
     return id > 0 && id < COUNT_OF(kinds) ? type_native(kinds[id]) : NULL;
 }
 
+static Pick pick_of(const Compiler *compiler, const Selector *selector, bool as_json)
+{
+    const Schema *schema = compiler->select->table->schema;
+    Lexer lexer = lexer_of(selector->value.text);
+    const char *name = selector->column;
+    bool has_ttl = false;
+    Error unused;
+
+    for (Lexer next = lexer;
+         name == NULL && next.token.kind != TOKEN_END && next.token.kind != TOKEN_UNCLOSED;) {
+        if (lexer_accept(&next, "ttl")) {
+            has_ttl |= lexer_is_at(&next, "(");
+        } else {
+            lexer_advance(&next);
+        }
+    }
+
+    bool is_ttl = has_ttl && lexer_accept(&lexer, "ttl") && lexer_accept(&lexer, "(") &&
+                  lexer_name(&lexer, compiler->arena, &name, &unused) == STATUS_OK &&
+                  lexer_accept(&lexer, ")") && lexer.token.kind == TOKEN_END;
+    const Column *column =
+        name == NULL || as_json || has_ttl != is_ttl ? NULL : schema_column(schema, name);
+
+    if (column == NULL || column < schema->columns + schema_key_size(schema)) {
+        return (Pick){has_ttl ? PICK_NESTED_TTL : PICK_OTHER};
+    }
+    return (Pick){is_ttl ? PICK_TTL : PICK_VALUE, (size_t)(column - schema_row_columns(schema))};
+}
+
 static void ask_database(Compiler *compiler, const Selector *selector, bool as_json,
                          ResultColumn *column)
 {
@@ -36,7 +67,9 @@ static void ask_database(Compiler *compiler, const Selector *selector, bool as_j
         ARENA_PUSH(compiler->arena, select->markers, select->marker_count,
                    selector->value.first_marker + i);
     }
-    column->index = select->table->schema->clustering_count + select->projection.selector_count++;
+    column->index = select->table->schema->clustering_count + select->projection.selector_count;
+    ARENA_PUSH(compiler->arena, select->projection.picks, select->projection.selector_count,
+               pick_of(compiler, selector, as_json));
 }
 
 static Status place_column(Compiler *compiler, const Selector *selector, ResultColumn *column,

@@ -1,0 +1,326 @@
+/*
+ * libcurl signs the URL as it is written, and older ones send no hash of the body. So queries are
+ * put in their canonical form here, and both of the body's checksums are set by hand.
+ */
+#include "archive/s3.h"
+
+#include <curl/curl.h>
+#include <inttypes.h>
+#include <openssl/evp.h>
+#include <pthread.h>
+#include <unistd.h>
+
+enum {
+    ATTEMPTS = 4,
+    FIRST_PAUSE_MICROS = 200000,
+    CONNECT_SECONDS = 10,
+    STALL_SECONDS = 20,
+    MOST_IDLE_HANDLES = 16,
+    HTTP_PARTIAL = 206,
+    HTTP_REDIRECTS = 300,
+    HTTP_NOT_FOUND = 404,
+    HTTP_BAD_RANGE = 416,
+    HTTP_SERVER_ERRORS = 500,
+};
+
+typedef struct Transfer {
+    const char *method;
+    const char *url;
+    const char *query; /* NULL unless the request is for the bucket */
+    const char *range;
+    Bytes content;
+
+    Arena arena;
+    struct curl_slist *headers;
+    Buffer answer;
+    long status;
+} Transfer;
+
+/* A handle keeps its connection. */
+static struct {
+    pthread_mutex_t lock;
+    bool is_ready;
+    CURL *idle[MOST_IDLE_HANDLES];
+    size_t count;
+} pool = {PTHREAD_MUTEX_INITIALIZER};
+
+static CURL *take_handle(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    pool.is_ready = pool.is_ready || curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+
+    CURL *handle = pool.count > 0 ? pool.idle[--pool.count] : curl_easy_init();
+
+    pthread_mutex_unlock(&pool.lock);
+    return memory_check(handle);
+}
+
+static void give_back(CURL *handle)
+{
+    curl_easy_reset(handle);
+    pthread_mutex_lock(&pool.lock);
+    if (pool.count < MOST_IDLE_HANDLES) {
+        pool.idle[pool.count++] = handle;
+    } else {
+        curl_easy_cleanup(handle);
+    }
+    pthread_mutex_unlock(&pool.lock);
+}
+
+bool s3_is_plain(const char *url)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-/";
+    const char *path = url + strlen(S3_SCHEME);
+
+    return path[strspn(path, allowed)] == '\0' && path[0] != '\0' &&
+           strchr("./", path[0]) == NULL && strstr(path, "//") == NULL &&
+           strstr(path, "/.") == NULL;
+}
+
+static const char *variable(const char *name, const char *otherwise)
+{
+    const char *value = getenv(name);
+
+    return value != NULL && value[0] != '\0' ? value : otherwise;
+}
+
+static const char *region(void)
+{
+    return variable("AWS_REGION", variable("AWS_DEFAULT_REGION", "us-east-1"));
+}
+
+/* AWS has the bucket in the host's name, unless it has dots. Other stores have it in the path. */
+static const char *address_of(Transfer *transfer)
+{
+    const char *endpoint = variable("AWS_ENDPOINT_URL_S3", variable("AWS_ENDPOINT_URL", NULL));
+    const char *bucket = transfer->url + strlen(S3_SCHEME);
+    int size = (int)strcspn(bucket, "/");
+    const char *rest = transfer->query != NULL ? transfer->query : bucket + size;
+    Arena *arena = &transfer->arena;
+
+    if (endpoint == NULL && memchr(bucket, '.', (size_t)size) == NULL) {
+        return arena_printf(arena, "https://%.*s.s3.%s.amazonaws.com%s%s", size, bucket, region(),
+                            rest[0] == '/' ? "" : "/", rest);
+    }
+    endpoint =
+        endpoint != NULL ? endpoint : arena_printf(arena, "https://s3.%s.amazonaws.com", region());
+    return arena_printf(arena, "%s%s%.*s%s", endpoint,
+                        endpoint[strlen(endpoint) - 1] == '/' ? "" : "/", size, bucket, rest);
+}
+
+static void add_header(Transfer *transfer, const char *name, const char *value)
+{
+    const char *line = arena_printf(&transfer->arena, "%s: %s", name, value);
+
+    transfer->headers = memory_check(curl_slist_append(transfer->headers, line));
+}
+
+static void add_headers(Transfer *transfer)
+{
+    const char *session = variable("AWS_SESSION_TOKEN", NULL);
+    Bytes content = transfer->content;
+    uint8_t digest[EVP_MAX_MD_SIZE];
+    uint8_t encoded[2 * EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+    Buffer hex = {0};
+
+    EVP_Digest(content.data, content.size, digest, &size, EVP_sha256(), NULL);
+    buffer_add_hex(&hex, bytes_of(digest, size));
+    add_header(transfer, "x-amz-content-sha256", buffer_finish_string(&hex, &transfer->arena));
+    if (session != NULL) {
+        add_header(transfer, "x-amz-security-token", session);
+    }
+    if (content.size > 0) {
+        EVP_Digest(content.data, content.size, digest, &size, EVP_md5(), NULL);
+        EVP_EncodeBlock(encoded, digest, (int)size);
+        add_header(transfer, "Content-MD5", (const char *)encoded);
+        add_header(transfer, "Content-Type", "application/octet-stream");
+    }
+}
+
+static size_t take_answer(char *data, size_t one, size_t size, void *answer)
+{
+    if (((Buffer *)answer)->size + size > VAULT_LARGEST_WHOLE) {
+        return 0;
+    }
+    buffer_add(answer, bytes_of(data, one * size));
+    return size;
+}
+
+static void configure(Transfer *transfer, CURL *handle, const char *key, const char *secret)
+{
+    curl_easy_setopt(handle, CURLOPT_URL, address_of(transfer));
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, transfer->method);
+    curl_easy_setopt(handle, CURLOPT_AWS_SIGV4,
+                     arena_printf(&transfer->arena, "aws:amz:%s:s3", region()));
+    curl_easy_setopt(handle, CURLOPT_USERNAME, key);
+    curl_easy_setopt(handle, CURLOPT_PASSWORD, secret);
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, transfer->headers);
+    curl_easy_setopt(handle, CURLOPT_RANGE, transfer->range);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_answer);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer->answer);
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    if (variable("AWS_CA_BUNDLE", NULL) != NULL) {
+        curl_easy_setopt(handle, CURLOPT_CAINFO, getenv("AWS_CA_BUNDLE"));
+    }
+    if (transfer->content.size > 0) {
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)transfer->content.size);
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, transfer->content.data);
+    }
+}
+
+/* The text that follows the next such tag, which it passes. NULL if there is none. */
+static const char *take_element(Bytes *xml, const char *tag, Arena *arena)
+{
+    const uint8_t *start = memmem(xml->data, xml->size, tag, strlen(tag));
+
+    if (start == NULL) {
+        return NULL;
+    }
+    *xml = bytes_after(*xml, (size_t)(start - xml->data) + strlen(tag));
+
+    const uint8_t *end = memchr(xml->data, '<', xml->size);
+
+    return end == NULL ? NULL : arena_string(arena, bytes_of(xml->data, (size_t)(end - xml->data)));
+}
+
+static const char *find_element(Transfer *transfer, const char *tag, const char *otherwise)
+{
+    Bytes xml = buffer_bytes(&transfer->answer);
+    const char *text = take_element(&xml, tag, &transfer->arena);
+
+    return text != NULL ? text : otherwise;
+}
+
+static Status judge_answer(Transfer *transfer, Error *error)
+{
+    const char *code = find_element(transfer, "<Code>", "");
+
+    if (transfer->status < HTTP_REDIRECTS) {
+        return STATUS_OK;
+    }
+    if (transfer->status == HTTP_NOT_FOUND && strcmp(code, "NoSuchKey") == 0) {
+        return strcmp(transfer->method, "DELETE") == 0 ? STATUS_OK : FAIL(error, "it is missing");
+    }
+    if (transfer->status == HTTP_BAD_RANGE) {
+        return FAIL(error, "it has been cut short");
+    }
+    return FAIL(error, "the store answered %ld %s: %.200s", transfer->status, code,
+                find_element(transfer, "<Message>", "no cause given"));
+}
+
+static Status perform(Transfer *transfer, Error *error)
+{
+    const char *key = variable("AWS_ACCESS_KEY_ID", NULL);
+    const char *secret = variable("AWS_SECRET_ACCESS_KEY", NULL);
+    CURLcode result = CURLE_OK;
+
+    if (key == NULL || secret == NULL) {
+        return FAIL(error, "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+    }
+
+    CURL *handle = take_handle();
+
+    add_headers(transfer);
+    configure(transfer, handle, key, secret);
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (attempt > 0) {
+            usleep((unsigned)FIRST_PAUSE_MICROS << attempt);
+        }
+        transfer->answer.size = 0;
+        result = curl_easy_perform(handle);
+        curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &transfer->status);
+        if (result == CURLE_OK && transfer->status < HTTP_SERVER_ERRORS) {
+            break;
+        }
+    }
+    give_back(handle);
+    return result == CURLE_OK ? judge_answer(transfer, error)
+                              : FAIL(error, "%s", curl_easy_strerror(result));
+}
+
+static Status finish(Transfer *transfer, Status status)
+{
+    curl_slist_free_all(transfer->headers);
+    buffer_destroy(&transfer->answer);
+    arena_destroy(&transfer->arena);
+    return status;
+}
+
+Status s3_put(const char *url, Bytes content, Error *error)
+{
+    Transfer transfer = {"PUT", url, .content = content};
+
+    return finish(&transfer, perform(&transfer, error));
+}
+
+Status s3_remove(const char *url, Error *error)
+{
+    Transfer transfer = {"DELETE", url};
+
+    return finish(&transfer, perform(&transfer, error));
+}
+
+Status s3_get(const char *url, uint64_t offset, size_t size, Buffer *out, Error *error)
+{
+    Transfer transfer = {"GET", url};
+
+    if (size > 0) {
+        transfer.range =
+            arena_printf(&transfer.arena, "%" PRIu64 "-%" PRIu64, offset, offset + size - 1);
+    }
+
+    Status status = perform(&transfer, error);
+
+    if (status == STATUS_OK && size > 0 && transfer.answer.size != size) {
+        status = FAIL(error, "%s",
+                      transfer.status == HTTP_PARTIAL ? "it has been cut short"
+                                                      : "the store does not serve ranges");
+    }
+    buffer_add(out, buffer_bytes(&transfer.answer));
+    return finish(&transfer, status);
+}
+
+static void add_key(Buffer *query, const char *url)
+{
+    for (const char *next = strchr(url + strlen(S3_SCHEME), '/') + 1; *next != '\0'; next++) {
+        buffer_add(query, *next == '/' ? bytes_of_string("%2F") : bytes_of(next, 1));
+    }
+}
+
+Status s3_list(const char *folder, const char *after, Buffer *urls, bool *more, Error *error)
+{
+    Transfer transfer = {"GET", folder};
+    int bucket_end = (int)(strchr(folder + strlen(S3_SCHEME), '/') - folder);
+    Buffer query = {0};
+
+    buffer_add_string(&query, "?list-type=2&prefix=");
+    add_key(&query, folder);
+    buffer_add_string(&query, after == NULL ? "%2F" : "%2F&start-after=");
+    if (after != NULL) {
+        add_key(&query, after);
+    }
+    transfer.query = buffer_finish_string(&query, &transfer.arena);
+
+    Status status = perform(&transfer, error);
+    const char *truncated = find_element(&transfer, "<IsTruncated>", NULL);
+    Bytes xml = buffer_bytes(&transfer.answer);
+
+    if (status == STATUS_OK && truncated == NULL) {
+        status = FAIL(error, "the answer is no listing");
+    }
+    for (const char *key;
+         status == STATUS_OK && (key = take_element(&xml, "<Key>", &transfer.arena)) != NULL;) {
+        const char *url = arena_printf(&transfer.arena, "%.*s/%s", bucket_end, folder, key);
+
+        if (s3_is_plain(url)) {
+            buffer_add(urls, bytes_of(url, strlen(url) + 1));
+        }
+    }
+    *more = status == STATUS_OK && strcmp(truncated, "true") == 0 && urls->size > 0;
+    return finish(&transfer, status);
+}

@@ -1,0 +1,132 @@
+/* pail archive and restore */
+#include "cli/command.h"
+#include "cli/moving.h"
+#include "cli/quantity.h"
+#include "cli/selection.h"
+#include "cli/terminal.h"
+#include "custody/archiving.h"
+#include "runtime/shown.h"
+#include "table/archives.h"
+#include "table/router.h"
+
+#include <stdio.h>
+
+static size_t count_ends(const Session *session)
+{
+    return (size_t)(session_option(session, OPTION_BEFORE) != NULL) +
+           (session_option(session, OPTION_TO) != NULL) +
+           (session_option(session, OPTION_OLDER_THAN) != NULL);
+}
+
+static Status read_selection(Session *session, Consignment *consignment, Error *error)
+{
+    Millis age = 0;
+    Width width;
+
+    consignment->span = SPAN_ALL;
+    TRY(option_duration(&session->arguments, OPTION_OLDER_THAN, &age, error));
+    TRY(moving_read_span(session, &consignment->span, error));
+    TRY(session_open_table(session, error));
+    if (age > 0) {
+        TRY(route_usual_width(session->table, &width, error));
+        consignment->span.to =
+            bucket_span(MAX_OF(width, WIDTH_DAY), clock_wall_millis() - age).from;
+    }
+    return selection_tenant(session, false, &consignment->tenant, error);
+}
+
+static Status warn_of_unbucketed(Session *session, const Consignment *consignment, Error *error)
+{
+    Route route;
+
+    TRY(route_look_up(session->table, consignment->tenant, &session->arena, &route, error));
+    if (route.layout.segments->home == HOME_PLAIN) {
+        return FAIL(error, "%s has been released, so it has no buckets to archive",
+                    session->table->name);
+    }
+    if (layout_find(layout_at_home(route.layout, HOME_ORIGIN, &session->arena), consignment->span,
+                    false) != NULL) {
+        terminal_tell(
+            "what is still in the origin stays there: pail migrate moves it into buckets");
+    }
+    return STATUS_OK;
+}
+
+static Status run_archive(Session *session, Error *error)
+{
+    const char *typed = session_option(session, OPTION_INTO);
+    Consignment consignment = {MOVE_ARCHIVE,
+                               .rewrites = session_option(session, OPTION_REWRITE) != NULL};
+    Conductor conductor = {0};
+    const char *url;
+
+    if (typed == NULL || count_ends(session) != 1) {
+        return MISUSE(error, "give --into, and one of --before T and --older-than TIME");
+    }
+    TRY(vault_resolve(typed, &session->arena, &url, error));
+    TRY(read_selection(session, &consignment, error));
+    TRY(moving_conductor(session, &conductor, error));
+    TRY(line_check_schema(session->table->schema, error));
+    TRY(warn_of_unbucketed(session, &consignment, error));
+
+    TRY(session_begin_act(session, error));
+    TRY(archives_add_place(session->table, url, &consignment.place, error));
+    TRY_IN(archiving_run(&conductor, &consignment, error), error,
+           "not all is archived (no row is lost, and running this again goes on)");
+    terminal_clear_progress();
+    printf("archived %s of %s into %s, verified\n", show_counted(conductor.moved.rows, "row").text,
+           session->table->name, url);
+    return STATUS_OK;
+}
+
+const Command archive_command = {
+    .name = "archive",
+    .synopsis = "TABLE --before T | --older-than TIME --into DIR|s3://BUCKET/PREFIX",
+    .summary = "move old buckets to a directory or S3, where they can still be read",
+    .description =
+        "Moves buckets into compressed JSON Lines, reads those back, and only then deletes the "
+        "hot\n"
+        "rows. Reads, writes and deletes go on as before, so every pail must be able to reach the\n"
+        "archive. After a kill, run it again.",
+    .examples = "  pail archive events --before 2025 --into /srv/archive\n"
+                "  pail archive events --older-than 90d --into s3://cold/pail",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = WITH(TENANT) | RANGE_OPTIONS | WITH(BEFORE) | WITH(OLDER_THAN) | WITH(INTO) |
+               WITH(REWRITE) | WITH(MAX_RATE) | WITH(JOBS) | WITH(YES),
+    .run = run_archive,
+};
+
+static Status run_restore(Session *session, Error *error)
+{
+    Consignment consignment = {MOVE_RESTORE};
+    Conductor conductor = {0};
+
+    if (count_ends(session) > 1) {
+        return MISUSE(error, "give --to or --before, not both");
+    }
+    TRY(read_selection(session, &consignment, error));
+    TRY(moving_conductor(session, &conductor, error));
+    TRY(session_begin_act(session, error));
+    TRY_IN(archiving_run(&conductor, &consignment, error), error,
+           "not all is restored (running this again goes on)");
+    terminal_clear_progress();
+    printf("restored %s of %s, verified\n", show_counted(conductor.moved.rows, "row").text,
+           session->table->name);
+    return STATUS_OK;
+}
+
+const Command restore_command = {
+    .name = "restore",
+    .synopsis = "TABLE [--tenant V] [--from T] [--to T]",
+    .summary = "bring archived time back into buckets",
+    .description =
+        "Moves archived time back, by whole objects and verified, and then removes those objects.",
+    .examples = "  pail restore events --tenant acme --from 2024-03 --to 2024-05\n"
+                "  pail restore events",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options =
+        WITH(TENANT) | RANGE_OPTIONS | WITH(BEFORE) | WITH(MAX_RATE) | WITH(JOBS) | WITH(YES),
+    .run = run_restore,
+};

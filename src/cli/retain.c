@@ -1,0 +1,175 @@
+/* pail retain */
+#include "cli/command.h"
+#include "cli/listing.h"
+#include "cli/moving.h"
+#include "cli/selection.h"
+#include "cli/terminal.h"
+#include "custody/pruning.h"
+#include "move/expiry.h"
+#include "runtime/shown.h"
+#include "runtime/units.h"
+#include "table/tenants.h"
+
+#include <stdio.h>
+
+static Status read_keep(const char *typed, Millis *keep, Error *error)
+{
+    if (strcasecmp(typed, "forever") == 0 || strcasecmp(typed, "default") == 0) {
+        *keep = strcasecmp(typed, "forever") == 0 ? MILLIS_FOREVER : KEEP_UNSET;
+        return STATUS_OK;
+    }
+    /* 6m is six minutes, and whoever types it here may well mean months. */
+    if (!units_parse_duration(typed, keep) || *keep == 0 ||
+        strchr("dDhH", typed[strlen(typed) - 1]) == NULL) {
+        return MISUSE(error, "--keep takes days or hours, such as 400d; or forever, or default");
+    }
+    return STATUS_OK;
+}
+
+static void tell_rule(Session *session, const char *whose, Millis keep)
+{
+    bool is_forever = keep == KEEP_UNSET || keep == MILLIS_FOREVER;
+    const char *length =
+        arena_printf(&session->arena, "for %g days", (double)keep / MILLIS_PER_DAY);
+
+    terminal_tell(arena_printf(&session->arena, "%s keeps its rows %s", whose,
+                               is_forever ? "forever" : length));
+}
+
+static void tell_rules(Session *session, const Retention *retention)
+{
+    Table *table = session->table;
+    Arena *arena = &session->arena;
+
+    tell_rule(session, table->name, retention->usual);
+    for (const KeepRule *rule = retention->rules; rule < retention->rules + retention->count;
+         rule++) {
+        if (rule->keep != KEEP_UNSET) {
+            Bytes shown = tenant_show(table, registry_tenant(table, rule->key, arena), arena);
+
+            tell_rule(session, arena_printf(arena, "its tenant %.*s", BYTES_ARGS(shown)),
+                      rule->keep);
+        }
+    }
+}
+
+static Status list_bucket(void *context, const Cell *tenant, const Bucket *bucket, Verdict verdict,
+                          Error *error)
+{
+    Session *session = context;
+    Arena arena = {.is_small = true};
+    Label label = bucket_name(bucket);
+    Label home = home_label(bucket->home);
+    Cell cells[] = {tenant_show(session->table, tenant, &arena), listing_text(label.text),
+                    listing_text(home.text),
+                    listing_text(verdict == VERDICT_EXPIRED ? "expired" : "empty")};
+    Status status = listing_add(session, cells, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static const char *describe(Session *session, const Pruning *pruning)
+{
+    return arena_printf(
+        &session->arena, "%s and %s of %s",
+        show_counted(pruning->bucket_counts[VERDICT_EXPIRED], "expired bucket").text,
+        show_counted(pruning->bucket_counts[VERDICT_EMPTY], "empty one").text,
+        session->table->name);
+}
+
+static Status survey(Session *session, Pruning *pruning, Error *error)
+{
+    static const Heading headings[] = {{"tenant", TYPE_TEXT},
+                                       {"bucket", TYPE_TEXT},
+                                       {"home", TYPE_TEXT},
+                                       {"because", TYPE_TEXT},
+                                       {0}};
+    bool is_dry = session_option(session, OPTION_DRY_RUN) != NULL;
+
+    tell_rules(session, &pruning->retention);
+    if (is_dry) {
+        TRY(listing_start(session, headings, error));
+        pruning->visit = list_bucket;
+        pruning->context = session;
+    }
+    TRY(pruning_survey(pruning, error));
+    if (is_dry) {
+        TRY(listing_finish(session, NULL, error));
+        terminal_tell(arena_printf(&session->arena, "would drop %s", describe(session, pruning)));
+    }
+    if (pruning->unbucketed_count > 0) {
+        terminal_tell(arena_printf(&session->arena,
+                                   "expired rows of %s are outside the buckets, and stay: pail "
+                                   "migrate or pail erase takes those",
+                                   show_counted(pruning->unbucketed_count, "tenant").text));
+    }
+    return STATUS_OK;
+}
+
+static Status set_rule(Session *session, const Pruning *pruning, Millis keep, Error *error)
+{
+    size_t too_late;
+
+    if (pruning->bucket_counts[VERDICT_EXPIRED] > 0) {
+        node_leave(&session->node);
+        TRY(terminal_confirm(&session->arguments,
+                             arena_printf(&session->arena, "drop %s", describe(session, pruning)),
+                             error));
+    }
+    TRY(session_begin_act(session, error));
+    TRY(retention_set(session->table, pruning->tenant, keep, error));
+    TRY(expiries_call_off(session->table, pruning->tenant, &too_late, error));
+    if (too_late > 0) {
+        terminal_tell("an earlier run was already deleting expired time, and has been finished");
+    }
+    return STATUS_OK;
+}
+
+static Status run_retain(Session *session, Error *error)
+{
+    const char *typed = session_option(session, OPTION_KEEP);
+    Pruning pruning = {.conductor.max_rate = USUAL_PRUNING_RATE};
+    Millis keep = KEEP_UNSET;
+
+    TRY(typed != NULL ? read_keep(typed, &keep, error) : STATUS_OK);
+    TRY(session_open_table(session, error));
+    TRY(moving_conductor(session, &pruning.conductor, error));
+    TRY(selection_tenant(session, false, &pruning.tenant, error));
+    TRY(retention_read(session->table, &session->arena, &pruning.retention, error));
+    if (typed != NULL) {
+        retention_suppose(session->table, pruning.tenant, keep, &session->arena,
+                          &pruning.retention);
+    }
+    TRY(survey(session, &pruning, error));
+    if (session_option(session, OPTION_DRY_RUN) != NULL) {
+        return STATUS_OK;
+    }
+
+    TRY(typed != NULL ? set_rule(session, &pruning, keep, error)
+                      : session_begin_act(session, error));
+    TRY_IN(pruning_carry_out(&pruning, error), error,
+           "not all was dropped (running this again goes on)");
+    terminal_clear_progress();
+    printf("dropped %s\n", describe(session, &pruning));
+    return STATUS_OK;
+}
+
+const Command retain_command = {
+    .name = "retain",
+    .synopsis = "TABLE [--tenant V] [--keep 400d|forever|default] [--dry-run]",
+    .summary = "set how long rows are kept, and drop the buckets that may go",
+    .description =
+        "--keep sets the table's retention, or a tenant's own, and asks before rows go. It then "
+        "drops\n"
+        "the buckets whose time has all expired, and those that are empty. Servers do the same on\n"
+        "a schedule. --dry-run lists those buckets, and sets nothing.",
+    .examples = "  pail retain events --keep 400d --dry-run\n"
+                "  pail retain events --tenant acme --keep forever\n"
+                "  pail retain events",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = WITH(TENANT) | WITH(KEEP) | WITH(DRY_RUN) | WITH(MAX_RATE) | WITH(JOBS) |
+               LIST_OPTIONS | WITH(YES),
+    .run = run_retain,
+};

@@ -1,0 +1,20 @@
+/* An erase that also takes the rows out of archives, and says what it removed from where. */
+#ifndef PAIL_CUSTODY_ERASURE_H
+#define PAIL_CUSTODY_ERASURE_H
+
+#include "custody/conduct.h"
+#include "custody/traces.h"
+
+#include <jansson.h>
+
+/*
+ * Gives what there was, in the arena. STATUS_CONFLICT if something is left. After any failure,
+ * running it again finishes the work. Not inside a request. May yield.
+ */
+Status erasure_run(Conductor *conductor, const Read *selection, Arena *arena, Traces *removed,
+                   Error *error);
+
+/* An array of objects with `place`, `name` and `count`. */
+json_t *erasure_list(Traces traces);
+
+#endif

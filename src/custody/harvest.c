@@ -1,0 +1,177 @@
+#include "custody/harvest.h"
+
+#include "cql/reply.h"
+#include "table/bounds.h"
+#include "table/read.h"
+#include "table/router.h"
+#include "table/walk.h"
+
+enum { BUCKETS_PER_STEP = 256 };
+
+typedef struct Field {
+    Harvester *harvester;
+    const Cell *tenant;
+    Arena *arena;
+    Harvest *harvest;
+    Instant cutoff;
+    Instant expired_until;
+    Instant run_start; /* of the time since the last bucket that stays */
+    Segment *runs;     /* of empty buckets, with the time between them */
+    size_t run_count;
+
+    /* Of one step. */
+    Arena scratch;
+    Route route;
+    Instant from;
+    Stop stops[BUCKETS_PER_STEP];
+    size_t stop_count;
+} Field;
+
+Instant harvest_horizon(const Harvester *harvester)
+{
+    return harvester->now - schema_default_ttl(harvester->table->schema) * MILLIS_PER_SECOND;
+}
+
+static Status list_step(void *argument, Error *error)
+{
+    Field *field = argument;
+    Table *table = field->harvester->table;
+
+    arena_rewind(&field->scratch);
+    TRY(route_for_reading(table, field->tenant, &field->scratch, &field->route, error));
+
+    Walk walk = {table,
+                 field->tenant,
+                 field->route.layout,
+                 {field->from, field->harvester->now},
+                 .guessing = GUESS_NEVER,
+                 .list_size = BUCKETS_PER_STEP,
+                 .arena = &field->scratch};
+
+    for (field->stop_count = 0; field->stop_count < BUCKETS_PER_STEP; field->stop_count++) {
+        TRY(walk_next(&walk, &field->stops[field->stop_count], error));
+        if (field->stops[field->stop_count].segment == NULL) {
+            break;
+        }
+    }
+    return STATUS_OK;
+}
+
+/* A partition with too many tombstones to be read is not known to be empty. */
+static Status probe(Field *field, Span span, bool *is_empty, Error *error)
+{
+    Harvester *harvester = field->harvester;
+    Read read = {field->tenant, bounds_of_span(harvester->table, span, &field->scratch)};
+    Millis began = clock_steady();
+    Rows rows;
+    Status status =
+        table_read(harvester->table, &read, 1, &(Cursor){NULL, 1}, &field->scratch, &rows, error);
+
+    fiber_sleep(pace_rest(&harvester->pace, began, clock_steady(), 1,
+                          store_setbacks(harvester->table->store)));
+    *is_empty = status == STATUS_OK && rows.count == 0;
+    return status != STATUS_OK && error_code(error) == SERVER_READ_FAILURE ? STATUS_OK : status;
+}
+
+/* Taking such a bucket would end the chance to roll that move back. */
+static bool is_being_moved(const Route *route, Span span)
+{
+    for (size_t i = 0; i < route->passage_count; i++) {
+        if (layout_find(route->passages[i].source, span, false) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_empty(Field *field, Span live)
+{
+    Segment *last = field->run_count > 0 ? &field->runs[field->run_count - 1] : NULL;
+
+    if (last != NULL && last->span.from == field->run_start) {
+        last->span.to = live.to;
+    } else {
+        ARENA_PUSH(field->arena, field->runs, field->run_count,
+                   ((Segment){{field->run_start, live.to}}));
+    }
+}
+
+static Status judge_bucket(Field *field, const Stop *stop, Error *error)
+{
+    Harvester *harvester = field->harvester;
+    Harvest *harvest = field->harvest;
+    Span live = span_intersect(stop->bucket.span, stop->segment->span);
+    bool may_go = home_has_buckets(stop->bucket.home) && !field->route.is_held;
+    bool has_expired = may_go && live.to <= field->cutoff;
+    bool is_empty = false;
+
+    if (!home_has_buckets(stop->bucket.home) && live.from < field->cutoff) {
+        TRY(probe(field, span_intersect(live, (Span){INSTANT_FIRST, field->cutoff}), &is_empty,
+                  error));
+        harvest->has_unbucketed |= !is_empty;
+        is_empty = false;
+    } else if (may_go && !has_expired && live.to <= harvest_horizon(harvester) &&
+               !is_being_moved(&field->route, (Span){field->run_start, live.to})) {
+        TRY(probe(field, live, &is_empty, error));
+    }
+
+    if (has_expired) {
+        harvest->first_expiry = MIN_OF(harvest->first_expiry, live.to);
+        field->expired_until = field->run_start = live.to;
+    } else if (is_empty) {
+        harvest->first_emptiness = MIN_OF(harvest->first_emptiness, live.to);
+        add_empty(field, live);
+    } else {
+        harvest->first_kept = MIN_OF(harvest->first_kept, live.from);
+        field->run_start = live.to;
+        return STATUS_OK;
+    }
+    if (harvester->visit == NULL) {
+        return STATUS_OK;
+    }
+    return harvester->visit(harvester->context, field->tenant, &stop->bucket,
+                            has_expired ? VERDICT_EXPIRED : VERDICT_EMPTY, error);
+}
+
+static Status walk_field(Field *field, Error *error)
+{
+    Arena *arena = field->arena;
+
+    do {
+        TRY(table_run(field->harvester->table, list_step, field, error));
+        for (const Stop *stop = field->stops; stop < field->stops + field->stop_count; stop++) {
+            TRY(judge_bucket(field, stop, error));
+            field->from = MIN_OF(stop->bucket.span.to, stop->segment->span.to);
+        }
+    } while (field->stop_count == BUCKETS_PER_STEP);
+
+    Layout buckets = layout_in_buckets(field->route.layout, arena);
+
+    field->harvest->expired =
+        layout_clip(buckets, (Span){INSTANT_FIRST, field->expired_until}, arena);
+    field->harvest->emptied =
+        layout_within(buckets, (Layout){field->runs, field->run_count}, arena);
+    return STATUS_OK;
+}
+
+Status harvest_find(Harvester *harvester, const Cell *tenant, Arena *arena, Harvest *harvest,
+                    Error *error)
+{
+    Field field = {harvester,
+                   tenant,
+                   arena,
+                   harvest,
+                   .run_start = INSTANT_FIRST,
+                   .expired_until = INSTANT_FIRST,
+                   .from = INSTANT_FIRST};
+
+    *harvest = (Harvest){
+        .first_kept = INSTANT_END, .first_expiry = INSTANT_END, .first_emptiness = INSTANT_END};
+    field.cutoff = retention_cutoff(harvester->retention,
+                                    registry_key(harvester->table, tenant, arena), harvester->now);
+
+    Status status = walk_field(&field, error);
+
+    arena_destroy(&field.scratch);
+    return status;
+}

@@ -1,0 +1,267 @@
+/* It goes by the directory and not by the layout, so it also meets buckets that no read would. */
+#include "custody/traces.h"
+
+#include "archive/manifest.h"
+#include "table/archives.h"
+#include "table/bounds.h"
+#include "table/directory.h"
+#include "table/references.h"
+#include "table/router.h"
+#include "table/stream.h"
+
+enum { ROWS_PER_PAGE = 1000, MOST_SINGLE_KEYS = 200 };
+
+const char *const whereabouts_names[] = {
+    [FOUND_IN_BUCKET] = "bucket",         [FOUND_IN_KEPT] = "kept source",
+    [FOUND_IN_ORIGIN] = "origin",         [FOUND_IN_PLAIN] = "plain table",
+    [FOUND_IN_REFERENCES] = "references", [FOUND_IN_ARCHIVE] = "archive",
+    [FOUND_IN_STRAY] = "stray file",
+};
+
+typedef struct Tracker {
+    Table *table;
+    const Read *selection;
+    Arena *arena;
+    Traces *traces;
+    Route route;
+    Bytes reference; /* its sort key; empty for any row */
+
+    KeyRange *ranges; /* that partitions are searched in */
+    size_t range_count;
+    uint64_t count; /* in the place being searched */
+    Arena scratch;
+} Tracker;
+
+static void conclude(Tracker *tracker, Trace trace)
+{
+    trace.count = tracker->count;
+    tracker->count = 0;
+    if (trace.count > 0 || trace.place == FOUND_IN_STRAY) {
+        trace.name = arena_string(tracker->arena, bytes_of_string(trace.name));
+        ARENA_PUSH(tracker->arena, tracker->traces->items, tracker->traces->count, trace);
+    }
+}
+
+static bool matches(const Tracker *tracker, Row row)
+{
+    return tracker->reference.size == 0 ||
+           references_match(tracker->table, row, tracker->reference);
+}
+
+static Status count_rows(void *context, const Page *page, Error *error)
+{
+    Tracker *tracker = context;
+
+    (void)error;
+    for (size_t i = 0; i < page->count; i++) {
+        tracker->count += matches(tracker, page->rows[i]);
+    }
+    return STATUS_OK;
+}
+
+static Status search_partition(Tracker *tracker, Slice whole, Error *error)
+{
+    for (size_t i = 0; i < tracker->range_count; i++) {
+        Scan scan = {whole, false, ROWS_PER_PAGE, CONSISTENCY_QUORUM};
+
+        scan.slice.range = key_range_intersect(whole.range, tracker->ranges[i]);
+        if (!key_range_is_empty(scan.slice.range)) {
+            TRY(store_scan_all(tracker->table->store, scan, count_rows, tracker, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status search_object(Tracker *tracker, const Object *object, Error *error)
+{
+    const Schema *schema = tracker->table->schema;
+    KeyRange range = tracker->selection->range;
+
+    for (bool more = true; more; fiber_share()) {
+        Loan loan;
+
+        TRY(library_borrow(tracker->table->library, object, range, false, &loan, error));
+        for (size_t i = 0; i < loan.count; i++) {
+            tracker->count += matches(tracker, loan.rows[i].cells);
+        }
+        more = loan.more;
+        if (more) {
+            Row last = cells_copy(&tracker->scratch, loan.rows[loan.count - 1].cells,
+                                  schema->clustering_count);
+
+            range = key_range_past(schema, range, last, false, &tracker->scratch);
+        }
+        library_return(&loan);
+    }
+    return STATUS_OK;
+}
+
+static Status search_bucket(void *context, const Bucket *bucket, Error *error)
+{
+    Tracker *tracker = context;
+    Table *table = tracker->table;
+    Arena *scratch = &tracker->scratch;
+    ColdBucket cold = {table, tracker->selection->tenant, *bucket};
+    bool is_live = layout_uses_bucket(tracker->route.layout, bucket);
+    Archived archived = {0};
+
+    arena_rewind(scratch);
+
+    KeyRange whole = bounds_of_span(table, bucket->span, scratch);
+
+    if (key_range_is_empty(key_range_intersect(whole, tracker->selection->range))) {
+        return STATUS_OK;
+    }
+    for (uint32_t shard = 0; shard < (uint32_t)bucket->cut.shards; shard++) {
+        const Cell *partition = table_data_partition(table, cold.tenant, bucket, shard, scratch);
+
+        TRY(search_partition(tracker, (Slice){&table->relations.data, partition, whole}, error));
+    }
+    conclude(tracker, (Trace){is_live ? FOUND_IN_BUCKET : FOUND_IN_KEPT, bucket_name(bucket).text});
+
+    if (!is_live || route_reaches(&tracker->route, HOME_ARCHIVE, bucket->span)) {
+        TRY(archives_find(&cold, scratch, &archived, error));
+    }
+    if (archived.object.stem != NULL) {
+        TRY(search_object(tracker, &archived.object, error));
+        conclude(tracker, (Trace){FOUND_IN_ARCHIVE,
+                                  arena_printf(scratch, "%s" OBJECT_SUFFIX, archived.object.stem),
+                                  .is_live_object = is_live, .span = bucket->span,
+                                  .archive_place = archived.place});
+    }
+    return STATUS_OK;
+}
+
+static Status search_outside(Tracker *tracker, Error *error)
+{
+    Table *table = tracker->table;
+    Slice slice = {table->schema, tracker->selection->tenant, key_range_all()};
+
+    if (table->definition.adopted) {
+        TRY(search_partition(tracker, slice, error));
+        conclude(tracker, (Trace){FOUND_IN_ORIGIN, table->name});
+    }
+    if (route_reaches(&tracker->route, HOME_PLAIN, SPAN_ALL)) {
+        slice.relation = &table->plain;
+        TRY(search_partition(tracker, slice, error));
+        conclude(tracker, (Trace){FOUND_IN_PLAIN, table->plain.name});
+    }
+    return STATUS_OK;
+}
+
+static Status count_entries(void *context, const Page *page, Error *error)
+{
+    (void)error;
+    ((Tracker *)context)->count += page->count;
+    return STATUS_OK;
+}
+
+static Status search_entries(Tracker *tracker, Error *error)
+{
+    const Read *selection = tracker->selection;
+    Table *table = tracker->table;
+
+    if (tracker->reference.size == 0) {
+        TRY(references_count_range(table, selection->tenant, selection->range, &tracker->count,
+                                   error));
+    }
+    for (size_t i = 0; tracker->reference.size > 0 && i < tracker->route.slot_count_count; i++) {
+        Slice slice = references_slice(table, selection->tenant, tracker->route.slot_counts[i],
+                                       selection->reference, selection->range, &tracker->scratch);
+
+        TRY(store_scan_all(table->store, (Scan){slice, false, ROWS_PER_PAGE, CONSISTENCY_QUORUM},
+                           count_entries, tracker, error));
+    }
+    conclude(tracker, (Trace){FOUND_IN_REFERENCES, table->relations.references.name});
+    return STATUS_OK;
+}
+
+static Status add_stray(void *tracker, const char *url, Error *error)
+{
+    (void)error;
+    conclude(tracker, (Trace){FOUND_IN_STRAY, url});
+    return STATUS_OK;
+}
+
+static Status add_keys(void *context, const Cell *tenant, const Rows *rows, Error *error)
+{
+    Tracker *tracker = context;
+    const Schema *schema = tracker->table->schema;
+
+    (void)tenant;
+    (void)error;
+    for (size_t i = 0; i < rows->count; i++) {
+        Row key = cells_copy(tracker->arena, rows->rows[i], schema->clustering_count);
+
+        ARENA_PUSH(tracker->arena, tracker->ranges, tracker->range_count,
+                   key_range_of_prefix(schema, key, schema->clustering_count, tracker->arena));
+    }
+    return STATUS_OK;
+}
+
+static Status choose_ranges(Tracker *tracker, Rigour rigour, Error *error)
+{
+    const Read *selection = tracker->selection;
+    Buffer encoded = {0};
+
+    if (cell_has_value(selection->reference)) {
+        references_encode(tracker->table, selection->reference, &encoded);
+        tracker->reference = buffer_finish(&encoded, tracker->arena);
+    }
+    if (tracker->reference.size > 0 && rigour < RIGOUR_FULL) {
+        TRY(table_stream(tracker->table, selection, (Cursor){NULL, MOST_SINGLE_KEYS}, add_keys,
+                         tracker, error));
+        if (tracker->range_count < MOST_SINGLE_KEYS) {
+            return STATUS_OK;
+        }
+    }
+    tracker->ranges = ARENA_NEW(tracker->arena, KeyRange);
+    tracker->ranges[0] = selection->range;
+    tracker->range_count = 1;
+    return STATUS_OK;
+}
+
+static Status track(Tracker *tracker, Rigour rigour, Error *error)
+{
+    Table *table = tracker->table;
+    const Cell *tenant = tracker->selection->tenant;
+
+    TRY(route_look_up(table, tenant, tracker->arena, &tracker->route, error));
+    TRY(choose_ranges(tracker, rigour, error));
+    TRY(search_outside(tracker, error));
+    TRY(directory_each(table, tenant, search_bucket, tracker, error));
+    if (table->definition.reference != NULL && rigour > RIGOUR_ROWS) {
+        TRY(search_entries(tracker, error));
+    }
+    return archives_each_stray(table, tenant, add_stray, tracker, error);
+}
+
+Status traces_find(Table *table, const Read *selection, Rigour rigour, Arena *arena, Traces *traces,
+                   Error *error)
+{
+    Tracker tracker = {table, selection, arena, traces};
+
+    *traces = (Traces){0};
+
+    Status status = track(&tracker, rigour, error);
+
+    arena_destroy(&tracker.scratch);
+    return status;
+}
+
+/* With no ranges, no partition is read. */
+Status traces_read_objects(Table *table, const Cell *tenant, uint64_t *object_count, Error *error)
+{
+    Arena arena = {0};
+    Traces traces = {0};
+    Tracker tracker = {table, &(Read){tenant, key_range_all()}, &arena, &traces};
+    Status status = route_look_up(table, tenant, &arena, &tracker.route, error);
+
+    if (status == STATUS_OK && route_reaches(&tracker.route, HOME_ARCHIVE, SPAN_ALL)) {
+        status = directory_each(table, tenant, search_bucket, &tracker, error);
+    }
+    *object_count += traces.count;
+    arena_destroy(&tracker.scratch);
+    arena_destroy(&arena);
+    return status;
+}

@@ -1,0 +1,103 @@
+/*
+ * A copy keeps its cells' write times, so it commutes with every other write and delete, and
+ * doing it twice or late changes nothing. Each row is one INSERT, which also sets its marker, and
+ * an amendment for each atom whose time or TTL differs from the marker's. The marker itself cannot
+ * be read: it takes the time of the oldest atom and the longest TTL.
+ */
+#include "table/replica.h"
+
+#include "store/atom.h"
+
+/* Any delete beats it. The lowest value of all means "no timestamp" to the database. */
+#define BARE_KEY_TIME (INT64_MIN + 1)
+
+typedef struct Copy {
+    const Table *table;
+    const Cell *partition;
+    int32_t seconds_passed;
+    Arena *arena;
+    Replica replica;
+} Copy;
+
+static int32_t ttl_left(const Copy *copy, int32_t ttl)
+{
+    return ttl == TTL_NONE ? TTL_NONE : MAX_OF(ttl - copy->seconds_passed, 1);
+}
+
+static void add_amendment(Copy *copy, Row row, Atom atom)
+{
+    atom.ttl = ttl_left(copy, atom.ttl);
+    ARENA_PUSH(copy->arena, copy->replica.amendments, copy->replica.amendment_count,
+               ((Amendment){copy->partition, row, atom}));
+}
+
+static Write take_apart(Copy *copy, Row row)
+{
+    const Schema *schema = copy->table->schema;
+    Atoms atoms = atoms_of(copy->table->store, schema, row, copy->arena);
+    Cell *cells = arena_allocate(copy->arena, schema_row_size(schema) * sizeof *cells);
+    int32_t longest_ttl = atoms_longest_ttl(atoms);
+    int64_t oldest = INT64_MAX;
+
+    for (size_t i = 0; i < schema_row_size(schema); i++) {
+        cells[i] = i < schema->clustering_count ? row[i] : CELL_UNSET;
+    }
+    if (atoms.count == 0) {
+        return (Write){copy->partition, cells, BARE_KEY_TIME, TTL_DEFAULT};
+    }
+    for (size_t i = 0; i < atoms.count; i++) {
+        oldest = MIN_OF(oldest, atoms.items[i].written);
+    }
+    for (const Atom *atom = atoms.items; atom < atoms.items + atoms.count; atom++) {
+        /* Inserting a whole non-frozen value would delete older elements that are on their way. */
+        if (atom->written == oldest && atom->ttl == longest_ttl && !cell_has_value(atom->element)) {
+            cells[atom->column] = atom->value;
+        } else {
+            add_amendment(copy, row, *atom);
+        }
+    }
+    return (Write){copy->partition, cells, oldest, ttl_left(copy, longest_ttl)};
+}
+
+Replica replica_of(const Table *table, const Cell *partition, const Row *rows, size_t count,
+                   int32_t seconds_passed, Arena *arena)
+{
+    Copy copy = {
+        table, partition, seconds_passed, arena, {ARENA_ARRAY(arena, Write, count), count}};
+
+    for (size_t i = 0; i < count; i++) {
+        copy.replica.writes[i] = take_apart(&copy, rows[i]);
+    }
+    return copy.replica;
+}
+
+Status replica_amend(Table *table, const Schema *relation, const Replica *replica, Error *error)
+{
+    if (replica->amendment_count == 0) {
+        return STATUS_OK;
+    }
+    return table->store->operations->amend(table->store, relation, replica->amendments,
+                                           replica->amendment_count, CONSISTENCY_QUORUM, error);
+}
+
+Status replica_amend_in(Table *table, Layout layout, Replica *replica, Arena *arena, Error *error)
+{
+    Amendment *amendments = replica->amendments;
+    Slice slice = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < replica->amendment_count; i++) {
+        if (!table_row_slice(table, amendments[i].partition, layout, amendments[i].key, arena,
+                             &slice)) {
+            continue;
+        }
+        if (count > 0 && cells_equal(amendments[count - 1].partition, slice.partition,
+                                     slice.relation->partition_count)) {
+            slice.partition = amendments[count - 1].partition;
+        }
+        amendments[count] = amendments[i];
+        amendments[count++].partition = slice.partition;
+    }
+    replica->amendment_count = count;
+    return replica_amend(table, slice.relation, replica, error);
+}

@@ -1,0 +1,163 @@
+#include "table/retention.h"
+
+#include "table/control.h"
+#include "table/registry.h"
+
+static const char logbook_scope[] = "retention_runs";
+
+static const char *scope_of(const char *table_id, Arena *arena)
+{
+    return arena_printf(arena, "retention/%s", table_id);
+}
+
+typedef struct Setting {
+    Table *table;
+    const Cell *tenant;
+    Millis keep;
+    Arena arena;
+} Setting;
+
+static Status set(void *argument, Error *error)
+{
+    Setting *setting = argument;
+    Store *store = setting->table->store;
+    const char *scope = scope_of(setting->table->definition.id, &setting->arena);
+    Bytes key = registry_key(setting->table, setting->tenant, &setting->arena);
+    ControlRecord record;
+
+    TRY(store->operations->control_get(store, scope, key, &setting->arena, &record, error));
+    if (setting->keep == KEEP_UNSET) {
+        return record.version == 0 ? STATUS_OK
+                                   : control_write(store, scope, key, NULL, &record.version, error);
+    }
+    return control_write(store, scope, key,
+                         memory_check(json_pack("{s:I}", "keep", (json_int_t)setting->keep)),
+                         &record.version, error);
+}
+
+Status retention_set(Table *table, const Cell *tenant, Millis keep, Error *error)
+{
+    Setting setting = {table, tenant, keep};
+    Status status = control_insist(set, &setting, error);
+
+    arena_destroy(&setting.arena);
+    return status;
+}
+
+typedef struct Collection {
+    Table *table;
+    Arena *arena;
+    Retention *retention;
+} Collection;
+
+static Status collect(void *context, const ControlRecord *record, Error *error)
+{
+    Collection *collection = context;
+    Retention *retention = collection->retention;
+    Fields fields = {0};
+
+    TRY(control_decode(record, &fields.object, error));
+
+    KeepRule rule = {arena_copy(collection->arena, record->key), field_integer(&fields, "keep")};
+
+    json_decref(fields.object);
+    if (rule.keep <= 0) {
+        return CONTROL_DAMAGED(error, "a retention");
+    }
+    if (registry_tenant(collection->table, rule.key, collection->arena) == NULL) {
+        retention->usual = rule.keep;
+    } else {
+        ARENA_PUSH(collection->arena, retention->rules, retention->count, rule);
+    }
+    return STATUS_OK;
+}
+
+Status retention_read(Table *table, Arena *arena, Retention *retention, Error *error)
+{
+    *retention = (Retention){KEEP_UNSET};
+    return store_control_each(table->store, scope_of(table->definition.id, arena), collect,
+                              &(Collection){table, arena, retention}, error);
+}
+
+Status retention_forget(Store *store, const char *table_id, Error *error)
+{
+    Arena arena = {.is_small = true};
+    ControlRecord logbook = {0};
+    Status status = store->operations->control_get(store, logbook_scope, bytes_of_string(table_id),
+                                                   &arena, &logbook, error);
+
+    if (status == STATUS_OK && logbook.version != 0) {
+        status = control_write(store, logbook_scope, bytes_of_string(table_id), NULL,
+                               &logbook.version, error);
+    }
+    if (status == STATUS_OK) {
+        status = control_clear(store, scope_of(table_id, &arena), error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return bytes_compare(((const KeepRule *)left)->key, ((const KeepRule *)right)->key);
+}
+
+static KeepRule *find_rule(const Retention *retention, Bytes key)
+{
+    return retention->count == 0 ? NULL
+                                 : bsearch(&(KeepRule){key}, retention->rules, retention->count,
+                                           sizeof(KeepRule), compare_keys);
+}
+
+void retention_suppose(const Table *table, const Cell *tenant, Millis keep, Arena *arena,
+                       Retention *retention)
+{
+    KeepRule rule = {registry_key(table, tenant, arena), keep};
+    KeepRule *found = find_rule(retention, rule.key);
+
+    if (tenant == NULL) {
+        retention->usual = keep;
+    } else if (found != NULL) {
+        found->keep = keep;
+    } else {
+        ARENA_PUSH(arena, retention->rules, retention->count, rule);
+        qsort(retention->rules, retention->count, sizeof rule, compare_keys);
+    }
+}
+
+Instant retention_cutoff(const Retention *retention, Bytes key, Instant now)
+{
+    const KeepRule *own = find_rule(retention, key);
+    Millis keep = own != NULL && own->keep != KEEP_UNSET ? own->keep : retention->usual;
+
+    return keep == KEEP_UNSET || keep == MILLIS_FOREVER ? INSTANT_FIRST : now - keep;
+}
+
+Status logbook_read(Table *table, Logbook *logbook, Error *error)
+{
+    Arena arena = {.is_small = true};
+    Fields fields = {0};
+    ControlRecord record = {0};
+    Status status = table->store->operations->control_get(
+        table->store, logbook_scope, bytes_of_string(table->definition.id), &arena, &record, error);
+
+    if (status == STATUS_OK && record.version != 0) {
+        status = control_decode(&record, &fields.object, error);
+    }
+    *logbook = (Logbook){field_integer(&fields, "last_run"), field_flag(&fields, "needs_sweep"),
+                         field_integer(&fields, "sweep_before"), record.version};
+    json_decref(fields.object);
+    arena_destroy(&arena);
+    return status;
+}
+
+Status logbook_write(Table *table, Logbook *logbook, Error *error)
+{
+    json_t *object = memory_check(json_object());
+
+    field_set_integer(object, "last_run", logbook->last_run);
+    field_set_flag(object, "needs_sweep", logbook->needs_sweep);
+    field_set_integer(object, "sweep_before", logbook->sweep_before);
+    return control_write(table->store, logbook_scope, bytes_of_string(table->definition.id), object,
+                         &logbook->record_version, error);
+}

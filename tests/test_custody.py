@@ -1,0 +1,222 @@
+"""Retention, legal holds, and erasure that can be shown."""
+
+import json
+import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from harness import in_key_order
+from proxies import Proxy
+from samples import event, iso, write_of
+from servers import eventually
+from test_archive import BIG, FEW, archiving, assert_holds, filled, objects, read_with_duckdb
+from web import Server
+from wire import INVALID, UNLOGGED
+
+NOW = datetime.now(UTC)
+AGES = [900, 700, 500, 300, 1]
+
+
+def aged(tenant, ages=AGES):
+    return [event(tenant, iso(NOW - timedelta(days=age)), "1", f"r{age}", "n") for age in ages]
+
+
+def tombstones(sqlite, table):
+    """The bounds of each delete in the data."""
+    return set(sqlite.sql(f"SELECT start, stop FROM {sqlite.backing_tables(table)['data']}_deletes"))
+
+
+def test_retention_drops_whole_buckets_by_each_tenants_rule(db):
+    tenants = ["usual", "narrow", "brief", "lasting", "held"]
+    table = filled(db, [row for tenant in tenants for row in aged(tenant)])
+    db.run("width", table, "--tenant", "narrow", "1d", "--from", "2000", "--keep", 0)
+    db.run(*archiving(db, table, iso(NOW - timedelta(days=800))[:7]))
+    db.run("hold", table, "--tenant", "held")
+    db.run("retain", table, "--tenant", "lasting", "--keep", "forever")
+    db.run("retain", table, "--tenant", "brief", "--keep", "100d", "--yes")
+
+    doomed = db.rows("retain", table, "--keep", "400d", "--dry-run")
+    assert sorted(row["tenant"] for row in doomed) == ["narrow"] * 3 + ["usual"] * 3
+    assert "--yes" in db.run("retain", table, "--keep", "400d", status=1).stderr
+    assert "dropped 0 expired" in db.run("retain", table).stdout
+
+    assert "dropped 6 expired buckets" in db.run("retain", table, "--keep", "400d", "--yes").stdout
+    kept = aged("usual", [300, 1]) + aged("narrow", [300, 1]) + aged("brief", [1])
+    kept += aged("lasting") + aged("held")
+    assert_holds(db, table, kept)
+    assert (db.stored_count(table, "data") + len(objects(db)), db.stored_count(table, "refs")) == (len(kept),) * 2
+    assert not any(row["tenant"] == "usual" for row in db.rows("width", table))
+    assert db.session or len(tombstones(db, table)) == 1
+
+    db.load(table, aged("usual", [600]))
+    assert_holds(db, table, kept + aged("usual", [600]))
+    db.run("hold", table, "--tenant", "held", "--lift")
+    db.run("retain", table)
+    assert_holds(db, table, [row for row in kept if row not in aged("held", [900, 700, 500])])
+    db.run("verify", table)
+
+
+def test_buckets_that_an_erase_or_ttls_have_emptied_go_too(db):
+    table = filled(db, aged("a") + aged("b"))
+    db.run("erase", table, "--tenant", "a", "--ref", "r500", "--yes")
+    db.driver(table).call(write=[write_of(row, ttl=1) for row in aged("fading", [1500, 1200])])
+    eventually(lambda: db.rows("export", table, "--tenant", "fading") == [])
+
+    assert [row["because"] for row in db.rows("retain", table, "--dry-run")] == ["empty"] * 3
+    db.run("retain", table)
+    assert db.rows("retain", table, "--dry-run") == []
+    assert {row["tenant"] for row in db.rows("width", table)} == {"a"}
+    assert_holds(db, table, aged("a", [900, 700, 300, 1]) + aged("b"))
+
+
+def test_a_row_that_comes_while_its_empty_bucket_is_dropped_stays(sqlite):
+    table = filled(sqlite, aged("a"))
+    sqlite.run("erase", table, "--tenant", "a", "--ref", "r500", "--yes")
+    node = sqlite.driver(table)
+    pruner = sqlite.freeze_at("start.before_record", "retain", table)
+    node.call(write=[write_of(*aged("a", [500]))])
+    pruner.thaw()
+    pruner.finish()
+    assert_holds(sqlite, table, aged("a"))
+
+
+def test_servers_run_retention(sqlite):
+    table = filled(sqlite, aged("a", [1]))
+    sqlite.run("retain", table, "--keep", "400d")
+    assert "days or hours" in sqlite.run("retain", table, "--keep", "6m", status=2).stderr
+    with Server(sqlite, "--retain-every", "500ms") as server:
+        sqlite.load(table, aged("a"))
+        eventually(lambda: any(line.get("swept_entries") == 3 for line in server.log_lines()))
+    assert_holds(sqlite, table, aged("a", [300, 1]))
+
+
+@pytest.mark.parametrize("point", ["steer.before_step", "expiry.before_exemption", "retire.before_entry", "retain.before_sweep"])
+def test_a_killed_run_of_retention_is_finished_by_the_next(sqlite, point):
+    table = filled(sqlite, aged("a") + aged("held"))
+    sqlite.run("hold", table, "--tenant", "held")
+    sqlite.kill_at(point, "retain", table, "--keep", "400d", "--yes")
+    sqlite.run("retain", table)
+    assert_holds(sqlite, table, aged("a", [300, 1]) + aged("held"))
+    assert sqlite.stored_count(table, "data") == sqlite.stored_count(table, "refs") == 7
+
+
+@pytest.mark.parametrize("saving", [("hold",), ("retain", "--keep", "forever")])
+@pytest.mark.parametrize("fault", ["start.before_record:freeze", *(f"steer.before_step:freeze:{n}" for n in (1, 3, 5))])
+def test_a_hold_or_a_longer_rule_stops_retention_that_is_under_way(sqlite, fault, saving):
+    table = filled(sqlite, aged("a"))
+    pruner = sqlite.start("retain", table, "--keep", "400d", "--yes", "--lease", "1s", fault=fault)
+    pruner.await_frozen()
+    sqlite.run(saving[0], table, "--tenant", "a", *saving[1:])
+    assert_holds(sqlite, table, aged("a"))
+    pruner.thaw()
+    pruner.popen.communicate()
+    sqlite.run("work")
+    assert_holds(sqlite, table, aged("a"))
+
+
+def test_a_hold_refuses_at_the_command_line_and_over_http(db):
+    table = filled(db, aged("a") + aged("b"))
+    db.driver(table).call(write=[write_of(*aged("a", [2]), ttl=86400)])
+    path = f"/v1/tables/{table}"
+    with Server(db) as server:
+        placed = db.run("hold", table, "--tenant", "a", "--reason", "case 7")
+        assert "1 row will expire, the first in 24h" in placed.stderr
+        assert [(hold["tenant"], hold["reason"]) for hold in db.rows("hold", table)] == [("a", "case 7")]
+
+        for words in (["erase", table, "--tenant", "a"], ["erase", table, "--tenant", "a", "--ref", "r1"], ["drop", table]):
+            assert "legal hold" in db.run(*words, "--yes", status=1).stderr
+        assert "legal hold" in server.problem(409, "DELETE", f"{path}/events", tenant="a")
+        assert "legal hold" in server.problem(409, "DELETE", path)
+        assert "TTL" in server.problem(409, "POST", f"{path}/events", aged("a", [3]), ttl=5)
+        server.call("POST", f"{path}/events", aged("a", [4]))
+        server.call("DELETE", f"{path}/events", tenant="b")
+        assert_holds(db, table, aged("a", [*AGES, 2, 4]))
+
+        db.run("hold", table, "--tenant", "a", "--lift")
+        assert server.call("DELETE", f"{path}/events", tenant="a")["rows"] == 7
+    assert db.rows("hold", table) == []
+
+
+def test_a_hold_refuses_at_the_proxy_even_while_it_rehearses(cassandra):
+    row = event("a", "2024-01-01T00:00:00Z", "1", "r", "n")
+    table = cassandra.adopt([row], rest="WITH default_time_to_live = 86400")
+    key = "tenant = 'a' AND at = '2024-01-01+0000' AND id = '1'"
+    insert = f"INSERT INTO {table} (tenant, at, id) VALUES ('a', '2025-01-01+0000', '2')"
+    with Proxy(cassandra) as proxy:
+        wire = proxy.wire()
+        assert "default TTL" in cassandra.run("hold", table, "--tenant", "a").stderr
+        for statement in (
+            f"DELETE FROM {table} WHERE {key}",
+            f"DELETE note FROM {table} WHERE {key}",
+            f"DELETE FROM {table} WHERE tenant = 'a'",
+            f"DELETE FROM {table} WHERE {key} IF EXISTS",
+            f"UPDATE {table} USING TTL 5 SET note = 'x' WHERE {key}",
+            insert,
+            f"TRUNCATE {table}",
+            f"ALTER TABLE {table} DROP note",
+            f"DROP TABLE {table}",
+            f"DROP KEYSPACE {cassandra.keyspace}",
+        ):
+            answer = wire.query(statement)
+            assert answer.error == INVALID and "legal hold" in answer.message, statement
+        batch = [(f"{insert} USING TTL 0", []), (f"DELETE FROM {table} WHERE tenant = 'a'", [])]
+        assert wire.batch(UNLOGGED, batch).error == INVALID
+        assert_holds(cassandra, table, [row])
+        wire.query(f"{insert} USING TTL 0").ok()
+        cassandra.run("hold", table, "--tenant", "a", "--lift")
+
+
+def test_an_erasure_has_a_receipt_and_can_be_checked(db):
+    table = filled(db, FEW)
+    db.run(*archiving(db, table, "2024-01-05"))
+    db.run("width", table, "--tenant", "big", "1h", "--from", "2024-01-05", "--to", "2024-01-08")
+    selection = (table, "--tenant", "big", "--ref", "ref-6")
+    doomed = [row for row in BIG if row["ref"] == "ref-6"]
+    assert "still stored" in db.run("erase", *selection, "--check", status=1).stdout
+
+    db.run("erase", *selection, "--yes", "--receipt", db.folder / "receipt.json")
+    removed = json.loads((db.folder / "receipt.json").read_text())["removed"]
+    counts = {place: sum(t["count"] for t in removed if t["place"] == place) for place in {t["place"] for t in removed}}
+    assert counts == {
+        "archive": sum(row["at"] < "2024-01-05" for row in doomed),
+        "bucket": sum(row["at"] >= "2024-01-05" for row in doomed),
+        "kept source": sum("2024-01-05" <= row["at"] < "2024-01-08" for row in doomed),
+        "references": len(doomed),
+    }
+    assert "nothing is left" in db.run("erase", *selection, "--check").stdout
+    kept = [row for row in FEW if row not in doomed]
+    assert read_with_duckdb(db) == [row for row in kept if row["at"] < "2024-01-05"]
+    assert_holds(db, table, kept)
+
+
+def test_the_check_sees_what_reads_do_not(sqlite):
+    table = filled(sqlite, BIG)
+    sqlite.run(*archiving(sqlite, table))
+    sqlite.driver(table).call(tenant=[b"big"], erase_at=time.time_ns() // 1000)
+    assert sqlite.rows("export", table) == []
+    assert objects(sqlite)[0].name in sqlite.run("erase", table, "--tenant", "big", "--check", status=1).stdout
+
+    (sqlite.folder / "cold").rename(sqlite.folder / "unmounted")
+    assert "is missing" in sqlite.run("erase", table, "--tenant", "nobody", "--check", status=1).stderr
+    (sqlite.folder / "unmounted").rename(sqlite.folder / "cold")
+    sqlite.run("erase", table, "--tenant", "big", "--yes")
+    assert objects(sqlite) == []
+
+
+@pytest.mark.parametrize("option", [("--ref", "ref-6"), ("--to", "2024-01-03T12:00")])
+@pytest.mark.parametrize(
+    "point", ["thaw.marked", "erase.before_references", "erase.before_archives", "archive.before_record", "archive.before_removal"]
+)
+def test_a_killed_erasure_finishes_when_run_again(sqlite, point, option):
+    point = "delete.recorded" if (point, option[0]) == ("thaw.marked", "--to") else point
+    table = filled(sqlite, BIG)
+    sqlite.run(*archiving(sqlite, table))
+    words = ("erase", table, "--tenant", "big", *option)
+    sqlite.kill_at(point, *words, "--yes")
+    sqlite.run(*words, "--check", status=1)
+
+    sqlite.run(*words, "--yes")
+    sqlite.run(*words, "--check")
+    kept = [r for r in BIG if (r["ref"] != "ref-6" if option[0] == "--ref" else r["at"] >= option[1])]
+    assert read_with_duckdb(sqlite) == in_key_order(kept)
+    assert sqlite.stored_count(table, "refs") == len(kept)
