@@ -2,6 +2,7 @@ import shutil
 import sys
 
 from bench import (
+    archive,
     autopilot,
     cassandra_peers,
     latest,
@@ -24,6 +25,7 @@ PARTS = {
     "proxy": proxy.run,
     "autopilot": autopilot.run,
     "http": web.run,
+    "archive": archive.run,
 }
 
 

@@ -40,13 +40,22 @@ class LocalS3:
         identity["actions"] = ["Admin", "Read", "Write", "List"]
         (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         ports = {"master": MASTER, "volume": VOLUME, "filer": FILER, "s3": S3}
-        command = [find_weed(), "server", f"-dir={self.folder}", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
+        command = [
+            find_weed(),
+            "server",
+            f"-dir={self.folder}",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+        ]
         command += [f"-{name}.port={self.first_port + offset}" for name, offset in ports.items()]
         command += ["-master.telemetry=false", "-s3", "-s3.port.iceberg=0", "-s3.config=s3.json"]
         command += ["-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.preStopSeconds=0"]
         with open(self.folder / "weed.log", "a") as log:
             self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
-        eventually(lambda: [self.curl("", "-XPUT"), self.curl("/up", "-XPUT", "-dx")][1].returncode == 0, pause=0.5)
+        eventually(
+            lambda: [self.curl("", "-XPUT"), self.curl("/up", "-XPUT", "-dx")][1].returncode == 0,
+            pause=0.5,
+        )
 
     def kill(self):
         self.process.kill()
@@ -61,8 +70,15 @@ class LocalS3:
 
     def curl(self, path, *options):
         command = ["curl", "--silent", "--fail", "--max-time", "20", "--user", f"{KEY}:{SECRET}"]
-        command += ["--aws-sigv4", "aws:amz:us-east-1:s3", "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
-        return subprocess.run([*command, *options, f"{self.endpoint}/{BUCKET}{path}"], capture_output=True)
+        command += [
+            "--aws-sigv4",
+            "aws:amz:us-east-1:s3",
+            "-H",
+            "x-amz-content-sha256: UNSIGNED-PAYLOAD",
+        ]
+        return subprocess.run(
+            [*command, *options, f"{self.endpoint}/{BUCKET}{path}"], capture_output=True
+        )
 
     def keys(self, prefix):
         listing = self.curl(f"?list-type=2&prefix={prefix}%2F")

@@ -7,7 +7,6 @@ from contextlib import closing
 from datetime import datetime, timedelta, timezone
 
 import pytest
-
 from harness import EVENTS, KEY_OPTIONS, Database, to_csv
 from samples import START, event, iso, skewed_events
 from servers import PASSWORD, connect

@@ -67,12 +67,16 @@ def test_archived_time_reads_as_before_and_comes_back(db, order):
     assert [db.rows(*words) for words in reads] == before
     assert db.rows(*paged, *cursor) == second_page
     assert read_with_duckdb(db) == OLD
-    assert sum(p["rows"] for p in db.rows("partitions", table) if p["home"] == "archived") == len(OLD)
+    assert sum(p["rows"] for p in db.rows("partitions", table) if p["home"] == "archived") == len(
+        OLD
+    )
     assert f"{len(objects(db))} objects read back whole" in db.run("verify", table).stdout
     assert "archived 0 rows" in db.run(*archiving(db, table)).stdout
 
     db.run("restore", table, "--tenant", "big", "--from", "2024-01-02T05:00", "--to", "2024-01-03")
-    assert read_with_duckdb(db) == [r for r in OLD if (r["tenant"], r["at"][:10]) != ("big", "2024-01-02")]
+    assert read_with_duckdb(db) == [
+        r for r in OLD if (r["tenant"], r["at"][:10]) != ("big", "2024-01-02")
+    ]
     db.run("restore", table)
     assert objects(db) == []
     assert db.stored_count(table, "data") == len(ROWS)
@@ -83,14 +87,26 @@ def test_late_writes_and_deletes_are_honoured_and_can_be_folded_in(db):
     table = filled(db, FEW)
     db.run(*archiving(db, table, "2025"))
     node = db.driver(table)
-    late = [event("big", "2024-01-04T00:00:00Z", "late", "ref-new"), event("new", "2020-01-01T00:00:00Z", "1")]
-    cleared, changed, too_early = {**BIG[3], "note": None}, {**BIG[4], "ref": "ref-new"}, {**BIG[6], "note": "x"}
+    late = [
+        event("big", "2024-01-04T00:00:00Z", "late", "ref-new"),
+        event("new", "2020-01-01T00:00:00Z", "1"),
+    ]
+    noted = next(row for row in BIG[5:] if row["note"])
+    cleared, changed, too_early = (
+        {**BIG[3], "note": None},
+        {**BIG[4], "ref": "ref-new"},
+        {**noted, "note": "x"},
+    )
 
     node.call(write=[*map(write_of, [*late, cleared]), write_of(too_early, timestamp=1)])
     db.load(table, [{**changed, "note": None}])
     node.call(tenant=[b"big"], reference=b"ref-8", erase_at=time.time_ns() // 1000)
     node.call(tenant=[b"small-01"], erase_at=time.time_ns() // 1000)
-    expected = [r for r in BIG if r["ref"] != "ref-8" and r not in BIG[3:5]] + [*late, cleared, changed]
+    expected = [r for r in BIG if r["ref"] != "ref-8" and r not in BIG[3:5]] + [
+        *late,
+        cleared,
+        changed,
+    ]
     assert_holds(db, table, expected)
     assert db.rows("find", table, "--tenant", "big", "ref-new") == in_key_order([changed, late[0]])
 
@@ -105,7 +121,9 @@ def test_write_times_and_ttls_survive(db):
     rows = [event("a", "2024-01-01T00:00:00Z", id, "r", "n") for id in ("lasts", "fades", "goes")]
     node = db.driver(table)
     node.call(write=[write_of(row, timestamp=5) for row in rows[:2]])
-    node.call(write=[write_of({**rows[1], "ref": False}, timestamp=7, ttl=8), write_of(rows[2], ttl=8)])
+    node.call(
+        write=[write_of({**rows[1], "ref": False}, timestamp=7, ttl=8), write_of(rows[2], ttl=8)]
+    )
 
     db.run(*archiving(db, table))
     assert_holds(db, table, rows)
@@ -134,11 +152,18 @@ def test_a_bad_object_is_an_error_that_names_it(sqlite, cause):
     whole = victim.read_bytes()
 
     DAMAGE[cause](victim)
-    for words in (["export", table], ["latest", table, "--tenant", "big", "-n", 9999], ["verify", table], ["restore", table]):
+    for words in (
+        ["export", table],
+        ["latest", table, "--tenant", "big", "-n", 9999],
+        ["verify", table],
+        ["restore", table],
+    ):
         failure = sqlite.run(*words, status=1).stderr
         assert str(victim) in failure and cause in failure
     with Server(sqlite) as server:
-        assert victim.name in server.problem(500, "GET", f"/v1/tables/{table}/events", tenant="big", limit=9999)
+        assert victim.name in server.problem(
+            500, "GET", f"/v1/tables/{table}/events", tenant="big", limit=9999
+        )
 
     victim.write_bytes(whole)
     assert_holds(sqlite, table, BIG)
@@ -159,8 +184,18 @@ def test_an_archive_that_does_not_read_back_reclaims_nothing(sqlite):
     assert_holds(sqlite, table, BIG)
 
 
-KILLS = ["archive.before_object", "archive.before_manifest", "job.before_checkpoint", "archive.before_record"]
-KILLS += ["verify.between_sides", "steer.before_step", "settle.before_barrier", "retire.before_entry"]
+KILLS = [
+    "archive.before_object",
+    "archive.before_manifest",
+    "job.before_checkpoint",
+    "archive.before_record",
+]
+KILLS += [
+    "verify.between_sides",
+    "steer.before_step",
+    "settle.before_barrier",
+    "retire.before_entry",
+]
 
 
 @pytest.mark.parametrize("point", [*KILLS, "archive.before_removal"])
@@ -188,7 +223,9 @@ def test_changes_between_the_picture_and_its_record_are_mended(db):
     node.call(tenant=[b"big"], reference=BIG[2]["ref"].encode(), erase_at=time.time_ns() // 1000)
     mover.thaw()
     mover.finish()
-    assert_holds(db, table, [changed, *(r for r in BIG[:100] if r != BIG[1] and r["ref"] != BIG[2]["ref"])])
+    assert_holds(
+        db, table, [changed, *(r for r in BIG[:100] if r != BIG[1] and r["ref"] != BIG[2]["ref"])]
+    )
 
 
 def test_a_packer_that_slept_brings_no_deleted_row_back(sqlite):
@@ -226,10 +263,21 @@ def test_by_age_and_with_bad_input(sqlite):
     assert read_with_duckdb(sqlite) == BIG[:5]
 
     for place in ("gs://cold", "s3://", "s3://cold/a b", "s3://cold/../x"):
-        assert "an archive is" in sqlite.run("archive", table, "--before", "now", "--into", place, status=2).stderr
+        assert (
+            "an archive is"
+            in sqlite.run("archive", table, "--before", "now", "--into", place, status=2).stderr
+        )
     sqlite.run("archive", table, "--into", sqlite.folder, status=2)
-    assert "cannot write" in sqlite.run("archive", table, "--before", "now", "--into", sqlite.options[1], status=1).stderr
-    assert "archived" in sqlite.run("width", table, "--tenant", "big", "1d", "--from", "2024", status=1).stderr
+    assert (
+        "cannot write"
+        in sqlite.run(
+            "archive", table, "--before", "now", "--into", sqlite.options[1], status=1
+        ).stderr
+    )
+    assert (
+        "archived"
+        in sqlite.run("width", table, "--tenant", "big", "1d", "--from", "2024", status=1).stderr
+    )
 
     sqlite.run("drop", table, "--yes")
     assert [path for path in (sqlite.folder / "cold").rglob("*") if path.is_file()] == []
@@ -237,7 +285,9 @@ def test_by_age_and_with_bad_input(sqlite):
 
 def test_schema_changes_reach_archived_rows(cassandra):
     with Proxy(cassandra) as proxy:
-        twins = Twins(cassandra, [proxy], "t text, at timestamp, a text, b text, PRIMARY KEY (t, at)")
+        twins = Twins(
+            cassandra, [proxy], "t text, at timestamp, a text, b text, PRIMARY KEY (t, at)"
+        )
         cassandra.run("adopt", twins.managed, "--yes")
         cassandra.run("migrate", twins.managed, "--all", "--yes", "--ranges", 1)
         cassandra.run("move", cassandra.move(twins.managed)["id"], "reclaim")
@@ -265,8 +315,13 @@ def test_s3(db, s3):
     words = ("archive", table, "--before", "2025", "--into", f"s3://{BUCKET}/{prefix}")
     aws = {"environment": s3.variables}
 
-    assert "AWS_ACCESS_KEY_ID" in db.run(*words, status=1, environment={**s3.variables, "AWS_ACCESS_KEY_ID": ""}).stderr
-    refused = db.run(*words, status=1, environment={**s3.variables, "AWS_SECRET_ACCESS_KEY": "wrong"})
+    assert (
+        "AWS_ACCESS_KEY_ID"
+        in db.run(*words, status=1, environment={**s3.variables, "AWS_ACCESS_KEY_ID": ""}).stderr
+    )
+    refused = db.run(
+        *words, status=1, environment={**s3.variables, "AWS_SECRET_ACCESS_KEY": "wrong"}
+    )
     assert "SignatureDoesNotMatch" in refused.stderr and SECRET not in refused.stderr
     db.run(*words, **aws)
     assert db.stored_count(table, "data") == 0
@@ -277,7 +332,10 @@ def test_s3(db, s3):
     kept = [row for row in FEW if (row["tenant"], row["ref"]) != ("big", "ref-6")]
     keys = [key for key in s3.keys(prefix) if key.endswith(".zst")]
     for key in keys:
-        assert s3.curl(f"/{key}", "--create-dirs", "--output", db.folder / "cold" / key).returncode == 0
+        assert (
+            s3.curl(f"/{key}", "--create-dirs", "--output", db.folder / "cold" / key).returncode
+            == 0
+        )
     assert read_with_duckdb(db) == kept
 
     s3.curl(f"/{keys[0]}", "-XDELETE")

@@ -5,7 +5,6 @@ from contextlib import closing, contextmanager
 from datetime import datetime, timedelta, timezone
 
 import pytest
-
 from brokers import LocalKafka
 from harness import EVENTS, Database
 from proxies import Proxy, free_port

@@ -23,7 +23,9 @@ def aged(tenant, ages=AGES):
 
 def tombstones(sqlite, table):
     """The bounds of each delete in the data."""
-    return set(sqlite.sql(f"SELECT start, stop FROM {sqlite.backing_tables(table)['data']}_deletes"))
+    return set(
+        sqlite.sql(f"SELECT start, stop FROM {sqlite.backing_tables(table)['data']}_deletes")
+    )
 
 
 def test_retention_drops_whole_buckets_by_each_tenants_rule(db):
@@ -44,7 +46,9 @@ def test_retention_drops_whole_buckets_by_each_tenants_rule(db):
     kept = aged("usual", [300, 1]) + aged("narrow", [300, 1]) + aged("brief", [1])
     kept += aged("lasting") + aged("held")
     assert_holds(db, table, kept)
-    assert (db.stored_count(table, "data") + len(objects(db)), db.stored_count(table, "refs")) == (len(kept),) * 2
+    assert (db.stored_count(table, "data") + len(objects(db)), db.stored_count(table, "refs")) == (
+        len(kept),
+    ) * 2
     assert not any(row["tenant"] == "usual" for row in db.rows("width", table))
     assert db.session or len(tombstones(db, table)) == 1
 
@@ -90,7 +94,10 @@ def test_servers_run_retention(sqlite):
     assert_holds(sqlite, table, aged("a", [300, 1]))
 
 
-@pytest.mark.parametrize("point", ["steer.before_step", "expiry.before_exemption", "retire.before_entry", "retain.before_sweep"])
+@pytest.mark.parametrize(
+    "point",
+    ["steer.before_step", "expiry.before_exemption", "retire.before_entry", "retain.before_sweep"],
+)
 def test_a_killed_run_of_retention_is_finished_by_the_next(sqlite, point):
     table = filled(sqlite, aged("a") + aged("held"))
     sqlite.run("hold", table, "--tenant", "held")
@@ -101,7 +108,9 @@ def test_a_killed_run_of_retention_is_finished_by_the_next(sqlite, point):
 
 
 @pytest.mark.parametrize("saving", [("hold",), ("retain", "--keep", "forever")])
-@pytest.mark.parametrize("fault", ["start.before_record:freeze", *(f"steer.before_step:freeze:{n}" for n in (1, 3, 5))])
+@pytest.mark.parametrize(
+    "fault", ["start.before_record:freeze", *(f"steer.before_step:freeze:{n}" for n in (1, 3, 5))]
+)
 def test_a_hold_or_a_longer_rule_stops_retention_that_is_under_way(sqlite, fault, saving):
     table = filled(sqlite, aged("a"))
     pruner = sqlite.start("retain", table, "--keep", "400d", "--yes", "--lease", "1s", fault=fault)
@@ -121,9 +130,15 @@ def test_a_hold_refuses_at_the_command_line_and_over_http(db):
     with Server(db) as server:
         placed = db.run("hold", table, "--tenant", "a", "--reason", "case 7")
         assert "1 row will expire, the first in 24h" in placed.stderr
-        assert [(hold["tenant"], hold["reason"]) for hold in db.rows("hold", table)] == [("a", "case 7")]
+        assert [(hold["tenant"], hold["reason"]) for hold in db.rows("hold", table)] == [
+            ("a", "case 7")
+        ]
 
-        for words in (["erase", table, "--tenant", "a"], ["erase", table, "--tenant", "a", "--ref", "r1"], ["drop", table]):
+        for words in (
+            ["erase", table, "--tenant", "a"],
+            ["erase", table, "--tenant", "a", "--ref", "r1"],
+            ["drop", table],
+        ):
             assert "legal hold" in db.run(*words, "--yes", status=1).stderr
         assert "legal hold" in server.problem(409, "DELETE", f"{path}/events", tenant="a")
         assert "legal hold" in server.problem(409, "DELETE", path)
@@ -176,7 +191,10 @@ def test_an_erasure_has_a_receipt_and_can_be_checked(db):
 
     db.run("erase", *selection, "--yes", "--receipt", db.folder / "receipt.json")
     removed = json.loads((db.folder / "receipt.json").read_text())["removed"]
-    counts = {place: sum(t["count"] for t in removed if t["place"] == place) for place in {t["place"] for t in removed}}
+    counts = {
+        place: sum(t["count"] for t in removed if t["place"] == place)
+        for place in {t["place"] for t in removed}
+    }
     assert counts == {
         "archive": sum(row["at"] < "2024-01-05" for row in doomed),
         "bucket": sum(row["at"] >= "2024-01-05" for row in doomed),
@@ -194,10 +212,15 @@ def test_the_check_sees_what_reads_do_not(sqlite):
     sqlite.run(*archiving(sqlite, table))
     sqlite.driver(table).call(tenant=[b"big"], erase_at=time.time_ns() // 1000)
     assert sqlite.rows("export", table) == []
-    assert objects(sqlite)[0].name in sqlite.run("erase", table, "--tenant", "big", "--check", status=1).stdout
+    assert (
+        objects(sqlite)[0].name
+        in sqlite.run("erase", table, "--tenant", "big", "--check", status=1).stdout
+    )
 
     (sqlite.folder / "cold").rename(sqlite.folder / "unmounted")
-    assert "is missing" in sqlite.run("erase", table, "--tenant", "nobody", "--check", status=1).stderr
+    assert (
+        "is missing" in sqlite.run("erase", table, "--tenant", "nobody", "--check", status=1).stderr
+    )
     (sqlite.folder / "unmounted").rename(sqlite.folder / "cold")
     sqlite.run("erase", table, "--tenant", "big", "--yes")
     assert objects(sqlite) == []
@@ -205,7 +228,14 @@ def test_the_check_sees_what_reads_do_not(sqlite):
 
 @pytest.mark.parametrize("option", [("--ref", "ref-6"), ("--to", "2024-01-03T12:00")])
 @pytest.mark.parametrize(
-    "point", ["thaw.marked", "erase.before_references", "erase.before_archives", "archive.before_record", "archive.before_removal"]
+    "point",
+    [
+        "thaw.marked",
+        "erase.before_references",
+        "erase.before_archives",
+        "archive.before_record",
+        "archive.before_removal",
+    ],
 )
 def test_a_killed_erasure_finishes_when_run_again(sqlite, point, option):
     point = "delete.recorded" if (point, option[0]) == ("thaw.marked", "--to") else point
@@ -217,6 +247,8 @@ def test_a_killed_erasure_finishes_when_run_again(sqlite, point, option):
 
     sqlite.run(*words, "--yes")
     sqlite.run(*words, "--check")
-    kept = [r for r in BIG if (r["ref"] != "ref-6" if option[0] == "--ref" else r["at"] >= option[1])]
+    kept = [
+        r for r in BIG if (r["ref"] != "ref-6" if option[0] == "--ref" else r["at"] >= option[1])
+    ]
     assert read_with_duckdb(sqlite) == in_key_order(kept)
     assert sqlite.stored_count(table, "refs") == len(kept)

@@ -188,7 +188,13 @@ class Scenario:
         start = self.millis() - self.chance.choice([0, 3 * DAY, 5000 * DAY])
         end = start + self.chance.choice([DAY, 45 * DAY, 9000 * DAY])
         words = [f"--tenant={cell.decode()}" for cell in tenant]
-        return [*(words if self.chance.random() < 0.6 else []), "--from", spelled(start), "--to", spelled(end)]
+        return [
+            *(words if self.chance.random() < 0.6 else []),
+            "--from",
+            spelled(start),
+            "--to",
+            spelled(end),
+        ]
 
     def run_perhaps_killed(self, tenant, *words):
         """Whatever was under way, the rows are right in between. A move copies no tombstones."""
