@@ -252,3 +252,115 @@ def test_a_killed_erasure_finishes_when_run_again(sqlite, point, option):
     ]
     assert read_with_duckdb(sqlite) == in_key_order(kept)
     assert sqlite.stored_count(table, "refs") == len(kept)
+
+
+@pytest.mark.parametrize("option", [("--ref", "ref-6"), ("--to", "2024-01-03T12:00")])
+def test_a_late_retry_does_not_undo_an_erasure_in_archived_time(sqlite, option):
+    table = filled(sqlite, BIG)
+    sqlite.run(*archiving(sqlite, table))
+    first_tried_at = time.time_ns() // 1000
+    sqlite.run("erase", table, "--tenant", "big", *option, "--yes")
+    kept = sqlite.rows("export", table)
+    erased = [row for row in BIG if row not in kept]
+    sqlite.driver(table).call(write=[write_of(row, timestamp=first_tried_at) for row in erased])
+    assert erased and sqlite.rows("export", table) == kept
+
+
+def test_an_erasure_reaches_an_archived_row_whose_reference_was_changed(sqlite):
+    table = filled(sqlite, BIG)
+    sqlite.run(*archiving(sqlite, table))
+    sqlite.load(table, [{**BIG[5], "ref": "changed"}])
+    sqlite.run("erase", table, "--tenant", "big", "--ref", "changed", "--yes")
+    assert read_with_duckdb(sqlite) == BIG[:5] + BIG[6:]
+
+
+def test_a_receipt_is_begun_first_and_outlasts_a_kill(sqlite):
+    table = filled(sqlite, BIG)
+    words = ("erase", table, "--tenant", "big", "--yes", "--receipt")
+    assert "cannot write" in sqlite.run(*words, sqlite.folder / "no/such", status=1).stderr
+    assert_holds(sqlite, table, BIG)
+
+    receipt = sqlite.folder / "receipt.json"
+    sqlite.kill_at("erase.before_archives", *words, receipt)
+    assert json.loads(receipt.read_text())["finished"] is False
+    sqlite.run(*words, receipt)
+    written = json.loads(receipt.read_text())
+    assert written["finished"] is True
+    assert sum(trace["count"] for trace in written["removed"]) == 2 * len(BIG)
+
+
+def test_the_check_names_the_file_of_an_archiving_that_was_killed(sqlite):
+    table = filled(sqlite, BIG)
+    sqlite.kill_at("archive.before_manifest", *archiving(sqlite, table))
+    sqlite.driver(table).call(tenant=[b"big"], erase_at=time.time_ns() // 1000)
+    check = sqlite.run("erase", table, "--tenant", "big", "--check", status=1)
+    assert objects(sqlite)[0].name in check.stdout
+
+
+def test_an_archiver_that_wakes_after_an_erasure_leaves_no_file(sqlite):
+    table = filled(sqlite, BIG)
+    sleeper = sqlite.freeze_at(
+        "archive.before_manifest", *archiving(sqlite, table), "--lease", "1s"
+    )
+    sqlite.run("erase", table, "--tenant", "big", "--yes")
+    sleeper.thaw()
+    sleeper.popen.communicate()
+    assert [path.name for path in (sqlite.folder / "cold").rglob("*.*")] == ["schema.cql"]
+
+
+def test_a_file_that_a_restored_database_does_not_know_is_left_alone(sqlite):
+    table = filled(sqlite, BIG)
+    sqlite.run(*archiving(sqlite, table))
+    sqlite.sql(f"VACUUM INTO '{sqlite.folder}/backup.db'")
+    sqlite.run("erase", table, "--tenant", "big", "--ref", "ref-6", "--yes")
+    files = objects(sqlite)
+    (sqlite.folder / "backup.db").rename(sqlite.folder / "pail.db")
+    for _ in range(2):
+        sqlite.run("erase", table, "--tenant", "big", "--from", "2030", "--yes", status=1)
+        for width in ("1d", "1h", "1w"):
+            sqlite.run("width", table, "--tenant", "other", width, "--from", "now")
+    assert objects(sqlite) == files
+
+
+@pytest.mark.parametrize("phase", ["closing", "detached"])
+def test_a_hold_deletes_nothing_after_retention_was_killed(sqlite, phase):
+    table = filled(sqlite, aged("a"))
+    count = {"closing": 3, "detached": 4}[phase] + 1
+    sqlite.kill_at(
+        "settle.before_registry", "retain", table, "--keep", "400d", "--yes", count=count
+    )
+    assert sqlite.move(table)["phase"] == phase
+
+    placed = sqlite.run("hold", table, "--tenant", "a")
+    sqlite.run("work")
+    assert sqlite.stored_count(table, "data") == len(AGES)
+    assert ("resume" in placed.stderr) == (phase == "detached")
+    assert_holds(sqlite, table, aged("a", AGES if phase == "closing" else [300, 1]))
+
+
+def test_a_hold_that_was_killed_is_listed_with_a_warning(sqlite):
+    table = filled(sqlite, aged("a"))
+    sqlite.kill_at("hold.before_route", "hold", table, "--tenant", "a")
+    assert "half in force" in sqlite.run("hold", table).stderr
+    sqlite.run("hold", table, "--tenant", "a")
+    assert sqlite.run("hold", table).stderr == ""
+
+
+def test_a_lost_archive_stops_neither_a_longer_rule_nor_a_drop(sqlite):
+    table = filled(sqlite, BIG)
+    cold = sqlite.folder / "cold"
+    assert (
+        "days or hours"
+        in sqlite.run("archive", table, "--older-than", "6m", "--into", cold, status=2).stderr
+    )
+    sqlite.run(*archiving(sqlite, table))
+    sqlite.run("archive", table, "--before", "2024-08", "--into", cold / "../cold")
+    objects(sqlite)[0].unlink()
+    sqlite.run("retain", table, "--keep", "forever")
+
+    marker = next(cold.rglob("schema.cql"))
+    marker.unlink()
+    assert "gone for good" in sqlite.run("drop", table, "--yes", status=1).stderr
+    marker.write_text("lost")
+    sqlite.run("drop", table, "--yes")
+    assert list(cold.rglob("*.*")) == []

@@ -1,8 +1,11 @@
 """Tokens, web pages elsewhere, TLS, and clients that are slow or send too much."""
 
+import json
 import re
 import socket
+import sqlite3
 import ssl
+from contextlib import ExitStack, closing
 
 import pytest
 from samples import event
@@ -61,6 +64,7 @@ def test_a_limited_token_sees_only_its_own(sqlite):
         for route in ("events", "latest", "export"):
             server.problem(403, "GET", f"{path}/{route}", token=token, tenant="ab")
         server.problem(403, "GET", f"/v1/tables/{other}/events", token=token)
+        server.problem(403, "GET", "/v1/tables/absent/events", token=token)
 
         mixed = [event("a", AT, "3"), event("ab", AT, "3")]
         server.problem(403, "POST", f"{path}/events", mixed, token=token)
@@ -202,3 +206,73 @@ def test_a_stop_answers_what_is_under_way(sqlite, is_idle):
         assert b" 200 " in client.makefile("rb").read()
         assert server.process.popen.wait(60) == 0
     assert sqlite.rows("nodes") == []
+
+
+@pytest.mark.parametrize("nothing", [None, [], {}, [None], ""])
+def test_a_value_that_is_nothing_widens_nothing(sqlite, nothing):
+    table = sqlite.create()
+    sqlite.load(table, [event("a", AT, "1")])
+    with Server(sqlite) as server:
+        for name in ("to", "dry_run"):
+            body = {"tenant": "a", name: nothing}
+            assert name in server.problem(400, "DELETE", f"/v1/tables/{table}/events", body)
+    assert len(sqlite.rows("export", table)) == 1
+
+    tokens = sqlite.file(
+        json.dumps({"name": "n", "role": "read", "token": "t" * 20, "tenant": nothing})
+    )
+    address = f"127.0.0.1:{server.port}"
+    assert "line 1" in sqlite.run("serve", "--http", address, "--tokens", tokens, status=1).stderr
+
+
+def test_a_write_is_refused_for_its_settings_or_its_number_of_values(sqlite):
+    table = sqlite.create()
+    path, row = f"/v1/tables/{table}/events", event("a", AT, "1")
+    with Server(sqlite) as server:
+        assert "microseconds" in server.problem(400, "POST", path, row, timestamp=1767225600000)
+        assert "empty" in server.problem(400, "POST", path, row, ttl="")
+        assert "500000 values" in server.problem(400, "POST", path, {**row, "note": [0] * 500001})
+    assert sqlite.rows("export", table) == []
+
+
+def test_one_token_cannot_take_all_exports(sqlite):
+    table = sqlite.create()
+    sqlite.load(table, [event("a", AT, f"{number}", note="n" * 100_000) for number in range(200)])
+    greedy, other = issue(sqlite, "greedy", "read"), issue(sqlite, "other", "read")
+    path = f"/v1/tables/{table}/export"
+    with (
+        Server(sqlite, "--tokens", sqlite.folder / "tokens", "--threads", 1) as server,
+        ExitStack() as stack,
+    ):
+        for _ in range(4):
+            connection = stack.enter_context(closing(server.connect()))
+            connection.request("GET", path, headers={"Authorization": f"Bearer {greedy}"})
+            assert stack.enter_context(connection.getresponse()).status == 200
+        server.problem(429, "GET", path, token=greedy)
+        server.call("GET", path, token=other, tenant="nobody")
+
+
+def test_reads_go_on_while_a_write_waits_for_the_lock_of_the_file(sqlite):
+    table = sqlite.create()
+    path = f"/v1/tables/{table}/events"
+    with (
+        Server(sqlite, "--threads", 1, "--lease", "5m") as server,
+        closing(server.connect()) as writer,
+        closing(sqlite3.connect(sqlite.options[1])) as rival,
+    ):
+        assert server.events(path, tenant="a") == []
+        rival.execute("BEGIN IMMEDIATE")
+        writer.request("POST", path, json.dumps(event("a", AT, "1")))
+        for _ in range(20):
+            assert server.events(path, tenant="a") == []
+        rival.rollback()
+        assert writer.getresponse().status == 200
+
+
+def test_a_value_cannot_forge_the_record_of_an_act(sqlite):
+    table = sqlite.create()
+    with Server(sqlite) as server:
+        server.call("DELETE", f"/v1/tables/{table}/events", tenant="a to=2020")
+    sqlite.run("erase", table, "--tenant", "a --to 2020", "--yes")
+    acts = " ".join(act["what"] for act in sqlite.rows("audit"))
+    assert 'tenant="a to=2020"' in acts and '--tenant "a --to 2020"' in acts

@@ -226,7 +226,8 @@ class Scenario:
         for each in self.tenants:
             for oracle in self.oracles:
                 oracle.delete(each, start, end, self.clock)
-        self.earliest_write = self.clock = self.clock + 1
+        # Entries are swept as of now, so later writes are newer than that.
+        self.earliest_write = self.clock = time.time_ns() // 1000
 
     def end_a_move(self, _):
         kept = [move for move in self.db.rows("moves", self.table) if move["phase"] == "completed"]

@@ -33,7 +33,7 @@ static bool add_value(LineCodec *codec, const Type *type, Cell cell, Buffer *out
 
     if (!value_format_json(type, cell, out) ||
         !utf8_is_valid(bytes_after(buffer_bytes(out), start)) ||
-        literal_parse(bytes_after(buffer_bytes(out), start), LITERAL_JSON, &codec->scratch,
+        literal_parse(bytes_after(buffer_bytes(out), start), LITERAL_OWN_JSON, &codec->scratch,
                       &literal, &unused) != STATUS_OK) {
         out->size = start;
         buffer_add_string(out, "null");
@@ -206,7 +206,7 @@ Status line_decode(LineCodec *codec, Bytes line, Arena *arena, ColdRow *row, Err
 
     arena_rewind(&codec->scratch);
     codec->parser.arena = &codec->scratch;
-    if (literal_parse(line, LITERAL_JSON, &codec->scratch, &object, error) != STATUS_OK ||
+    if (literal_parse(line, LITERAL_OWN_JSON, &codec->scratch, &object, error) != STATUS_OK ||
         object.kind != LITERAL_PAIRS) {
         return FAIL(error, "a line is no JSON object");
     }

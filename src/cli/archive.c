@@ -20,11 +20,14 @@ static size_t count_ends(const Session *session)
 
 static Status read_selection(Session *session, Consignment *consignment, Error *error)
 {
+    const char *older_than = session_option(session, OPTION_OLDER_THAN);
     Millis age = 0;
     Width width;
 
     consignment->span = SPAN_ALL;
-    TRY(option_duration(&session->arguments, OPTION_OLDER_THAN, &age, error));
+    if (older_than != NULL && !quantity_parse_age(older_than, &age)) {
+        return MISUSE(error, "--older-than takes days or hours, such as 90d");
+    }
     TRY(moving_read_span(session, &consignment->span, error));
     TRY(session_open_table(session, error));
     if (age > 0) {

@@ -1,6 +1,7 @@
 /* pail erase */
 #include "cli/command.h"
 #include "cli/moving.h"
+#include "cli/receipt.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
 #include "custody/erasure.h"
@@ -12,10 +13,7 @@
 #include "table/stream.h"
 #include "table/tenants.h"
 
-#include <errno.h>
 #include <stdio.h>
-
-enum { RECEIPT_FORMAT = 1 };
 
 static void print_traces(Traces traces)
 {
@@ -28,34 +26,6 @@ static void print_traces(Traces traces)
     }
 }
 
-/* It is the operator's to keep, so unlike the record of acts it has the reference. */
-static Status write_receipt(Session *session, const Read *selection, const char *verb,
-                            Traces traces, Error *error)
-{
-    const char *path = session_option(session, OPTION_RECEIPT);
-    Arena *arena = &session->arena;
-
-    if (path == NULL) {
-        return STATUS_OK;
-    }
-
-    json_t *receipt = memory_check(json_pack(
-        "{s:i, s:s, s:o, s:o, s:o, s:o, s:s, s:o}", /* clang-format off */
-        "receipt", RECEIPT_FORMAT,
-        "table", session->table->name,
-        "tenant", json_of_text(arena_string(arena, tenant_show(session->table, selection->tenant, arena))),
-        "from", selection_moment_as_json(session, OPTION_FROM),
-        "to", selection_moment_as_json(session, OPTION_TO),
-        "ref", json_of_text(session_option(session, OPTION_REF)),
-        "at", selection_show_moment((Moment)clock_wall_millis() * NANOS_PER_MILLI, arena),
-        verb, erasure_list(traces) /* clang-format on */
-        ));
-    bool is_written = json_dump_file(receipt, path, JSON_INDENT(2)) == 0;
-
-    json_decref(receipt);
-    return is_written ? STATUS_OK : FAIL(error, "cannot write %s: %s", path, strerror(errno));
-}
-
 static Status check(Session *session, const Read *selection, Error *error)
 {
     Traces left;
@@ -65,7 +35,7 @@ static Status check(Session *session, const Read *selection, Error *error)
              ? "nothing is left in buckets, kept sources, the origin, references or archives"
              : "still stored:");
     print_traces(left);
-    TRY(write_receipt(session, selection, "left", left, error));
+    TRY(receipt_write_left(session, selection, left, error));
     return left.count == 0 ? STATUS_OK
                            : FAIL(error, "those rows are not all gone: pail erase removes them");
 }
@@ -82,12 +52,14 @@ static Status erase(Session *session, const Read *selection, Shown rows, Error *
         &session->arguments,
         arena_printf(&session->arena, "erase %s from %s", rows.text, session->table->name), error));
     TRY(session_begin_act(session, error));
-    TRY(erasure_run(&conductor, selection, &session->arena, &removed, error));
+    TRY(erasure_survey(session->table, selection, &session->arena, &removed, error));
+    TRY(receipt_write_removed(session, selection, removed, false, error));
+    TRY(erasure_run(&conductor, selection, removed, &session->arena, error));
 
     terminal_clear_progress();
     printf("erased %s from %s\n", rows.text, session->table->name);
     print_traces(removed);
-    return write_receipt(session, selection, "removed", removed, error);
+    return receipt_write_removed(session, selection, removed, true, error);
 }
 
 static Status run_erase(Session *session, Error *error)

@@ -4,12 +4,15 @@
 #include "cli/selection.h"
 #include "cli/terminal.h"
 #include "move/expiry.h"
+#include "move/wish.h"
 #include "runtime/shown.h"
 #include "store/atom.h"
 #include "table/holds.h"
+#include "table/router.h"
 #include "table/stream.h"
 #include "table/tenants.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static Status list_holds(Session *session, Error *error)
@@ -24,9 +27,18 @@ static Status list_holds(Session *session, Error *error)
     TRY(listing_start(session, headings, error));
     TRY(holds_read(session->store, table->definition.id, arena, &holds, &count, error));
     for (size_t i = 0; i < count; i++) {
-        Cell cells[] = {tenant_show(table, registry_tenant(table, holds[i].key, arena), arena),
-                        cell_of_bigint(arena, holds[i].since), listing_text(holds[i].reason)};
+        const Cell *tenant = registry_tenant(table, holds[i].key, arena);
+        Cell cells[] = {tenant_show(table, tenant, arena), cell_of_bigint(arena, holds[i].since),
+                        listing_text(holds[i].reason)};
 
+        Route route;
+
+        TRY(route_look_up(table, tenant, arena, &route, error));
+        if (!route.is_held) {
+            terminal_tell(arena_printf(
+                arena, "warning: the hold on %s is only half in force: place or lift it again",
+                show_printable(cells[0], arena)));
+        }
         TRY(listing_add(session, cells, error));
     }
     return listing_finish(session, NULL, error);
@@ -85,12 +97,30 @@ static Status warn_of_expiring(Session *session, const Cell *tenant, Error *erro
     return STATUS_OK;
 }
 
+static Status halt_deleting(Session *session, Moves expiries, Error *error)
+{
+    for (const Move *move = expiries.items; move < expiries.items + expiries.count; move++) {
+        terminal_tell(
+            "warning: retention had begun to delete expired time, which cannot be undone");
+        if (!phase_has_ended(move->phase)) {
+            TRY_IN(wish_pause(session->store, move->id, true, error), error,
+                   "the hold is in force");
+            terminal_tell(arena_printf(
+                &session->arena,
+                "what it has not deleted yet stays in the database, where no read sees it, and the "
+                "table's retention waits, until: pail move %" PRId64 " resume",
+                move->id));
+        }
+    }
+    return STATUS_OK;
+}
+
 static Status run_hold(Session *session, Error *error)
 {
     bool lifts = session_option(session, OPTION_LIFT) != NULL;
     const char *reason = session_option(session, OPTION_REASON);
     const Cell *tenant;
-    size_t too_late;
+    Moves too_late;
 
     TRY(session_open_table(session, error));
     TRY(selection_tenant(session, lifts || reason != NULL, &tenant, error));
@@ -109,14 +139,11 @@ static Status run_hold(Session *session, Error *error)
     }
     TRY_IN(hold_place(session->table, tenant, reason, error), error,
            "the hold is not in force yet (run this again)");
-    TRY_IN(expiries_call_off(session->table, tenant, &too_late, error), error,
+    TRY_IN(expiries_call_off(session->table, tenant, &session->arena, &too_late, error), error,
            "retention is not stopped yet (run this again)");
+    TRY(halt_deleting(session, too_late, error));
     printf("%s is under legal hold\n", shown);
     fflush(stdout);
-    if (too_late > 0) {
-        terminal_tell(
-            "warning: retention was already deleting expired time, which could not be undone");
-    }
     return warn_of_expiring(session, tenant, error);
 }
 

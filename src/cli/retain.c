@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/moving.h"
+#include "cli/quantity.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
 #include "custody/pruning.h"
@@ -18,9 +19,7 @@ static Status read_keep(const char *typed, Millis *keep, Error *error)
         *keep = strcasecmp(typed, "forever") == 0 ? MILLIS_FOREVER : KEEP_UNSET;
         return STATUS_OK;
     }
-    /* 6m is six minutes, and whoever types it here may well mean months. */
-    if (!units_parse_duration(typed, keep) || *keep == 0 ||
-        strchr("dDhH", typed[strlen(typed) - 1]) == NULL) {
+    if (!quantity_parse_age(typed, keep)) {
         return MISUSE(error, "--keep takes days or hours, such as 400d; or forever, or default");
     }
     return STATUS_OK;
@@ -109,7 +108,7 @@ static Status survey(Session *session, Pruning *pruning, Error *error)
 
 static Status set_rule(Session *session, const Pruning *pruning, Millis keep, Error *error)
 {
-    size_t too_late;
+    Moves too_late;
 
     if (pruning->bucket_counts[VERDICT_EXPIRED] > 0) {
         node_leave(&session->node);
@@ -119,9 +118,9 @@ static Status set_rule(Session *session, const Pruning *pruning, Millis keep, Er
     }
     TRY(session_begin_act(session, error));
     TRY(retention_set(session->table, pruning->tenant, keep, error));
-    TRY(expiries_call_off(session->table, pruning->tenant, &too_late, error));
-    if (too_late > 0) {
-        terminal_tell("an earlier run was already deleting expired time, and has been finished");
+    TRY(expiries_call_off(session->table, pruning->tenant, &session->arena, &too_late, error));
+    if (too_late.count > 0) {
+        terminal_tell("an earlier run had begun to delete expired time, which cannot be undone");
     }
     return STATUS_OK;
 }

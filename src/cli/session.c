@@ -203,15 +203,16 @@ static const char *describe_act(Session *session)
     Buffer text = {0};
 
     for (size_t i = 0; i < arguments->operands.count; i++) {
-        buffer_printf(&text, "%s%s", i > 0 ? " " : "", arguments->operands.items[i]);
+        buffer_add_string(&text, i > 0 ? " " : "");
+        chronicle_add_value(&text, bytes_of_string(arguments->operands.items[i]));
     }
     for (Option option = 0; option < OPTION_YES; option++) {
         for (size_t i = 0; i < arguments->values[option].count; i++) {
             const char *value =
                 option == OPTION_REF ? "(withheld)" : arguments->values[option].items[i];
 
-            buffer_printf(&text, " --%s%s%s", option_specs[option].name, value[0] ? " " : "",
-                          value);
+            buffer_printf(&text, " --%s%s", option_specs[option].name, value[0] ? " " : "");
+            chronicle_add_value(&text, bytes_of_string(value));
         }
     }
     return buffer_finish_string(&text, &session->arena);

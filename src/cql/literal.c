@@ -8,6 +8,7 @@
 typedef struct Parser {
     Reader reader;
     bool allows_cql;
+    size_t items_left;
     Arena *arena;
     Buffer scratch;
     Error *error;
@@ -129,6 +130,9 @@ static Status parse_item(Parser *parser, int depth, Literal *container)
 {
     Literal item;
 
+    if (parser->items_left-- == 0) {
+        return FAIL(parser->error, "the JSON has more than %d values", LITERAL_MAX_ITEMS);
+    }
     TRY(parse_value(parser, depth + 1, &item));
     ARENA_PUSH(parser->arena, container->items, container->item_count, item);
     return STATUS_OK;
@@ -236,6 +240,7 @@ Status literal_parse(Bytes text, LiteralSyntax syntax, Arena *arena, Literal *li
     Parser parser = {
         .reader = reader_of(text),
         .allows_cql = syntax == LITERAL_JSON_OR_CQL,
+        .items_left = syntax == LITERAL_OWN_JSON ? SIZE_MAX : LITERAL_MAX_ITEMS,
         .arena = arena,
         .error = error,
     };

@@ -7,7 +7,7 @@
 
 #include "runtime/buffer.h"
 
-enum { LITERAL_MAX_DEPTH = 64 };
+enum { LITERAL_MAX_DEPTH = 64, LITERAL_MAX_ITEMS = 500000 };
 
 typedef enum LiteralKind {
     LITERAL_NULL,
@@ -24,7 +24,11 @@ typedef struct Literal {
     size_t item_count;
 } Literal;
 
-typedef enum LiteralSyntax { LITERAL_JSON, LITERAL_JSON_OR_CQL } LiteralSyntax;
+typedef enum LiteralSyntax {
+    LITERAL_JSON,
+    LITERAL_JSON_OR_CQL,
+    LITERAL_OWN_JSON, /* that pail has written from a stored row, so with any number of items */
+} LiteralSyntax;
 
 /* The result borrows from `text` and lives in the arena. */
 Status literal_parse(Bytes text, LiteralSyntax syntax, Arena *arena, Literal *literal,

@@ -13,6 +13,9 @@
 #include "table/erase.h"
 #include "table/holds.h"
 #include "table/router.h"
+#include "table/stream.h"
+
+enum { MOST_ROUNDS = 20, MOST_REMEMBERED_KEYS = 10000 };
 
 typedef struct Purge {
     Conductor *conductor;
@@ -20,6 +23,9 @@ typedef struct Purge {
     Arena *arena;
     Bytes key;
     Span span;
+    int64_t timestamp;
+    Rows found; /* the keys of a reference's first rows */
+    bool has_rewritten;
 } Purge;
 
 /* One that is writing objects, or has yet to delete a side that deletes no longer reach. */
@@ -32,58 +38,134 @@ static bool may_hold_rows(const Move *move, const void *context)
     return reaches && (move->orders.kind >= MOVE_ARCHIVE || move->phase > PHASE_COMPLETED);
 }
 
-/* Rewrites those that are in the same place as the first. False if there are none. */
-static Status rewrite_objects(const Purge *purge, Traces traces, bool *has_any, Error *error)
+/* Rewrites the objects with, or under, traces of this kind, as far as they are in one place. */
+static Status rewrite_objects(Purge *purge, Traces traces, Whereabouts kind, bool *has_any,
+                              Error *error)
 {
     Layout parts = {0};
     int64_t place = 0;
 
     for (const Trace *trace = traces.items; trace < traces.items + traces.count; trace++) {
-        if (trace->is_live_object && (parts.count == 0 || trace->archive_place == place)) {
+        if (trace->place == kind && trace->has_live_object &&
+            (parts.count == 0 || trace->archive_place == place)) {
             place = trace->archive_place;
             parts = layout_overlay(parts, (Layout){&(Segment){trace->span}, 1}, purge->arena);
         }
     }
     *has_any = parts.count > 0;
+    purge->has_rewritten |= *has_any;
     return *has_any
                ? archiving_rewrite(purge->conductor, purge->selection->tenant, parts, place, error)
                : STATUS_OK;
 }
 
-static Status purge_all(const Purge *purge, Error *error)
+/* Goes on while `traces`, which it keeps up to date, has any of this kind to rewrite. */
+static Status rewrite_all(Purge *purge, Whereabouts kind, Traces *traces, Error *error)
 {
-    enum { MOST_ROUNDS = 20 };
-    Table *table = purge->conductor->table;
-    bool has_rewritten = true;
-    Traces left = {0};
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        bool has_any;
 
-    TRY(conduct_open_moves(purge->conductor, may_hold_rows, purge, error));
-    TRY(archives_remove_strays(table, purge->selection->tenant, error));
-    for (int round = 0; has_rewritten && round < MOST_ROUNDS; round++) {
-        TRY(traces_find(table, purge->selection, RIGOUR_ROWS, purge->arena, &left, error));
-        TRY(rewrite_objects(purge, left, &has_rewritten, error));
-    }
-    if (left.count > 0) {
-        return CONFLICT(
-            error,
-            "some is left in the %s %s: run it again once the moves of that time are reclaimed",
-            whereabouts_names[left.items->place], left.items->name);
+        TRY(rewrite_objects(purge, *traces, kind, &has_any, error));
+        if (!has_any) {
+            break;
+        }
+        TRY(traces_find(purge->conductor->table, purge->selection, RIGOUR_ROWS, purge->arena,
+                        traces, error));
     }
     return STATUS_OK;
 }
 
-Status erasure_run(Conductor *conductor, const Read *selection, Arena *arena, Traces *removed,
+static Status remember_keys(void *context, const Cell *tenant, const Rows *rows, Error *error)
+{
+    Purge *purge = context;
+    size_t key_size = purge->conductor->table->schema->clustering_count;
+
+    (void)tenant;
+    (void)error;
+    for (size_t i = 0; i < rows->count; i++) {
+        Row key = cells_copy(purge->arena, rows->rows[i], key_size);
+
+        ARENA_PUSH(purge->arena, purge->found.rows, purge->found.count, key);
+    }
+    return STATUS_OK;
+}
+
+/*
+ * A row that was given the reference after it was archived is in its object under another one, and
+ * could not be found there once it is deleted. So such objects are brought up to date first.
+ */
+static Status prepare_reference(Purge *purge, Traces traces, Error *error)
+{
+    bool is_archived = false;
+
+    for (size_t i = 0; i < traces.count; i++) {
+        is_archived |= traces.items[i].has_live_object;
+    }
+    if (!is_archived) {
+        return STATUS_OK;
+    }
+    TRY(conduct_open_moves(purge->conductor, may_hold_rows, purge, error));
+    TRY(traces_find(purge->conductor->table, purge->selection, RIGOUR_ROWS, purge->arena, &traces,
+                    error));
+    TRY(rewrite_all(purge, FOUND_IN_BUCKET, &traces, error));
+    return table_stream(purge->conductor->table, purge->selection,
+                        (Cursor){NULL, MOST_REMEMBERED_KEYS}, remember_keys, purge, error);
+}
+
+/* A rewrite is a move, which leaves the tombstones behind that keep a late retry from returning. */
+static Status delete_again(const Purge *purge, Error *error)
+{
+    Table *table = purge->conductor->table;
+
+    if (cell_has_value(purge->selection->reference)) {
+        return table_erase_keys(table, purge->selection, &purge->found, purge->timestamp, error);
+    }
+    return table_erase_rows(table, purge->selection, purge->timestamp, error);
+}
+
+static Status purge_all(Purge *purge, Error *error)
+{
+    Table *table = purge->conductor->table;
+    Traces left;
+
+    TRY(conduct_open_moves(purge->conductor, may_hold_rows, purge, error));
+    TRY(archives_remove_strays(table, purge->selection->tenant, error));
+    TRY(traces_find(table, purge->selection, RIGOUR_ROWS, purge->arena, &left, error));
+    TRY(rewrite_all(purge, FOUND_IN_ARCHIVE, &left, error));
+    TRY(purge->has_rewritten ? delete_again(purge, error) : STATUS_OK);
+    if (left.count == 0) {
+        return STATUS_OK;
+    }
+    return CONFLICT(error, "some is left in the %s %s: %s", whereabouts_names[left.items->place],
+                    left.items->name,
+                    left.items->place == FOUND_IN_STRAY
+                        ? "it is newer than the database's records, as after a restore, so look "
+                          "into it and take it away yourself"
+                        : "run it again once the moves of that time are reclaimed");
+}
+
+Status erasure_survey(Table *table, const Read *selection, Arena *arena, Traces *traces,
+                      Error *error)
+{
+    Route route;
+
+    TRY(route_look_up(table, selection->tenant, arena, &route, error));
+    TRY(hold_refuse_if_held(&route, "erasure", error));
+    return traces_find(table, selection, RIGOUR_ENTRIES, arena, traces, error);
+}
+
+Status erasure_run(Conductor *conductor, const Read *selection, Traces traces, Arena *arena,
                    Error *error)
 {
     Table *table = conductor->table;
     Purge purge = {conductor, selection, arena, registry_key(table, selection->tenant, arena),
                    bounds_span(table, selection->range, arena)};
-    Route route;
 
-    TRY(route_look_up(table, selection->tenant, arena, &route, error));
-    TRY(hold_refuse_if_held(&route, "erasure", error));
-    TRY(traces_find(table, selection, RIGOUR_ENTRIES, arena, removed, error));
-    TRY(table_erase_and_check(table, selection, error));
+    if (cell_has_value(selection->reference)) {
+        TRY(prepare_reference(&purge, traces, error));
+    }
+    purge.timestamp = clock_write_time();
+    TRY(table_erase_and_check(table, selection, purge.timestamp, error));
     FAULT_POINT("erase.before_archives", error);
     TRY_IN(purge_all(&purge, error), error, "no read sees the rows, but the erase is not finished");
     return STATUS_OK;

@@ -7,11 +7,15 @@
 
 #include <jansson.h>
 
+/* What there is to remove, in the arena. Fails under a hold. Not inside a request. May yield. */
+Status erasure_survey(Table *table, const Read *selection, Arena *arena, Traces *traces,
+                      Error *error);
+
 /*
- * Gives what there was, in the arena. STATUS_CONFLICT if something is left. After any failure,
- * running it again finishes the work. Not inside a request. May yield.
+ * Follows the survey. STATUS_CONFLICT if something is left. After any failure, running both again
+ * finishes the work. Not inside a request. May yield.
  */
-Status erasure_run(Conductor *conductor, const Read *selection, Arena *arena, Traces *removed,
+Status erasure_run(Conductor *conductor, const Read *selection, Traces traces, Arena *arena,
                    Error *error);
 
 /* An array of objects with `place`, `name` and `count`. */

@@ -57,7 +57,8 @@ static Status list_step(void *argument, Error *error)
     return STATUS_OK;
 }
 
-/* A partition with too many tombstones to be read is not known to be empty. */
+/* An object that cannot be read, or a partition with too many tombstones, is not known to be empty.
+ */
 static Status probe(Field *field, Span span, bool *is_empty, Error *error)
 {
     Harvester *harvester = field->harvester;
@@ -70,7 +71,11 @@ static Status probe(Field *field, Span span, bool *is_empty, Error *error)
     fiber_sleep(pace_rest(&harvester->pace, began, clock_steady(), 1,
                           store_setbacks(harvester->table->store)));
     *is_empty = status == STATUS_OK && rows.count == 0;
-    return status != STATUS_OK && error_code(error) == SERVER_READ_FAILURE ? STATUS_OK : status;
+    if (status != STATUS_OK && (error_code(error) == SERVER_READ_FAILURE ||
+                                route_reaches(&field->route, HOME_ARCHIVE, span))) {
+        return STATUS_OK;
+    }
+    return status;
 }
 
 /* Taking such a bucket would end the chance to roll that move back. */

@@ -117,17 +117,21 @@ static Status search_bucket(void *context, const Bucket *bucket, Error *error)
 
         TRY(search_partition(tracker, (Slice){&table->relations.data, partition, whole}, error));
     }
-    conclude(tracker, (Trace){is_live ? FOUND_IN_BUCKET : FOUND_IN_KEPT, bucket_name(bucket).text});
-
     if (!is_live || route_reaches(&tracker->route, HOME_ARCHIVE, bucket->span)) {
         TRY(archives_find(&cold, scratch, &archived, error));
     }
+
+    Label label = bucket_name(bucket);
+    Trace trace = {is_live ? FOUND_IN_BUCKET : FOUND_IN_KEPT, label.text,
+                   .has_live_object = is_live && archived.object.stem != NULL, .span = bucket->span,
+                   .archive_place = archived.place};
+
+    conclude(tracker, trace);
     if (archived.object.stem != NULL) {
         TRY(search_object(tracker, &archived.object, error));
-        conclude(tracker, (Trace){FOUND_IN_ARCHIVE,
-                                  arena_printf(scratch, "%s" OBJECT_SUFFIX, archived.object.stem),
-                                  .is_live_object = is_live, .span = bucket->span,
-                                  .archive_place = archived.place});
+        trace.place = FOUND_IN_ARCHIVE;
+        trace.name = arena_printf(scratch, "%s" OBJECT_SUFFIX, archived.object.stem);
+        conclude(tracker, trace);
     }
     return STATUS_OK;
 }
@@ -233,7 +237,7 @@ static Status track(Tracker *tracker, Rigour rigour, Error *error)
     if (table->definition.reference != NULL && rigour > RIGOUR_ROWS) {
         TRY(search_entries(tracker, error));
     }
-    return archives_each_stray(table, tenant, add_stray, tracker, error);
+    return archives_each_stray(table, tenant, rigour == RIGOUR_FULL, add_stray, tracker, error);
 }
 
 Status traces_find(Table *table, const Read *selection, Rigour rigour, Arena *arena, Traces *traces,

@@ -21,8 +21,8 @@ typedef struct Trace {
     const char *name; /* a bucket's label, a table's name, or a URL */
     uint64_t count;   /* of rows, or of entries */
 
-    /* Of an object that reads use. */
-    bool is_live_object;
+    /* Of an object that reads use, or of a bucket that lies over one. */
+    bool has_live_object;
     Span span;
     int64_t archive_place;
 } Trace;

@@ -1,5 +1,6 @@
 /* Requests that start a move. They only record it: the servers' workshops carry it out. */
 #include "http/access.h"
+
 #include "http/handlers.h"
 #include "move/migration.h"
 #include "move/proposal.h"
@@ -7,6 +8,7 @@
 #include "table/router.h"
 #include "table/settings.h"
 #include "table/typed.h"
+#include <inttypes.h>
 
 /* Fills in the source and the goal of a proposal. */
 typedef Status Proposer(Call *call, const void *context, Move *proposal, Error *error);
@@ -76,17 +78,34 @@ static Status propose_default(Call *call, const void *width, Move *proposal, Err
                                   error);
 }
 
+/* Time to come is nearly always empty, so the answer can mostly wait for the new width. */
+static Status await_switch(Call *call, Move *move, Error *error)
+{
+    enum { LONGEST_WAIT = 5000, POLL_PERIOD = 50 };
+    Millis deadline = clock_after(LONGEST_WAIT);
+
+    while (!phase_has_switched(move->phase) || !move->settled) {
+        if (move->phase == PHASE_ROLLED_BACK) {
+            return CONFLICT(error, "move %" PRId64 " was rolled back, so the width is as it was",
+                            move->id);
+        }
+        if (clock_steady() >= deadline) {
+            call->status = HTTP_STATUS_ACCEPTED;
+            break;
+        }
+        fiber_sleep(POLL_PERIOD);
+        TRY(move_read(call->clerk->store, move->id, &call->arena, move, error));
+    }
+    return STATUS_OK;
+}
+
 Status changes_default_width(Call *call, Width width, Error *error)
 {
     Label name = width_name(width);
     Move move = proposal_begin(call->table, NULL, MOVE_RESIZE, name.text, &call->arena);
-    MoverSettings settings = mover_usual_settings(call->clerk->store);
 
-    /* Time to come is nearly always empty, so the answer can wait for the new width. */
     TRY(start(call, propose_default, &width, &move, error));
-    if (move.id != 0) {
-        TRY(mover_run(call->table, move.id, &settings, &call->arena, &move, error));
-    }
+    TRY(move.id != 0 ? await_switch(call, &move, error) : STATUS_OK);
     return call->table->definition.adopted
                ? settings_change_migration_width(call->table, width, error)
                : STATUS_OK;

@@ -3,9 +3,11 @@
 #define PAIL_HTTP_CLERK_H
 
 #include "autopilot/desk.h"
+
 #include "http/tokens.h"
 #include "runtime/porter.h"
 #include "table/shelf.h"
+#include <sys/queue.h>
 
 typedef struct HttpSettings {
     /* Each thread calls it for a store of its own. */
@@ -22,6 +24,8 @@ typedef struct HttpSettings {
 
 typedef struct Visit Visit;
 
+typedef struct Export Export;
+
 typedef struct Clerk {
     const Post *post;
     const HttpSettings *settings;
@@ -32,8 +36,8 @@ typedef struct Clerk {
 
     LIST_HEAD(, Visit) visits;
     size_t visit_count;
-    size_t body_bytes; /* that the requests under way hold */
-    size_t stream_count;
+    size_t body_bytes;           /* that the requests under way hold */
+    LIST_HEAD(, Export) exports; /* under way */
     Signal visit_ended;
     bool is_draining;
     Signal drained;

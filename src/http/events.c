@@ -16,6 +16,7 @@ enum {
     LARGEST_PAGE = 10000,
     LARGEST_ANSWER = 4 * MIB, /* a page of large rows ends early */
     CHUNK_SIZE = 128 * KIB,
+    MOST_STREAMS_OF_A_TOKEN = 4,
     MOST_STREAMS = 16, /* on one thread; each holds some pages */
 };
 
@@ -128,10 +129,30 @@ Status events_latest(Call *call, Error *error)
     return answer_page(call, ORDER_NEWEST, USUAL_LATEST, error);
 }
 
-typedef struct Export {
+struct Export {
     Call *call;
     Printer *printer;
-} Export;
+    LIST_ENTRY(Export) neighbours;
+};
+
+static Status admit_export(Call *call, Error *error)
+{
+    size_t count = 0;
+    size_t own_count = 0;
+
+    for (const Export *other = LIST_FIRST(&call->clerk->exports); other != NULL;
+         other = LIST_NEXT(other, neighbours)) {
+        count++;
+        own_count += strcmp(other->call->bearer.name, call->bearer.name) == 0;
+    }
+    if (call->clerk->keyring.path != NULL && own_count >= MOST_STREAMS_OF_A_TOKEN) {
+        return REFUSE(call, TOO_MANY_REQUESTS, error,
+                      "this token has %d exports under way: try again when one has ended",
+                      MOST_STREAMS_OF_A_TOKEN);
+    }
+    return count == MOST_STREAMS ? WAIT(error, "too many exports are under way: try again")
+                                 : STATUS_OK;
+}
 
 static Status export_rows(void *context, const Cell *tenant, const Rows *rows, Error *error)
 {
@@ -151,7 +172,6 @@ Status events_export(Call *call, Error *error)
 {
     static const char *const formats[] = {"csv", "jsonl", NULL};
     static const char *const types[] = {"text/csv; charset=utf-8", "application/x-ndjson"};
-    Clerk *clerk = call->clerk;
     bool spreadsheet_safe = false;
     size_t format = 0;
     Read read;
@@ -163,21 +183,19 @@ Status events_export(Call *call, Error *error)
         return REFUSE(call, UPGRADE_REQUIRED, error,
                       "use HTTP/1.1: in 1.0, a broken export would look complete");
     }
-    if (clerk->stream_count == MOST_STREAMS) {
-        return WAIT(error, "too many exports are under way: try again");
-    }
+    TRY(admit_export(call, error));
 
     Export export = {call,
                      printer_of_table(call->table->schema, format == 0 ? FORMAT_CSV : FORMAT_JSONL,
                                       spreadsheet_safe, &call->body)};
 
     call->type = types[format];
-    clerk->stream_count++;
+    LIST_INSERT_HEAD(&call->clerk->exports, &export, neighbours);
 
     Status status =
         table_stream(call->table, &read, (Cursor){NULL, NO_LIMIT}, export_rows, &export, error);
 
-    clerk->stream_count--;
+    LIST_REMOVE(&export, neighbours);
     printer_free(export.printer);
     return status;
 }
@@ -194,7 +212,8 @@ Status events_erase(Call *call, Error *error)
     TRY(read_selection(call, true, ORDER_OF_TABLE, &selection, error));
     TRY(table_count(call->table, &selection, &count, error));
     TRY(is_dry ? traces_find(call->table, &selection, RIGOUR_FULL, &call->arena, &traces, error)
-               : erasure_run(&conductor, &selection, &call->arena, &traces, error));
+               : erasure_survey(call->table, &selection, &call->arena, &traces, error));
+    TRY(is_dry ? STATUS_OK : erasure_run(&conductor, &selection, traces, &call->arena, error));
     call->document = JSON_OBJECT({"rows", json_of_count(count)}, {"dry_run", json_boolean(is_dry)},
                                  {"stored", erasure_list(traces)});
     return STATUS_OK;

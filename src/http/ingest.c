@@ -14,6 +14,10 @@ enum {
     LONGEST_LEAD = 60 * MICROS_PER_SECOND, /* a later write time would outlast an erase */
 };
 
+/* In 1973. The present in seconds or milliseconds is less, and such a write would lose to any
+ * other. */
+#define EARLIEST_WRITE_TIME UINT64_C(100000000000000)
+
 typedef struct Intake {
     Call *call;
     Schema schema;
@@ -106,8 +110,9 @@ static Status read_model(const Parameters *parameters, Write *model, Error *erro
     uint64_t ttl = UINT64_MAX;
 
     TRY(parameter_count(parameters, "ttl", 0, LONGEST_TTL, &ttl, error));
-    TRY(parameter_count(parameters, "timestamp", 1, (uint64_t)now + LONGEST_LEAD, &timestamp,
-                        error));
+    TRY_IN(parameter_count(parameters, "timestamp", EARLIEST_WRITE_TIME,
+                           (uint64_t)now + LONGEST_LEAD, &timestamp, error),
+           error, "a write time is in microseconds since 1970");
     *model = (Write){.timestamp = (int64_t)timestamp,
                      .ttl = ttl == UINT64_MAX ? TTL_DEFAULT : (int32_t)ttl};
     return STATUS_OK;

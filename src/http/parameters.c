@@ -64,7 +64,15 @@ static Status add_member(Parameters *parameters, Bytes name, const Literal *valu
     const Literal *items = is_array ? value->items : value;
 
     TRY(check_text(name, error));
-    for (size_t i = 0; i < (is_array ? value->item_count : value->kind != LITERAL_NULL); i++) {
+    if (is_array && value->item_count == 0) {
+        return MISUSE(error, "%s is empty: give it a value, or leave it out",
+                      utf8_excerpt(name).text);
+    }
+    for (size_t i = 0; i < (is_array ? value->item_count : 1); i++) {
+        if (items[i].kind != LITERAL_STRING && items[i].kind != LITERAL_WORD) {
+            return MISUSE(error, "%s must be a string, a number or a boolean, or be left out",
+                          utf8_excerpt(name).text);
+        }
         TRY(check_text(items[i].text, error));
         TRY(add(parameters,
                 (Parameter){arena_string(arena, name), arena_string(arena, items[i].text)}, error));

@@ -25,7 +25,7 @@ Status parameters_decode(Bytes text, bool is_query, Arena *arena, const char **d
 
 Status parameters_add_query(Parameters *parameters, const char *query, Error *error);
 
-/* An array gives its name several times, and a null not at all. An empty body gives none. */
+/* An array gives its name several times, and a null is refused. An empty body gives none. */
 Status parameters_add_json(Parameters *parameters, Bytes body, Error *error);
 
 /*

@@ -195,7 +195,8 @@ static Status read_parameters(Call *call, const Endpoint *endpoint, Error *error
     if (is_administrative(endpoint)) {
         TRY(parameters_add_json(parameters, buffer_bytes(&call->request.body), error));
     }
-    return parameters_check(parameters, endpoint->parameters, is_administrative(endpoint), error);
+    return parameters_check(parameters, endpoint->parameters, strcmp(endpoint->method, "GET") != 0,
+                            error);
 }
 
 static Status add_captures(Call *call, const Captures *captures, Error *error)
@@ -211,6 +212,7 @@ static Status add_captures(Call *call, const Captures *captures, Error *error)
     return STATUS_OK;
 }
 
+/* A limited token is not told whether another table exists. */
 static Status open_table(Call *call, Error *error)
 {
     const char *typed = parameter_text(&call->parameters, "table");
@@ -218,13 +220,18 @@ static Status open_table(Call *call, Error *error)
     if (typed == NULL) {
         return STATUS_OK;
     }
-    TRY(call_open_table(call, typed, error));
-    if (!access_allows_table(&call->bearer, call->table->name)) {
+
+    Status status = call_open_table(call, typed, error);
+    bool is_other = status == STATUS_OK ? !access_allows_table(&call->bearer, call->table->name)
+                                        : call->status == HTTP_STATUS_NOT_FOUND &&
+                                              !access_allows_table(&call->bearer, typed);
+
+    if (is_other) {
         return REFUSE(call, FORBIDDEN, error,
                       "the token is limited to the table whose full name is %s",
                       call->bearer.table);
     }
-    return STATUS_OK;
+    return status;
 }
 
 /* A reference may be a person's, so it stays out of the record. */
@@ -239,9 +246,12 @@ static const char *describe_act(Call *call)
 
         buffer_printf(&text, " %s=", given.name);
         if (strcmp(given.name, "cql") == 0) {
-            buffer_add_string(&text, utf8_excerpt(bytes_of_string(given.value)).text);
+            chronicle_add_value(&text,
+                                bytes_trim(bytes_of(given.value, strcspn(given.value, "("))));
+        } else if (strcmp(given.name, "ref") == 0) {
+            buffer_add_string(&text, "(withheld)");
         } else {
-            buffer_add_string(&text, strcmp(given.name, "ref") == 0 ? "(withheld)" : given.value);
+            chronicle_add_value(&text, bytes_of_string(given.value));
         }
     }
     return buffer_finish_string(&text, &call->arena);

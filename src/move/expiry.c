@@ -1,5 +1,7 @@
 #include "move/expiry.h"
 
+#include <inttypes.h>
+
 #include "move/mover.h"
 #include "move/wish.h"
 #include "runtime/fault.h"
@@ -82,13 +84,14 @@ Status expiry_prepare(Table *table, const Move *move, Arena *arena, const char *
                : STATUS_OK;
 }
 
-static Status call_off(Table *table, const Cell *tenant, Arena *arena, size_t *too_late,
-                       Error *error)
+Status expiries_call_off(Table *table, const Cell *tenant, Arena *arena, Moves *too_late,
+                         Error *error)
 {
     MoverSettings settings = mover_usual_settings(table->store);
     Bytes key = registry_key(table, tenant, arena);
     Moves moves;
 
+    *too_late = (Moves){0};
     TRY(moves_read(table->store, false, arena, &moves, error));
     for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
         bool may_reach = tenant == NULL || move->orders.table_wide || bytes_equal(move->key, key);
@@ -101,24 +104,15 @@ static Status call_off(Table *table, const Cell *tenant, Arena *arena, size_t *t
 
         Status wished = wish_for(table->store, move->id, WISH_ROLLBACK, false, error);
 
-        if (wished != STATUS_OK) {
-            TRY(move_read(table->store, move->id, arena, &ended, error));
-            TRY(ended.phase > PHASE_COMPLETED ? STATUS_OK : wished);
+        if (wished == STATUS_OK) {
+            TRY(mover_run(table, move->id, &settings, arena, &ended, error));
+            continue;
         }
-        TRY(mover_run(table, move->id, &settings, arena, &ended, error));
-        *too_late += ended.phase == PHASE_RECLAIMED;
+        TRY(move_read(table->store, move->id, arena, &ended, error));
+        if (move_can_turn_back(&ended)) {
+            return FAIL(error, "move %" PRId64 " could not be rolled back", move->id);
+        }
+        ARENA_PUSH(arena, too_late->items, too_late->count, ended);
     }
     return STATUS_OK;
-}
-
-Status expiries_call_off(Table *table, const Cell *tenant, size_t *too_late, Error *error)
-{
-    Arena arena = {0};
-
-    *too_late = 0;
-
-    Status status = call_off(table, tenant, &arena, too_late, error);
-
-    arena_destroy(&arena);
-    return status;
 }

@@ -13,8 +13,9 @@
 Status expiry_prepare(Table *table, const Move *move, Arena *arena, const char **objection,
                       Error *error);
 
-/* Rolls back those that could reach the tenant, or any for NULL. Counts those that are too far on.
+/* Rolls back those that could reach the tenant, or any for NULL. Lists those that are too far on.
  */
-Status expiries_call_off(Table *table, const Cell *tenant, size_t *too_late, Error *error);
+Status expiries_call_off(Table *table, const Cell *tenant, Arena *arena, Moves *too_late,
+                         Error *error);
 
 #endif

@@ -122,10 +122,18 @@ static Status find_range_left(Job *job, KeyRange *range, Error *error)
 
 /* An object counts only if its checkpoint was accepted, so one from a worker that slept never does.
  */
-static Status enter_object(Job *job, Bytes draft, Error *error)
+static Status enter_object(Job *job, const Cell *tenant, Bytes draft, Error *error)
 {
     job->share.checkpoint.draft = keep_in(&job->draft, draft);
-    TRY(save(job, error));
+
+    Status status = save(job, error);
+
+    if (status == STATUS_CONFLICT) {
+        /* The move may have ended, and its rows have been erased since. */
+        TRY(archives_remove_strays(job->table, tenant, error));
+        return CONTROL_CONFLICT(error);
+    }
+    TRY(status);
     FAULT_POINT("archive.before_record", error);
     return archives_enter(job->table, draft, error);
 }
@@ -154,7 +162,7 @@ static Status work_page(Job *job, const Cell *tenant, bool *more, Millis *rest, 
         job->share.checkpoint.after = buffer_bytes(&job->after);
     }
     *rest = pace_rest(&crew->pace, began, clock_steady(), size.rows, store_setbacks(store));
-    return leg.draft.size > 0 ? enter_object(job, leg.draft, error) : STATUS_OK;
+    return leg.draft.size > 0 ? enter_object(job, tenant, leg.draft, error) : STATUS_OK;
 }
 
 /* The checkpoint fixes the plan before it is applied, so that any worker applies the same one. */

@@ -77,6 +77,13 @@ Layout move_target(const Move *move, Arena *arena);
 /* Whether the source has been kept for as long as it must be. */
 bool move_is_due_for_reclaim(const Move *move);
 
+/* An expiry still can while it is closing: until every node has seen that, writes go to both sides.
+ */
+static inline bool move_can_turn_back(const Move *move)
+{
+    return move->phase <= (move->orders.kind == MOVE_EXPIRE ? PHASE_CLOSING : PHASE_COMPLETED);
+}
+
 /* Whether nothing happens until the operator acts or the keep time ends. */
 bool move_is_at_rest(const Move *move);
 

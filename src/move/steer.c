@@ -295,7 +295,7 @@ Status steer_move(const Helm *helm, Course *course, Error *error)
     if (phase_has_ended(move->phase)) {
         return clear_away(helm, error);
     }
-    if (move->wish == WISH_ROLLBACK && move->phase <= PHASE_COMPLETED) {
+    if (move->wish == WISH_ROLLBACK && move_can_turn_back(move)) {
         return enter(helm, move->phase == PHASE_PLANNED ? PHASE_ROLLED_BACK : PHASE_REVERTING,
                      error);
     }

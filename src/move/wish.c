@@ -43,9 +43,11 @@ static Status check_wish(const Move *move, Wish wish, Error *error)
     bool is_closed = phase_has_switched(move->phase) && move->phase != PHASE_COMPLETED;
 
     if (wish == WISH_ROLLBACK) {
-        return is_closed ? refuse(move, "it is too late to roll it back", error) : STATUS_OK;
+        return is_closed && !move_can_turn_back(move)
+                   ? refuse(move, "it is too late to roll it back", error)
+                   : STATUS_OK;
     }
-    if (move->wish == WISH_ROLLBACK && move->phase == PHASE_COMPLETED) {
+    if (move->wish == WISH_ROLLBACK && phase_has_switched(move->phase)) {
         return refuse(move, "it is being rolled back", error);
     }
     if (wish == WISH_MEND && move->orders.kind == MOVE_RELEASE) {

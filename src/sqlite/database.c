@@ -33,6 +33,9 @@ static int on_busy(void *context, int earlier_calls)
 {
     Database *database = context;
 
+    if (database->is_beginning) {
+        return false;
+    }
     if (earlier_calls == 0) {
         database->lock_deadline = clock_after(database->patience);
     }
@@ -220,10 +223,21 @@ Status database_run(Database *database, const char *sql, const char *table, Erro
     return database_finish(database, statement, error);
 }
 
+/* It waits for another writer on its fiber, so that the thread goes on answering reads. */
 Status database_begin(Database *database, Error *error)
 {
-    fiber_share();
-    return database_run(database, "BEGIN IMMEDIATE", "", error);
+    Millis deadline = clock_after(database->patience);
+
+    for (fiber_share();; fiber_sleep(1)) {
+        database->is_beginning = true;
+
+        Status status = database_run(database, "BEGIN IMMEDIATE", "", error);
+
+        database->is_beginning = false;
+        if (status != STATUS_WAIT || clock_steady() >= deadline) {
+            return status;
+        }
+    }
 }
 
 Status database_end(Database *database, Status status, Error *error)

@@ -22,6 +22,7 @@ typedef struct Database {
     char *path;
     Millis patience;
     Millis lock_deadline;
+    bool is_beginning;
     CachedStatement cache[DATABASE_CACHED_STATEMENTS];
     uint64_t uses;
     Buffer key; /* scratch, as are the next three */

@@ -92,7 +92,9 @@ static Status read_folder(const ControlRecord *record, Arena *arena, const char 
         vault_get(arena_printf(arena, "%s/%s", *folder, schema_file), 0, 1, &schema, error);
 
     buffer_destroy(&schema);
-    return status;
+    TRY_IN(status, error,
+           "an archive is away (if it is gone for good, make this file anew, with any text)");
+    return STATUS_OK;
 }
 
 static const char *tenant_folder(const Table *table, const Cell *tenant, const char *folder,
@@ -240,6 +242,7 @@ Status archives_remove(const ColdBucket *cold, Error *error)
 
 typedef struct Patrol {
     ColdBucket cold; /* of the file being looked at */
+    bool lists_unfinished;
     UrlVisitor *visit;
     void *context;
     Arena arena;
@@ -259,7 +262,7 @@ static bool parse_name(const char *url, Bucket *bucket)
         return false;
     }
     bucket->span.from = strtoll(end + 1, &end, 10);
-    return *end == '.';
+    return *end == '.' && bucket->span.from >= INSTANT_FIRST && bucket->span.from < INSTANT_END;
 }
 
 static bool is_being_written(const Route *route, int64_t generation, Arena *arena)
@@ -287,7 +290,8 @@ static Status judge_file(void *context, const char *url, Error *error)
     }
     arena_rewind(&patrol->scratch);
     TRY(route_look_up(cold->table, cold->tenant, &patrol->scratch, &route, error));
-    if (is_being_written(&route, cold->bucket.generation, &patrol->scratch)) {
+    if (!patrol->lists_unfinished &&
+        is_being_written(&route, cold->bucket.generation, &patrol->scratch)) {
         return STATUS_OK;
     }
     TRY(read_entry(cold, &patrol->scratch, &entry, error));
@@ -313,10 +317,10 @@ static Status patrol_place(void *context, const ControlRecord *record, Error *er
         patrol, error);
 }
 
-Status archives_each_stray(Table *table, const Cell *tenant, UrlVisitor *visit, void *context,
-                           Error *error)
+Status archives_each_stray(Table *table, const Cell *tenant, bool lists_unfinished,
+                           UrlVisitor *visit, void *context, Error *error)
 {
-    Patrol patrol = {{table, tenant}, visit, context};
+    Patrol patrol = {{table, tenant}, lists_unfinished, visit, context};
     Status status =
         store_control_each(table->store, places_scope(table->definition.id, &patrol.arena),
                            patrol_place, &patrol, error);
@@ -332,9 +336,50 @@ static Status remove_file(void *context, const char *url, Error *error)
     return strcmp(strrchr(url, '/') + 1, schema_file) == 0 ? STATUS_OK : vault_remove(url, error);
 }
 
+/* Whether the object that reads use for this time is there, or none is needed. */
+static Status is_covered(ColdBucket cold, Arena *arena, bool *covered, Error *error)
+{
+    Instant start = cold.bucket.span.from;
+    Archived archived = {0};
+    Buffer first_byte = {0};
+    Route route;
+
+    TRY(route_look_up(cold.table, cold.tenant, arena, &route, error));
+    cold.bucket = segment_bucket_at(layout_segment_at(route.layout, start), start);
+    if (cold.bucket.home == HOME_ARCHIVE) {
+        TRY(archives_find(&cold, arena, &archived, error));
+    }
+    *covered = archived.object.stem == NULL ||
+               vault_get(arena_printf(arena, "%s" OBJECT_SUFFIX, archived.object.stem), 0, 1,
+                         &first_byte, error) == STATUS_OK;
+    buffer_destroy(&first_byte);
+    return STATUS_OK;
+}
+
+/* If the database has been restored from a backup, a file that it does not know may be the only
+ * copy. */
+static Status remove_stray(void *context, const char *url, Error *error)
+{
+    ColdBucket *cold = context;
+    int64_t last_generation;
+    bool covered = false;
+
+    TRY(state_read_counter(cold->table->store, COUNTER_GENERATIONS, &last_generation, error));
+    if (!parse_name(url, &cold->bucket) || cold->bucket.generation > last_generation) {
+        return STATUS_OK;
+    }
+
+    Arena arena = {.is_small = true};
+    Status status = is_covered(*cold, &arena, &covered, error);
+
+    arena_destroy(&arena);
+    return status == STATUS_OK && covered ? vault_remove(url, error) : status;
+}
+
 Status archives_remove_strays(Table *table, const Cell *tenant, Error *error)
 {
-    return archives_each_stray(table, tenant, remove_file, NULL, error);
+    return archives_each_stray(table, tenant, false, remove_stray, &(ColdBucket){table, tenant},
+                               error);
 }
 
 static Status remove_tenant_strays(void *table, const Cell *tenant, Error *error)
@@ -368,32 +413,46 @@ typedef struct Clearance {
     Store *store;
     const char *table_id;
     Arena arena;
+    const char **folders;
+    size_t folder_count;
 } Clearance;
 
-/* The place's record goes last, and only then the file that shows it to be there. */
-static Status clear_place(void *context, const ControlRecord *record, Error *error)
+static Status empty_place(void *context, const ControlRecord *record, Error *error)
 {
     Clearance *clearance = context;
     Arena *arena = &clearance->arena;
-    int64_t version = record->version;
     const char *folder;
 
     TRY(read_folder(record, arena, &folder, error));
-    TRY(vault_each(folder, remove_file, NULL, error));
+    ARENA_PUSH(arena, clearance->folders, clearance->folder_count, folder);
+    return vault_each(folder, remove_file, NULL, error);
+}
+
+/* The files that show the places to be there go last: two places may be one folder. */
+static Status clear_all(Clearance *clearance, Error *error)
+{
+    Arena *arena = &clearance->arena;
+    const char *places = places_scope(clearance->table_id, arena);
+
+    TRY(store_control_each(clearance->store, places, empty_place, clearance, error));
+    if (clearance->folder_count == 0) {
+        return STATUS_OK;
+    }
     for (uint32_t number = 0; number < SCOPE_COUNT; number++) {
         TRY(control_clear(clearance->store, objects_scope(clearance->table_id, number, arena),
                           error));
     }
-    TRY(control_write(clearance->store, places_scope(clearance->table_id, arena), record->key, NULL,
-                      &version, error));
-    return vault_remove(arena_printf(arena, "%s/%s", folder, schema_file), error);
+    TRY(control_clear(clearance->store, places, error));
+    for (size_t i = 0; i < clearance->folder_count; i++) {
+        TRY(vault_remove(arena_printf(arena, "%s/%s", clearance->folders[i], schema_file), error));
+    }
+    return STATUS_OK;
 }
 
 Status archives_remove_all(Store *store, const char *table_id, Error *error)
 {
     Clearance clearance = {store, table_id};
-    Status status = store_control_each(store, places_scope(table_id, &clearance.arena), clear_place,
-                                       &clearance, error);
+    Status status = clear_all(&clearance, error);
 
     arena_destroy(&clearance.arena);
     return status;

@@ -38,9 +38,12 @@ Status archives_find(const ColdBucket *cold, Arena *arena, Archived *archived, E
 /* The record, and then the object. Only for a bucket that no layout will ever use again. */
 Status archives_remove(const ColdBucket *cold, Error *error);
 
-/* Visits the tenant's files that nothing reads or will read. Not inside a request. */
-Status archives_each_stray(Table *table, const Cell *tenant, UrlVisitor *visit, void *context,
-                           Error *error);
+/*
+ * Visits the tenant's files that nothing reads or will read, and with `lists_unfinished` also those
+ * that a move has written and not yet recorded. Not inside a request.
+ */
+Status archives_each_stray(Table *table, const Cell *tenant, bool lists_unfinished,
+                           UrlVisitor *visit, void *context, Error *error);
 Status archives_remove_strays(Table *table, const Cell *tenant, Error *error);
 
 /* After a truncation: the objects that it has voided. Not inside a request. */

@@ -1,6 +1,7 @@
 /* Each day's acts have a partition of their own, and one more lists the days. */
 #include "table/chronicle.h"
 
+#include "cql/literal.h"
 #include "runtime/calendar.h"
 #include "runtime/clock.h"
 #include "runtime/log.h"
@@ -118,4 +119,18 @@ Status chronicle_list(Store *store, Instant before, size_t limit, Arena *arena, 
     *acts = listing.acts;
     *count = listing.count;
     return STATUS_OK;
+}
+
+void chronicle_add_value(Buffer *what, Bytes value)
+{
+    bool is_one_word = true;
+
+    for (size_t i = 0; i < value.size; i++) {
+        is_one_word &= value.data[i] > ' ' && value.data[i] != '"' && value.data[i] != '=';
+    }
+    if (is_one_word) {
+        buffer_add(what, value);
+    } else {
+        json_add_string(what, value);
+    }
 }

@@ -24,4 +24,7 @@ void chronicle_end(Store *store, Act *act, bool has_succeeded);
 Status chronicle_list(Store *store, Instant before, size_t limit, Arena *arena, Act **acts,
                       size_t *count, Error *error);
 
+/* Appends what a user gave, in quotes if it could pass for several words. Does not yield. */
+void chronicle_add_value(Buffer *what, Bytes value);
+
 #endif

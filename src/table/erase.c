@@ -250,11 +250,21 @@ Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, 
     return status;
 }
 
-Status table_erase_and_check(Table *table, const Read *selection, Error *error)
+Status table_erase_keys(Table *table, const Read *selection, const Rows *keys, int64_t timestamp,
+                        Error *error)
+{
+    Erasure erasure = {table, selection, timestamp, keys};
+    Status status = table_run(table, delete_rows, &erasure, error);
+
+    arena_destroy(&erasure.arena);
+    return status;
+}
+
+Status table_erase_and_check(Table *table, const Read *selection, int64_t timestamp, Error *error)
 {
     uint64_t left;
 
-    TRY_IN(table_erase(table, selection, clock_write_time(), error), error,
+    TRY_IN(table_erase(table, selection, timestamp, error), error,
            "the erase is not finished (running it again is safe)");
     TRY(table_count(table, selection, &left, error));
     if (left > 0) {

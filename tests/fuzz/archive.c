@@ -1,12 +1,14 @@
-/* The input is a manifest, or a line of an object. A line that reads must read the same once written. */
+/* The input is a manifest, or a line of an object. A line that reads must read the same once
+ * written. */
 #include "fuzz.h"
 
 #include "archive/line.h"
 #include "archive/manifest.h"
 #include "cql/ddl.h"
 
-static const char table[] = "CREATE TABLE t (tenant text, at timestamp, k decimal, note text, x double,"
-                            " tags set<int>, pair frozen<tuple<blob, date>>, PRIMARY KEY (tenant, at, k))";
+static const char table[] =
+    "CREATE TABLE t (tenant text, at timestamp, k decimal, note text, x double,"
+    " tags set<int>, pair frozen<tuple<blob, date>>, PRIMARY KEY (tenant, at, k))";
 
 static void try_line(const Schema *schema, Bytes line, Arena *arena)
 {
@@ -19,7 +21,8 @@ static void try_line(const Schema *schema, Bytes line, Arena *arena)
 
     if (line_decode(&codec, line, arena, &first, &error) == STATUS_OK) {
         line_encode(&codec, &tenant, first.cells, first.read_at, &written);
-        fuzz_require(line_decode(&codec, buffer_bytes(&written), arena, &second, &error) == STATUS_OK);
+        fuzz_require(line_decode(&codec, buffer_bytes(&written), arena, &second, &error) ==
+                     STATUS_OK);
         fuzz_require(cells_equal(first.cells, second.cells, schema_row_size(schema)));
     }
     line_codec_destroy(&codec);

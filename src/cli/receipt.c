@@ -1,0 +1,124 @@
+#include "cli/receipt.h"
+
+#include "cli/selection.h"
+#include "custody/erasure.h"
+#include "runtime/log.h"
+#include "runtime/memory.h"
+#include "table/tenants.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+enum { RECEIPT_FORMAT = 1 };
+
+/* It is the operator's to keep, so unlike the record of acts it has the reference. */
+static json_t *begin(Session *session, const Read *selection)
+{
+    Arena *arena = &session->arena;
+    Bytes tenant = tenant_show(session->table, selection->tenant, arena);
+
+    return memory_check(
+        json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:s}",
+                  /* clang-format off */
+        "receipt", RECEIPT_FORMAT,
+        "table", session->table->name,
+        "tenant", json_of_text(arena_string(arena, tenant)),
+        "from", selection_moment_as_json(session, OPTION_FROM),
+        "to", selection_moment_as_json(session, OPTION_TO),
+        "ref", json_of_text(session_option(session, OPTION_REF)),
+        "at", selection_show_moment((Moment)clock_wall_millis() * NANOS_PER_MILLI, arena)
+                  /* clang-format on */
+                  ));
+}
+
+static Status save(json_t *receipt, const char *path, Error *error)
+{
+    bool is_written = json_dump_file(receipt, path, JSON_INDENT(2)) == 0;
+
+    json_decref(receipt);
+    return is_written ? STATUS_OK : FAIL(error, "cannot write %s: %s", path, strerror(errno));
+}
+
+Status receipt_write_left(Session *session, const Read *selection, Traces left, Error *error)
+{
+    const char *path = session_option(session, OPTION_RECEIPT);
+
+    if (path == NULL) {
+        return STATUS_OK;
+    }
+
+    json_t *receipt = begin(session, selection);
+
+    json_object_set_new(receipt, "left", erasure_list(left));
+    return save(receipt, path, error);
+}
+
+static bool have_same(const json_t *left, const json_t *right, const char *name)
+{
+    return json_equal(json_object_get(left, name), json_object_get(right, name));
+}
+
+/* NULL unless the file is an unfinished receipt of the same rows. */
+static json_t *read_earlier_list(const char *path, const json_t *receipt)
+{
+    static const char *const identity[] = {"receipt", "table", "tenant", "from", "to", "ref"};
+    struct stat facts;
+    json_t *earlier =
+        stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? json_load_file(path, 0, NULL) : NULL;
+    json_t *list = json_object_get(earlier, "removed");
+    bool goes_on = json_is_false(json_object_get(earlier, "finished")) && json_is_array(list);
+
+    for (size_t i = 0; i < COUNT_OF(identity); i++) {
+        goes_on &= have_same(earlier, receipt, identity[i]);
+    }
+    list = goes_on ? json_incref(list) : NULL;
+    json_decref(earlier);
+    return list;
+}
+
+static const char *place_of(const json_t *trace, Arena *arena)
+{
+    return arena_printf(arena, "%s %s", json_string_value(json_object_get(trace, "place")),
+                        json_string_value(json_object_get(trace, "name")));
+}
+
+/* The earlier list, and the traces in places that it lacks. Releases both. */
+static json_t *join(json_t *earlier, json_t *found, Arena *arena)
+{
+    json_t *places = memory_check(json_object());
+    json_t *trace;
+    size_t index;
+
+    json_array_foreach(earlier, index, trace)
+    {
+        json_object_set_new(places, place_of(trace, arena), json_true());
+    }
+    json_array_foreach(found, index, trace)
+    {
+        if (json_object_get(places, place_of(trace, arena)) == NULL) {
+            json_array_append(earlier, trace);
+        }
+    }
+    json_decref(places);
+    json_decref(found);
+    return earlier;
+}
+
+Status receipt_write_removed(Session *session, const Read *selection, Traces removed,
+                             bool is_finished, Error *error)
+{
+    const char *path = session_option(session, OPTION_RECEIPT);
+
+    if (path == NULL) {
+        return STATUS_OK;
+    }
+
+    json_t *receipt = begin(session, selection);
+    json_t *earlier = read_earlier_list(path, receipt);
+    json_t *list = erasure_list(removed);
+
+    json_object_set_new(receipt, "finished", json_boolean(is_finished));
+    json_object_set_new(receipt, "removed",
+                        earlier == NULL ? list : join(earlier, list, &session->arena));
+    return save(receipt, path, error);
+}
