@@ -4,9 +4,10 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 WERROR ?= OFF
 FUZZ_RUNS ?= 30000
+MINUTES ?= 20
 
 VENV := build/venv
-C_FILES = $(wildcard src/*/*.[ch] tests/*/*.[ch] bench/*.[ch])
+C_FILES = $(wildcard src/*/*.[ch] tests/*/*.[ch] bench/*.[ch] packaging/*.c)
 MAKEFLAGS += --no-print-directory
 
 # $(call cmake_build,FOLDER,OPTIONS[,TARGET])
@@ -15,7 +16,8 @@ define cmake_build
 @cmake --build build/$1 --parallel $(JOBS) $(if $3,--target $3) -- --quiet
 endef
 
-.PHONY: all demo install test test-full test-spark test-build fuzz lint format bench clean
+.PHONY: all demo installables install package test test-full test-threads test-spark test-build \
+	soak fuzz lint format bench clean
 .NOTPARALLEL:
 
 all: packages-build
@@ -24,19 +26,33 @@ all: packages-build
 demo: all
 	@build/pail demo --db build/demo.db
 
-install: all
-	cmake --install build/release --prefix $(PREFIX)
+installables: all
+	@cmake --build build/release --target installables -- --quiet
+
+install: installables
+	cmake --install build/release --prefix "$(abspath $(PREFIX))"
+
+package: installables packages-package
+	cpack --config build/release/CPackConfig.cmake -B build
 
 test-build: packages-test $(VENV)/ready
 	$(call cmake_build,test,-DPAIL_TESTING=ON)
 
 # ONLY narrows the Python tests, as in: make test ONLY='-k sqlite'
-test: all test-build fuzz
+test: installables test-build fuzz
 	build/test/tests/unit_tests
-	$(VENV)/bin/pytest -m 'not slow and not spark' $(ONLY)
+	scripts/test-lanes 'not slow and not spark' $(ONLY)
 
 test-full: test
-	$(VENV)/bin/pytest -m slow $(ONLY)
+	scripts/test-lanes slow $(ONLY)
+
+# The tests in which servers work on several threads, under ThreadSanitizer.
+test-threads: packages-test $(VENV)/ready
+	$(call cmake_build,threads,-DPAIL_TESTING=ON -DPAIL_SANITIZERS=thread,pail table_driver)
+	PAIL_TEST_BUILD=$(CURDIR)/build/threads scripts/test-lanes 'threads and not slow' $(ONLY)
+
+soak: all test-build
+	tests/soak/run $(MINUTES)
 
 test-spark: test-build
 	$(VENV)/bin/pip install --quiet pyspark==3.5.10
@@ -48,6 +64,7 @@ fuzz: packages-test
 
 lint: packages-lint $(VENV)/ready
 	@cmake -S . -B build/lint -DPAIL_TESTING=ON -DPAIL_FUZZING=ON -DCMAKE_C_COMPILER=clang >/dev/null
+	scripts/check-includes
 	@clang-format --dry-run --Werror $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 scripts/tidy build/lint
 	$(VENV)/bin/ruff check
@@ -60,7 +77,7 @@ format: packages-lint $(VENV)/ready
 
 # PARTS picks some, as in: make bench PARTS='sqlite latest'
 bench: all packages-bench $(VENV)/ready
-	@cmake --build build/release --target latest_bench routing_bench load_bench -- --quiet
+	@cmake --build build/release --target latest_bench routing_bench load_bench pages_bench -- --quiet
 	$(VENV)/bin/python -m bench $(PARTS)
 
 clean:

@@ -10,6 +10,19 @@ from harness import Database
 from proxies import Proxy
 from servers import PASSWORD, LocalCassandra, connect, eventually, make_certificate
 
+THREADED = ("test_proxy_", "test_http_", "test_autopilot", "test_archive")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        needs_one = {"cluster", "secured", "servers"} & set(item.fixturenames)
+        if needs_one or "cassandra" in parameters.values():
+            item.add_marker("cluster")
+        if item.path.name.startswith(THREADED):
+            item.add_marker("threads")
+
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):

@@ -4,7 +4,7 @@ import itertools
 import signal
 import socket
 
-from servers import eventually
+from servers import claim, eventually
 from wire import Wire
 
 PORTS = itertools.cycle(range(28000, 30000))
@@ -13,8 +13,9 @@ PORTS = itertools.cycle(range(28000, 30000))
 def free_port():
     while True:
         try:
-            with socket.create_server(("127.0.0.1", next(PORTS))) as probe:
-                return probe.getsockname()[1]
+            claim(port := next(PORTS))
+            socket.create_server(("127.0.0.1", port)).close()
+            return port
         except OSError:
             continue
 

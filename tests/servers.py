@@ -17,12 +17,20 @@ from cassandra.query import SimpleStatement, tuple_factory
 ROOT = Path(__file__).resolve().parent.parent
 PORTS_PER_CLUSTER = 11
 PASSWORD = "p@ss word:1"
+CLAIMS = {}
+
+
+def claim(port):
+    """Keeps other test processes off the port until this one ends, or raises OSError."""
+    if port not in CLAIMS:
+        CLAIMS[port] = socket.create_server(f"\0pail-test-{port}", family=socket.AF_UNIX)
 
 
 def free_ports(firsts=range(21000, 28000, 20), twin=0):
     """Below the ephemeral range, so that no outgoing connection takes one meanwhile."""
     for first in firsts:
         try:
+            claim(first)
             for port in range(first, first + PORTS_PER_CLUSTER):
                 socket.create_server(("127.0.0.1", port)).close()
                 socket.create_server(("127.0.0.1", port + twin)).close()

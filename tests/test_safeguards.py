@@ -84,7 +84,7 @@ SAFEGUARDS = {
 MOVE_SAFEGUARDS = {
     "writes are mirrored": (
         "table/write.c",
-        "return placement_write(&staging.second, consistency, error);",
+        "return staging_note_mirror(placement_write(&staging.second, consistency, error));",
         "return STATUS_OK;",
         "a_late_event_is_mirrored",
     ),
@@ -120,8 +120,8 @@ MOVE_SAFEGUARDS = {
     ),
     "a read falls back on the source": (
         "table/read.c",
-        "kept.count == 0 ? status",
-        "true ? status",
+        "if (kept.count == 0) {",
+        "if (true) {",
         "the_source_answers",
     ),
     "reads are shadowed": (
@@ -253,14 +253,10 @@ MOVE_SAFEGUARDS = {
 }
 
 
-@pytest.fixture(scope="module")
-def copy(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("copy")
-    for name in ("src", "tests", "bench", "scripts"):
-        shutil.copytree(ROOT / name, folder / name)
-    shutil.copy(ROOT / "CMakeLists.txt", folder)
-    subprocess.run(["cmake", "-S", folder, "-B", folder / "build", "-DPAIL_TESTING=ON"], check=True)
-    return folder
+def selection_of(safeguard):
+    if safeguard in SAFEGUARDS:
+        return f"({SAFEGUARDS[safeguard][-1]} and sqlite)"
+    return f"({MOVE_SAFEGUARDS[safeguard][-1]} and test_scenario)"
 
 
 def build_and_test(copy, targets, selection):
@@ -274,28 +270,41 @@ def build_and_test(copy, targets, selection):
     ).returncode
 
 
-def assert_needed(copy, targets, name, present, absent, selection):
+@pytest.fixture(scope="module")
+def copy(tmp_path_factory):
+    """With every safeguard in place, all of their tests pass on it."""
+    folder = tmp_path_factory.mktemp("copy")
+    for name in ("src", "tests", "bench", "scripts", "packaging"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "CMakeLists.txt", folder)
+    subprocess.run(["cmake", "-S", folder, "-B", folder / "build", "-DPAIL_TESTING=ON"], check=True)
+
+    every_test = " or ".join(map(selection_of, [*SAFEGUARDS, *MOVE_SAFEGUARDS]))
+    targets = ["pail", "table_driver", "simulation"]
+    assert build_and_test(folder, targets, every_test) == pytest.ExitCode.OK
+    return folder
+
+
+def outcome_without(copy, targets, safeguard):
+    name, present, absent, _ = {**SAFEGUARDS, **MOVE_SAFEGUARDS}[safeguard]
     path = copy / "src" / name
     source = path.read_text()
     assert source.count(present) == 1
 
-    assert build_and_test(copy, targets, selection) == pytest.ExitCode.OK
     path.write_text(source.replace(present, absent))
     try:
-        assert build_and_test(copy, targets, selection) == pytest.ExitCode.TESTS_FAILED
+        return build_and_test(copy, targets, selection_of(safeguard))
     finally:
         path.write_text(source)
 
 
 @pytest.mark.parametrize("safeguard", SAFEGUARDS)
 def test_a_test_fails_without_the_safeguard(copy, safeguard):
-    *change, selection = SAFEGUARDS[safeguard]
+    outcome = outcome_without(copy, ["pail", "table_driver"], safeguard)
 
-    assert_needed(copy, ["pail", "table_driver"], *change, f"{selection} and sqlite")
+    assert outcome == pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.mark.parametrize("safeguard", MOVE_SAFEGUARDS)
 def test_a_scenario_fails_without_the_safeguard(copy, safeguard):
-    *change, selection = MOVE_SAFEGUARDS[safeguard]
-
-    assert_needed(copy, ["simulation"], *change, f"{selection} and test_scenario")
+    assert outcome_without(copy, ["simulation"], safeguard) == pytest.ExitCode.TESTS_FAILED

@@ -119,7 +119,7 @@ static void plan_narrowing(const Usage *usage, Span live, Situation situation, D
     decision->per_day = per_day;
 
     if (decision->cut.width < floor || late_length < MILLIS_PER_MINUTE / 2.0) {
-        double part = fmin(floor * MILLIS_PER_MINUTE / late_length, 1);
+        double part = fmin((double)(floor * MILLIS_PER_MINUTE) / late_length, 1);
 
         decision->cut = (Cut){
             floor, shards_to_hold(size_scale(usage->size, part), quiet_share, situation.target)};

@@ -19,6 +19,9 @@ typedef struct Command {
 #define RANGE_OPTIONS (WITH(FROM) | WITH(TO) | WITH(TIME_FORMAT) | WITH(TIMEZONE))
 #define LIST_OPTIONS (WITH(FORMAT) | WITH(SPREADSHEET_SAFE))
 
+/* In the order in which help shows them, and then NULL. */
+extern const Command *const commands[];
+
 extern const Command create_command;
 extern const Command tables_command;
 extern const Command set_command;

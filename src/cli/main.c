@@ -7,26 +7,6 @@
 
 enum { EXIT_MISUSE = 2, OPTION_COLUMN_WIDTH = 26 };
 
-static const Command *const commands[] = {
-    &demo_command,       &import_command,
-    &export_command,     &latest_command,
-    &find_command,       &erase_command,
-    &create_command,     &tables_command,
-    &set_command,        &drop_command,
-    &partitions_command, &width_command,
-    &split_command,      &adopt_command,
-    &migrate_command,    &release_command,
-    &retain_command,     &hold_command,
-    &archive_command,    &restore_command,
-    &serve_command,      &explain_command,
-    &moves_command,      &move_command,
-    &work_command,       &verify_command,
-    &advise_command,     &check_command,
-    &decisions_command,  &status_command,
-    &nodes_command,      &audit_command,
-    &token_command,      NULL,
-};
-
 typedef struct Invocation {
     int count;
     char **words;
@@ -42,7 +22,7 @@ static void print_options(OptionSet set)
         char letter[] = {'-', spec->letter, ',', ' ', '\0'};
         char usage[64];
 
-        if ((set >> option & 1) != 0) {
+        if (options_have(set, option)) {
             snprintf(usage, sizeof usage, "%s--%s %s", spec->letter != '\0' ? letter : "",
                      spec->name, spec->value_name != NULL ? spec->value_name : "");
             printf("  %-*s %s\n", OPTION_COLUMN_WIDTH, usage, spec->help);
@@ -91,7 +71,7 @@ static Status check_arguments(const Command *command, const Arguments *arguments
     size_t operand_count = arguments->operands.count - 1;
 
     for (Option option = 0; option < OPTION_COUNT; option++) {
-        bool allowed = ((command->options | GENERAL_OPTIONS) >> option & 1) != 0;
+        bool allowed = options_have(command->options | GENERAL_OPTIONS, option);
 
         if (!allowed && arguments_get(arguments, option) != NULL) {
             return MISUSE(error, "%s takes no --%s", command->name, option_specs[option].name);

@@ -112,6 +112,11 @@ __extension__ typedef unsigned __int128 OptionSet;
 #define WITH(name) ((OptionSet)1 << OPTION_##name)
 #define GENERAL_OPTIONS (~(WITH(DB) - 1))
 
+static inline bool options_have(OptionSet set, Option option)
+{
+    return (set >> option & 1) != 0;
+}
+
 typedef struct OptionSpec {
     const char *name;
     const char *value_name; /* NULL for a flag */

@@ -6,6 +6,7 @@
 
 #include "move/job.h"
 #include "move/steer.h"
+#include "runtime/metrics.h"
 #include "table/origin.h"
 
 #include <inttypes.h>
@@ -191,6 +192,8 @@ static Status hand_out(Mover *mover, const Shares *shares, Error *error)
     }
     mover->crew.pace.rate =
         (double)mover->move.max_rate * (double)ours / (double)MAX_OF(ours + theirs, 1);
+    pace_heed_traffic(&mover->crew.pace, clock_steady(), metrics_requests_served(),
+                      MAX_OF(ours, 1));
     return STATUS_OK;
 }
 

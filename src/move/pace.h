@@ -1,7 +1,7 @@
 /*
  * How fast one process works on a move. It keeps to its part of the move's rate, and it holds back
  * when the database slows down or times out: the replicas that a move reads are often the ones in
- * trouble. No I/O and no clock.
+ * trouble. In a server that is busy with applications it gives way to them. No I/O and no clock.
  */
 #ifndef PAIL_MOVE_PACE_H
 #define PAIL_MOVE_PACE_H
@@ -18,7 +18,13 @@ typedef struct Pace {
     double latency;   /* of late, in milliseconds a row */
     double usual;     /* the latency of good times */
     double restraint; /* how long to rest, as a multiple of the time worked */
+    double courtesy;  /* the least restraint; 0 unless the process is busy */
+    Millis looked_at;
+    uint64_t served; /* requests, by then */
 } Pace;
+
+/* Takes in how many requests the process has served so far. A rate that was given overrules it. */
+void pace_heed_traffic(Pace *pace, Millis now, uint64_t served, size_t jobs);
 
 /* Small enough for a page to be a fraction of a second's rows. */
 size_t pace_page_size(const Pace *pace, size_t largest);

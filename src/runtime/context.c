@@ -1,6 +1,6 @@
 /*
  * On x86-64 the switch is a few instructions. Elsewhere it is swapcontext, which also makes a
- * system call for the signal mask. AddressSanitizer is told of each switch.
+ * system call for the signal mask. The sanitizers are told of each switch.
  */
 #include "runtime/context.h"
 
@@ -15,7 +15,11 @@
 #define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier) */
 #endif
 #if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-#define WITH_SANITIZER 1
+#define WITH_ADDRESS_SANITIZER 1
+#endif
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+#define WITH_THREAD_SANITIZER 1
+#include <sanitizer/tsan_interface.h>
 #endif
 
 enum {
@@ -43,14 +47,14 @@ static void announce_departure(Context *from, Context *to)
 {
     leaving = from;
     entering = to;
-#ifdef WITH_SANITIZER
+#ifdef WITH_ADDRESS_SANITIZER
     __sanitizer_start_switch_fiber(&from->sanitizer_state, to->stack, to->stack_size);
 #endif
 }
 
 static void announce_arrival(void)
 {
-#ifdef WITH_SANITIZER
+#ifdef WITH_ADDRESS_SANITIZER
     __sanitizer_finish_switch_fiber(entering->sanitizer_state, &leaving->stack,
                                     &leaving->stack_size);
 #endif
@@ -125,17 +129,28 @@ Context *context_new(void (*entry)(void))
     context->stack = context->mapping + GUARD_SIZE;
     context->stack_size = STACK_SIZE;
     prepare_stack(context);
+#ifdef WITH_THREAD_SANITIZER
+    context->sanitizer_state = __tsan_create_fiber(0);
+#endif
     return context;
 }
 
 Context *context_new_for_thread(void)
 {
-    return memory_new(1, sizeof(Context));
+    Context *context = memory_new(1, sizeof *context);
+
+#ifdef WITH_THREAD_SANITIZER
+    context->sanitizer_state = __tsan_get_current_fiber();
+#endif
+    return context;
 }
 
 void context_free(Context *context)
 {
     if (context->mapping != NULL) {
+#ifdef WITH_THREAD_SANITIZER
+        __tsan_destroy_fiber(context->sanitizer_state);
+#endif
         ASAN_UNPOISON_MEMORY_REGION(context->stack, context->stack_size);
         munmap(context->mapping, GUARD_SIZE + STACK_SIZE);
     }
@@ -145,6 +160,9 @@ void context_free(Context *context)
 void context_switch(Context *from, Context *to)
 {
     announce_departure(from, to);
+#ifdef WITH_THREAD_SANITIZER
+    __tsan_switch_to_fiber(to->sanitizer_state, 0);
+#endif
     swap(from, to);
     announce_arrival();
 }

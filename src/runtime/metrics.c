@@ -102,6 +102,22 @@ void metrics_observe(Histogram histogram, int64_t value)
     add(&distribution->sum, (uint64_t)MAX_OF(value, 0));
 }
 
+uint64_t metrics_requests_served(void)
+{
+    uint64_t total = 0;
+
+    for (size_t i = 0; i < sheets_in_use(); i++) {
+        const Distribution *kinds = sheets[i].histograms;
+
+        for (size_t index = 0; index <= BOUND_COUNT; index++) {
+            total += kinds[HISTOGRAM_CQL_MICROS].counts[index] +
+                     kinds[HISTOGRAM_HTTP_READ_MICROS].counts[index] +
+                     kinds[HISTOGRAM_HTTP_WRITE_MICROS].counts[index];
+        }
+    }
+    return total;
+}
+
 void metrics_set_lease_end(Millis end)
 {
     own_sheet()->lease_end = end;

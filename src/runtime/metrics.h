@@ -27,6 +27,9 @@ typedef enum Histogram {
 void metrics_count(Metric metric);
 void metrics_observe(Histogram histogram, int64_t value);
 
+/* How many requests of applications the process has answered, at either door. */
+uint64_t metrics_requests_served(void);
+
 /* When the lease of the calling thread's node ends; 0 once it has left. */
 void metrics_set_lease_end(Millis end);
 

@@ -114,6 +114,22 @@ static bool leave(Glance *glance, ShortList *list)
     return has_succeeded;
 }
 
+/* Such a list skips no time, so no bucket that is opened later can make it wrong. */
+static bool has_no_gap(const ShortList *list, const BucketQuery *query)
+{
+    Instant next = query->newest_first ? query->span.to - 1 : query->span.from;
+
+    for (size_t i = 0; i < list->count; i++) {
+        Span span = list->buckets[i].span;
+
+        if (!span_contains(span, next)) {
+            return false;
+        }
+        next = query->newest_first ? MAX_OF(span.from, INSTANT_FIRST + 1) - 1 : span.to;
+    }
+    return list->more;
+}
+
 Status glance_list(Table *table, const BucketQuery *query, Hunches *hunches, Arena *arena,
                    BucketList *list, Error *error)
 {
@@ -126,6 +142,12 @@ Status glance_list(Table *table, const BucketQuery *query, Hunches *hunches, Are
             return directory_list(table, query, arena, list, error);
         }
         *slot = (Slot){key};
+    }
+
+    if (slot->is_known && has_no_gap(&slot->list, query)) {
+        *taken = slot->list;
+        *list = (BucketList){taken->buckets, taken->count, taken->more};
+        return STATUS_OK;
     }
 
     Glance *glance = join(table, slot, query);

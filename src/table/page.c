@@ -1,6 +1,6 @@
 /*
  * A page is read in waves. The first opens one bucket; while pages come back short, each further
- * wave opens more at once. Rows are taken from the buckets strictly in order.
+ * wave opens as many as look needed, within a growing limit. Rows are taken strictly in order.
  */
 #include "table/page.h"
 
@@ -123,6 +123,18 @@ static Status read_wave(PageRead *page, Walk *walk, size_t width, bool *ended, E
     return STATUS_OK;
 }
 
+/* How many more partitions like those so far would fill the page. */
+static size_t partitions_needed(const PageRead *page)
+{
+    const Rows *rows = page->rows;
+    size_t missing = page->query->wanted - rows->count;
+
+    if (rows->count == 0 || missing / rows->count > LARGEST_WAVE) {
+        return LARGEST_WAVE;
+    }
+    return (missing * rows->partition_count + rows->count - 1) / rows->count;
+}
+
 static Status read_waves(Table *table, const PageQuery *query, Hunches *hunches, Arena *arena,
                          Rows *rows, Error *error)
 {
@@ -143,7 +155,7 @@ static Status read_waves(Table *table, const PageQuery *query, Hunches *hunches,
 
     *rows = (Rows){0};
     for (size_t width = 1; !ended && !is_full(&page); width = MIN_OF(width * WAVE_GROWTH, widest)) {
-        TRY(read_wave(&page, &walk, width, &ended, error));
+        TRY(read_wave(&page, &walk, MIN_OF(width, partitions_needed(&page)), &ended, error));
     }
     rows->last = is_full(&page) ? rows->rows[rows->count - 1] : NULL;
     return STATUS_OK;

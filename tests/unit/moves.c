@@ -127,11 +127,32 @@ UNIT_TEST(a_pace_holds_back_while_the_database_is_slow_or_times_out)
     assert_true(work(&pace, &now, 1, PAGE_TIME, 1) > 0);
 }
 
+UNIT_TEST(a_pace_gives_way_while_its_server_is_busy_unless_it_has_a_rate)
+{
+    Pace pace = {0};
+    Millis now = 1000;
+
+    pace_heed_traffic(&pace, 1000, 5000, 2);
+    assert_int_equal(pace_page_size(&pace, PAGE), PAGE);
+
+    pace_heed_traffic(&pace, 2000, 5100, 2);
+    assert_true(pace_page_size(&pace, PAGE) < PAGE);
+    assert_int_equal(work(&pace, &now, 5, PAGE_TIME, 0), 3 * PAGE_TIME);
+
+    pace_heed_traffic(&pace, 3000, 5199, 2);
+    assert_int_equal(work(&pace, &now, 5, PAGE_TIME, 0), 0);
+
+    pace.rate = 1e9;
+    pace_heed_traffic(&pace, 4000, 9000, 2);
+    assert_int_equal(pace_page_size(&pace, PAGE), PAGE);
+}
+
 int run_move_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_fits_the_target_wherever_it_was_resumed),
         cmocka_unit_test(a_pace_keeps_to_its_rate),
+cmocka_unit_test(a_pace_gives_way_while_its_server_is_busy_unless_it_has_a_rate),
         cmocka_unit_test(a_pace_holds_back_while_the_database_is_slow_or_times_out),
     };
 

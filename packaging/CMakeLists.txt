@@ -1,0 +1,37 @@
+add_executable(describe EXCLUDE_FROM_ALL describe.c)
+target_link_libraries(describe PRIVATE pail_core)
+
+add_custom_command(OUTPUT pail.1.gz DEPENDS describe
+                   COMMAND describe man > pail.1
+                   COMMAND gzip --force --best --no-name pail.1)
+add_custom_command(OUTPUT pail.bash DEPENDS describe complete.bash
+                   COMMAND describe bash > pail.bash
+                   COMMAND cat ${CMAKE_CURRENT_SOURCE_DIR}/complete.bash >> pail.bash)
+add_custom_target(installables DEPENDS pail pail.1.gz pail.bash)
+
+include(GNUInstallDirs)
+install(TARGETS pail)
+install(FILES ../README.md ../LICENSE TYPE DOC)
+install(FILES ../LICENSE TYPE DOC RENAME copyright)
+install(DIRECTORY ../docs ../examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pail.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pail.bash RENAME pail
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES pail.service DESTINATION lib/systemd/system)
+install(FILES sysusers.conf RENAME pail.conf DESTINATION lib/sysusers.d)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The pail project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "keeps the partitions of tenant-and-time tables small")
+set(CPACK_PACKAGE_DESCRIPTION "pail cuts each tenant's time into buckets, in SQLite or Cassandra,
+behind an application's unchanged CQL.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/postinst
+                                       ${CMAKE_CURRENT_SOURCE_DIR}/prerm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)
