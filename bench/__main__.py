@@ -4,6 +4,7 @@ import sys
 from bench import (
     archive,
     autopilot,
+    case,
     cassandra_peers,
     latest,
     memory,
@@ -16,6 +17,7 @@ from bench import (
 from bench.measure import SCRATCH
 
 PARTS = {
+    "case": case.run,
     "sqlite": sqlite_peers.run,
     "cassandra": cassandra_peers.run,
     "latest": latest.run,

@@ -44,7 +44,7 @@ def json_lines(command: Command) -> list[dict[str, Any]]:
 
 
 def bytes_read(database: Path, tenant: str, reference: str) -> int:
-    """All that the command reads, from the database too. A shell's figure takes in its children's."""
+    """All that the command reads, the database too. A shell's figure takes in its children's."""
     script = '"$@" | wc -l; grep rchar /proc/$$/io'
     find: Command = [PAIL, "find", "events", "--tenant", tenant, reference, "--format", "jsonl"]
     output = subprocess.check_output(["sh", "-c", script, "sh", *find, "--db", database], text=True)

@@ -18,6 +18,9 @@ CLUSTER = f"cql://127.0.0.1:{PORT}"
 
 Command = Sequence[str | Path]
 
+NODES = SCRATCH / "cassandra"
+CASSANDRA: Command = [ROOT / "scripts/cassandra", "--dir", NODES]
+
 
 @dataclass
 class Usage:
@@ -78,18 +81,30 @@ def judge(name: str, value: float, target: str, met: bool) -> None:
 
 
 @contextmanager
-def cassandra() -> Iterator[None]:
-    script: Command = [ROOT / "scripts/cassandra", "--dir", SCRATCH / "cassandra"]
+def cassandra(*options: str) -> Iterator[None]:
+    """The options are those of the script's `start`."""
+    start: Command = [*CASSANDRA, "start", "--port", str(PORT), "--heap", "4G", *options]
     try:
-        subprocess.run(
-            [*script, "start", "--port", str(PORT), "--heap", "4G"],
-            check=True,
-            stdout=subprocess.DEVNULL,
-        )
+        subprocess.run(start, check=True, stdout=subprocess.DEVNULL)
         yield
     finally:
-        subprocess.run([*script, "wipe"], check=True)
+        subprocess.run([*CASSANDRA, "wipe"], check=True)
 
 
-def nodetool(*words: str) -> None:
-    measure([ROOT / "scripts/cassandra", "--dir", SCRATCH / "cassandra", "nodetool", "1", *words])
+def nodetool(*words: str | Path, node: int = 1) -> str:
+    return subprocess.check_output([*CASSANDRA, "nodetool", str(node), *words], text=True)
+
+
+def table_figure(table: str, label: str, node: int = 1) -> int:
+    statistics = nodetool("tablestats", f"bench.{table}", node=node)
+    return int(statistics.split(f"{label}:")[1].split()[0])
+
+
+def table_folder(table: str, node: int = 1) -> Path:
+    (folder,) = (NODES / f"node{node}/data/bench").glob(f"{table}-*")
+    return folder
+
+
+def data_table(table: str) -> str:
+    """The name of the table that holds the rows of one of pail's."""
+    return table_folder(f"{table}_pail_*_data").name.split("-")[0]

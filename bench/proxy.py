@@ -170,9 +170,8 @@ def read_during_move(door: Door) -> None:
     pail("import", "bench.events", data.one_tenant("large", 10 * data.MILLION, data.START_OF_2025))
     settle()
     quarter = int(load(door, shape, 5).rate / 4)
-    print(
-        f"{'p99 at that rate with no move, ms':<44}{load(door, shape, 15, quarter).p99_micros / 1000:7.2f}"
-    )
+    undisturbed = load(door, shape, 15, quarter).p99_micros / 1000
+    print(f"{'p99 at that rate with no move, ms':<44}{undisturbed:7.2f}")
     history = ("--from", "2025", "--to", "2026")
     pail("width", "bench.events", "--tenant=large", "12h", *history, "--detach", "--yes")
     while phase() != "copying":
