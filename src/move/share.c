@@ -28,17 +28,6 @@ static Scope scope_of(const Orders *orders, Bytes key)
     return scope_numbered(orders, shard_of_key(key, scope_count(orders)));
 }
 
-static Status visit_records(Store *store, const Orders *orders, ControlVisitor *visit,
-                            void *context, Error *error)
-{
-    for (uint32_t number = 0; number < scope_count(orders); number++) {
-        Scope scope = scope_numbered(orders, number);
-
-        TRY(store_control_each(store, scope.name, visit, context, error));
-    }
-    return STATUS_OK;
-}
-
 Share share_copy(const Share *share, Arena *arena)
 {
     Share copy = *share;
@@ -178,7 +167,11 @@ Status shares_read(Store *store, const Move *move, Arena *arena, Shares *shares,
         share.tenant = orders->table_wide ? (Bytes){0} : move->key;
         ARENA_PUSH(arena, shares->items, shares->count, share);
     }
-    TRY(visit_records(store, orders, add_record, &reading, error));
+    for (uint32_t number = 0; number < scope_count(orders); number++) {
+        Scope scope = scope_numbered(orders, number);
+
+        TRY(store_control_each(store, scope.name, add_record, &reading, error));
+    }
     for (size_t i = 0; i < shares->count; i++) {
         shares->done_count += shares->items[i].done;
         findings_add(&shares->findings, &shares->items[i].findings);
@@ -186,21 +179,12 @@ Status shares_read(Store *store, const Move *move, Arena *arena, Shares *shares,
     return STATUS_OK;
 }
 
-typedef struct Removal {
-    Store *store;
-    const Orders *orders;
-} Removal;
-
-static Status remove_record(void *context, const ControlRecord *record, Error *error)
-{
-    const Removal *removal = context;
-    Scope scope = scope_of(removal->orders, record->key);
-    int64_t version = record->version;
-
-    return control_write(removal->store, scope.name, record->key, NULL, &version, error);
-}
-
 Status shares_remove(Store *store, const Orders *orders, Error *error)
 {
-    return visit_records(store, orders, remove_record, &(Removal){store, orders}, error);
+    for (uint32_t number = 0; number < scope_count(orders); number++) {
+        Scope scope = scope_numbered(orders, number);
+
+        TRY(control_clear(store, scope.name, error));
+    }
+    return STATUS_OK;
 }

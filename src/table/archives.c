@@ -171,21 +171,20 @@ static Status read_entry(const ColdBucket *cold, Arena *arena, Entry *entry, Err
     const Table *table = cold->table;
     Bytes key = key_of(cold, arena);
     Fields fields = {.arena = arena};
-    ControlRecord record;
+    int64_t version;
 
     *entry = (Entry){0};
-    TRY(table->store->operations->control_get(table->store, scope_of(table, key, arena), key, arena,
-                                              &record, error));
-    if (record.version == 0) {
+    TRY(control_read(table->store, scope_of(table, key, arena), key, &fields.object, &version,
+                     error));
+    if (fields.object == NULL) {
         return STATUS_OK;
     }
-    TRY(control_decode(&record, &fields.object, error));
     *entry = (Entry){
         .archived = {{field_string(&fields, "stem"), field_bytes(&fields, "sha256")},
                      field_integer(&fields, "place")},
         .last_drop = field_integer(&fields, "last_drop"),
         .is_voided = field_integer(&fields, "truncations") < table->definition.truncations,
-        .record_version = record.version,
+        .record_version = version,
     };
     json_decref(fields.object);
     return fields.damaged || entry->archived.object.stem == NULL
@@ -387,22 +386,16 @@ static Status remove_tenant_strays(void *table, const Cell *tenant, Error *error
     return archives_remove_strays(table, tenant, error);
 }
 
-static Status find_places(Store *store, const char *table_id, Arena *arena, ControlPage *places,
-                          Error *error)
-{
-    return store->operations->control_scan(store, places_scope(table_id, arena), CELL_NULL, arena,
-                                           places, error);
-}
-
 Status archives_remove_voided(Table *table, Error *error)
 {
     Arena arena = {.is_small = true};
-    ControlPage places = {0};
-    Status status = find_places(table->store, table->definition.id, &arena, &places, error);
+    bool has_places;
+    Status status = control_has_any(table->store, places_scope(table->definition.id, &arena),
+                                    &has_places, error);
 
     arena_destroy(&arena);
     TRY(status);
-    if (places.count == 0) {
+    if (!has_places) {
         return STATUS_OK;
     }
     TRY(node_read_state(table->node, error));

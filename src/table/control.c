@@ -44,9 +44,20 @@ Bytes control_render(json_t *object, Arena *arena)
     return value;
 }
 
-ControlRecord control_encode(Bytes key, json_t *object, Arena *arena)
+Status control_read(Store *store, const char *scope, Bytes key, json_t **object, int64_t *version,
+                    Error *error)
 {
-    return control_record_new(key, control_render(object, arena));
+    Arena arena = {.is_small = true};
+    ControlRecord record = {0};
+    Status status = store->operations->control_get(store, scope, key, &arena, &record, error);
+
+    *object = NULL;
+    *version = record.version;
+    if (status == STATUS_OK && record.version != 0) {
+        status = control_decode(&record, object, error);
+    }
+    arena_destroy(&arena);
+    return status;
 }
 
 Status control_write(Store *store, const char *scope, Bytes key, json_t *object, int64_t *version,
@@ -56,7 +67,7 @@ Status control_write(Store *store, const char *scope, Bytes key, json_t *object,
     ControlRecord record = {.key = key};
 
     if (object != NULL) {
-        record = control_encode(key, object, &arena);
+        record = control_record_new(key, control_render(object, &arena));
     }
 
     Status status = store->operations->control_swap(store, scope, *version, &record, error);
@@ -64,6 +75,29 @@ Status control_write(Store *store, const char *scope, Bytes key, json_t *object,
         *version = record.version;
     }
     arena_destroy(&arena);
+    return status;
+}
+
+Status control_remove(Store *store, const char *scope, Bytes key, Error *error)
+{
+    Arena arena = {.is_small = true};
+    ControlRecord record = {0};
+    Status status = store->operations->control_get(store, scope, key, &arena, &record, error);
+
+    arena_destroy(&arena);
+    TRY(status);
+    return record.version == 0 ? STATUS_OK
+                               : control_write(store, scope, key, NULL, &record.version, error);
+}
+
+Status control_has_any(Store *store, const char *scope, bool *has_any, Error *error)
+{
+    Arena arena = {.is_small = true};
+    ControlPage page = {0};
+    Status status = store->operations->control_scan(store, scope, CELL_NULL, &arena, &page, error);
+
+    arena_destroy(&arena);
+    *has_any = page.count > 0;
     return status;
 }
 

@@ -10,9 +10,12 @@
 /* The caller releases the object, which is NULL after a failure. */
 Status control_decode(const ControlRecord *record, json_t **object, Error *error);
 
-/* Each releases the object. They give its text, and a record of that with a new version. */
+/* Gives the object's text, and releases it. */
 Bytes control_render(json_t *object, Arena *arena);
-ControlRecord control_encode(Bytes key, json_t *object, Arena *arena);
+
+/* Gets a record and decodes it. A missing one is NULL, of version 0. May yield. */
+Status control_read(Store *store, const char *scope, Bytes key, json_t **object, int64_t *version,
+                    Error *error);
 
 /*
  * Replaces the record of `*version` with the object, which it releases, or removes it for NULL.
@@ -20,6 +23,12 @@ ControlRecord control_encode(Bytes key, json_t *object, Arena *arena);
  */
 Status control_write(Store *store, const char *scope, Bytes key, json_t *object, int64_t *version,
                      Error *error);
+
+/* Removes the record if there is one. STATUS_CONFLICT if it changed meanwhile. May yield. */
+Status control_remove(Store *store, const char *scope, Bytes key, Error *error);
+
+/* Whether the scope has a record. May yield. */
+Status control_has_any(Store *store, const char *scope, bool *has_any, Error *error);
 
 /* Removes every record of a scope. May yield. */
 Status control_clear(Store *store, const char *scope, Error *error);

@@ -24,20 +24,19 @@ static Status change_list(void *argument, Error *error)
     Ruling *ruling = argument;
     Store *store = ruling->table->store;
     const char *scope = scope_of(ruling->table->definition.id, &ruling->arena);
-    json_t *object = NULL;
-    ControlRecord record;
+    json_t *object;
+    int64_t version;
 
-    TRY(store->operations->control_get(store, scope, ruling->key, &ruling->arena, &record, error));
-    if (ruling->holds && record.version != 0) {
-        TRY(control_decode(&record, &object, error));
-    } else if (ruling->holds) {
+    if (!ruling->holds) {
+        return control_remove(store, scope, ruling->key, error);
+    }
+    TRY(control_read(store, scope, ruling->key, &object, &version, error));
+    if (object == NULL) {
         object = memory_check(json_object());
         field_set_integer(object, "since", clock_wall_millis());
-    } else if (record.version == 0) {
-        return STATUS_OK;
     }
     field_set_string(object, "reason", ruling->reason);
-    return control_write(store, scope, ruling->key, object, &record.version, error);
+    return control_write(store, scope, ruling->key, object, &version, error);
 }
 
 static Status change_route(void *argument, Error *error)
@@ -129,13 +128,12 @@ static Status refuse(const char *whose, const char *what, Error *error)
 Status holds_refuse_if_any(Store *store, const char *table_id, const char *what, Error *error)
 {
     Arena arena = {.is_small = true};
-    ControlPage page = {0};
-    Status status = store->operations->control_scan(store, scope_of(table_id, &arena), CELL_NULL,
-                                                    &arena, &page, error);
+    bool has_any;
+    Status status = control_has_any(store, scope_of(table_id, &arena), &has_any, error);
 
     arena_destroy(&arena);
     TRY(status);
-    return page.count > 0 ? refuse("a tenant of the table", what, error) : STATUS_OK;
+    return has_any ? refuse("a tenant of the table", what, error) : STATUS_OK;
 }
 
 Status hold_refuse_if_held(const Route *route, const char *what, Error *error)

@@ -204,15 +204,14 @@ static Status read_record(Store *store, const char *table_id, Bytes key, Arena *
                           Registration *registration, Error *error)
 {
     Scope scope = scope_of(table_id, key);
-    ControlRecord record;
     json_t *object;
+    int64_t version;
 
-    TRY(store->operations->control_get(store, scope.name, key, arena, &record, error));
-    *registration = (Registration){.record_version = record.version};
-    if (record.version == 0) {
+    TRY(control_read(store, scope.name, key, &object, &version, error));
+    *registration = (Registration){.record_version = version};
+    if (object == NULL) {
         return STATUS_OK;
     }
-    TRY(control_decode(&record, &object, error));
 
     bool intact = from_json(object, arena, registration);
     json_decref(object);
@@ -239,40 +238,22 @@ Status registry_write(Table *table, Bytes key, Registration *registration, Error
                          &registration->record_version, error);
 }
 
-static Status visit_scopes(Store *store, const char *table_id, ControlVisitor *visit, void *context,
-                           Error *error)
+Status registry_each(Table *table, ControlVisitor *visit, void *context, Error *error)
 {
     for (unsigned number = 0; number < SCOPE_COUNT; number++) {
-        Scope scope = scope_numbered(table_id, number);
+        Scope scope = scope_numbered(table->definition.id, number);
 
-        TRY(store_control_each(store, scope.name, visit, context, error));
+        TRY(store_control_each(table->store, scope.name, visit, context, error));
     }
     return STATUS_OK;
 }
 
-Status registry_each(Table *table, ControlVisitor *visit, void *context, Error *error)
-{
-    return visit_scopes(table->store, table->definition.id, visit, context, error);
-}
-
-typedef struct Removal {
-    Store *store;
-    const char *table_id;
-} Removal;
-
-static Status remove_record(void *context, const ControlRecord *record, Error *error)
-{
-    const Removal *removal = context;
-    Scope scope = scope_of(removal->table_id, record->key);
-    ControlRecord gone = {.key = record->key};
-
-    return removal->store->operations->control_swap(removal->store, scope.name, record->version,
-                                                    &gone, error);
-}
-
 Status registry_remove_all(Store *store, const char *table_id, Error *error)
 {
-    Removal removal = {store, table_id};
+    for (unsigned number = 0; number < SCOPE_COUNT; number++) {
+        Scope scope = scope_numbered(table_id, number);
 
-    return visit_scopes(store, table_id, remove_record, &removal, error);
+        TRY(control_clear(store, scope.name, error));
+    }
+    return STATUS_OK;
 }

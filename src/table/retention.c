@@ -25,11 +25,10 @@ static Status set(void *argument, Error *error)
     Bytes key = registry_key(setting->table, setting->tenant, &setting->arena);
     ControlRecord record;
 
-    TRY(store->operations->control_get(store, scope, key, &setting->arena, &record, error));
     if (setting->keep == KEEP_UNSET) {
-        return record.version == 0 ? STATUS_OK
-                                   : control_write(store, scope, key, NULL, &record.version, error);
+        return control_remove(store, scope, key, error);
     }
+    TRY(store->operations->control_get(store, scope, key, &setting->arena, &record, error));
     return control_write(store, scope, key,
                          memory_check(json_pack("{s:I}", "keep", (json_int_t)setting->keep)),
                          &record.version, error);
@@ -81,18 +80,11 @@ Status retention_read(Table *table, Arena *arena, Retention *retention, Error *e
 
 Status retention_forget(Store *store, const char *table_id, Error *error)
 {
-    Arena arena = {.is_small = true};
-    ControlRecord logbook = {0};
-    Status status = store->operations->control_get(store, logbook_scope, bytes_of_string(table_id),
-                                                   &arena, &logbook, error);
+    TRY(control_remove(store, logbook_scope, bytes_of_string(table_id), error));
 
-    if (status == STATUS_OK && logbook.version != 0) {
-        status = control_write(store, logbook_scope, bytes_of_string(table_id), NULL,
-                               &logbook.version, error);
-    }
-    if (status == STATUS_OK) {
-        status = control_clear(store, scope_of(table_id, &arena), error);
-    }
+    Arena arena = {.is_small = true};
+    Status status = control_clear(store, scope_of(table_id, &arena), error);
+
     arena_destroy(&arena);
     return status;
 }
@@ -135,19 +127,14 @@ Instant retention_cutoff(const Retention *retention, Bytes key, Instant now)
 
 Status logbook_read(Table *table, Logbook *logbook, Error *error)
 {
-    Arena arena = {.is_small = true};
     Fields fields = {0};
-    ControlRecord record = {0};
-    Status status = table->store->operations->control_get(
-        table->store, logbook_scope, bytes_of_string(table->definition.id), &arena, &record, error);
+    int64_t version;
+    Status status = control_read(table->store, logbook_scope, bytes_of_string(table->definition.id),
+                                 &fields.object, &version, error);
 
-    if (status == STATUS_OK && record.version != 0) {
-        status = control_decode(&record, &fields.object, error);
-    }
     *logbook = (Logbook){field_integer(&fields, "last_run"), field_flag(&fields, "needs_sweep"),
-                         field_integer(&fields, "sweep_before"), record.version};
+                         field_integer(&fields, "sweep_before"), version};
     json_decref(fields.object);
-    arena_destroy(&arena);
     return status;
 }
 

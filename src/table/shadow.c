@@ -117,15 +117,10 @@ Status shadow_read_report(Store *store, int64_t generation, Arena *arena, const 
                           Error *error)
 {
     Fields fields = {.arena = arena};
-    ControlRecord record;
+    int64_t version;
 
-    *row = NULL;
-    TRY(store->operations->control_get(store, scope, cell_of_bigint(arena, generation), arena,
-                                       &record, error));
-    if (record.version == 0) {
-        return STATUS_OK;
-    }
-    TRY(control_decode(&record, &fields.object, error));
+    TRY(control_read(store, scope, cell_of_bigint(arena, generation), &fields.object, &version,
+                     error));
     *row = field_string(&fields, "row");
     json_decref(fields.object);
     return STATUS_OK;
@@ -133,11 +128,5 @@ Status shadow_read_report(Store *store, int64_t generation, Arena *arena, const 
 
 Status shadow_clear_report(Store *store, int64_t generation, Arena *arena, Error *error)
 {
-    ControlRecord record;
-
-    TRY(store->operations->control_get(store, scope, cell_of_bigint(arena, generation), arena,
-                                       &record, error));
-    return record.version == 0
-               ? STATUS_OK
-               : control_write(store, scope, record.key, NULL, &record.version, error);
+    return control_remove(store, scope, cell_of_bigint(arena, generation), error);
 }

@@ -10,29 +10,12 @@ static const char *const counter_keys[] = {
     [COUNTER_MOVES] = "moves",
 };
 
-/* `object` is NULL if there is no record. */
-static Status read_object(Store *store, const char *key, json_t **object, int64_t *record_version,
-                          Error *error)
-{
-    Arena arena = {0};
-    ControlRecord record = {0};
-    Status status =
-        store->operations->control_get(store, scope, bytes_of_string(key), &arena, &record, error);
-
-    *object = NULL;
-    *record_version = record.version;
-    if (status == STATUS_OK && record.version != 0) {
-        status = control_decode(&record, object, error);
-    }
-    arena_destroy(&arena);
-    return status;
-}
-
 static Status read_state(Store *store, State *state, int64_t *record_version, Error *error)
 {
     Fields fields = {0};
 
-    TRY(read_object(store, version_key, &fields.object, record_version, error));
+    TRY(control_read(store, scope, bytes_of_string(version_key), &fields.object, record_version,
+                     error));
     json_t *changes = json_object_get(fields.object, "changes");
 
     state->version = field_integer(&fields, "version");
@@ -130,7 +113,8 @@ static Status read_counter(Store *store, Counter counter, int64_t *last, int64_t
 {
     Fields fields = {0};
 
-    TRY(read_object(store, counter_keys[counter], &fields.object, record_version, error));
+    TRY(control_read(store, scope, bytes_of_string(counter_keys[counter]), &fields.object,
+                     record_version, error));
     *last = field_integer(&fields, "last");
     json_decref(fields.object);
     return STATUS_OK;
