@@ -8,11 +8,11 @@
 #include "custody/archiving.h"
 #include "runtime/fault.h"
 #include "runtime/log.h"
-#include "table/archives.h"
 #include "table/bounds.h"
 #include "table/erase.h"
 #include "table/holds.h"
 #include "table/router.h"
+#include "table/strays.h"
 #include "table/stream.h"
 
 enum { MOST_ROUNDS = 20, MOST_REMEMBERED_KEYS = 10000 };
@@ -129,7 +129,7 @@ static Status purge_all(Purge *purge, Error *error)
     Traces left;
 
     TRY(conduct_open_moves(purge->conductor, may_hold_rows, purge, error));
-    TRY(archives_remove_strays(table, purge->selection->tenant, error));
+    TRY(strays_remove(table, purge->selection->tenant, error));
     TRY(traces_find(table, purge->selection, RIGOUR_ROWS, purge->arena, &left, error));
     TRY(rewrite_all(purge, FOUND_IN_ARCHIVE, &left, error));
     TRY(purge->has_rewritten ? delete_again(purge, error) : STATUS_OK);

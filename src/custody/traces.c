@@ -7,6 +7,7 @@
 #include "table/directory.h"
 #include "table/references.h"
 #include "table/router.h"
+#include "table/strays.h"
 #include "table/stream.h"
 
 enum { ROWS_PER_PAGE = 1000, MOST_SINGLE_KEYS = 200 };
@@ -237,7 +238,7 @@ static Status track(Tracker *tracker, Rigour rigour, Error *error)
     if (table->definition.reference != NULL && rigour > RIGOUR_ROWS) {
         TRY(search_entries(tracker, error));
     }
-    return archives_each_stray(table, tenant, rigour == RIGOUR_FULL, add_stray, tracker, error);
+    return strays_each(table, tenant, rigour == RIGOUR_FULL, add_stray, tracker, error);
 }
 
 Status traces_find(Table *table, const Read *selection, Rigour rigour, Arena *arena, Traces *traces,

@@ -9,6 +9,7 @@
 #include "table/archives.h"
 #include "table/bounds.h"
 #include "table/router.h"
+#include "table/strays.h"
 #include "table/tenants.h"
 
 enum { FIRST_PAGE_ROWS = 64, PAGE_GROWTH = 8, PAGE_BYTES = MIB, CHECKPOINT_PERIOD = 500 };
@@ -130,7 +131,7 @@ static Status enter_object(Job *job, const Cell *tenant, Bytes draft, Error *err
 
     if (status == STATUS_CONFLICT) {
         /* The move may have ended, and its rows have been erased since. */
-        TRY(archives_remove_strays(job->table, tenant, error));
+        TRY(strays_remove(job->table, tenant, error));
         return CONTROL_CONFLICT(error);
     }
     TRY(status);

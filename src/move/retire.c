@@ -10,6 +10,7 @@
 #include "runtime/fault.h"
 #include "table/bounds.h"
 #include "table/cold.h"
+#include "table/strays.h"
 #include "table/tenants.h"
 
 enum { BUCKETS_PER_STEP = 32, BUCKETS_AT_ONCE = 8, LEFTOVERS_PER_PAGE = 500 };
@@ -234,5 +235,5 @@ Status retire_leg(Leg *leg, int64_t checked_at, Error *error)
         passage != NULL && (layout_at_home(passage->source, HOME_ARCHIVE, leg->arena).count > 0 ||
                             layout_at_home(passage->target, HOME_ARCHIVE, leg->arena).count > 0);
 
-    return has_archive ? archives_remove_strays(leg->table, leg->tenant, error) : STATUS_OK;
+    return has_archive ? strays_remove(leg->table, leg->tenant, error) : STATUS_OK;
 }

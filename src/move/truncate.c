@@ -6,11 +6,11 @@
 #include "move/truncate.h"
 
 #include "move/wish.h"
-#include "table/archives.h"
 #include "table/barrier.h"
 #include "table/control.h"
 #include "table/holds.h"
 #include "table/router.h"
+#include "table/strays.h"
 
 typedef struct Hold {
     Store *store;
@@ -70,7 +70,7 @@ static Status truncate_relations(Table *table, Arena *arena, Error *error)
     }
     TRY(control_insist(count_truncation, table, error));
     TRY(barrier_tell_proxies(store, arena, &(Roster){0}, error));
-    return archives_remove_voided(table, error);
+    return strays_remove_voided(table, error);
 }
 
 static Status hold_and_truncate(Table *table, Arena *arena, Error *error)

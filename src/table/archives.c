@@ -1,6 +1,6 @@
 /*
  * A file is PLACE/TABLE-ID/TENANT'S HASH/LABEL.GENERATION.START.RANDOM.SUFFIX, so its name leads to
- * its record. It is a stray if that names another, and no move is still writing its generation.
+ * its record.
  */
 #include "table/archives.h"
 
@@ -9,8 +9,7 @@
 #include "runtime/fault.h"
 #include "runtime/random.h"
 #include "table/control.h"
-#include "table/router.h"
-#include "table/tenants.h"
+#include "table/registry.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -130,6 +129,22 @@ Status archives_new_stem(const ColdBucket *cold, int64_t place, Arena *arena, co
     return STATUS_OK;
 }
 
+bool archives_parse_name(const char *url, Bucket *bucket)
+{
+    const char *dot = strchr(strrchr(url, '/'), '.');
+    char *end;
+
+    if (dot == NULL) {
+        return false;
+    }
+    bucket->generation = strtoll(dot + 1, &end, 10);
+    if (*end != '.' || bucket->generation < 1) {
+        return false;
+    }
+    bucket->span.from = strtoll(end + 1, &end, 10);
+    return *end == '.' && bucket->span.from >= INSTANT_FIRST && bucket->span.from < INSTANT_END;
+}
+
 Bytes archives_draft(const ColdBucket *cold, const Archived *archived, Arena *arena)
 {
     const Definition *definition = &cold->table->definition;
@@ -239,167 +254,59 @@ Status archives_remove(const ColdBucket *cold, Error *error)
     return status;
 }
 
-typedef struct Patrol {
-    ColdBucket cold; /* of the file being looked at */
-    bool lists_unfinished;
-    UrlVisitor *visit;
-    void *context;
-    Arena arena;
-    Arena scratch;
-} Patrol;
-
-static bool parse_name(const char *url, Bucket *bucket)
+Status archives_is_recorded(const ColdBucket *cold, const char *url, Arena *arena,
+                            bool *is_recorded, Error *error)
 {
-    const char *dot = strchr(strrchr(url, '/'), '.');
-    char *end;
-
-    if (dot == NULL) {
-        return false;
-    }
-    bucket->generation = strtoll(dot + 1, &end, 10);
-    if (*end != '.' || bucket->generation < 1) {
-        return false;
-    }
-    bucket->span.from = strtoll(end + 1, &end, 10);
-    return *end == '.' && bucket->span.from >= INSTANT_FIRST && bucket->span.from < INSTANT_END;
-}
-
-static bool is_being_written(const Route *route, int64_t generation, Arena *arena)
-{
-    for (const Passage *passage = route->passages; passage < route->passages + route->passage_count;
-         passage++) {
-        if (passage->stage < STAGE_SWITCHED &&
-            layout_of_generation(passage->target, generation, arena).count > 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* The file was seen before the route is read, and the route before the record. */
-static Status judge_file(void *context, const char *url, Error *error)
-{
-    Patrol *patrol = context;
-    ColdBucket *cold = &patrol->cold;
-    Route route;
     Entry entry;
 
-    if (!parse_name(url, &cold->bucket)) {
-        return STATUS_OK;
-    }
-    arena_rewind(&patrol->scratch);
-    TRY(route_look_up(cold->table, cold->tenant, &patrol->scratch, &route, error));
-    if (!patrol->lists_unfinished &&
-        is_being_written(&route, cold->bucket.generation, &patrol->scratch)) {
-        return STATUS_OK;
-    }
-    TRY(read_entry(cold, &patrol->scratch, &entry, error));
+    TRY(read_entry(cold, arena, &entry, error));
 
     const char *stem = entry.archived.object.stem;
 
     /* By its last part, since two places may be two spellings of one folder. */
-    if (stem != NULL && !entry.is_voided &&
-        bytes_start_with(bytes_of_string(strrchr(url, '/')), bytes_of_string(strrchr(stem, '/')))) {
-        return STATUS_OK;
-    }
-    return patrol->visit(patrol->context, url, error);
-}
-
-static Status patrol_place(void *context, const ControlRecord *record, Error *error)
-{
-    Patrol *patrol = context;
-    const char *folder;
-
-    TRY(read_folder(record, &patrol->arena, &folder, error));
-    return vault_each(
-        tenant_folder(patrol->cold.table, patrol->cold.tenant, folder, &patrol->arena), judge_file,
-        patrol, error);
-}
-
-Status archives_each_stray(Table *table, const Cell *tenant, bool lists_unfinished,
-                           UrlVisitor *visit, void *context, Error *error)
-{
-    Patrol patrol = {{table, tenant}, lists_unfinished, visit, context};
-    Status status =
-        store_control_each(table->store, places_scope(table->definition.id, &patrol.arena),
-                           patrol_place, &patrol, error);
-
-    arena_destroy(&patrol.arena);
-    arena_destroy(&patrol.scratch);
-    return status;
-}
-
-static Status remove_file(void *context, const char *url, Error *error)
-{
-    (void)context;
-    return strcmp(strrchr(url, '/') + 1, schema_file) == 0 ? STATUS_OK : vault_remove(url, error);
-}
-
-/* Whether the object that reads use for this time is there, or none is needed. */
-static Status is_covered(ColdBucket cold, Arena *arena, bool *covered, Error *error)
-{
-    Instant start = cold.bucket.span.from;
-    Archived archived = {0};
-    Buffer first_byte = {0};
-    Route route;
-
-    TRY(route_look_up(cold.table, cold.tenant, arena, &route, error));
-    cold.bucket = segment_bucket_at(layout_segment_at(route.layout, start), start);
-    if (cold.bucket.home == HOME_ARCHIVE) {
-        TRY(archives_find(&cold, arena, &archived, error));
-    }
-    *covered = archived.object.stem == NULL ||
-               vault_get(arena_printf(arena, "%s" OBJECT_SUFFIX, archived.object.stem), 0, 1,
-                         &first_byte, error) == STATUS_OK;
-    buffer_destroy(&first_byte);
+    *is_recorded =
+        stem != NULL && !entry.is_voided &&
+        bytes_start_with(bytes_of_string(strrchr(url, '/')), bytes_of_string(strrchr(stem, '/')));
     return STATUS_OK;
 }
 
-/* If the database has been restored from a backup, a file that it does not know may be the only
- * copy. */
-static Status remove_stray(void *context, const char *url, Error *error)
+typedef struct FileVisits {
+    const Table *table;
+    const Cell *tenant;
+    UrlVisitor *visit;
+    void *context;
+    Arena arena;
+} FileVisits;
+
+static Status visit_place(void *context, const ControlRecord *record, Error *error)
 {
-    ColdBucket *cold = context;
-    int64_t last_generation;
-    bool covered = false;
+    FileVisits *visits = context;
+    const char *folder;
 
-    TRY(state_read_counter(cold->table->store, COUNTER_GENERATIONS, &last_generation, error));
-    if (!parse_name(url, &cold->bucket) || cold->bucket.generation > last_generation) {
-        return STATUS_OK;
-    }
-
-    Arena arena = {.is_small = true};
-    Status status = is_covered(*cold, &arena, &covered, error);
-
-    arena_destroy(&arena);
-    return status == STATUS_OK && covered ? vault_remove(url, error) : status;
+    TRY(read_folder(record, &visits->arena, &folder, error));
+    return vault_each(tenant_folder(visits->table, visits->tenant, folder, &visits->arena),
+                      visits->visit, visits->context, error);
 }
 
-Status archives_remove_strays(Table *table, const Cell *tenant, Error *error)
+Status archives_each_file(Table *table, const Cell *tenant, UrlVisitor *visit, void *context,
+                          Error *error)
 {
-    return archives_each_stray(table, tenant, false, remove_stray, &(ColdBucket){table, tenant},
-                               error);
+    FileVisits visits = {table, tenant, visit, context};
+    const char *places = places_scope(table->definition.id, &visits.arena);
+    Status status = store_control_each(table->store, places, visit_place, &visits, error);
+
+    arena_destroy(&visits.arena);
+    return status;
 }
 
-static Status remove_tenant_strays(void *table, const Cell *tenant, Error *error)
-{
-    return archives_remove_strays(table, tenant, error);
-}
-
-Status archives_remove_voided(Table *table, Error *error)
+Status archives_has_places(Table *table, bool *has_any, Error *error)
 {
     Arena arena = {.is_small = true};
-    bool has_places;
-    Status status = control_has_any(table->store, places_scope(table->definition.id, &arena),
-                                    &has_places, error);
+    Status status =
+        control_has_any(table->store, places_scope(table->definition.id, &arena), has_any, error);
 
     arena_destroy(&arena);
-    TRY(status);
-    if (!has_places) {
-        return STATUS_OK;
-    }
-    TRY(node_read_state(table->node, error));
-    return tenants_each(table, ALL_TENANTS, remove_tenant_strays, table, error);
+    return status;
 }
 
 typedef struct Clearance {
@@ -409,6 +316,12 @@ typedef struct Clearance {
     const char **folders;
     size_t folder_count;
 } Clearance;
+
+static Status remove_file(void *context, const char *url, Error *error)
+{
+    (void)context;
+    return strcmp(strrchr(url, '/') + 1, schema_file) == 0 ? STATUS_OK : vault_remove(url, error);
+}
 
 static Status empty_place(void *context, const ControlRecord *record, Error *error)
 {

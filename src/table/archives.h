@@ -27,6 +27,9 @@ Status archives_add_place(Table *table, const char *url, int64_t *place, Error *
 Status archives_new_stem(const ColdBucket *cold, int64_t place, Arena *arena, const char **stem,
                          Error *error);
 
+/* Sets the bucket's generation and start. False for a file that has no stem. Does not yield. */
+bool archives_parse_name(const char *url, Bucket *bucket);
+
 /* The record of a stored object, which takes effect when it is entered. Does not yield. */
 Bytes archives_draft(const ColdBucket *cold, const Archived *archived, Arena *arena);
 
@@ -38,16 +41,15 @@ Status archives_find(const ColdBucket *cold, Arena *arena, Archived *archived, E
 /* The record, and then the object. Only for a bucket that no layout will ever use again. */
 Status archives_remove(const ColdBucket *cold, Error *error);
 
-/*
- * Visits the tenant's files that nothing reads or will read, and with `lists_unfinished` also those
- * that a move has written and not yet recorded. Not inside a request.
- */
-Status archives_each_stray(Table *table, const Cell *tenant, bool lists_unfinished,
-                           UrlVisitor *visit, void *context, Error *error);
-Status archives_remove_strays(Table *table, const Cell *tenant, Error *error);
+/* Whether the file belongs to the bucket's object, and no truncation has voided that. */
+Status archives_is_recorded(const ColdBucket *cold, const char *url, Arena *arena,
+                            bool *is_recorded, Error *error);
 
-/* After a truncation: the objects that it has voided. Not inside a request. */
-Status archives_remove_voided(Table *table, Error *error);
+/* Visits the tenant's files in every place, recorded or not. */
+Status archives_each_file(Table *table, const Cell *tenant, UrlVisitor *visit, void *context,
+                          Error *error);
+
+Status archives_has_places(Table *table, bool *has_any, Error *error);
 
 /* For a table that is being dropped: every file and record. */
 Status archives_remove_all(Store *store, const char *table_id, Error *error);
