@@ -4,7 +4,7 @@
 #include "archive/manifest.h"
 #include "table/archives.h"
 #include "table/bounds.h"
-#include "table/directory.h"
+#include "table/directory_rows.h"
 #include "table/references.h"
 #include "table/router.h"
 #include "table/strays.h"

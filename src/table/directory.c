@@ -16,10 +16,7 @@
 #include <xxhash.h>
 
 enum {
-    /* The rows of this generation are deletes: `start` is the timestamp, `bounds` the range. */
-    DELETES_GENERATION = -1,
     OPENED_SLOTS = 65536,
-    ROWS_PER_PAGE = 1000,
     LONGEST_TTL = 365 * 86400, /* a record that must last longer is kept for good */
 };
 
@@ -48,57 +45,6 @@ static XXH128_hash_t fingerprint(const Table *table, const Opening *opening)
 static XXH128_hash_t *slot_for(const Table *table, XXH128_hash_t hash)
 {
     return &table->opened->slots[hash.low64 % OPENED_SLOTS];
-}
-
-static Cell *new_row(int64_t generation, int64_t start, Bytes bounds, Arena *arena)
-{
-    Cell *row = ARENA_ARRAY(arena, Cell, DIRECTORY_CELL_COUNT);
-
-    for (size_t i = 0; i < DIRECTORY_CELL_COUNT; i++) {
-        row[i] = CELL_UNSET;
-    }
-    row[DIRECTORY_GENERATION] = cell_of_bigint(arena, generation);
-    row[DIRECTORY_START] = cell_of_bigint(arena, start);
-    row[DIRECTORY_BOUNDS] = bounds;
-    return row;
-}
-
-static Row entry_of(const Bucket *bucket, Arena *arena)
-{
-    Cell *row = new_row(bucket->generation, bucket->span.from, bytes_of_string(""), arena);
-
-    row[DIRECTORY_WIDTH] = cell_of_integer(arena, sizeof(int32_t), bucket->cut.width);
-    row[DIRECTORY_SHARDS] = cell_of_integer(arena, sizeof(int32_t), bucket->cut.shards);
-    return row;
-}
-
-static Status bucket_of(Row entry, Bucket *bucket, Error *error)
-{
-    Cut cut = {(Width)cell_integer(entry[DIRECTORY_WIDTH]),
-               (int)cell_integer(entry[DIRECTORY_SHARDS])};
-
-    if (cut.width < WIDTH_MINUTE || cut.shards < 1 || cut.shards > MAX_SHARDS) {
-        return FAIL(error, "an entry of the directory is damaged");
-    }
-    *bucket = (Bucket){bucket_span(cut.width, cell_integer(entry[DIRECTORY_START])), cut,
-                       cell_integer(entry[DIRECTORY_GENERATION])};
-    return STATUS_OK;
-}
-
-static Scan scan_of(const Table *table, const Cell *tenant, KeyRange range)
-{
-    return (Scan){
-        .slice = {&table->relations.directory, tenant, range},
-        .limit = ROWS_PER_PAGE,
-        .consistency = CONSISTENCY_QUORUM,
-    };
-}
-
-static KeyRange range_of_deletes(const Table *table, Arena *arena)
-{
-    Row row = new_row(DELETES_GENERATION, 0, CELL_NULL, arena);
-
-    return key_range_of_prefix(&table->relations.directory, row, 1, arena);
 }
 
 /* One delete on its way into buckets. */
@@ -204,7 +150,7 @@ static Status replay_deletes(void *argument, size_t index, Error *error)
 {
     Newcomers *newcomers = (Newcomers *)argument + index;
     Table *table = newcomers->table;
-    Scan scan = scan_of(table, newcomers->tenant, range_of_deletes(table, newcomers->arena));
+    Scan scan = directory_scan_of_deletes(table, newcomers->tenant, newcomers->arena);
 
     return store_scan_all(table->store, scan, replay_page, newcomers, error);
 }
@@ -234,7 +180,7 @@ Status directory_open(Table *table, const Opening *openings, size_t count, Arena
         ARENA_PUSH(arena, newcomers->buckets, newcomers->count, opening->bucket);
         fingerprints[new_count] = hash;
         entries[new_count++] =
-            (Write){opening->tenant, entry_of(&opening->bucket, arena), now, TTL_NONE};
+            (Write){opening->tenant, directory_entry_row(&opening->bucket, arena), now, TTL_NONE};
     }
     if (new_count == 0) {
         return STATUS_OK;
@@ -252,52 +198,20 @@ Status directory_open(Table *table, const Opening *openings, size_t count, Arena
     return STATUS_OK;
 }
 
-static Status read_buckets(const Page *page, Arena *arena, BucketList *list, Error *error)
-{
-    *list = (BucketList){ARENA_ARRAY(arena, Bucket, page->count), page->count, page->more};
-    for (size_t i = 0; i < page->count; i++) {
-        TRY(bucket_of(page->rows[i], &list->buckets[i], error));
-    }
-    return STATUS_OK;
-}
-
-Status directory_list(Table *table, const BucketQuery *query, Arena *arena, BucketList *list,
-                      Error *error)
-{
-    const Segment *segment = query->segment;
-    Span span = query->span;
-    const Schema *relation = &table->relations.directory;
-    Instant first_start = bucket_span(segment->cut.width, span.from).from;
-    Row first = new_row(segment->generation, first_start, CELL_NULL, arena);
-    Row beyond = new_row(segment->generation, span.to, CELL_NULL, arena);
-    KeyRange range = {key_bound(relation, first, DIRECTORY_START + 1, false, arena),
-                      key_bound(relation, beyond, DIRECTORY_START + 1, false, arena)};
-    Scan scan = scan_of(table, query->tenant, range);
-    Page page;
-
-    scan.reverse = query->newest_first;
-    scan.limit = query->limit;
-    TRY(table->store->operations->scan(table->store, &scan, arena, &page, error));
-    return read_buckets(&page, arena, list, error);
-}
-
-static Status delete_in_listed(void *context, const Page *page, Error *error)
+static Status delete_in_listed(void *context, const BucketList *list, Error *error)
 {
     Deletion *deletion = context;
-    Arena arena = {0};
-    BucketList list;
-    Status status = read_buckets(page, &arena, &list, error);
+    const Bucket *buckets = list->buckets;
 
     /* A move's source is older than its target, and must get each delete first. */
-    for (size_t first = 0, end = 0; status == STATUS_OK && first < list.count; first = end) {
-        while (end < list.count && list.buckets[end].generation == list.buckets[first].generation) {
+    for (size_t first = 0, end = 0; first < list->count; first = end) {
+        while (end < list->count && buckets[end].generation == buckets[first].generation) {
             end++;
         }
-        deletion->buckets = list.buckets + first;
-        status = delete_in_buckets(deletion, end - first, error);
+        deletion->buckets = buckets + first;
+        TRY(delete_in_buckets(deletion, end - first, error));
     }
-    arena_destroy(&arena);
-    return status;
+    return STATUS_OK;
 }
 
 /* The record lasts as long as a plain table would keep the tombstone, and at least the default. */
@@ -312,8 +226,7 @@ static Status record_then_delete(Deletion *deletion, const Route *route, Arena *
     Buffer bounds = {0};
 
     key_range_pack(deletion->range, &bounds);
-    Cell *row =
-        new_row(DELETES_GENERATION, deletion->timestamp, buffer_finish(&bounds, arena), arena);
+    Cell *row = directory_delete_row(deletion->timestamp, buffer_finish(&bounds, arena), arena);
     Write record = {deletion->tenant, row, clock_write_time(),
                     life > LONGEST_TTL || hides_archived ? TTL_NONE : life};
 
@@ -323,10 +236,7 @@ static Status record_then_delete(Deletion *deletion, const Route *route, Arena *
     TRY(store->operations->write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM,
                                  error));
     FAULT_POINT("delete.recorded", error);
-
-    KeyRange entries = {range_of_deletes(table, arena).end, key_range_all().end};
-    return store_scan_all(store, scan_of(table, deletion->tenant, entries), delete_in_listed,
-                          deletion, error);
+    return directory_each_list(table, deletion->tenant, delete_in_listed, deletion, error);
 }
 
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
@@ -378,65 +288,11 @@ Status directory_read_deletes(Table *table, const Cell *tenant, int64_t generati
 {
     Recall recall = {table, generation, range, arena};
 
-    TRY(store_scan_all(table->store, scan_of(table, tenant, range_of_deletes(table, arena)),
-                       recall_page, &recall, error));
+    TRY(store_scan_all(table->store, directory_scan_of_deletes(table, tenant, arena), recall_page,
+                       &recall, error));
     *deletes = recall.deletes;
     *count = recall.count;
     return STATUS_OK;
-}
-
-typedef struct Visits {
-    BucketVisitor *visit;
-    void *context;
-} Visits;
-
-static Status visit_page(void *context, const Page *page, Error *error)
-{
-    const Visits *visits = context;
-
-    for (size_t i = 0; i < page->count; i++) {
-        Bucket bucket;
-
-        TRY(bucket_of(page->rows[i], &bucket, error));
-        TRY(visits->visit(visits->context, &bucket, error));
-    }
-    return STATUS_OK;
-}
-
-Status directory_each(Table *table, const Cell *tenant, BucketVisitor *visit, void *context,
-                      Error *error)
-{
-    Arena arena = {.is_small = true};
-    KeyRange entries = {range_of_deletes(table, &arena).end, key_range_all().end};
-    Status status = store_scan_all(table->store, scan_of(table, tenant, entries), visit_page,
-                                   &(Visits){visit, context}, error);
-
-    arena_destroy(&arena);
-    return status;
-}
-
-static Scan scan_of_entry(const Table *table, const Cell *tenant, const Bucket *bucket,
-                          Arena *arena)
-{
-    const Schema *relation = &table->relations.directory;
-
-    return scan_of(
-        table, tenant,
-        key_range_of_prefix(relation, entry_of(bucket, arena), relation->clustering_count, arena));
-}
-
-Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, bool *listed,
-                     Error *error)
-{
-    Arena arena = {0};
-    Scan scan = scan_of_entry(table, tenant, bucket, &arena);
-    Page page;
-    Status status = table->store->operations->scan(table->store, &scan, &arena, &page, error);
-
-    *listed = status == STATUS_OK && page.count > 0 &&
-              cells_equal(page.rows[0], entry_of(bucket, &arena), DIRECTORY_SHARDS + 1);
-    arena_destroy(&arena);
-    return status;
 }
 
 Status directory_reopen(Table *table, const Cell *tenant, const Bucket *bucket, Error *error)
@@ -446,17 +302,6 @@ Status directory_reopen(Table *table, const Cell *tenant, const Bucket *bucket, 
 
     *slot_for(table, fingerprint(table, &opening)) = (XXH128_hash_t){0};
     Status status = directory_open(table, &opening, 1, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
-}
-
-Status directory_retire(Table *table, const Cell *tenant, const Bucket *bucket, Error *error)
-{
-    Arena arena = {0};
-    Scan scan = scan_of_entry(table, tenant, bucket, &arena);
-    Status status = table->store->operations->erase(table->store, &scan.slice, 1,
-                                                    clock_write_time(), CONSISTENCY_QUORUM, error);
 
     arena_destroy(&arena);
     return status;
