@@ -20,6 +20,11 @@ typedef struct Span {
 #define SPAN_ALL ((Span){INSTANT_FIRST, INSTANT_END})
 #define SPAN_NONE ((Span){INSTANT_END, INSTANT_FIRST})
 
+static inline Span span_of_instant(Instant instant)
+{
+    return (Span){instant, instant + 1};
+}
+
 static inline bool span_is_empty(Span span)
 {
     return span.from >= span.to;

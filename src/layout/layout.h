@@ -91,6 +91,12 @@ const Segment *layout_segment_at(Layout layout, Instant instant);
 /* The earliest segment that reaches into the span, or the latest. NULL if none does. */
 const Segment *layout_find(Layout layout, Span span, bool latest);
 
+/* The segment that holds the instant. NULL if the layout has a gap there. */
+static inline const Segment *layout_find_at(Layout layout, Instant instant)
+{
+    return layout_find(layout, span_of_instant(instant), false);
+}
+
 /* Where the bucket that holds the instant ends, in a whole layout. Any home has the cut's width. */
 Instant layout_next_boundary(Layout layout, Instant instant);
 

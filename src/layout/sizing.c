@@ -89,7 +89,7 @@ void sizing_add_many(Sizing *sizing, Instant instant, Size size)
         advance_gauges(sizing, instant);
     }
     size_add(&sizing->total, size);
-    sizing->span = span_cover(sizing->span, (Span){instant, instant + 1});
+    sizing->span = span_cover(sizing->span, span_of_instant(instant));
 }
 
 static bool slices_fit(Size size, uint64_t slices, Size target)

@@ -1,7 +1,6 @@
 #include "move/copy.h"
 
 #include "runtime/fault.h"
-#include "store/atom.h"
 #include "table/placement.h"
 #include "table/references.h"
 #include "table/replica.h"

@@ -1,13 +1,13 @@
 #include "move/expiry.h"
 
-#include <inttypes.h>
-
 #include "move/mover.h"
 #include "move/wish.h"
 #include "runtime/fault.h"
 #include "table/control.h"
 #include "table/holds.h"
 #include "table/retention.h"
+
+#include <inttypes.h>
 
 typedef struct Exemption {
     Table *table;

@@ -15,7 +15,7 @@ typedef struct Findings {
     /* Sums of the hashes of the rows compared, each as it was when its comparison ended. */
     uint64_t source_sum;
     uint64_t target_sum;
-    char first[SHOWN_ROW_SIZE]; /* the first of those */
+    char first[SHOWN_ROW_SIZE]; /* the first row that differs */
 } Findings;
 
 void findings_add(Findings *total, const Findings *more);

@@ -43,9 +43,7 @@ static Status read_page(void *argument, Error *error)
 
 static Span span_of_row(const Table *table, Row row)
 {
-    Instant instant = table_instant_of(table, row);
-
-    return (Span){instant, instant + 1};
+    return span_of_instant(table_instant_of(table, row));
 }
 
 static Status read_tenant(Sample *sample, const Cell *tenant, Error *error)

@@ -62,7 +62,8 @@ Layout move_target(const Move *move, Arena *arena)
     return layout_recast(move->source, model, arena);
 }
 
-bool move_is_due_for_reclaim(const Move *move)
+/* Whether the source has been kept for as long as it must be. */
+static bool is_due_for_reclaim(const Move *move)
 {
     Millis kept = (clock_wall_micros() - move->phase_began) / MICROS_PER_MILLI;
 
@@ -76,7 +77,7 @@ bool move_is_at_rest(const Move *move)
         return true;
     }
     return move->phase == PHASE_COMPLETED && move->settled && move->wish == WISH_NONE &&
-           !move_is_due_for_reclaim(move);
+           !is_due_for_reclaim(move);
 }
 
 static void orders_to_fields(const Orders *orders, json_t *object)

@@ -74,9 +74,6 @@ Errand move_errand(const Move *move);
 Home move_target_home(MoveKind kind);
 Layout move_target(const Move *move, Arena *arena);
 
-/* Whether the source has been kept for as long as it must be. */
-bool move_is_due_for_reclaim(const Move *move);
-
 /* An expiry still can while it is closing: until every node has seen that, writes go to both sides.
  */
 static inline bool move_can_turn_back(const Move *move)

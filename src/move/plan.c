@@ -54,7 +54,7 @@ Status plan_leg(Leg *leg, Planner *planner, Error *error)
         size_t bytes = cells_size(rows->rows[i], schema_row_size(leg->table->schema));
 
         planner_add(planner, instant, bytes);
-        if (layout_find(measuring.source, (Span){instant, instant + 1}, false) != NULL) {
+        if (layout_find_at(measuring.source, instant) != NULL) {
             size_add(&leg->findings.size, (Size){1, bytes});
         }
     }

@@ -5,8 +5,6 @@
 #include "table/tenants.h"
 #include "table/walk.h"
 
-#include <inttypes.h>
-
 enum { CLUSTER_RANGES = 32, EMBEDDED_RANGES = 4 };
 
 Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const char *asked,

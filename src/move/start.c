@@ -6,16 +6,22 @@
 
 #include <inttypes.h>
 
-/* `now` is another time once its move has switched. */
+/*
+ * `asked` has the bounds as they were typed. A migration from or to `now` that has switched is
+ * done with its time, so the same words then ask for another.
+ */
+static bool has_lapsed(const Move *move)
+{
+    return move->orders.kind == MOVE_MIGRATE && phase_has_switched(move->phase) &&
+           strcasestr(move->asked, " now") != NULL;
+}
+
 static bool is_same_request(const Move *move, const Move *proposal)
 {
-    bool has_lapsed = phase_has_switched(move->phase) && strcasestr(move->asked, " now") != NULL &&
-                      move->orders.kind == MOVE_MIGRATE;
-
     return strcmp(move->table_id, proposal->table_id) == 0 &&
            bytes_equal(move->key, proposal->key) && move->orders.kind == proposal->orders.kind &&
            strcmp(move->asked, proposal->asked) == 0 && move->wish != WISH_ROLLBACK &&
-           move->phase != PHASE_ROLLED_BACK && !has_lapsed;
+           move->phase != PHASE_ROLLED_BACK && !has_lapsed(move);
 }
 
 Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move *earlier,

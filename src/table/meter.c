@@ -234,7 +234,7 @@ void meter_count_rows(Meter *meter, const Table *table, const Bucket *bucket, co
     for (size_t i = 0; i < count; i++) {
         Instant instant = table_instant_of(table, rows[i].row);
 
-        notice.span = span_cover(notice.span, (Span){instant, instant + 1});
+        notice.span = span_cover(notice.span, span_of_instant(instant));
     }
     if (!are_copies && meter->settings.counting == COUNT_AS_SERVED) {
         Span present = {now - LONGEST_LIVE_LAG, now + LONGEST_LIVE_LAG};

@@ -188,8 +188,8 @@ Status notes_erase(Store *store, NoteRange range, Error *error)
     return status;
 }
 
-static Status visit_topics(Store *store, PartitionQuery *query, TopicVisitor *visit, void *context,
-                           Arena *arena, Error *error)
+static Status erase_next_topics(Store *store, PartitionQuery *query, const char *table_id,
+                                Arena *arena, Error *error)
 {
     PartitionList list;
 
@@ -201,12 +201,14 @@ static Status visit_topics(Store *store, PartitionQuery *query, TopicVisitor *vi
         Topic topic = {arena_string(arena, cells[TOPIC_TABLE]),
                        arena_string(arena, cells[TOPIC_NAME]), cells[TOPIC_SUBJECT]};
 
-        TRY(visit(context, topic, error));
+        if (strcmp(topic.table_id, table_id) == 0) {
+            TRY(notes_erase(store, (NoteRange){topic}, error));
+        }
     }
     return STATUS_OK;
 }
 
-Status notes_each_topic(Store *store, TopicVisitor *visit, void *context, Error *error)
+Status notes_erase_table(Store *store, const char *table_id, Error *error)
 {
     /* Each list is read into one arena while the other still holds the place to go on from. */
     Arena arenas[2] = {0};
@@ -217,33 +219,13 @@ Status notes_each_topic(Store *store, TopicVisitor *visit, void *context, Error 
     bool more = slice.relation != NULL;
 
     for (size_t turn = 0; status == STATUS_OK && more; turn++) {
-        status = visit_topics(store, &query, visit, context, &arenas[turn % 2], error);
+        status = erase_next_topics(store, &query, table_id, &arenas[turn % 2], error);
         more = cell_has_value(query.resume);
     }
     arena_destroy(&arenas[0]);
     arena_destroy(&arenas[1]);
     arena_destroy(&arena);
     return status;
-}
-
-typedef struct Removal {
-    Store *store;
-    const char *table_id;
-} Removal;
-
-static Status erase_if_of_table(void *context, Topic topic, Error *error)
-{
-    const Removal *removal = context;
-
-    if (strcmp(topic.table_id, removal->table_id) != 0) {
-        return STATUS_OK;
-    }
-    return notes_erase(removal->store, (NoteRange){topic}, error);
-}
-
-Status notes_erase_table(Store *store, const char *table_id, Error *error)
-{
-    return notes_each_topic(store, erase_if_of_table, &(Removal){store, table_id}, error);
 }
 
 void note_key_add(Buffer *key, int64_t number)

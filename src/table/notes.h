@@ -39,10 +39,7 @@ typedef Status NoteVisitor(void *context, Bytes key, Fields *fields, Error *erro
 Status notes_each(Store *store, NoteRange range, NoteVisitor *visit, void *context, Error *error);
 Status notes_erase(Store *store, NoteRange range, Error *error);
 
-typedef Status TopicVisitor(void *context, Topic topic, Error *error);
-
 /* Lists every topic of the store, so it is slow. */
-Status notes_each_topic(Store *store, TopicVisitor *visit, void *context, Error *error);
 Status notes_erase_table(Store *store, const char *table_id, Error *error);
 
 /* Appends bytes that sort as the numbers do. */

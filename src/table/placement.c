@@ -56,7 +56,7 @@ Status placement_add(Placement *placement, Layout layout, const Write *rows, siz
     for (size_t next = 0; layout.count > 0 && next < count;) {
         size_t first = next++;
         Instant instant = table_instant_of(table, rows[first].row);
-        const Segment *segment = layout_find(layout, (Span){instant, instant + 1}, false);
+        const Segment *segment = layout_find_at(layout, instant);
 
         if (segment == NULL) {
             continue;

@@ -84,8 +84,7 @@ static void report(Shadow *shadow, const Route *route, Row key)
         const Passage *passage = &route->passages[i];
         int64_t version = 0;
 
-        if (passage->stage == STAGE_SHADOWED &&
-            layout_find(passage->source, (Span){instant, instant + 1}, false) != NULL) {
+        if (passage->stage == STAGE_SHADOWED && layout_find_at(passage->source, instant) != NULL) {
             json_t *object = memory_check(json_object());
 
             field_set_string(object, "row",

@@ -45,7 +45,7 @@ static Status check_and_group(Runs *runs, const Write *rows, size_t count, Error
         Run *run = &runs->items[runs->count - 1];
         Instant instant = table_instant_of(table, write->row);
 
-        run->span = span_cover(run->span, (Span){instant, instant + 1});
+        run->span = span_cover(run->span, span_of_instant(instant));
         run->count++;
     }
     return STATUS_OK;

@@ -197,7 +197,7 @@ bool table_row_slice(const Table *table, const Cell *tenant, Layout layout, Row 
 {
     const Schema *schema = table->schema;
     Instant instant = table_instant_of(table, key);
-    const Segment *segment = layout_find(layout, (Span){instant, instant + 1}, false);
+    const Segment *segment = layout_find_at(layout, instant);
 
     if (segment == NULL) {
         return false;

@@ -113,7 +113,7 @@ Status thaw_wherever(Table *table, const Cell *tenant, Layout layout, const Row 
     for (size_t next = 0; next < count;) {
         size_t first = next++;
         Instant instant = table_instant_of(table, keys[first]);
-        const Segment *segment = layout_find(layout, (Span){instant, instant + 1}, false);
+        const Segment *segment = layout_find_at(layout, instant);
 
         if (segment == NULL || segment->home != HOME_ARCHIVE) {
             continue;
