@@ -24,7 +24,12 @@ static Status write_rows(void *argument, Error *error)
     arena_rewind(&writing->arena);
     TRY(staging_add(&staging, writing->rows, writing->count, error));
     TRY(staging_prepare(&staging, writing->attempts++ > 0, consistency, error));
-    TRY(placement_write(&staging.first, consistency, error));
+
+    Status status = placement_write(&staging.first, consistency, error);
+    if (status != STATUS_OK) {
+        staging_abandon(&staging, consistency);
+        return status;
+    }
     FAULT_POINT("write.before_mirror", error);
     return staging_note_mirror(placement_write(&staging.second, consistency, error));
 }
