@@ -87,12 +87,10 @@ Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Er
     return STATUS_OK;
 }
 
-/* The token with its sign bit flipped, and then the key. */
+/* Keys that share a token are in the order of their bytes. */
 void cluster_position(const Schema *relation, const Cell *partition, Buffer *out)
 {
-    int64_t token = token_of_partition(partition, relation->partition_count);
-
-    buffer_add_integer(out, sizeof token, (uint64_t)token ^ (uint64_t)INT64_MIN);
+    token_add_position(token_of_partition(partition, relation->partition_count), out);
     partition_key_join(partition, relation->partition_count, out);
 }
 
@@ -105,23 +103,14 @@ const char *cluster_locate(Store *store, const Schema *relation, const Cell *par
     return arena_printf(arena, "%s", address_text(&host->address).text);
 }
 
-static int64_t token_at(Bytes position)
-{
-    uint8_t padded[sizeof(int64_t)] = {0};
-
-    for (size_t i = 0; i < MIN_OF(position.size, sizeof padded); i++) {
-        padded[i] = position.data[i];
-    }
-    return (int64_t)(big_endian_load(padded, sizeof padded) ^ (uint64_t)INT64_MIN);
-}
-
 static void add_token_bound(Statement *statement, const Schema *relation, const char *comparison,
                             Bytes position)
 {
     if (position.size > 0) {
         statement_add(statement, statement->value_count == 0 ? " WHERE token(" : " AND token(");
         statement_add_columns(statement, relation->columns, relation->partition_count);
-        statement_bind(statement, comparison, cell_of_bigint(statement->arena, token_at(position)));
+        statement_bind(statement, comparison,
+                       cell_of_bigint(statement->arena, token_at_position(position)));
     }
 }
 
@@ -141,7 +130,7 @@ Status cluster_list_partitions(Store *store, const PartitionQuery *wanted, Arena
     Query query = statement_finish(&statement, wanted->consistency);
     query.page_size = PARTITIONS_PER_LIST;
     query.paging_state = wanted->resume;
-    query.token = token_at(wanted->from);
+    query.token = token_at_position(wanted->from);
     TRY(read_some(store, &query, arena, &reply, error));
     TRY(reply_check_width(&reply, relation->partition_count, error));
 

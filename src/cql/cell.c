@@ -45,14 +45,13 @@ void cells_write(Buffer *buffer, const Cell *cells, size_t count)
 {
     uint8_t *next = buffer_extend(buffer, cells_size(cells, count) + count * CELL_LENGTH_SIZE);
 
-    for (const Cell *cell = cells; cell < cells + count; cell++) {
-        int64_t absent = cell->data == NULL ? CELL_LENGTH_NULL : CELL_LENGTH_UNSET;
+    for (size_t i = 0; i < count; i++) {
+        Cell cell = cells[i];
 
-        big_endian_store(next, CELL_LENGTH_SIZE,
-                         cell_has_value(*cell) ? cell->size : (uint64_t)absent);
+        big_endian_store(next, CELL_LENGTH_SIZE, (uint64_t)cell_length(cell));
         next += CELL_LENGTH_SIZE;
-        if (cell->data != NULL) {
-            next = mempcpy(next, cell->data, cell->size);
+        if (cell.data != NULL) {
+            next = mempcpy(next, cell.data, cell.size);
         }
     }
 }

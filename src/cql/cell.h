@@ -25,16 +25,21 @@ static inline bool cell_has_value(Cell cell)
     return cell.data != NULL && !cell_is_unset(cell);
 }
 
-/* Appends the cell with its length in front, as frames and collections hold it. */
+/* What stands in front of the cell in frames and collections. */
+static inline int64_t cell_length(Cell cell)
+{
+    if (cell_has_value(cell)) {
+        return (int64_t)cell.size;
+    }
+    return cell.data == NULL ? CELL_LENGTH_NULL : CELL_LENGTH_UNSET;
+}
+
+/* Appends the cell with its length in front. */
 static inline void cell_write(Buffer *buffer, Cell cell)
 {
-    int64_t absent = cell.data == NULL ? CELL_LENGTH_NULL : CELL_LENGTH_UNSET;
-
+    buffer_add_integer(buffer, CELL_LENGTH_SIZE, (uint64_t)cell_length(cell));
     if (cell_has_value(cell)) {
-        buffer_add_integer(buffer, CELL_LENGTH_SIZE, cell.size);
         buffer_add(buffer, cell);
-    } else {
-        buffer_add_integer(buffer, CELL_LENGTH_SIZE, (uint64_t)absent);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "cql/duration.h"
 
 #include "cql/members.h"
+#include "cql/number.h"
 #include "runtime/calendar.h"
 
 #include <ctype.h>
@@ -59,15 +60,11 @@ bool duration_parse(Bytes text, Buffer *out)
         after_t |= iso && reader_accept(&reader, 'T');
         Bytes digits = reader_take_while(&reader, byte_is_digit);
         const Unit *unit = find_unit(reader_take_while(&reader, is_unit_letter), iso, after_t);
-        Int128 count = 0;
 
         if (unit == NULL || digits.size == 0 || digits.size > strlen("9223372036854775807")) {
             return false;
         }
-        for (size_t i = 0; i < digits.size; i++) {
-            count = count * 10 + (digits.data[i] - '0');
-        }
-        fields[unit->field] += count * unit->size;
+        fields[unit->field] += digits_value(digits) * unit->size;
         if (fields[unit->field] - negative > (unit->field == FIELD_NANOS ? INT64_MAX : INT32_MAX)) {
             return false;
         }

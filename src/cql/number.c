@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 enum {
-    SCALE_SIZE = 4,
     MACHINE_DIGITS = 30,    /* this many fit an Int128 with room to spare */
     MOST_LEADING_ZEROS = 20 /* a decimal that would need more is printed with an exponent */
 };
@@ -24,16 +23,6 @@ typedef struct Numeral {
 static bool read_sign(Reader *reader)
 {
     return !reader_accept(reader, '+') && reader_accept(reader, '-');
-}
-
-static Int128 digits_value(Bytes digits)
-{
-    Int128 value = 0;
-
-    for (size_t i = 0; i < digits.size; i++) {
-        value = value * 10 + (digits.data[i] - '0');
-    }
-    return value;
 }
 
 static bool read_numeral(Bytes text, Numeral *numeral)
@@ -173,7 +162,7 @@ bool decimal_parse(Bytes text, Buffer *out)
     if (scale < INT32_MIN || scale > INT32_MAX) {
         return false;
     }
-    buffer_add_integer(out, SCALE_SIZE, (uint64_t)scale);
+    buffer_add_integer(out, DECIMAL_SCALE_SIZE, (uint64_t)scale);
     add_varint(numeral.negative, numeral.whole, numeral.fraction, out);
     return true;
 }
@@ -234,13 +223,13 @@ bool decimal_format(Bytes value, Buffer *out)
 {
     Buffer unscaled = {0};
 
-    if (value.size <= SCALE_SIZE) {
+    if (value.size <= DECIMAL_SCALE_SIZE) {
         return false;
     }
-    varint_format(bytes_after(value, SCALE_SIZE), &unscaled);
+    varint_format(bytes_after(value, DECIMAL_SCALE_SIZE), &unscaled);
 
-    int64_t scale = big_endian_load_signed(value.data, SCALE_SIZE);
-    bool negative = value.data[SCALE_SIZE] >= 0x80;
+    int64_t scale = big_endian_load_signed(value.data, DECIMAL_SCALE_SIZE);
+    bool negative = value.data[DECIMAL_SCALE_SIZE] >= 0x80;
     Bytes digits = bytes_after(buffer_bytes(&unscaled), negative);
     int64_t whole_digits = (int64_t)digits.size - scale;
 

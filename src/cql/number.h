@@ -9,6 +9,20 @@
 /* Converting a longer number would take quadratic time. */
 enum { NUMBER_MAX_DIGITS = 10000 };
 
+/* A decimal is its scale, in this many bytes, and then a varint. */
+enum { DECIMAL_SCALE_SIZE = 4 };
+
+/* Takes only decimal digits, and at most 38. */
+static inline Int128 digits_value(Bytes digits)
+{
+    Int128 value = 0;
+
+    for (size_t i = 0; i < digits.size; i++) {
+        value = value * 10 + (digits.data[i] - '0');
+    }
+    return value;
+}
+
 /* `size` is the integer type's size in bytes, or 0 for a varint. */
 bool integer_parse(Bytes text, size_t size, Buffer *out);
 bool decimal_parse(Bytes text, Buffer *out);

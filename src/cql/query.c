@@ -26,9 +26,7 @@ Status consistency_parse(const char *name, Consistency *consistency, Error *erro
 static void add_values(const Cell *values, size_t count, Buffer *body)
 {
     buffer_add_integer(body, 2, count);
-    for (size_t i = 0; i < count; i++) {
-        cell_write(body, values[i]);
-    }
+    cells_write(body, values, count);
 }
 
 static void add_statement(const Query *query, Bytes id, Buffer *body)

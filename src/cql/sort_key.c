@@ -97,17 +97,16 @@ static void add_varint(Cell value, Buffer *out)
 /* The sign, then the power of ten and the significant digits, inverted for a negative number. */
 static bool add_decimal(Cell value, Buffer *out)
 {
-    enum { SCALE_SIZE = 4 };
     Buffer text = {0};
 
-    if (value.size <= SCALE_SIZE) {
+    if (value.size <= DECIMAL_SCALE_SIZE) {
         return false;
     }
-    varint_format(bytes_after(value, SCALE_SIZE), &text);
+    varint_format(bytes_after(value, DECIMAL_SCALE_SIZE), &text);
 
-    bool negative = value.data[SCALE_SIZE] >= 0x80;
+    bool negative = value.data[DECIMAL_SCALE_SIZE] >= 0x80;
     Bytes digits = bytes_after(buffer_bytes(&text), negative);
-    int64_t power = (int64_t)digits.size - big_endian_load_signed(value.data, SCALE_SIZE);
+    int64_t power = (int64_t)digits.size - big_endian_load_signed(value.data, DECIMAL_SCALE_SIZE);
 
     while (digits.size > 0 && digits.data[digits.size - 1] == '0') {
         digits.size--;

@@ -4,6 +4,7 @@
  */
 #include "cql/time_parse.h"
 
+#include "cql/number.h"
 #include "runtime/utf8.h"
 
 #include <ctype.h>
@@ -67,16 +68,6 @@ static bool is_filler(uint8_t byte)
 static bool is_date_separator(uint8_t byte)
 {
     return byte == '-' || byte == '/' || byte == '.' || is_filler(byte);
-}
-
-static Int128 digits_value(Bytes digits)
-{
-    Int128 value = 0;
-
-    for (size_t i = 0; i < digits.size; i++) {
-        value = value * 10 + (digits.data[i] - '0');
-    }
-    return value;
 }
 
 static int read_number(Reader *reader, size_t fewest_digits, size_t most_digits)

@@ -78,6 +78,21 @@ int64_t token_of_partition(const Cell *key, size_t count)
     return token == INT64_MIN ? INT64_MAX : token;
 }
 
+void token_add_position(int64_t token, Buffer *out)
+{
+    buffer_add_integer(out, sizeof token, (uint64_t)token ^ (uint64_t)INT64_MIN);
+}
+
+int64_t token_at_position(Bytes position)
+{
+    uint8_t padded[sizeof(int64_t)] = {0};
+
+    for (size_t i = 0; i < MIN_OF(position.size, sizeof padded); i++) {
+        padded[i] = position.data[i];
+    }
+    return (int64_t)(big_endian_load(padded, sizeof padded) ^ (uint64_t)INT64_MIN);
+}
+
 size_t partition_key_size(const Cell *key, size_t count)
 {
     return cells_size(key, count) + (count > 1 ? count * COMPONENT_FRAMING : 0);

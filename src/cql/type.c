@@ -138,10 +138,10 @@ void type_render(const Type *type, Buffer *out)
     buffer_add_string(out, type->frozen ? ">" : "");
 }
 
-bool type_find_field(const Type *type, const char *name, size_t *index)
+bool type_find_field(const Type *type, Bytes name, size_t *index)
 {
     for (*index = 0; type->kind == TYPE_USER && *index < type->member_count; ++*index) {
-        if (strcmp(type->members[*index].name, name) == 0) {
+        if (bytes_equal(bytes_of_string(type->members[*index].name), name)) {
             return true;
         }
     }

@@ -88,7 +88,7 @@ bool type_is_multicell(const Type *type);
 bool type_can_be_key(const Type *type);
 
 /* False unless this is a user type that has the field. */
-bool type_find_field(const Type *type, const char *name, size_t *index);
+bool type_find_field(const Type *type, Bytes name, size_t *index);
 
 /* Appends the type as CQL. */
 void type_render(const Type *type, Buffer *out);

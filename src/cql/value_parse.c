@@ -285,13 +285,9 @@ static Status parse_fields(ValueParser *parser, const Type *type, const Literal 
 {
     for (size_t i = 0; i < literal->item_count; i += 2) {
         Bytes name = literal->items[i].text;
-        size_t index = 0;
+        size_t index;
 
-        while (index < type->member_count &&
-               !bytes_equal(name, bytes_of_string(type->members[index].name))) {
-            index++;
-        }
-        if (index == type->member_count) {
+        if (!type_find_field(type, name, &index)) {
             return FAIL(error, "%s has no field '%s'", type->name, utf8_excerpt(name).text);
         }
         if (cell_has_value(cells[index])) {

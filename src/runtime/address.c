@@ -57,8 +57,7 @@ bool address_parse(const char *text, Address *address)
 
 bool address_equal(const Address *left, const Address *right)
 {
-    return left->port == right->port &&
-           bytes_equal(bytes_of(left->ip, left->ip_size), bytes_of(right->ip, right->ip_size));
+    return left->port == right->port && bytes_equal(address_ip(left), address_ip(right));
 }
 
 bool address_is_wildcard(const Address *address)
@@ -136,7 +135,7 @@ Status address_resolve(const char *host, uint16_t port, Arena *arena, Address **
 
 bool address_is_loopback(const Address *address)
 {
-    if (address->ip_size == sizeof(struct in_addr)) {
+    if (is_v4(address)) {
         return address->ip[0] == IN_LOOPBACKNET;
     }
     return bytes_equal(address_ip(address), bytes_of(&in6addr_loopback, sizeof in6addr_loopback));

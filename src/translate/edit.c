@@ -49,7 +49,7 @@ static Status add_place(Compiler *compiler, const Assignment *assignment, const 
         buffer_add_byte(&compiler->clause, ']');
         *type = whole->members[whole->member_count - 1].type;
     } else if (assignment->field != NULL) {
-        if (!type_find_field(whole, assignment->field, &field)) {
+        if (!type_find_field(whole, bytes_of_string(assignment->field), &field)) {
             return CONFLICT(error, "pail knows no field %s in %s", assignment->field,
                             assignment->column);
         }

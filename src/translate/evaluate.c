@@ -189,7 +189,7 @@ static Status evaluate_fields(const Evaluator *evaluator, const Term *term, cons
         size_t index;
 
         TRY(status_as_misuse(lexer_name(&lexer, evaluator->arena, &name, error)));
-        if (!type_find_field(type, name, &index)) {
+        if (!type_find_field(type, bytes_of_string(name), &index)) {
             return MISUSE(error, "%s has no field %s", type->name, name);
         }
         TRY(evaluate_member(evaluator, item + 1, type->members[index].type, &fields[index], error));

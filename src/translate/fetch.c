@@ -5,6 +5,7 @@
  */
 #include "translate/fetch.h"
 
+#include "cql/token.h"
 #include "table/read.h"
 #include "table/tenants.h"
 #include "translate/reach.h"
@@ -221,7 +222,10 @@ static Status visit_tenant(void *context, const Cell *tenant, Error *error)
 
 static Bytes position_of(int64_t token, Arena *arena)
 {
-    return cell_of_bigint(arena, token ^ INT64_MIN);
+    Buffer position = {0};
+
+    token_add_position(token, &position);
+    return buffer_finish(&position, arena);
 }
 
 static Status scan_ring(Fetcher *fetcher, Error *error)

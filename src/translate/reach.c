@@ -249,9 +249,7 @@ static Status add_filter(Resolver *resolver, const Criterion *criterion, Error *
         return add_filter_value(resolver, criterion, values[0], error);
     }
     buffer_add_integer(&list, CELL_LENGTH_SIZE, count);
-    for (size_t i = 0; i < count; i++) {
-        cell_write(&list, values[i]);
-    }
+    cells_write(&list, values, count);
     return add_filter_value(resolver, criterion, buffer_finish(&list, resolver->arena), error);
 }
 

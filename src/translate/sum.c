@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-enum { SCALE_SIZE = 4 };
-
 void sum_destroy(Sum *sum)
 {
     BN_free(sum->unscaled);
@@ -56,9 +54,9 @@ Status sum_add(Sum *sum, const Type *type, Cell value, Error *error)
     if (type->kind == TYPE_VARINT) {
         return add_scaled(sum, value, 0, error);
     }
-    if (type->kind == TYPE_DECIMAL && value.size > SCALE_SIZE) {
-        return add_scaled(sum, bytes_after(value, SCALE_SIZE),
-                          (int32_t)big_endian_load(value.data, SCALE_SIZE), error);
+    if (type->kind == TYPE_DECIMAL && value.size > DECIMAL_SCALE_SIZE) {
+        return add_scaled(sum, bytes_after(value, DECIMAL_SCALE_SIZE),
+                          (int32_t)big_endian_load(value.data, DECIMAL_SCALE_SIZE), error);
     }
     if (type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE) {
         add_real(sum, real_value(value));
@@ -97,7 +95,7 @@ Cell sum_result(const Sum *sum, const Type *type, Arena *arena)
         return cell_of_integer(arena, size, (int64_t)sum->integer);
     }
     if (type->kind == TYPE_DECIMAL) {
-        buffer_add_integer(&result, SCALE_SIZE, (uint64_t)sum->scale);
+        buffer_add_integer(&result, DECIMAL_SCALE_SIZE, (uint64_t)sum->scale);
     }
     varint_add_number(memory_check(sum->unscaled != NULL ? BN_dup(sum->unscaled) : BN_new()),
                       &result);
