@@ -5,16 +5,14 @@
 #include "cql/time_parse.h"
 
 #include "cql/number.h"
+#include "cql/time_spelling.h"
 #include "runtime/utf8.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <time.h>
 
 enum {
     LONGEST_TEXT = 128,
-    DECIMALS = 9,
-    MOST_FIELD_DIGITS = 9, /* of a year, at the ends of a timestamp's range */
     MOST_EPOCH_DIGITS = 20,
     EXCEL_DAYS_TO_1970 = 25569,
 };
@@ -22,13 +20,6 @@ enum {
 /* A number without a stated unit is taken if some unit puts it between 1973 and 2200. */
 #define EARLIEST_PLAUSIBLE_SECONDS INT64_C(100000000)
 #define LATEST_PLAUSIBLE_SECONDS INT64_C(7258118400)
-
-typedef struct Written {
-    int64_t days;
-    int64_t nanos; /* since midnight */
-    bool has_offset;
-    int offset;
-} Written;
 
 typedef struct NumberFormat {
     const char *name;
@@ -45,212 +36,13 @@ static const NumberFormat number_formats[] = {
     {"excel", NANOS_PER_DAY},
 };
 
-static const char *const month_names[] = {
-    "january", "february", "march",     "april",   "may",      "june",
-    "july",    "august",   "september", "october", "november", "december",
-};
-
-static Status unreadable(Error *error)
-{
-    return FAIL(error, "is not a time: write it as 2026-07-08T04:15:00Z, or give --time-format");
-}
-
-static bool is_letter(uint8_t byte)
-{
-    return isalpha(byte);
-}
-
-static bool is_filler(uint8_t byte)
-{
-    return byte == ' ' || byte == ',';
-}
-
-static bool is_date_separator(uint8_t byte)
-{
-    return byte == '-' || byte == '/' || byte == '.' || is_filler(byte);
-}
-
-static int read_number(Reader *reader, size_t fewest_digits, size_t most_digits)
-{
-    int value = 0;
-    size_t count = 0;
-
-    for (; count < most_digits && byte_is_digit(reader_peek(reader)); count++) {
-        value = value * 10 + (int)(reader_integer(reader, 1) - '0');
-    }
-    if (count < fewest_digits) {
-        reader_fail(reader);
-    }
-    return value;
-}
-
-/* The digits after a decimal point, in billionths. Further digits round up. */
-static int64_t read_fraction(Reader *reader)
-{
-    Bytes digits = reader_take_while(reader, byte_is_digit);
-    int64_t fraction = 0;
-    bool finer = false;
-
-    for (size_t i = 0; i < DECIMALS; i++) {
-        fraction = fraction * 10 + (i < digits.size ? digits.data[i] - '0' : 0);
-    }
-    for (size_t i = DECIMALS; i < digits.size; i++) {
-        finer |= digits.data[i] != '0';
-    }
-    if (digits.size == 0) {
-        reader_fail(reader);
-    }
-    return fraction + finer;
-}
-
-static int read_half_day(Reader *reader, int hour)
-{
-    Reader ahead = *reader;
-
-    reader_take_while(&ahead, byte_is_space);
-    Bytes word = reader_take_while(&ahead, is_letter);
-    bool afternoon = bytes_are_word(word, "pm");
-
-    if (!afternoon && !bytes_are_word(word, "am")) {
-        return hour;
-    }
-    *reader = ahead;
-    if (hour < 1 || hour > 12) {
-        reader_fail(reader);
-    }
-    return hour % 12 + (afternoon ? 12 : 0);
-}
-
-/* 4, 04:15, 04:15:30.5, 041530 or 4:15 PM. */
-static int64_t read_clock(Reader *reader)
-{
-    int hour = read_number(reader, 1, 2);
-    int minute = 0;
-    int second = 0;
-    int64_t fraction = 0;
-
-    if (reader_accept(reader, ':') || byte_is_digit(reader_peek(reader))) {
-        minute = read_number(reader, 2, 2);
-    }
-    if (reader_accept(reader, ':') || byte_is_digit(reader_peek(reader))) {
-        second = read_number(reader, 2, 2);
-        if (reader_accept(reader, '.') || reader_accept(reader, ',')) {
-            fraction = read_fraction(reader);
-        }
-    }
-    hour = read_half_day(reader, hour);
-    if (hour > 23 || minute > 59 || second > 59) {
-        reader_fail(reader);
-    }
-    return (hour * 3600 + minute * 60 + second) * NANOS_PER_SECOND + fraction;
-}
-
-/* One of a date's three fields. */
-typedef struct Field {
-    int value;
-    size_t digits; /* 0 for a month's name */
-} Field;
-
-static Field read_field(Reader *reader)
-{
-    size_t before = reader->rest.size;
-
-    if (byte_is_digit(reader_peek(reader))) {
-        int value = read_number(reader, 1, MOST_FIELD_DIGITS);
-
-        return (Field){value, before - reader->rest.size};
-    }
-
-    Bytes word = reader_take_while(reader, is_letter);
-    for (int i = 0; word.size >= 3 && i < (int)COUNT_OF(month_names); i++) {
-        if (strncasecmp(month_names[i], (const char *)word.data, word.size) == 0) {
-            return (Field){i + 1, 0};
-        }
-    }
-    reader_fail(reader);
-    return (Field){0};
-}
-
-static Status order_fields(const Field fields[3], Date *date, Error *error)
-{
-    Field first = fields[0];
-    Field second = fields[1];
-    Field third = fields[2];
-
-    if (first.digits >= 4 && third.digits > 0) {
-        *date = (Date){first.value, second.value, third.value};
-        return STATUS_OK;
-    }
-    if (third.digits != 4 || first.digits + second.digits == 0) {
-        return FAIL(error, "has no year of four digits: give --time-format, such as '%%d/%%m/%%y'");
-    }
-
-    bool day_first = second.digits == 0 || first.value > 12 || first.value == second.value;
-    bool month_first = first.digits == 0 || second.value > 12;
-
-    if (!day_first && !month_first) {
-        return FAIL(error, "may have the day or the month first: say which with --time-format, "
-                           "such as '%%d/%%m/%%Y %%H:%%M:%%S' or '%%m/%%d/%%Y %%H:%%M:%%S'");
-    }
-    *date = day_first ? (Date){third.value, second.value, first.value}
-                      : (Date){third.value, first.value, second.value};
-    return STATUS_OK;
-}
-
-static Status read_date(Reader *reader, Date *date, Error *error)
-{
-    bool before_year_0 = !reader_accept(reader, '+') && reader_accept(reader, '-');
-    Field fields[3] = {read_field(reader)};
-
-    if (fields[0].digits == strlen("20260708") && reader_peek(reader) == 'T') {
-        *date = (Date){fields[0].value / 10000, fields[0].value / 100 % 100, fields[0].value % 100};
-        return before_year_0 ? unreadable(error) : STATUS_OK;
-    }
-    for (size_t i = 1; i < COUNT_OF(fields); i++) {
-        reader_take_while(reader, is_date_separator);
-        fields[i] = read_field(reader);
-    }
-    if (reader->failed || (before_year_0 && fields[0].digits < 4)) {
-        return unreadable(error);
-    }
-    TRY(order_fields(fields, date, error));
-    date->year *= before_year_0 ? -1 : 1;
-    return STATUS_OK;
-}
-
-static Status set_day(Written *written, Date date, Error *error)
-{
-    if (!calendar_has(date)) {
-        return FAIL(error, "is not a day of the calendar");
-    }
-    written->days = calendar_days(date);
-    return STATUS_OK;
-}
-
-static Status read_usual(Bytes text, Written *written, Error *error)
-{
-    Reader reader = reader_of(text);
-    Date date;
-
-    TRY(read_date(&reader, &date, error));
-    bool has_t = reader_accept(&reader, 'T') || reader_accept(&reader, 't');
-
-    reader_take_while(&reader, is_filler);
-    if (has_t || byte_is_digit(reader_peek(&reader))) {
-        written->nanos = read_clock(&reader);
-    }
-    reader_take_while(&reader, byte_is_space);
-    written->has_offset = time_zone_read_offset(&reader, &written->offset);
-    return reader_done(&reader) ? set_day(written, date, error) : unreadable(error);
-}
-
 /* Reads a plain number, in billionths. */
 static bool read_quantity(Bytes text, Int128 *billionths)
 {
     Reader reader = reader_of(text);
     bool negative = reader_accept(&reader, '-');
     Bytes whole = reader_take_while(&reader, byte_is_digit);
-    int64_t fraction = reader_accept(&reader, '.') ? read_fraction(&reader) : 0;
+    int64_t fraction = reader_accept(&reader, '.') ? spelling_read_fraction(&reader) : 0;
 
     if (!reader_done(&reader) || whole.size == 0 || whole.size > MOST_EPOCH_DIGITS) {
         return false;
@@ -319,7 +111,7 @@ static Status read_by_pattern(Bytes text, const char *pattern, Written *written,
     if (rest != NULL && fraction_mark != NULL) {
         Reader reader = reader_of(bytes_of_string(rest));
 
-        written->nanos = read_fraction(&reader);
+        written->nanos = spelling_read_fraction(&reader);
         rest = strptime((const char *)reader.rest.data, fraction_mark + strlen("%f"), &fields);
         rest = reader.failed ? NULL : rest;
     }
@@ -331,8 +123,8 @@ static Status read_by_pattern(Bytes text, const char *pattern, Written *written,
         (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec) * NANOS_PER_SECOND;
     written->has_offset = fields.tm_gmtoff != NO_OFFSET;
     written->offset = (int)fields.tm_gmtoff;
-    return set_day(written, (Date){fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday},
-                   error);
+    return written_set_day(written,
+                           (Date){fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday}, error);
 }
 
 static const NumberFormat *number_format_named(const char *name)
@@ -385,16 +177,16 @@ static Status read_written(Bytes text, const char *format, Written *written, Err
 
     *written = (Written){0};
     if (text.size > LONGEST_TEXT) {
-        return unreadable(error);
+        return spelling_refuse(error);
     }
     if (is_own_spelling(text)) {
-        return read_usual(text, written, error);
+        return spelling_read(text, written, error);
     }
     if (format != NULL && number_format == NULL) {
         return read_by_pattern(text, format, written, error);
     }
     if (!read_quantity(text, &billionths)) {
-        return read_usual(text, written, error);
+        return spelling_read(text, written, error);
     }
     return read_count(billionths, format != NULL ? number_format : plausible_format(billionths),
                       written, error);
@@ -444,7 +236,7 @@ bool time_of_day_parse(Bytes text, int64_t *nanos)
 {
     Reader reader = reader_of(text);
 
-    *nanos = read_clock(&reader);
+    *nanos = spelling_read_clock(&reader);
     return reader_done(&reader) && *nanos < NANOS_PER_DAY &&
            memchr(text.data, ':', text.size) != NULL;
 }
