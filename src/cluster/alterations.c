@@ -5,10 +5,8 @@
 static Status read_schema_table(Store *store, const char *select, const Schema *relation,
                                 Arena *arena, Reply *reply, Error *error)
 {
-    Statement statement = statement_begin(arena, select);
+    Statement statement = statement_about(arena, select, relation);
 
-    statement_bind(&statement, " WHERE keyspace_name = ?", bytes_of_string(relation->keyspace));
-    statement_bind(&statement, " AND table_name = ?", bytes_of_string(relation->name));
     return statement_run(&statement, store, reply, error);
 }
 
@@ -41,15 +39,6 @@ Status cluster_trace(Store *store, const Schema *relation, Arena *arena, Lineage
     return STATUS_OK;
 }
 
-static Status run_and_release(Statement *statement, Store *store, Error *error)
-{
-    Reply reply;
-    Status status = statement_run(statement, store, &reply, error);
-
-    arena_destroy(statement->arena);
-    return status;
-}
-
 Status cluster_alter(Store *store, const Schema *relation, Alteration alteration, Error *error)
 {
     Arena arena = {0};
@@ -70,7 +59,7 @@ Status cluster_alter(Store *store, const Schema *relation, Alteration alteration
         buffer_printf(&statement.text, " WITH %s = %s", alteration.option->name,
                       alteration.option->value);
     }
-    return run_and_release(&statement, store, error);
+    return statement_run_and_release(&statement, store, error);
 }
 
 Status cluster_truncate(Store *store, const Schema *relation, Error *error)
@@ -79,5 +68,5 @@ Status cluster_truncate(Store *store, const Schema *relation, Error *error)
     Statement statement = statement_begin(&arena, "TRUNCATE ");
 
     statement_add_table(&statement, relation);
-    return run_and_release(&statement, store, error);
+    return statement_run_and_release(&statement, store, error);
 }

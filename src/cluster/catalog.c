@@ -101,13 +101,11 @@ Status cluster_provide(Store *store, const char *keyspace, const char *keyspace_
 Status cluster_has(Store *store, const Schema *relation, bool *exists, Error *error)
 {
     Arena arena = {0};
-    Statement statement = statement_begin(&arena, "SELECT table_name FROM system_schema.tables");
+    Statement statement =
+        statement_about(&arena, "SELECT table_name FROM system_schema.tables", relation);
     Reply reply;
-
-    statement_bind(&statement, " WHERE keyspace_name = ?", bytes_of_string(relation->keyspace));
-    statement_bind(&statement, " AND table_name = ?", bytes_of_string(relation->name));
-
     Status status = statement_run(&statement, store, &reply, error);
+
     *exists = status == STATUS_OK && reply.row_count > 0;
     arena_destroy(&arena);
     return status;
@@ -203,11 +201,7 @@ Status cluster_drop(Store *store, const Schema *relation, Error *error)
 
     Arena arena = {0};
     Statement statement = statement_begin(&arena, "DROP TABLE IF EXISTS ");
-    Reply reply;
 
     statement_add_table(&statement, relation);
-    Status status = statement_run(&statement, store, &reply, error);
-
-    arena_destroy(&arena);
-    return status;
+    return statement_run_and_release(&statement, store, error);
 }

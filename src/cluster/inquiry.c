@@ -77,12 +77,11 @@ static size_t add_key_columns(const Reply *reply, const char *kind, Arena *arena
 
 Status inquiry_read_key(Store *store, QualifiedName name, Arena *arena, Schema *key, Error *error)
 {
-    Statement statement = statement_begin(
-        arena, "SELECT column_name, kind, position, clustering_order FROM system_schema.columns");
+    Statement statement = statement_about(
+        arena, "SELECT column_name, kind, position, clustering_order FROM system_schema.columns",
+        &(Schema){name.keyspace, name.name});
     Reply reply;
 
-    statement_bind(&statement, " WHERE keyspace_name = ?", bytes_of_string(name.keyspace));
-    statement_bind(&statement, " AND table_name = ?", bytes_of_string(name.name));
     TRY(statement_run(&statement, store, &reply, error));
     TRY(reply_check_width(&reply, KEY_WIDTH, error));
 

@@ -1,5 +1,4 @@
-/* Applications' own writes. Those of one partition go as one batch, and a logged one stays whole.
- */
+/* Applications' own writes. Those of one partition go as a batch, and a logged one stays whole. */
 #include "cluster/restriction.h"
 #include "cql/token.h"
 #include "runtime/task.h"

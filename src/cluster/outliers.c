@@ -2,7 +2,6 @@
  * Each node keeps its own list of large partitions. The lists may be empty, out of date or closed
  * to pail's role, so a node that cannot answer adds nothing.
  */
-#include "cluster/cluster.h"
 #include "cluster/statement.h"
 
 typedef struct Search {
@@ -15,13 +14,10 @@ typedef struct Search {
 
 static Reply ask(Search *search, const char *select, size_t column_count, const char *rest)
 {
-    Statement statement = statement_begin(search->arena, select);
+    Statement statement = statement_about(search->arena, select, search->relation);
     Reply reply;
     Error unused;
 
-    statement_bind(&statement, " WHERE keyspace_name = ?",
-                   bytes_of_string(search->relation->keyspace));
-    statement_bind(&statement, " AND table_name = ?", bytes_of_string(search->relation->name));
     statement_add(&statement, rest);
     if (statement_run_on_host(&statement, search->store, search->host, column_count, &reply,
                               &unused) != STATUS_OK) {

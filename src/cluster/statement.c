@@ -10,6 +10,15 @@ Statement statement_begin(Arena *arena, const char *text)
     return statement;
 }
 
+Statement statement_about(Arena *arena, const char *select, const Schema *relation)
+{
+    Statement statement = statement_begin(arena, select);
+
+    statement_bind(&statement, " WHERE keyspace_name = ?", bytes_of_string(relation->keyspace));
+    statement_bind(&statement, " AND table_name = ?", bytes_of_string(relation->name));
+    return statement;
+}
+
 void statement_add(Statement *statement, const char *text)
 {
     buffer_add_string(&statement->text, text);
@@ -59,6 +68,15 @@ Status statement_run(Statement *statement, Store *store, Reply *reply, Error *er
 
     query.prepare = false;
     return client_run(cluster_of(store)->client, &query, statement->arena, reply, error);
+}
+
+Status statement_run_and_release(Statement *statement, Store *store, Error *error)
+{
+    Reply reply;
+    Status status = statement_run(statement, store, &reply, error);
+
+    arena_destroy(statement->arena);
+    return status;
 }
 
 Status reply_check_width(const Reply *reply, size_t column_count, Error *error)

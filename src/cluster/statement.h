@@ -12,6 +12,10 @@ typedef struct Statement {
 } Statement;
 
 Statement statement_begin(Arena *arena, const char *text);
+
+/* Starts a SELECT from one of the database's own tables, for the rows about this relation. */
+Statement statement_about(Arena *arena, const char *select, const Schema *relation);
+
 void statement_add(Statement *statement, const char *text);
 void statement_add_table(Statement *statement, const Schema *relation);
 
@@ -28,6 +32,9 @@ Query statement_finish(Statement *statement, Consistency consistency);
 
 /* Ends the statement and runs it unprepared, at quorum. May yield. */
 Status statement_run(Statement *statement, Store *store, Reply *reply, Error *error);
+
+/* The same for a statement that gives nothing back. Destroys its arena. */
+Status statement_run_and_release(Statement *statement, Store *store, Error *error);
 
 /* Fails if the reply's rows are not as wide as the statement asked. */
 Status reply_check_width(const Reply *reply, size_t column_count, Error *error);

@@ -116,13 +116,11 @@ static void find_clients(Store *store, size_t host, Arena *arena, Surroundings *
 static void add_estimate(Store *store, size_t host, const Schema *relation, Arena *arena,
                          Surroundings *surroundings)
 {
-    Statement statement = statement_begin(
-        arena, "SELECT mean_partition_size, partitions_count FROM system.size_estimates");
+    Statement statement = statement_about(
+        arena, "SELECT mean_partition_size, partitions_count FROM system.size_estimates", relation);
     Reply reply;
     Error unused;
 
-    statement_bind(&statement, " WHERE keyspace_name = ?", bytes_of_string(relation->keyspace));
-    statement_bind(&statement, " AND table_name = ?", bytes_of_string(relation->name));
     if (statement_run_on_host(&statement, store, host, 2, &reply, &unused) != STATUS_OK) {
         return;
     }
