@@ -27,7 +27,7 @@ static Status parse_name(Parser *parser, const char **name)
 
 static bool is_next(const Parser *parser, const char *text)
 {
-    return bytes_are_word(parser->lexer.token.text, text);
+    return lexer_is_at(&parser->lexer, text);
 }
 
 /*
@@ -40,8 +40,8 @@ static Status take_tokens(Parser *parser, const char *stop, const char **text)
     Buffer taken = {0};
     int depth = 0;
 
-    while (lexer->token.kind != TOKEN_END && lexer->token.kind != TOKEN_UNCLOSED &&
-           !is_next(parser, ";") && (depth > 0 || !is_next(parser, stop))) {
+    while (!lexer_has_ended(lexer) && !is_next(parser, ";") &&
+           (depth > 0 || !is_next(parser, stop))) {
         depth += is_next(parser, "{") || is_next(parser, "(");
         depth -= is_next(parser, "}") || is_next(parser, ")");
         if (depth < 0 || is_next(parser, "create")) {

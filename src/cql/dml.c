@@ -3,13 +3,6 @@
 #include "cql/schema.h"
 #include "cql/selector.h"
 
-const char *const comparator_texts[] = {
-    [COMPARE_EQUAL] = "=",           [COMPARE_IN] = "IN",
-    [COMPARE_BELOW] = "<",           [COMPARE_AT_MOST] = "<=",
-    [COMPARE_ABOVE] = ">",           [COMPARE_AT_LEAST] = ">=",
-    [COMPARE_CONTAINS] = "CONTAINS", [COMPARE_CONTAINS_KEY] = "CONTAINS KEY",
-};
-
 typedef struct Parser {
     TermParser terms;
     const char *keyspace;

@@ -20,8 +20,6 @@ typedef enum Comparator {
     COMPARE_CONTAINS_KEY,
 } Comparator;
 
-extern const char *const comparator_texts[];
-
 /* One term of the WHERE clause. */
 typedef struct Condition {
     const char **columns;
@@ -43,6 +41,11 @@ typedef enum SelectorKind {
     SELECTOR_MAX,
     SELECTOR_SUM,
 } SelectorKind;
+
+static inline bool selector_is_aggregate(SelectorKind kind)
+{
+    return kind >= SELECTOR_COUNT_ROWS;
+}
 
 typedef struct Selector {
     SelectorKind kind;

@@ -46,6 +46,12 @@ typedef enum ServerError {
     SERVER_UNPREPARED = 0x2500,
 } ServerError;
 
+/* The request itself is wrong, and the database is well. */
+static inline bool server_blames_request(ServerError code)
+{
+    return code >= SERVER_SYNTAX;
+}
+
 typedef struct Frame {
     uint8_t version;
     uint8_t flags;

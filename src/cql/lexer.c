@@ -151,7 +151,7 @@ Lexer lexer_of(Bytes source)
 
 bool lexer_accept(Lexer *lexer, const char *text)
 {
-    bool found = bytes_are_word(lexer->token.text, text);
+    bool found = lexer_is_at(lexer, text);
 
     if (found) {
         lexer_advance(lexer);
@@ -191,6 +191,11 @@ void lexer_report(const Lexer *lexer, const char *wanted, Error *error)
     } else {
         error_set(error, "expected %s, not '%s'", wanted, utf8_excerpt(lexer->token.text).text);
     }
+}
+
+bool lexer_has_reported(const Error *error)
+{
+    return bytes_start_with(bytes_of_string(error->message), bytes_of_string("expected"));
 }
 
 Status lexer_expect(Lexer *lexer, const char *text, Error *error)

@@ -36,6 +36,12 @@ static inline bool lexer_is_at(const Lexer *lexer, const char *text)
     return bytes_are_word(lexer->token.text, text);
 }
 
+/* No further token can be read. */
+static inline bool lexer_has_ended(const Lexer *lexer)
+{
+    return lexer->token.kind == TOKEN_END || lexer->token.kind == TOKEN_UNCLOSED;
+}
+
 /* The source from the start of a token to the end of the last one taken. */
 static inline Bytes lexer_since(const Lexer *lexer, Token first)
 {
@@ -59,6 +65,9 @@ Status lexer_qualified_name(Lexer *lexer, Arena *arena, const char **keyspace, c
 /* Sets an error that says what was wanted at the next token. */
 void lexer_report(const Lexer *lexer, const char *wanted, Error *error);
 #define LEXER_UNEXPECTED(lexer, wanted, error) (lexer_report(lexer, wanted, error), STATUS_FAILED)
+
+/* Whether the error is such a report, of a token or of the text's end. It may quote a value. */
+bool lexer_has_reported(const Error *error);
 
 /* The line of the next token, from 1. */
 size_t lexer_line(const Lexer *lexer);

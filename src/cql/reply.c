@@ -168,7 +168,7 @@ void reply_write_failure(Status status, const Error *error, Buffer *out)
 {
     ServerError code = error_code(error);
     const char *quoted = strstr(error->message, quotation);
-    bool is_verdict = code == SERVER_BAD_CREDENTIALS || code >= SERVER_SYNTAX;
+    bool is_verdict = code == SERVER_BAD_CREDENTIALS || server_blames_request(code);
     Bytes fields = {0};
 
     /* A statement of pail's own that is unprepared means nothing to the client. */

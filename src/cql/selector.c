@@ -46,7 +46,7 @@ static Status skip_piece(TermParser *parser, int *depth, bool *after_value)
         *after_value = is_marker;
         return STATUS_OK;
     }
-    if (lexer->token.kind == TOKEN_END || lexer->token.kind == TOKEN_UNCLOSED) {
+    if (lexer_has_ended(lexer)) {
         return LEXER_UNEXPECTED(lexer, "FROM", parser->error);
     }
     *depth += is_at_any(lexer, "([{") - is_at_any(lexer, ")]}");

@@ -24,8 +24,7 @@ static bool accept_table_word(Lexer *lexer)
 
 static bool skip_to(Lexer *lexer, const char *const *words)
 {
-    for (; lexer->token.kind != TOKEN_END && lexer->token.kind != TOKEN_UNCLOSED;
-         lexer_advance(lexer)) {
+    for (; !lexer_has_ended(lexer); lexer_advance(lexer)) {
         for (const char *const *word = words; *word != NULL; word++) {
             if (lexer_accept(lexer, *word)) {
                 return true;
@@ -99,7 +98,7 @@ Skim skim_statement(Bytes text, const char *keyspace, Arena *arena)
     Lexer lexer = lexer_of(text);
     Skim skim = {read_verb(&lexer)};
 
-    if (skim.verb > VERB_BATCH) {
+    if (skim.verb == VERB_USE || verb_is_ddl(skim.verb)) {
         add_name(&skim, &lexer, keyspace, arena);
     } else if (skim.verb != VERB_OTHER) {
         while ((skim.verb == VERB_BATCH || skim.name_count == 0) &&
@@ -115,9 +114,7 @@ const char *skim_redact(Bytes text, Arena *arena)
     Lexer lexer = lexer_of(text);
     Buffer redacted = {0};
 
-    for (; lexer.token.kind != TOKEN_END && lexer.token.kind != TOKEN_UNCLOSED &&
-           redacted.size < LONGEST_REDACTED;
-         lexer_advance(&lexer)) {
+    for (; !lexer_has_ended(&lexer) && redacted.size < LONGEST_REDACTED; lexer_advance(&lexer)) {
         Token token = lexer.token;
         bool is_value = token.kind == TOKEN_STRING || token.kind == TOKEN_NUMBER ||
                         lexer_is_at(&lexer, "true") || lexer_is_at(&lexer, "false");

@@ -12,12 +12,18 @@ typedef enum Verb {
     VERB_DELETE,
     VERB_BATCH,
     VERB_USE,
+    /* The rest are DDL. */
     VERB_ALTER_TABLE,
     VERB_TRUNCATE,
     VERB_DROP_TABLE,
     VERB_DROP_KEYSPACE,
     VERB_CREATE_TRIGGER,
 } Verb;
+
+static inline bool verb_is_ddl(Verb verb)
+{
+    return verb > VERB_USE;
+}
 
 typedef struct QualifiedName {
     const char *keyspace; /* NULL if none is given or in use */

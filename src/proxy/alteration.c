@@ -47,13 +47,11 @@ static Status check_added(const Table *table, Lexer *lexer, Arena *arena, Error 
 
 static Status check_dropped(const Table *table, Lexer *lexer, Arena *arena, Error *error)
 {
-    const char *reference = table->definition.reference;
-
     do {
         const char *name;
 
         TRY(lexer_name(lexer, arena, &name, error));
-        if (reference != NULL && strcmp(name, reference) == 0) {
+        if (where_is_reference(&table->definition, name)) {
             return FAIL(error, "%s is the table's reference, which cannot be dropped", name);
         }
     } while (lexer_accept(lexer, ","));
@@ -166,8 +164,8 @@ static Status carry_out(Exchange *exchange, const Recipe *recipe, Act *act, Erro
 
     /* Any other reply, as to a DROP IF EXISTS of nothing, is no proof of the right to do it. */
     if (reply.kind == RESULT_SCHEMA_CHANGE) {
-        status_ignore(
-            put_on_record(exchange, recipe, act, error)); /* it is done, and must be followed */
+        /* It is done, and must be followed even if it cannot be recorded. */
+        status_ignore(put_on_record(exchange, recipe, act, error));
         TRY(follow(exchange, recipe, error));
     }
     exchange_answer_reply(exchange, &reply);

@@ -63,7 +63,8 @@ static void run(void *argument)
     Status status = dispatch_request(exchange, &error);
 
     metrics_observe(HISTOGRAM_CQL_MICROS, clock_wall_micros() - began);
-    if (status != STATUS_OK && status != STATUS_MISUSE && error_code(&error) < SERVER_SYNTAX) {
+    if (status != STATUS_OK && status != STATUS_MISUSE &&
+        !server_blames_request(error_code(&error))) {
         metrics_count(METRIC_CQL_FAILURES);
     }
     if (status != STATUS_OK) {

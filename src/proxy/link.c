@@ -119,7 +119,7 @@ Status links_find_authenticator(Links *links, Arena *arena, const char **authent
 static bool is_final(Status status, const Error *error)
 {
     return status == STATUS_OK || error_code(error) == SERVER_BAD_CREDENTIALS ||
-           error_code(error) >= SERVER_SYNTAX;
+           server_blames_request(error_code(error));
 }
 
 /* Nodes that pail's own connections have found to be down come last. */

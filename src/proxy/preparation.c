@@ -99,7 +99,8 @@ static Status renew(Exchange *exchange, Part *part, Error *error)
     Status status = make_memo(exchange, old->key, old->prepared, old->recipe->text,
                               old->recipe->keyspace, &fresh, error);
 
-    if (status != STATUS_OK && (status == STATUS_CONFLICT || error_code(error) < SERVER_SYNTAX)) {
+    if (status != STATUS_OK &&
+        (status == STATUS_CONFLICT || !server_blames_request(error_code(error)))) {
         return status;
     }
     if (fresh != NULL && fresh->recipe->result.count > 0 &&

@@ -10,12 +10,11 @@ typedef struct Kitchen {
     Recipe *recipe;
 } Kitchen;
 
+/* The refusal may be put on record, so it must not quote a value. */
 static void refuse(const Kitchen *kitchen, const Error *cause)
 {
     kitchen->recipe->kind = RECIPE_REFUSED;
-    bool is_syntax = bytes_start_with(bytes_of_string(cause->message), bytes_of_string("expected"));
-
-    kitchen->recipe->refusal = is_syntax
+    kitchen->recipe->refusal = lexer_has_reported(cause)
                                    ? "pail does not know this way of writing it"
                                    : arena_string(kitchen->arena, bytes_of_string(cause->message));
 }
@@ -144,6 +143,13 @@ static Status make_write(const Kitchen *kitchen, Error *error)
     return STATUS_OK;
 }
 
+Status recipe_parse(const Exchange *exchange, const Recipe *recipe, Arena *arena, Script *script,
+                    Error *error)
+{
+    TRY(dml_parse(recipe->text, recipe->keyspace, arena, script, error));
+    return atlas_check_functions(exchange->atlas, script, error);
+}
+
 static Status make_managed(const Kitchen *kitchen, Error *error)
 {
     Recipe *recipe = kitchen->recipe;
@@ -154,25 +160,21 @@ static Status make_managed(const Kitchen *kitchen, Error *error)
             managed_get_ready(recipe->tables[i], kitchen->exchange->atlas->epoch, error);
 
         /* A table that cannot be served can still be mended or dropped. */
-        if (status == STATUS_MISUSE && (verb <= VERB_BATCH || verb == VERB_TRUNCATE)) {
+        if (status == STATUS_MISUSE && (!verb_is_ddl(verb) || verb == VERB_TRUNCATE)) {
             refuse(kitchen, error);
             return STATUS_OK;
         }
         TRY(status == STATUS_MISUSE ? STATUS_OK : status);
     }
-    if (verb > VERB_BATCH) {
+    if (verb_is_ddl(verb)) {
         recipe->kind = RECIPE_SCHEMA;
         if (alteration_check(recipe, kitchen->arena, error) != STATUS_OK) {
             refuse(kitchen, error);
         }
         return STATUS_OK;
     }
-    if (dml_parse(recipe->text, recipe->keyspace, kitchen->arena, &recipe->script, error) !=
+    if (recipe_parse(kitchen->exchange, recipe, kitchen->arena, &recipe->script, error) !=
         STATUS_OK) {
-        refuse(kitchen, error);
-        return STATUS_OK;
-    }
-    if (atlas_check_functions(kitchen->exchange->atlas, &recipe->script, error) != STATUS_OK) {
         refuse(kitchen, error);
         return STATUS_OK;
     }
@@ -197,7 +199,7 @@ static bool would_wreck_own_table(const Exchange *exchange, const Skim *skim, Ar
     const Atlas *atlas = exchange->atlas;
     const QualifiedName *name = skim->names;
 
-    if (skim->verb <= VERB_USE || name->keyspace == NULL) {
+    if (!verb_is_ddl(skim->verb) || name->keyspace == NULL) {
         return false;
     }
     for (size_t i = 0; i < atlas->table_count; i++) {

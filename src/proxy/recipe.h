@@ -40,6 +40,10 @@ struct Recipe {
 Status recipe_make(Exchange *exchange, Bytes text, const char *keyspace, Arena *arena,
                    Recipe **recipe, Error *error);
 
+/* Parses a statement that is to run under pail's role. Fails, with the cause, if it may not. */
+Status recipe_parse(const Exchange *exchange, const Recipe *recipe, Arena *arena, Script *script,
+                    Error *error);
+
 /* Lets a search by reference through the database's check for an index. */
 Bytes recipe_allow_filtering(const Dml *dml, Bytes statement, Arena *arena);
 

@@ -56,7 +56,7 @@ Status refusal_try_relaying(Exchange *exchange, const Recipe *recipe, const char
     if (!rehearsal.was_relayed) {
         return STATUS_OK;
     }
-    if (cause != NULL && rehearsal.reply.error_code < SERVER_SYNTAX) {
+    if (cause != NULL && !server_blames_request(rehearsal.reply.error_code)) {
         record(exchange, recipe, cause);
     }
     exchange_answer_reply(exchange, &rehearsal.reply);

@@ -92,8 +92,7 @@ static Status get_ready(Worker *worker, Error *error)
     return STATUS_OK;
 }
 
-/* Drivers first hear of the proxies that have just started, which may be all that they have left.
- */
+/* Drivers first hear of proxies that have just started, which may be all that they have left. */
 static void drain(Worker *worker)
 {
     Millis deadline = clock_after(DRAIN_TIME);

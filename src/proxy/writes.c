@@ -94,8 +94,7 @@ static Status warn_if_rehearsing(void *argument, Error *error)
     return STATUS_OK;
 }
 
-/* Only a batch of one partition has anything to lose. The write has succeeded whatever this does.
- */
+/* Only a batch of one partition has anything to lose. The write stands whatever this does. */
 static void warn_of_spanning(Exchange *exchange, const Actions *actions)
 {
     const Action *first = actions->items;
@@ -144,12 +143,6 @@ static Status set_kind(const Exchange *exchange, Actions *actions, Error *error)
     return STATUS_OK;
 }
 
-static Status parse_foreign(Exchange *exchange, const Recipe *recipe, Script *script, Error *error)
-{
-    TRY(dml_parse(recipe->text, recipe->keyspace, &exchange->arena, script, error));
-    return atlas_check_functions(exchange->atlas, script, error);
-}
-
 Status writes_answer(Exchange *exchange, Error *error)
 {
     const Request *request = &exchange->request;
@@ -163,7 +156,7 @@ Status writes_answer(Exchange *exchange, Error *error)
         Script script = recipe->script;
 
         if (recipe->kind == RECIPE_RELAY &&
-            parse_foreign(exchange, recipe, &script, error) != STATUS_OK) {
+            recipe_parse(exchange, recipe, &exchange->arena, &script, error) != STATUS_OK) {
             const char *cause = arena_string(&exchange->arena, bytes_of_string(error->message));
 
             return refusal_answer(exchange, recipe, cause, error);

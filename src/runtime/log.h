@@ -1,5 +1,4 @@
-/* A server's log: a JSON object a line, on standard error. Give it no secret and no cell's value.
- */
+/* A server's log: a JSON object a line, on standard error. Give it no secret or cell's value. */
 #ifndef PAIL_RUNTIME_LOG_H
 #define PAIL_RUNTIME_LOG_H
 

@@ -8,8 +8,7 @@
 #include "cql/cell.h"
 #include "cql/type.h"
 
-/* `text` is a string's content, or any other constant as written. False leaves it to the database.
- */
+/* `text` is a string's content, or another constant as written. False leaves it to the database. */
 bool constant_parse(const Type *type, bool is_string, Bytes text, Arena *arena, Cell *cell);
 
 /* As an import reads it: for where there is no database to ask. */

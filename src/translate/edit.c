@@ -27,11 +27,6 @@ static void add_operand(Compiler *compiler, Operand operand)
     ARENA_PUSH(compiler->arena, compiler->edit->operands, compiler->edit->operand_count, operand);
 }
 
-static bool is_reference(const Table *table, const char *name)
-{
-    return table->definition.reference != NULL && strcmp(table->definition.reference, name) == 0;
-}
-
 /* Writes `column`, `column[element]` or `column.field`, and gives its type. */
 static Status add_place(Compiler *compiler, const Assignment *assignment, const Type **type,
                         Error *error)
@@ -96,7 +91,7 @@ static Status add_assignments(Compiler *compiler, Error *error)
         TRY(where_find_column(schema, assignment->column, &index, error));
 
         Operand operand = {&assignment->value, schema->columns[index].type,
-                           is_reference(edit->table, assignment->column)};
+                           where_is_reference(&edit->table->definition, assignment->column)};
 
         if (edit->dml->verb != VERB_INSERT) {
             TRY(add_change(compiler, assignment, operand, error));

@@ -210,7 +210,7 @@ static Status read_limits(Explainer *explainer, const Select *select, const Eval
             TRY(where_find_column(select->table->schema, dml->selectors[i].column, &(size_t){0},
                                   error));
         }
-        counts_rows &= dml->selectors[i].kind < SELECTOR_COUNT_ROWS;
+        counts_rows &= !selector_is_aggregate(dml->selectors[i].kind);
     }
     TRY(evaluate_limit(evaluator, counts_rows ? dml->limit : NULL, &explainer->left, error));
     TRY(evaluate_limit(evaluator, counts_rows ? dml->partition_limit : NULL,

@@ -1,6 +1,7 @@
 #include "translate/json_row.h"
 
 #include "runtime/utf8.h"
+#include "translate/where.h"
 
 #include <ctype.h>
 
@@ -90,10 +91,8 @@ Status json_row_read(const Definition *definition, const Dml *dml, const Evaluat
     for (size_t i = 0; i < schema->column_count; i++) {
         const Column *column = &schema->columns[i];
         bool is_key = i < schema_key_size(schema);
-        bool is_reference =
-            definition->reference != NULL && strcmp(definition->reference, column->name) == 0;
 
-        if (values[i] != NULL && (is_key || is_reference)) {
+        if (values[i] != NULL && (is_key || where_is_reference(definition, column->name))) {
             TRY(evaluate_json(evaluator, values[i], column->type,
                               is_key ? &row.key[i] : row.reference, error));
         }

@@ -114,7 +114,7 @@ static void keep_if_beyond(Aggregate *aggregate, const ResultColumn *column, Cel
 
 static Status fold(Aggregate *aggregate, const ResultColumn *column, Cell cell, Error *error)
 {
-    bool is_plain = column->kind < SELECTOR_COUNT_ROWS;
+    bool is_plain = !selector_is_aggregate(column->kind);
     bool counts = cell_has_value(cell) && !(is_plain && aggregate->has_begun);
 
     aggregate->has_begun = true;
@@ -214,7 +214,7 @@ static Status write_aggregates(Result *result, Error *error)
         } else {
             *cell = aggregate->count > 0 ? buffer_bytes(&aggregate->value) : CELL_NULL;
         }
-        if (result->select->is_json && column->kind >= SELECTOR_COUNT_ROWS &&
+        if (result->select->is_json && selector_is_aggregate(column->kind) &&
             cell_has_value(*cell)) {
             TRY(spell_as_json(result->evaluator, column->type, cell, error));
         }

@@ -29,8 +29,7 @@ static Pick pick_of(const Compiler *compiler, const Selector *selector, bool as_
     bool has_ttl = false;
     Error unused;
 
-    for (Lexer next = lexer;
-         name == NULL && next.token.kind != TOKEN_END && next.token.kind != TOKEN_UNCLOSED;) {
+    for (Lexer next = lexer; name == NULL && !lexer_has_ended(&next);) {
         if (lexer_accept(&next, "ttl")) {
             has_ttl |= lexer_is_at(&next, "(");
         } else {
@@ -89,7 +88,7 @@ static Status place_column(Compiler *compiler, const Selector *selector, ResultC
     if (selector->kind >= SELECTOR_MIN && selector->column != NULL) {
         column->type = schema->columns[index].type;
     }
-    if (selector->kind >= SELECTOR_COUNT_ROWS &&
+    if (selector_is_aggregate(selector->kind) &&
         (column->type == NULL || (compiler->select->is_json && type_has_members(column->type)))) {
         return FAIL(error, "min and max of a collection are served only of a column, without JSON");
     }
@@ -123,7 +122,7 @@ static Status add_columns(Compiler *compiler, const Metadata *result, Error *err
         ResultColumn *column = &select->columns[i];
 
         *column = (ResultColumn){spec->name, selector.kind, .type = type_of_wire_id(spec->type_id)};
-        select->is_aggregate |= selector.kind >= SELECTOR_COUNT_ROWS;
+        select->is_aggregate |= selector_is_aggregate(selector.kind);
         TRY(place_column(compiler, &selector, column, error));
     }
     return STATUS_OK;

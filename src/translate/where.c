@@ -11,6 +11,11 @@ Status where_find_column(const Schema *schema, const char *name, size_t *index, 
     return STATUS_OK;
 }
 
+bool where_is_reference(const Definition *definition, const char *column)
+{
+    return definition->reference != NULL && strcmp(definition->reference, column) == 0;
+}
+
 static Status type_tuple(const Schema *schema, Criterion *criterion, Arena *arena, Error *error)
 {
     const Condition *condition = criterion->condition;
@@ -101,14 +106,21 @@ static void assign_roles(Where *where)
     }
 }
 
-static bool asks_for_reference(const Criterion *criterion, const char *reference)
+static bool asks_for_reference(const Criterion *criterion, const Definition *definition)
 {
     const Condition *condition = criterion->condition;
 
     return (criterion->role == ROLE_SIEVE || criterion->role == ROLE_FILTER) &&
            condition->comparator == COMPARE_EQUAL && !condition->is_tuple &&
-           condition->element == NULL && strcmp(condition->columns[0], reference) == 0;
+           condition->element == NULL && where_is_reference(definition, condition->columns[0]);
 }
+
+static const char *const comparator_texts[] = {
+    [COMPARE_EQUAL] = "=",           [COMPARE_IN] = "IN",
+    [COMPARE_BELOW] = "<",           [COMPARE_AT_MOST] = "<=",
+    [COMPARE_ABOVE] = ">",           [COMPARE_AT_LEAST] = ">=",
+    [COMPARE_CONTAINS] = "CONTAINS", [COMPARE_CONTAINS_KEY] = "CONTAINS KEY",
+};
 
 static void add_filter(const Condition *condition, Buffer *filter)
 {
@@ -136,8 +148,7 @@ Status where_compile(const Definition *definition, const Dml *dml, Arena *arena,
         if (item->role == ROLE_FILTER) {
             add_filter(item->condition, &filter);
         }
-        if (where->names_tenants && definition->reference != NULL &&
-            asks_for_reference(item, definition->reference)) {
+        if (where->names_tenants && asks_for_reference(item, definition)) {
             where->reference = item;
         }
     }

@@ -42,5 +42,6 @@ Status where_compile(const Definition *definition, const Dml *dml, Arena *arena,
                      Error *error);
 
 Status where_find_column(const Schema *schema, const char *name, size_t *index, Error *error);
+bool where_is_reference(const Definition *definition, const char *column);
 
 #endif
