@@ -235,3 +235,16 @@ def test_a_kill_under_load_loses_no_acknowledged_event(db):
     assert [row for row in acknowledged if row not in stored] == []
     last = acknowledged[-1]
     assert db.rows("find", table, "--tenant", last["tenant"], last["ref"]) == [last]
+
+
+def test_a_failed_write_with_a_ttl_leaves_the_older_row_findable(db):
+    table, path = create(db)
+    row, witness = (event("a", "2024-01-01T00:00:00Z", id, id) for id in ("old", "witness"))
+    db.load(table, [row])
+
+    with Server(db, fault="write.before_rows:fail") as server:
+        server.call("POST", f"{path}/events", row, status=500, ttl=1)
+        server.call("POST", f"{path}/events", witness, ttl=2)
+        eventually(lambda: server.events(f"{path}/events", tenant="a") == [row])
+
+        assert server.events(f"{path}/events", tenant="a", ref="old") == [row]

@@ -11,12 +11,16 @@ typedef struct Kitchen {
 } Kitchen;
 
 /* The refusal may be put on record, so it must not quote a value. */
+const char *recipe_word_refusal(const Error *cause, Arena *arena)
+{
+    return lexer_has_reported(cause) ? "pail does not know this way of writing it"
+                                     : arena_string(arena, bytes_of_string(cause->message));
+}
+
 static void refuse(const Kitchen *kitchen, const Error *cause)
 {
     kitchen->recipe->kind = RECIPE_REFUSED;
-    kitchen->recipe->refusal = lexer_has_reported(cause)
-                                   ? "pail does not know this way of writing it"
-                                   : arena_string(kitchen->arena, bytes_of_string(cause->message));
+    kitchen->recipe->refusal = recipe_word_refusal(cause, kitchen->arena);
 }
 
 /* What compiling met. A column may be unknown because the origin was altered a moment ago. */

@@ -47,4 +47,7 @@ Status recipe_parse(const Exchange *exchange, const Recipe *recipe, Arena *arena
 /* Lets a search by reference through the database's check for an index. */
 Bytes recipe_allow_filtering(const Dml *dml, Bytes statement, Arena *arena);
 
+/* The cause as it may be recorded: a syntax error would quote a value. */
+const char *recipe_word_refusal(const Error *cause, Arena *arena);
+
 #endif

@@ -143,7 +143,7 @@ static Status set_kind(const Exchange *exchange, Actions *actions, Error *error)
     return STATUS_OK;
 }
 
-Status writes_answer(Exchange *exchange, Error *error)
+static Status gather_and_apply(Exchange *exchange, Error *error)
 {
     const Request *request = &exchange->request;
     Gathering gathering = {exchange};
@@ -157,9 +157,7 @@ Status writes_answer(Exchange *exchange, Error *error)
 
         if (recipe->kind == RECIPE_RELAY &&
             recipe_parse(exchange, recipe, &exchange->arena, &script, error) != STATUS_OK) {
-            const char *cause = arena_string(&exchange->arena, bytes_of_string(error->message));
-
-            return refusal_answer(exchange, recipe, cause, error);
+            return refusal_answer(exchange, recipe, recipe_word_refusal(error, &exchange->arena), error);
         }
 
         Status status = add_part(&gathering, part, &script, error);
@@ -172,4 +170,15 @@ Status writes_answer(Exchange *exchange, Error *error)
     warn_of_spanning(exchange, &gathering.actions);
     exchange_answer_void(exchange);
     return STATUS_OK;
+}
+
+/* All of it counts as a request, so that an adoption waits for a batch's foreign statements. */
+Status writes_answer(Exchange *exchange, Error *error)
+{
+    Node *node = &exchange->worker->node;
+    int64_t version = node_begin_request(node);
+    Status status = gather_and_apply(exchange, error);
+
+    node_end_request(node, version);
+    return status;
 }

@@ -128,6 +128,13 @@ static void renew_entries(Entries *entries)
     }
 }
 
+static Status write_entries(Staging *staging, Consistency consistency, Error *error)
+{
+    TRY(references_write(staging->table, &staging->entries, consistency, error));
+    FAULT_POINT("write.before_rows", error);
+    return STATUS_OK;
+}
+
 Status staging_prepare(Staging *staging, bool is_repeat, Consistency consistency, Error *error)
 {
     if (is_repeat) {
@@ -136,9 +143,13 @@ Status staging_prepare(Staging *staging, bool is_repeat, Consistency consistency
     TRY(placement_open(&staging->first, error));
     TRY(placement_open(&staging->second, error));
     FAULT_POINT("write.before_references", error);
-    TRY(references_write(staging->table, &staging->entries, consistency, error));
-    FAULT_POINT("write.before_rows", error);
-    return STATUS_OK;
+
+    Status status = write_entries(staging, consistency, error);
+
+    if (status != STATUS_OK) {
+        staging_abandon(staging, consistency);
+    }
+    return status;
 }
 
 void staging_abandon(Staging *staging, Consistency consistency)
