@@ -1,8 +1,8 @@
 /* pail audit */
 #include "cli/command.h"
 #include "cli/listing.h"
-#include "cli/moving.h"
 #include "cli/quantity.h"
+#include "cli/selection.h"
 
 enum { USUAL_COUNT = 100, MOST_COUNT = 100000 };
 
@@ -17,7 +17,7 @@ static Status run_audit(Session *session, Error *error)
     size_t count;
 
     TRY(option_count(&session->arguments, OPTION_LIMIT, 1, MOST_COUNT, &limit, error));
-    TRY(moving_read_span(session, &span, error));
+    TRY(selection_span(session, &span, error));
     TRY(listing_start(session, headings, error));
     TRY(session_connect(session, false, error));
     TRY(chronicle_list(session->store, span.to, limit, &session->arena, &acts, &count, error));

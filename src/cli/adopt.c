@@ -1,12 +1,11 @@
 /* pail adopt */
 #include "cli/command.h"
 #include "cli/preview.h"
-#include "cli/quantity.h"
 #include "cli/table_options.h"
 #include "table/barrier.h"
 #include "table/catalog.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 
 static Status accept_adopted(Session *session, const Definition *wanted, const char *name,
                              Error *error)

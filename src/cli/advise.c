@@ -100,12 +100,12 @@ static Status measure_file(Session *session, Inquest inquest, Advice *advice, Er
 
 static Status open_managed(Session *session, const char *name, Error *error)
 {
-    TRY(table_open(&session->node, name, &session->table, error));
-    for (Option option = 0; option < OPTION_COUNT; option++) {
-        if ((TABLE_OPTIONS >> option & 1) != 0 && session_option(session, option) != NULL) {
-            return MISUSE(error, "pail manages %s, so it has its own --%s: pail set changes that",
-                          name, option_specs[option].name);
-        }
+    Option given = session_first_given(session, TABLE_OPTIONS);
+
+    TRY(session_switch_table(session, name, error));
+    if (given != OPTION_COUNT) {
+        return MISUSE(error, "pail manages %s, so it has its own --%s: pail set changes that", name,
+                      option_specs[given].name);
     }
     return STATUS_OK;
 }
@@ -217,7 +217,7 @@ static Status run_advise(Session *session, Error *error)
     };
     Advice advice;
 
-    TRY(option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &inquest.max_rate, error));
+    TRY(option_max_rate(&session->arguments, &inquest.max_rate, error));
     if (session_option(session, OPTION_FORMAT) != NULL) {
         TRY(listing_start(session, headings, error));
     }

@@ -28,7 +28,7 @@ static Status read_selection(Session *session, Consignment *consignment, Error *
     if (older_than != NULL && !quantity_parse_age(older_than, &age)) {
         return MISUSE(error, "--older-than takes days or hours, such as 90d");
     }
-    TRY(moving_read_span(session, &consignment->span, error));
+    TRY(selection_span(session, &consignment->span, error));
     TRY(session_open_table(session, error));
     if (age > 0) {
         TRY(route_usual_width(session->table, &width, error));

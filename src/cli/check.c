@@ -7,7 +7,6 @@
 #include "cli/command.h"
 #include "cli/quantity.h"
 #include "runtime/shown.h"
-#include "table/tenants.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -127,10 +126,8 @@ static Status check_table(Checkup *checkup, const char *name, Error *error)
     Session *session = checkup->session;
     Advice advice;
 
-    table_close(session->table);
-    session->table = NULL;
     checkup->table_faults = 0;
-    TRY(table_open(&session->node, name, &session->table, error));
+    TRY(session_switch_table(session, name, error));
     TRY(watchlist_read(session->table, &session->arena, &checkup->watched, error));
     TRY(moves_read(session->store, false, &session->arena, &checkup->moves, error));
     TRY(docket_list(session->store, session->table->definition.id, (Bytes){0}, MOST_CASES,
@@ -180,7 +177,7 @@ static Status run_check(Session *session, Error *error)
     checkup.inquest.scans =
         !session_is_on_cluster(session) || arguments_get(arguments, OPTION_SCAN);
     TRY(option_duration_or_zero(arguments, OPTION_WITHIN, &checkup.horizon, error));
-    TRY(option_count(arguments, OPTION_MAX_RATE, 0, INT32_MAX, &checkup.inquest.max_rate, error));
+    TRY(option_max_rate(arguments, &checkup.inquest.max_rate, error));
     TRY(session_connect(session, false, error));
     session->node.settings.only_looks = true;
     TRY(node_read_state(&session->node, error));

@@ -4,7 +4,6 @@
 #include "cli/import_report.h"
 #include "cli/quantity.h"
 #include "cli/server.h"
-#include "cli/table_options.h"
 #include "cli/terminal.h"
 #include "cql/time_format.h"
 #include "runtime/file.h"
@@ -92,7 +91,7 @@ static Status plan_table(Session *session, uint64_t row_count, ImportSettings *s
 
     TRY(definition_read(session->store, table_name, &session->arena, &existing, error));
     if (existing.state == TABLE_READY) {
-        TRY(table_open(&session->node, table_name, &session->table, error));
+        TRY(session_switch_table(session, table_name, error));
         settings->table = session->table;
         return STATUS_OK;
     }
@@ -145,7 +144,7 @@ static Status import_log(Session *session, int descriptor, uint64_t row_count, E
 static Status serve(Session *session, ServerSettings *settings, Error *error)
 {
     if (session->table == NULL) {
-        TRY(table_open(&session->node, table_name, &session->table, error));
+        TRY(session_switch_table(session, table_name, error));
     }
     node_leave(&session->node); /* so that it counts as a server from now on */
     printf("\nThe dashboard is at http://%s/ until you press Ctrl-C.\n",
@@ -165,7 +164,7 @@ static Status run_demo(Session *session, Error *error)
         return MISUSE(error, "the demo runs on SQLite: give --db FILE");
     }
     TRY(option_count(&session->arguments, OPTION_ROWS, 1, MOST_ROWS, &row_count, error));
-    TRY(server_read_settings(session, &server, error));
+    TRY(server_settings_read(session, &server, error));
     TRY(file_open_temporary(&descriptor, error));
     Status status = import_log(session, descriptor, row_count, error);
 

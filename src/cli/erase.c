@@ -6,12 +6,10 @@
 #include "cli/terminal.h"
 #include "custody/erasure.h"
 #include "runtime/file.h"
-#include "runtime/log.h"
 #include "runtime/shown.h"
 #include "table/holds.h"
 #include "table/router.h"
 #include "table/stream.h"
-#include "table/tenants.h"
 
 #include <stdio.h>
 

@@ -31,9 +31,7 @@ static Status explain(Session *session, const Dml *dml, Error *error)
         return FAIL(error, "pail does not manage %s, so a proxy passes the statement through",
                     name.full_name);
     }
-    table_close(session->table);
-    session->table = NULL;
-    TRY(table_open(&session->node, name.full_name, &session->table, error));
+    TRY(session_switch_table(session, name.full_name, error));
     return explain_statement(session->table, dml, list_partition, session, error) == STATUS_OK
                ? STATUS_OK
                : STATUS_FAILED;

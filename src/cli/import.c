@@ -1,11 +1,9 @@
 /* pail import */
 #include "cli/command.h"
 #include "cli/import_report.h"
-#include "cli/quantity.h"
-#include "cli/selection.h"
 #include "cli/table_options.h"
-#include "cli/terminal.h"
 #include "runtime/file.h"
+#include "runtime/shown.h"
 #include "table/catalog.h"
 #include "transfer/names.h"
 
@@ -84,7 +82,7 @@ static Status plan_table(Session *session, const TableName *name, ImportSettings
         (existing.state == TABLE_CREATING && session_option(session, OPTION_TIME_COLUMN) != NULL)) {
         return plan_new_table(session, name, settings, error);
     }
-    TRY(table_open(&session->node, name->full_name, &session->table, error));
+    TRY(session_switch_table(session, name->full_name, error));
     settings->table = session->table;
     return check_existing_table(session, error);
 }

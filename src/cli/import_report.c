@@ -1,7 +1,7 @@
 #include "cli/import_report.h"
 
-#include "cli/quantity.h"
 #include "cli/terminal.h"
+#include "runtime/shown.h"
 
 static void print_size(const char *label, Size size, const char *remark)
 {

@@ -4,7 +4,7 @@
 
 #include "cli/session.h"
 
-/* A column of one of pail's own lists: text, or a bigint. A NULL name ends them. */
+/* A column of one of pail's own lists. A NULL name ends them. */
 typedef struct Heading {
     const char *name;
     TypeKind kind;

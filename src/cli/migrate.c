@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "move/migration.h"
 #include "move/proposal.h"
+#include "runtime/shown.h"
 #include "table/tenants.h"
 
 typedef struct Migration {
@@ -43,7 +44,7 @@ static Status print_forecast(Migration *migration, const Surroundings *surroundi
     Forecast forecast = {0};
     uint64_t max_rate = 0;
 
-    TRY(option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &max_rate, error));
+    TRY(option_max_rate(&session->arguments, &max_rate, error));
     for (size_t i = 0; i < migration->tenants.count; i++) {
         TRY(forecast_add(table, migration->tenants.items[i], migration->span, &forecast, error));
     }
@@ -124,7 +125,7 @@ static Status run_migrate(Session *session, Error *error)
     if (choices != 1) {
         return MISUSE(error, "give one of --tenant V, --wide and --all");
     }
-    TRY(moving_read_span(session, &migration.span, error));
+    TRY(selection_span(session, &migration.span, error));
     TRY(session_open_table(session, error));
     TRY(moving_check_options(session, error));
     TRY(migration_hazards(session->table, &session->arena, &surroundings, &hazards, error));

@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 #include "move/outlook.h"
 #include "move/wish.h"
+#include "runtime/shown.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -51,8 +52,7 @@ static Status run_moves(Session *session, Error *error)
     Moves moves;
 
     TRY(listing_start(session, headings, error));
-    TRY(session_operand(session, 0) != NULL ? session_open_table(session, error)
-                                            : session_connect(session, false, error));
+    TRY(session_open_table_if_named(session, error));
     TRY(session_read_roster(session, &roster, error));
     TRY(moves_read(session->store, true, &session->arena, &moves, error));
     for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
@@ -126,7 +126,7 @@ static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
                              "delete the origin's rows unchecked, even those that the target lacks",
                              error));
     }
-    TRY(table_open(&session->node, move.table, &session->table, error));
+    TRY(session_switch_table(session, move.table, error));
     TRY(wish_of_operator(session->table, &move, wish, target_wins, error));
     if (session_option(session, OPTION_DETACH) != NULL) {
         return STATUS_OK;
@@ -176,7 +176,7 @@ static Status run_move(Session *session, Error *error)
     Step step;
 
     TRY(read_operands(session, &id, &step, error));
-    TRY(option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &max_rate, error));
+    TRY(option_max_rate(&session->arguments, &max_rate, error));
     TRY(session_connect(session, false, error));
     TRY(moving_check_options(session, error));
     if (step != STEP_NONE || session_option(session, OPTION_MAX_RATE) != NULL) {

@@ -1,10 +1,10 @@
 #include "cli/moving.h"
 
 #include "cli/quantity.h"
-#include "cli/selection.h"
 #include "cli/terminal.h"
 #include "move/start.h"
 #include "move/wish.h"
+#include "runtime/shown.h"
 #include "table/tenants.h"
 
 #include <inttypes.h>
@@ -37,8 +37,7 @@ Status moving_conductor(const Session *session, Conductor *conductor, Error *err
 {
     conductor->table = session->table;
     TRY(moving_settings(session, &conductor->settings, error));
-    return option_count(&session->arguments, OPTION_MAX_RATE, 0, INT32_MAX, &conductor->max_rate,
-                        error);
+    return option_max_rate(&session->arguments, &conductor->max_rate, error);
 }
 
 Status moving_run(Session *session, int64_t id, Move *move, Error *error)
@@ -56,7 +55,7 @@ static Status apply_options(Session *session, Move *move, Error *error)
     const Arguments *arguments = &session->arguments;
     uint64_t ranges = move->orders.range_count;
 
-    TRY(option_count(arguments, OPTION_MAX_RATE, 0, INT32_MAX, &move->max_rate, error));
+    TRY(option_max_rate(arguments, &move->max_rate, error));
     TRY(option_count(arguments, OPTION_RANGES, 1, SECTOR_COUNT, &ranges, error));
     move->orders.range_count = ranges;
     TRY(option_duration_or_zero(arguments, OPTION_KEEP, &move->keep, error));
@@ -167,31 +166,6 @@ void moving_report(const Move *move)
     printf("%s%s\n", moving_describe(move, &arena), move->paused ? ", and paused" : "");
     fflush(stdout);
     arena_destroy(&arena);
-}
-
-static Status read_bound(Session *session, Option option, Instant *instant, Error *error)
-{
-    const Moment *moment;
-
-    TRY(selection_moment(session, option, &moment, error));
-    if (moment != NULL) {
-        *instant = instant_clamp(wide_divide_up(*moment, NANOS_PER_MILLI));
-    }
-    return STATUS_OK;
-}
-
-Status moving_read_span(Session *session, Span *span, Error *error)
-{
-    bool has_start = session_option(session, OPTION_FROM) != NULL;
-
-    TRY(read_bound(session, OPTION_FROM, &span->from, error));
-    TRY(read_bound(session, OPTION_TO, &span->to, error));
-    TRY(read_bound(session, OPTION_BEFORE, &span->to, error));
-    if (span_is_empty(*span)) {
-        return MISUSE(error, "--to must be later than --from%s",
-                      has_start ? "" : ", which is the next boundary unless you give it");
-    }
-    return STATUS_OK;
 }
 
 const char *moving_with_range(Session *session, const char *asked)

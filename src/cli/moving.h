@@ -35,9 +35,6 @@ Status moving_conductor(const Session *session, Conductor *conductor, Error *err
 /* "move 3 (split of acme) is completed: 12,000 rows", and what that leaves to do. */
 const char *moving_describe(const Move *move, Arena *arena);
 
-/* --from and --to, laid over the span. */
-Status moving_read_span(Session *session, Span *span, Error *error);
-
 /* Appends --from and --to as they were typed: `now` is then the same request later. */
 const char *moving_with_range(Session *session, const char *asked);
 

@@ -21,11 +21,11 @@ static Status list_nodes(Session *session, Roster roster, Error *error)
     TRY(listing_start(session, headings, error));
     for (size_t i = 0; i < roster.count; i++) {
         const RosterEntry *entry = &roster.entries[i];
-        const char *lease = arena_printf(arena, "%gs", (double)entry->lease / 1000);
+        const char *lease = arena_printf(arena, "%gs", (double)entry->lease / MILLIS_PER_SECOND);
         Cell cells[] = {
             listing_text(show_id(entry, arena)),
             listing_text(entry->description),
-            cell_of_bigint(arena, entry->heartbeat / 1000),
+            cell_of_bigint(arena, entry->heartbeat / MICROS_PER_MILLI),
             listing_text(entry->lease == MILLIS_FOREVER ? "forever" : lease),
             cell_of_bigint(arena, entry->version),
         };

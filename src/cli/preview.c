@@ -1,8 +1,8 @@
 #include "cli/preview.h"
 
-#include "cli/quantity.h"
 #include "cli/terminal.h"
 #include "cluster/cluster_store.h"
+#include "runtime/shown.h"
 
 static void add_grant(const char *right, const char *keyspace, const char *table, const char *role,
                       Buffer *text)

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 Status option_count(const Arguments *arguments, Option option, uint64_t least, uint64_t most,
                     uint64_t *count, Error *error)
@@ -23,6 +22,11 @@ Status option_count(const Arguments *arguments, Option option, uint64_t least, u
                       option_specs[option].name, least, most, text);
     }
     return STATUS_OK;
+}
+
+Status option_max_rate(const Arguments *arguments, uint64_t *rate, Error *error)
+{
+    return option_count(arguments, OPTION_MAX_RATE, 0, INT32_MAX, rate, error);
 }
 
 Status option_size(const Arguments *arguments, Option option, uint64_t *bytes, Error *error)

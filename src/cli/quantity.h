@@ -4,11 +4,11 @@
 
 #include "cli/options.h"
 #include "runtime/clock.h"
-#include "runtime/shown.h"
 
 /* Each leaves its result as it is if the option was not given. */
 Status option_count(const Arguments *arguments, Option option, uint64_t least, uint64_t most,
                     uint64_t *count, Error *error);
+Status option_max_rate(const Arguments *arguments, uint64_t *rate, Error *error);
 Status option_size(const Arguments *arguments, Option option, uint64_t *bytes, Error *error);
 Status option_duration(const Arguments *arguments, Option option, Millis *span, Error *error);
 Status option_duration_or_zero(const Arguments *arguments, Option option, Millis *span,

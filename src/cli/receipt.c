@@ -17,18 +17,17 @@ static json_t *begin(Session *session, const Read *selection)
     Arena *arena = &session->arena;
     Bytes tenant = tenant_show(session->table, selection->tenant, arena);
 
-    return memory_check(
-        json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:s}",
-                  /* clang-format off */
+    return memory_check(json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:s}",
+                                  /* clang-format off */
         "receipt", RECEIPT_FORMAT,
         "table", session->table->name,
         "tenant", json_of_text(arena_string(arena, tenant)),
         "from", selection_moment_as_json(session, OPTION_FROM),
         "to", selection_moment_as_json(session, OPTION_TO),
         "ref", json_of_text(session_option(session, OPTION_REF)),
-        "at", selection_show_moment((Moment)clock_wall_millis() * NANOS_PER_MILLI, arena)
-                  /* clang-format on */
-                  ));
+        "at", selection_show_instant(clock_wall_millis(), arena)
+                                  /* clang-format on */
+                                  ));
 }
 
 static Status save(json_t *receipt, const char *path, Error *error)

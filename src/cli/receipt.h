@@ -8,8 +8,7 @@
 /* Of a check. */
 Status receipt_write_left(Session *session, const Read *selection, Traces left, Error *error);
 
-/* Before the erase, and after it. What an unfinished receipt of the same rows lists stays listed.
- */
+/* Before the erase, and after. What an unfinished receipt of the same rows lists stays listed. */
 Status receipt_write_removed(Session *session, const Read *selection, Traces removed,
                              bool is_finished, Error *error);
 

@@ -8,7 +8,6 @@
 #include "custody/pruning.h"
 #include "move/expiry.h"
 #include "runtime/shown.h"
-#include "runtime/units.h"
 #include "table/tenants.h"
 
 #include <stdio.h>

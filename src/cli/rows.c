@@ -78,21 +78,20 @@ static Status finish_listing(const Reading *reading, const Cursor *start, Error 
 {
     Session *session = reading->session;
     Words tenant = session->arguments.values[OPTION_TENANT];
-    Moment now = (Moment)(clock_wall_micros() / 1000) * NANOS_PER_MILLI;
-    json_t *manifest = memory_check(
-        json_pack("{s:i, s:s, s:o?, s:o, s:o, s:o?, s:s, s:s, s:I}",
-                  /* clang-format off */
+    json_t *manifest = memory_check(json_pack(
+        "{s:i, s:s, s:o?, s:o, s:o, s:o?, s:s, s:s, s:I}",
+        /* clang-format off */
         "manifest", MANIFEST_FORMAT,
         "table", session->table->name,
         "tenant", tenant.count > 0 ? json_of_words(tenant) : NULL,
         "from", selection_moment_as_json(session, OPTION_FROM),
         "to", selection_moment_as_json(session, OPTION_TO),
         "limit", start->remaining != NO_LIMIT ? json_integer((json_int_t)start->remaining) : NULL,
-        "exported_at", selection_show_moment(now, &session->arena),
+        "exported_at", selection_show_instant(clock_wall_millis(), &session->arena),
         "format", listing_format_name(reading->format),
         "rows", (json_int_t)reading->row_count
-                  /* clang-format on */
-                  ));
+        /* clang-format on */
+        ));
     Status status = listing_finish(session, manifest, error);
 
     json_decref(manifest);

@@ -1,16 +1,9 @@
 #include "cli/selection.h"
 
 #include "cql/time_format.h"
-#include "cql/value_parse.h"
 #include "runtime/log.h"
 #include "table/bounds.h"
 #include "table/typed.h"
-
-static Status as_misuse(const char *what, Error *error)
-{
-    error_add_context(error, "%s", what);
-    return STATUS_MISUSE;
-}
 
 Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *error)
 {
@@ -23,7 +16,8 @@ Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *
     return zone == NULL ? STATUS_OK : time_zone_select(zone, &syntax->zone, error);
 }
 
-Status selection_moment(Session *session, Option option, const Moment **moment, Error *error)
+/* NULL if the option was not given. */
+static Status read_moment(Session *session, Option option, const Moment **moment, Error *error)
 {
     const char *text = session_option(session, option);
     Moment *parsed = ARENA_NEW(&session->arena, Moment);
@@ -34,8 +28,32 @@ Status selection_moment(Session *session, Option option, const Moment **moment, 
     if (text == NULL) {
         return STATUS_OK;
     }
-    if (typed_moment(text, &syntax, &session->arena, parsed, error) != STATUS_OK) {
-        return as_misuse(arena_printf(&session->arena, "--%s", option_specs[option].name), error);
+    TRY_IN(typed_moment(text, &syntax, &session->arena, parsed, error), error, "--%s",
+           option_specs[option].name);
+    return STATUS_OK;
+}
+
+Status selection_instant(Session *session, Option option, Instant *instant, Error *error)
+{
+    const Moment *moment;
+
+    TRY(read_moment(session, option, &moment, error));
+    if (moment != NULL) {
+        *instant = instant_clamp(wide_divide_up(*moment, NANOS_PER_MILLI));
+    }
+    return STATUS_OK;
+}
+
+Status selection_span(Session *session, Span *span, Error *error)
+{
+    bool has_start = session_option(session, OPTION_FROM) != NULL;
+
+    TRY(selection_instant(session, OPTION_FROM, &span->from, error));
+    TRY(selection_instant(session, OPTION_TO, &span->to, error));
+    TRY(selection_instant(session, OPTION_BEFORE, &span->to, error));
+    if (span_is_empty(*span)) {
+        return MISUSE(error, "--to must be later than --from%s",
+                      has_start ? "" : ", which is the next boundary unless you give it");
     }
     return STATUS_OK;
 }
@@ -79,8 +97,8 @@ Status selection_read(Session *session, bool needs_tenant, const char *reference
 
     *read = (Read){0};
     TRY(selection_tenant(session, needs_tenant, &read->tenant, error));
-    TRY(selection_moment(session, OPTION_FROM, &from, error));
-    TRY(selection_moment(session, OPTION_TO, &to, error));
+    TRY(read_moment(session, OPTION_FROM, &from, error));
+    TRY(read_moment(session, OPTION_TO, &to, error));
     if (from != NULL && to != NULL && *from > *to) {
         return MISUSE(error, "--from is later than --to");
     }
@@ -92,7 +110,7 @@ Status selection_read(Session *session, bool needs_tenant, const char *reference
     return typed_reference(table, reference, &syntax, &session->arena, &read->reference, error);
 }
 
-const char *selection_show_moment(Moment moment, Arena *arena)
+static const char *show_moment(Moment moment, Arena *arena)
 {
     Int128 days = wide_divide_down(moment, NANOS_PER_DAY);
     Buffer text = {0};
@@ -104,11 +122,16 @@ const char *selection_show_moment(Moment moment, Arena *arena)
     return buffer_finish_string(&text, arena);
 }
 
+const char *selection_show_instant(Instant instant, Arena *arena)
+{
+    return show_moment((Moment)instant * NANOS_PER_MILLI, arena);
+}
+
 json_t *selection_moment_as_json(Session *session, Option option)
 {
     const Moment *moment;
     Error unused;
 
-    status_ignore(selection_moment(session, option, &moment, &unused)); /* it was read before */
-    return json_of_text(moment == NULL ? NULL : selection_show_moment(*moment, &session->arena));
+    status_ignore(read_moment(session, option, &moment, &unused)); /* it was read before */
+    return json_of_text(moment == NULL ? NULL : show_moment(*moment, &session->arena));
 }

@@ -1,4 +1,4 @@
-/* Reads --tenant, --from, --to and references, for the session's open table. */
+/* Reads times from the options, and tenants and references of the session's open table. */
 #ifndef PAIL_CLI_SELECTION_H
 #define PAIL_CLI_SELECTION_H
 
@@ -11,8 +11,11 @@
 /* From --time-format and --timezone. */
 Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *error);
 
-/* NULL if the option was not given. It also takes `now`, a year, and a year and month. */
-Status selection_moment(Session *session, Option option, const Moment **moment, Error *error);
+/* Leaves the instant as it is if the option was not given. */
+Status selection_instant(Session *session, Option option, Instant *instant, Error *error);
+
+/* --from, and --to or --before, laid over the span. */
+Status selection_span(Session *session, Span *span, Error *error);
 
 /* NULL if --tenant was not given and is not required. */
 Status selection_tenant(Session *session, bool required, const Cell **tenant, Error *error);
@@ -22,7 +25,7 @@ Status selection_read(Session *session, bool needs_tenant, const char *reference
                       Error *error);
 
 /* ISO 8601. */
-const char *selection_show_moment(Moment moment, Arena *arena);
+const char *selection_show_instant(Instant instant, Arena *arena);
 
 /* For an option that has been read before. Null if it was not given. */
 json_t *selection_moment_as_json(Session *session, Option option);

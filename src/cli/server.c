@@ -7,7 +7,6 @@
 #include "runtime/log.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>

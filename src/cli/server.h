@@ -2,34 +2,7 @@
 #ifndef PAIL_CLI_SERVER_H
 #define PAIL_CLI_SERVER_H
 
-#include "autopilot/desk.h"
-#include "autopilot/kafka.h"
-#include "cli/session.h"
-#include "http/clerk.h"
-#include "proxy/proxy.h"
-
-/* What the session has of them, such as the store and the node's settings, is filled in. */
-typedef struct ServerSettings {
-    bool has_proxy;
-    bool has_http;
-    Address cql_address;
-    Address http_address;
-    size_t thread_count; /* for each door */
-    TlsSettings tls;
-    ProxySettings proxy;
-    HttpSettings http;
-
-    Millis retention_period;
-    MeterSettings meter;
-    Rules rules;
-    KafkaSettings kafka; /* its brokers may be NULL */
-
-    TaskFunction
-        *companion; /* may be NULL; it takes the session, and ends when the node is stopping */
-} ServerSettings;
-
-/* From the options. For a server that has the doors that are set. May yield. */
-Status server_read_settings(Session *session, ServerSettings *settings, Error *error);
+#include "cli/server_settings.h"
 
 /* Serves the session's store until SIGTERM or SIGINT. May yield. */
 Status server_run(Session *session, ServerSettings *settings, Error *error);

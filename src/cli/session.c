@@ -27,6 +27,16 @@ const char *session_operand(const Session *session, size_t index)
     return index + 1 < operands.count ? operands.items[index + 1] : NULL;
 }
 
+Option session_first_given(const Session *session, OptionSet set)
+{
+    for (Option option = 0; option < OPTION_COUNT; option++) {
+        if (options_have(set, option) && session_option(session, option) != NULL) {
+            return option;
+        }
+    }
+    return OPTION_COUNT;
+}
+
 const char *session_database(const Session *session)
 {
     const char *given = session_option(session, OPTION_DB);
@@ -167,6 +177,13 @@ Status session_find_table(Session *session, const char *typed, TableName *name, 
                         &name->full_name, &name->found, error);
 }
 
+Status session_switch_table(Session *session, const char *full_name, Error *error)
+{
+    table_close(session->table);
+    session->table = NULL;
+    return table_open(&session->node, full_name, &session->table, error);
+}
+
 /* Only a warning: the rows can still be read, and a move can be rolled back. */
 static Status follow_origin(Session *session, const char *name, Error *error)
 {
@@ -176,9 +193,7 @@ static Status follow_origin(Session *session, const char *name, Error *error)
     if (!session->table->is_outdated) {
         return STATUS_OK;
     }
-    table_close(session->table);
-    session->table = NULL;
-    return table_open(&session->node, name, &session->table, error);
+    return session_switch_table(session, name, error);
 }
 
 Status session_open_table(Session *session, Error *error)
@@ -191,9 +206,15 @@ Status session_open_table(Session *session, Error *error)
         return FAIL(error, "there is no table %s in %s: pail tables lists them", name.full_name,
                     session_database(session));
     }
-    TRY(table_open(&session->node, name.full_name, &session->table, error));
+    TRY(session_switch_table(session, name.full_name, error));
     return session_is_on_cluster(session) ? follow_origin(session, name.full_name, error)
                                           : STATUS_OK;
+}
+
+Status session_open_table_if_named(Session *session, Error *error)
+{
+    return session_operand(session, 0) != NULL ? session_open_table(session, error)
+                                               : session_connect(session, false, error);
 }
 
 /* Without the general options, which may name a password's file, and without a reference. */

@@ -38,6 +38,9 @@ static inline const char *session_option(const Session *session, Option option)
 /* Counted from the word after the command. NULL if there are fewer. */
 const char *session_operand(const Session *session, size_t index);
 
+/* OPTION_COUNT if none of the set was given. */
+Option session_first_given(const Session *session, OptionSet set);
+
 /* The SQLite file or the cluster's address. */
 const char *session_database(const Session *session);
 bool session_is_on_cluster(const Session *session);
@@ -47,11 +50,16 @@ Status session_connect(Session *session, bool create, Error *error);
 
 /* For another thread. It takes the session, which is connected. */
 Status session_open_another_store(const void *session, Store **store, Error *error);
+
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error);
 Status session_read_roster(Session *session, Roster *roster, Error *error);
 
-/* Connects, and opens the table that the first operand names. */
+/* Each connects, and opens the table that the first operand names. */
 Status session_open_table(Session *session, Error *error);
+Status session_open_table_if_named(Session *session, Error *error);
+
+/* Closes the open table, if any, and then opens this one. The name must not live in the old one. */
+Status session_switch_table(Session *session, const char *full_name, Error *error);
 
 /* Puts the command on record, once, before it changes anything. It is connected. */
 Status session_begin_act(Session *session, Error *error);

@@ -18,19 +18,15 @@ static Status apply_time_options(Session *session, IntegerTime *time, Error *err
     size_t unit = SIZE_MAX;
     uint64_t shift = (uint64_t)time->shift;
     uint64_t divisor = (uint64_t)time->divisor;
-    const Moment *epoch;
 
     TRY(option_choice(arguments, OPTION_TIME_UNIT, unit_names, &unit, error));
     TRY(option_count(arguments, OPTION_TIME_SHIFT, 0, MAX_TIME_SHIFT, &shift, error));
     TRY(option_count(arguments, OPTION_TIME_DIVISOR, 1, INT64_MAX, &divisor, error));
-    TRY(selection_moment(session, OPTION_TIME_EPOCH, &epoch, error));
+    TRY(selection_instant(session, OPTION_TIME_EPOCH, &time->epoch, error));
 
     time->unit_nanos = unit == SIZE_MAX ? time->unit_nanos : unit_nanos[unit];
     time->shift = (int)shift;
     time->divisor = (int64_t)divisor;
-    if (epoch != NULL) {
-        time->epoch = instant_clamp(wide_divide_up(*epoch, NANOS_PER_MILLI));
-    }
     return STATUS_OK;
 }
 

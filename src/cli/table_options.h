@@ -1,4 +1,4 @@
-/* The options that create, import and set share. */
+/* The options that describe a table, or a file that is to become one. */
 #ifndef PAIL_CLI_TABLE_OPTIONS_H
 #define PAIL_CLI_TABLE_OPTIONS_H
 

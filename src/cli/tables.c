@@ -2,14 +2,13 @@
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/moving.h"
-#include "cli/quantity.h"
 #include "cli/selection.h"
 #include "cli/table_options.h"
 #include "cli/terminal.h"
 #include "move/proposal.h"
 #include "move/start.h"
+#include "runtime/shown.h"
 #include "table/catalog.h"
-#include "table/router.h"
 #include "table/settings.h"
 
 static const char *tenant_columns(const Schema *schema, Arena *arena)
@@ -31,9 +30,7 @@ static Status list_table(Session *session, Definition definition, Error *error)
     if (definition.state == TABLE_READY) {
         Definition current;
 
-        table_close(session->table);
-        session->table = NULL;
-        TRY(table_open(&session->node, name, &session->table, error));
+        TRY(session_switch_table(session, name, error));
         TRY(table_options_current(session, session->table, &current, error));
         definition.width = current.width;
     }
@@ -107,7 +104,7 @@ static Status set_width(Session *session, Width width, Error *error)
     Instant from = layout_span(move.source).from;
     printf("the default width is %s", name.text);
     if (move.id != 0 && from != INSTANT_FIRST) {
-        printf(" from %s on", selection_show_moment((Moment)from * NANOS_PER_MILLI, arena));
+        printf(" from %s on", selection_show_instant(from, arena));
     }
     putchar('\n');
     return STATUS_OK;
@@ -116,12 +113,8 @@ static Status set_width(Session *session, Width width, Error *error)
 static Status run_set(Session *session, Error *error)
 {
     Definition current;
-    bool given = false;
 
-    for (Option option = 0; option < OPTION_COUNT; option++) {
-        given |= (TABLE_OPTIONS >> option & 1) != 0 && session_option(session, option) != NULL;
-    }
-    if (!given) {
+    if (session_first_given(session, TABLE_OPTIONS) == OPTION_COUNT) {
         return MISUSE(error, "give something to set, such as --width or --target-rows");
     }
     TRY(session_open_table(session, error));

@@ -1,6 +1,6 @@
 #include "cli/terminal.h"
 
-#include "cli/quantity.h"
+#include "runtime/shown.h"
 #include "runtime/utf8.h"
 
 #include <stdio.h>

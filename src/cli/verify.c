@@ -1,8 +1,8 @@
 /* pail verify */
 #include "cli/command.h"
-#include "cli/quantity.h"
 #include "custody/traces.h"
 #include "move/audit.h"
+#include "runtime/shown.h"
 #include "table/origin.h"
 
 #include <inttypes.h>

@@ -21,7 +21,7 @@ static Cell show_bound(Instant instant, Arena *arena)
     if (instant == INSTANT_FIRST || instant == INSTANT_END) {
         return CELL_NULL;
     }
-    return listing_text(selection_show_moment((Moment)instant * NANOS_PER_MILLI, arena));
+    return listing_text(selection_show_instant(instant, arena));
 }
 
 static Status list_segments(Session *session, const Cell *tenant, bool with_defaults, Arena *arena,
@@ -75,7 +75,7 @@ static Status propose_resize(Session *session, const void *context, Move *propos
     TRY(route_look_up(session->table, tenant, &session->arena, &route, error));
     Span span = {layout_next_boundary(route.layout, proposal->orders.goal.now), INSTANT_END};
 
-    TRY(moving_read_span(session, &span, error));
+    TRY(selection_span(session, &span, error));
     TRY(option_count(&session->arguments, OPTION_SHARDS, 1, MAX_SHARDS, &shards, error));
 
     Cut cut = {layout_segment_at(route.layout, span.from)->cut.width, (int)shards};

@@ -10,8 +10,7 @@ static Status run_work(Session *session, Error *error)
         .report = moving_report,
     };
 
-    TRY(session_operand(session, 0) != NULL ? session_open_table(session, error)
-                                            : session_connect(session, false, error));
+    TRY(session_open_table_if_named(session, error));
     TRY(moving_settings(session, &settings.mover, error));
     settings.table_id = session->table != NULL ? session->table->definition.id : NULL;
     return workshop_run(&session->node, settings, error);
