@@ -47,6 +47,13 @@ static int compare_crossings(const void *left, const void *right)
     return (ours > theirs) - (ours < theirs);
 }
 
+void watchlist_sort_by_crossing(Watchlist list)
+{
+    if (list.count > 0) {
+        qsort(list.items, list.count, sizeof(Watched), compare_crossings);
+    }
+}
+
 /* With `keeps_coming`, a move's target stays on the list too. */
 static Status rank(Table *table, Watchlist *list, bool keeps_coming, Arena *arena, Error *error)
 {
@@ -110,8 +117,8 @@ static Status write_best(Table *table, Watchlist list, Error *error)
     Buffer packed = {0};
 
     if (list.count > MOST_FULLEST) {
-        qsort(list.items + MOST_FULLEST, list.count - MOST_FULLEST, sizeof(Watched),
-              compare_crossings);
+        watchlist_sort_by_crossing(
+            (Watchlist){list.items + MOST_FULLEST, list.count - MOST_FULLEST});
     }
     for (size_t i = 0; i < MIN_OF(list.count, MOST_FULLEST + MOST_CROSSING); i++) {
         const Watched *watched = &list.items[i];

@@ -1,4 +1,4 @@
-/* A table's fullest buckets, and those that will cross the target first. Both calls may yield. */
+/* A table's fullest buckets, and those that will cross the target first. */
 #ifndef PAIL_AUTOPILOT_WATCHLIST_H
 #define PAIL_AUTOPILOT_WATCHLIST_H
 
@@ -19,11 +19,14 @@ typedef struct Watchlist {
     size_t count;
 } Watchlist;
 
-/* Gives the buckets that reads still use, the fullest first, in the arena. */
+/* Gives the buckets that reads still use, the fullest first, in the arena. May yield. */
 Status watchlist_read(Table *table, Arena *arena, Watchlist *list, Error *error);
 
-/* Takes in the changed buckets, and drops those that the notices have deleted. */
+/* Takes in the changed buckets, and drops those that the notices have deleted. May yield. */
 Status watchlist_update(Table *table, Watchlist changed, Notices notices, Arena *arena,
                         Error *error);
+
+/* The soonest first. */
+void watchlist_sort_by_crossing(Watchlist list);
 
 #endif

@@ -1,4 +1,5 @@
 /* pail advise */
+#include "autopilot/advisor.h"
 #include "cli/advice_report.h"
 #include "cli/command.h"
 #include "cli/listing.h"
@@ -14,7 +15,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { CHANGES_AT_ONCE = 4, USUAL_SCAN_RATE = 50000 };
+enum { CHANGES_AT_ONCE = 4 };
 
 static const Heading headings[] = {
     {"tenant", TYPE_TEXT},          {"rows", TYPE_BIGINT},
@@ -211,7 +212,7 @@ static Status run_advise(Session *session, Error *error)
     Consultation consultation = {session};
     Inquest inquest = {
         .scans = !is_on_cluster || session_option(session, OPTION_SCAN) != NULL,
-        .max_rate = is_on_cluster ? USUAL_SCAN_RATE : 0,
+        .max_rate = is_on_cluster ? CLUSTER_SCAN_RATE : 0,
         .visit = take_profile,
         .context = &consultation,
     };

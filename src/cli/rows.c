@@ -5,18 +5,16 @@
 #include "cli/selection.h"
 #include "cli/terminal.h"
 #include "runtime/file.h"
-#include "table/bounds.h"
 #include "table/stream.h"
+#include "transfer/order.h"
 
 enum { DEFAULT_LATEST = 50, MANIFEST_FORMAT = 1 };
-
-typedef enum Order { ORDER_OLDEST, ORDER_NEWEST, ORDER_OF_TABLE } Order;
 
 /* How the commands differ. */
 typedef struct Habits {
     bool needs_tenant;
     Format format;
-    Order order;
+    RowOrder order;
     uint64_t limit;
     const char *reference;
 } Habits;
@@ -131,20 +129,18 @@ static void tell_cursor(const Reading *reading, uint64_t limit)
 
 static Status print_selection(Session *session, Habits habits, Error *error)
 {
-    static const char *const order_names[] = {"oldest", "newest", NULL};
     Reading reading = {.session = session, .page_size = NO_LIMIT};
     Cursor cursor = {.remaining = habits.limit};
     size_t order = habits.order;
     Read read;
 
     TRY(listing_format(session, habits.format, &reading.format, error));
-    TRY(option_choice(&session->arguments, OPTION_ORDER, order_names, &order, error));
+    TRY(option_choice(&session->arguments, OPTION_ORDER, row_order_names, &order, error));
     TRY(session_open_table(session, error));
     TRY(selection_read(session, habits.needs_tenant, habits.reference, &read, error));
     TRY(read_paging_options(&reading, &read, &cursor, error));
     read.always_shadowed = habits.limit != NO_LIMIT;
-    read.reverse =
-        order != ORDER_OF_TABLE && (order == ORDER_NEWEST) != bounds_go_back(session->table, false);
+    read.reverse = row_order_reverses((RowOrder)order, session->table);
 
     Cursor page = {cursor.after, MIN_OF(cursor.remaining, reading.page_size)};
     TRY(start_listing(&reading, error));

@@ -40,9 +40,7 @@ Status table_options_apply(Session *session, Definition *definition, Error *erro
         TRY(width_parse(width, &definition->width, error));
     }
     if (reference != NULL) {
-        const Column *column = name_find_column(&definition->schema, bytes_of_string(reference));
-
-        definition->reference = column != NULL ? column->name : reference;
+        definition->reference = name_as_declared(&definition->schema, reference);
     }
     TRY(option_size(arguments, OPTION_TARGET_BYTES, &definition->target.bytes, error));
     TRY(option_count(arguments, OPTION_TARGET_ROWS, 1, INT64_MAX, &definition->target.rows, error));

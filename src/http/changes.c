@@ -1,6 +1,5 @@
 /* Requests that start a move. They only record it: the servers' workshops carry it out. */
 #include "http/access.h"
-
 #include "http/handlers.h"
 #include "move/migration.h"
 #include "move/proposal.h"
@@ -8,6 +7,7 @@
 #include "table/router.h"
 #include "table/settings.h"
 #include "table/typed.h"
+
 #include <inttypes.h>
 
 /* Fills in the source and the goal of a proposal. */
@@ -43,16 +43,8 @@ static Status start(Call *call, Proposer *propose, const void *context, Move *mo
 static Status start_and_list(Call *call, Proposer *propose, const void *context, Move move,
                              Error *error)
 {
-    json_t *list = json_object_get(call->document, "moves");
-
     TRY(start(call, propose, context, &move, error));
-    return move.id == 0 ? STATUS_OK : steering_add_move(call, &move, list, error);
-}
-
-static void begin_answer(Call *call)
-{
-    call->status = HTTP_STATUS_ACCEPTED;
-    call_add_list(call, "moves");
+    return move.id == 0 ? STATUS_OK : steering_add_move(call, &move, error);
 }
 
 static Status read_span(const Call *call, Span *span, Error *error)
@@ -154,7 +146,7 @@ Status changes_width(Call *call, Error *error)
     const char *asked =
         arena_printf(arena, "%s%s", cut_name(resize.cut).text, resize.unpins ? ", unpinned" : "");
 
-    begin_answer(call);
+    steering_begin_answer(call);
     return start_and_list(
         call, propose_resize, &resize,
         proposal_begin(call->table, tenant, MOVE_RESIZE, with_range(call, asked), arena), error);
@@ -190,7 +182,7 @@ Status changes_split(Call *call, Error *error)
 
     const char *asked = proposal_describe_split(&split, &call->arena);
 
-    begin_answer(call);
+    steering_begin_answer(call);
     return start_and_list(call, propose_split, &split,
                           proposal_begin(call->table, tenant, MOVE_SPLIT, asked, &call->arena),
                           error);
@@ -236,7 +228,7 @@ Status changes_migrate(Call *call, Error *error)
     TRY(call_acknowledge(call, hazards, error));
     TRY(choose_migrants(call, span, &tenants, error));
 
-    begin_answer(call);
+    steering_begin_answer(call);
     for (size_t i = 0; i < tenants.count; i++) {
         Move move =
             proposal_begin(call->table, tenants.items[i], MOVE_MIGRATE, asked, &call->arena);
@@ -270,7 +262,7 @@ Status changes_release(Call *call, Error *error)
                     .name = plain.name};
     const char *asked = arena_printf(arena, "into %s", definition_name(&named, arena));
 
-    begin_answer(call);
+    steering_begin_answer(call);
     return start_and_list(call, propose_release, &plain,
                           proposal_begin(table, NULL, MOVE_RELEASE, asked, arena), error);
 }

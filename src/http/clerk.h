@@ -3,10 +3,10 @@
 #define PAIL_HTTP_CLERK_H
 
 #include "autopilot/desk.h"
-
 #include "http/tokens.h"
 #include "runtime/porter.h"
 #include "table/shelf.h"
+
 #include <sys/queue.h>
 
 typedef struct HttpSettings {

@@ -15,7 +15,6 @@ enum {
     USUAL_DECISIONS = 100,
     MOST_DECISIONS = 10000,
     MOST_CHANGES = 100,
-    CLUSTER_SCAN_RATE = 50000,
 };
 
 static json_t *json_of_case(const Case *shown, Arena *arena)
@@ -24,17 +23,15 @@ static json_t *json_of_case(const Case *shown, Arena *arena)
     Buffer id = {0};
 
     buffer_add_hex(&id, subject_key(&shown->subject, arena));
-    return JSON_OBJECT(
-        {"id", json_string(buffer_finish_string(&id, arena))}, {"at", json_of_instant(shown->at)},
-        {"tenant", json_of_text(shown->tenant)},
-        {"standing",
-         json_string(shown->standing == STANDING_NONE ? "none" : standing_names[shown->standing])},
-        {"measure", json_string(measure_names[decision->measure])},
-        {"decision", json_of_text(case_describe(shown, arena))},
-        {"figures", json_of_text(case_explain(shown, arena))},
-        {"fullness", json_real(decision->fullness)},
-        {"move", shown->move == 0 ? json_null() : json_integer(shown->move)},
-        {"note", json_of_text(decision->obstacle)});
+    return JSON_OBJECT({"id", json_string(buffer_finish_string(&id, arena))},
+                       {"at", json_of_instant(shown->at)}, {"tenant", json_of_text(shown->tenant)},
+                       {"standing", json_string(standing_names[shown->standing])},
+                       {"measure", json_string(measure_names[decision->measure])},
+                       {"decision", json_of_text(case_describe(shown, arena))},
+                       {"figures", json_of_text(case_explain(shown, arena))},
+                       {"fullness", json_real(decision->fullness)},
+                       {"move", shown->move == 0 ? json_null() : json_integer(shown->move)},
+                       {"note", json_of_text(decision->obstacle)});
 }
 
 static void add_cases(Call *call, const char *name, Cases cases)
@@ -78,14 +75,6 @@ static json_t *json_of_watched(Call *call, const Watched *watched)
         {"crossing", json_of_instant(watched->crossing)});
 }
 
-static int compare_crossings(const void *left, const void *right)
-{
-    Instant first = ((const Watched *)left)->crossing;
-    Instant second = ((const Watched *)right)->crossing;
-
-    return (first > second) - (first < second);
-}
-
 Status counsel_overview(Call *call, Error *error)
 {
     json_t *largest = call_add_list(call, "largest");
@@ -97,9 +86,7 @@ Status counsel_overview(Call *call, Error *error)
     for (size_t i = 0; i < MIN_OF(watched.count, SHOWN_BUCKETS); i++) {
         json_array_append_new(largest, json_of_watched(call, &watched.items[i]));
     }
-    if (watched.count > 0) {
-        qsort(watched.items, watched.count, sizeof(Watched), compare_crossings);
-    }
+    watchlist_sort_by_crossing(watched);
     for (size_t i = 0; i < watched.count && json_array_size(crossing) < SHOWN_BUCKETS; i++) {
         if (watched.items[i].fullness <= 1 && watched.items[i].crossing != INSTANT_END) {
             json_array_append_new(crossing, json_of_watched(call, &watched.items[i]));
@@ -222,14 +209,13 @@ static Status apply_profile(void *context, const Profile *profile, Error *error)
         return STATUS_OK;
     }
     TRY(as_conflict(advisor_start_change(call->table, profile, &call->arena, &move, error), error));
-    return move.id == 0 ? STATUS_OK : steering_add_move(call, &move, list, error);
+    return move.id == 0 ? STATUS_OK : steering_add_move(call, &move, error);
 }
 
 Status counsel_apply(Call *call, Error *error)
 {
     Advice advice;
 
-    call->status = HTTP_STATUS_ACCEPTED;
-    call_add_list(call, "moves");
+    steering_begin_answer(call);
     return measure(call, (Inquest){.visit = apply_profile, .context = call}, &advice, error);
 }

@@ -5,9 +5,9 @@
 #include "http/json.h"
 #include "runtime/fault.h"
 #include "table/bounds.h"
-#include "table/references.h"
 #include "table/stream.h"
 #include "table/typed.h"
+#include "transfer/order.h"
 #include "transfer/printer.h"
 
 enum {
@@ -20,11 +20,9 @@ enum {
     MOST_STREAMS = 16, /* on one thread; each holds some pages */
 };
 
-typedef enum Order { ORDER_OLDEST, ORDER_NEWEST, ORDER_OF_TABLE } Order;
-
-static Status read_selection(Call *call, bool needs_tenant, Order usual, Read *read, Error *error)
+static Status read_selection(Call *call, bool needs_tenant, RowOrder usual, Read *read,
+                             Error *error)
 {
-    static const char *const order_names[] = {"oldest", "newest", NULL};
     const Parameters *parameters = &call->parameters;
     const char *reference = parameter_text(parameters, "ref");
     Table *table = call->table;
@@ -34,15 +32,14 @@ static Status read_selection(Call *call, bool needs_tenant, Order usual, Read *r
 
     *read = (Read){0};
     TRY(access_tenant(call, needs_tenant, &read->tenant, error));
-    TRY(parameter_choice(parameters, "order", order_names, &order, error));
+    TRY(parameter_choice(parameters, "order", row_order_names, &order, error));
     TRY(parameter_moment(parameters, "from", &from, error));
     TRY(parameter_moment(parameters, "to", &to, error));
     if (from != NULL && to != NULL && *from > *to) {
         return MISUSE(error, "from is later than to");
     }
     read->range = bounds_of_moments(table, from, to, &call->arena);
-    read->reverse =
-        order != ORDER_OF_TABLE && (order == ORDER_NEWEST) != bounds_go_back(table, false);
+    read->reverse = row_order_reverses((RowOrder)order, table);
     if (reference == NULL) {
         return STATUS_OK;
     }
@@ -88,7 +85,7 @@ static Status print_page(Pager *pager, Error *error)
     return STATUS_OK;
 }
 
-static Status answer_page(Call *call, Order order, uint64_t limit, Error *error)
+static Status answer_page(Call *call, RowOrder order, uint64_t limit, Error *error)
 {
     const Schema *schema = call->table->schema;
     const char *typed = parameter_text(&call->parameters, "cursor");

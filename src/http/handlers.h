@@ -35,8 +35,13 @@ Handler steering_list, steering_show, steering_rate, steering_act;
 /* counsel.c */
 Handler counsel_overview, counsel_decisions, counsel_apply_case, counsel_advise, counsel_apply;
 
-/* Two that handlers share. This appends the move, with how it is getting on. */
-Status steering_add_move(Call *call, const Move *move, json_t *list, Error *error);
+/* The rest are shared between handlers. This begins the answer to a request that starts moves. */
+void steering_begin_answer(Call *call);
+
+/* Appends the move to the answer's `moves`, with how it is getting on. */
+Status steering_add_move(Call *call, const Move *move, Error *error);
+
+/* Waits a few seconds for the switch. If that takes longer, the answer is a 202. */
 Status changes_default_width(Call *call, Width width, Error *error);
 
 #endif

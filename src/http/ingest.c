@@ -14,8 +14,7 @@ enum {
     LONGEST_LEAD = 60 * MICROS_PER_SECOND, /* a later write time would outlast an erase */
 };
 
-/* In 1973. The present in seconds or milliseconds is less, and such a write would lose to any
- * other. */
+/* In 1973. The present in seconds or milliseconds is less: such a write would lose to all. */
 #define EARLIEST_WRITE_TIME UINT64_C(100000000000000)
 
 typedef struct Intake {

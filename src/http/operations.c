@@ -95,8 +95,7 @@ static Status measure_store(Call *call, Error *error)
     return STATUS_OK;
 }
 
-/* A store that is away must not take the process's own figures with it, by making the scrape late.
- */
+/* A store that is away must not make the scrape late, which would lose the process's figures. */
 Status operations_metrics(Call *call, Error *error)
 {
     enum { LONGEST_SILENCE = 5000 };

@@ -6,7 +6,7 @@
 
 #include <http_parser.h>
 
-enum { LARGEST_HEAD = 80 * KIB, LARGEST_BODY = 16 * MIB };
+enum { LARGEST_BODY = 16 * MIB };
 
 /* The only ones that are kept. */
 typedef enum Header {

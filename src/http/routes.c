@@ -280,6 +280,15 @@ static Status handle(Call *call, const Endpoint *endpoint, const Captures *captu
     return status;
 }
 
+static Histogram histogram_of(const Endpoint *endpoint)
+{
+    if (endpoint->handle == events_list || endpoint->handle == events_latest) {
+        return HISTOGRAM_HTTP_READ_MICROS;
+    }
+    return endpoint->handle == ingest_events ? HISTOGRAM_HTTP_WRITE_MICROS
+                                             : HISTOGRAM_HTTP_OTHER_MICROS;
+}
+
 static Status run(Call *call, const Endpoint **endpoint, Error *error)
 {
     Captures captures = {0};
@@ -296,20 +305,12 @@ static Status run(Call *call, const Endpoint **endpoint, Error *error)
 
     int64_t began = clock_wall_micros();
     Status status = handle(call, *endpoint, &captures, error);
-    Handler *handler = (*endpoint)->handle;
 
-    if (handler == events_list || handler == events_latest) {
-        metrics_observe(HISTOGRAM_HTTP_READ_MICROS, clock_wall_micros() - began);
-    } else {
-        metrics_observe(handler == ingest_events ? HISTOGRAM_HTTP_WRITE_MICROS
-                                                 : HISTOGRAM_HTTP_OTHER_MICROS,
-                        clock_wall_micros() - began);
-    }
+    metrics_observe(histogram_of(*endpoint), clock_wall_micros() - began);
     return status;
 }
 
-/* The log gets the pattern, and no cause but a wait's: a path or a cause may have a cell's value.
- */
+/* The log gets the pattern, and no cause but a wait's: a path or a cause may hold a value. */
 static void report(const Call *call, const Endpoint *endpoint, Status outcome, const Error *failure)
 {
     bool has_failed = call->status >= HTTP_STATUS_INTERNAL_SERVER_ERROR;

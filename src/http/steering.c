@@ -63,12 +63,18 @@ static Status describe(Call *call, const Move *move, json_t **described, Error *
     return STATUS_OK;
 }
 
-Status steering_add_move(Call *call, const Move *move, json_t *list, Error *error)
+void steering_begin_answer(Call *call)
+{
+    call->status = HTTP_STATUS_ACCEPTED;
+    call_add_list(call, "moves");
+}
+
+Status steering_add_move(Call *call, const Move *move, Error *error)
 {
     json_t *described;
 
     TRY(describe(call, move, &described, error));
-    json_array_append_new(list, described);
+    json_array_append_new(json_object_get(call->document, "moves"), described);
     return STATUS_OK;
 }
 
@@ -89,7 +95,7 @@ Status steering_list(Call *call, Error *error)
             !phase_has_ended(move->phase) && (!move_is_at_rest(move) || move->from_origin);
 
         if (is_wanted && (is_active || json_array_size(list) < limit)) {
-            TRY(steering_add_move(call, move, list, error));
+            TRY(steering_add_move(call, move, error));
         }
     }
     return STATUS_OK;

@@ -111,9 +111,7 @@ static Status apply_settings(const Parameters *parameters, Definition *definitio
         TRY(status_as_misuse(width_parse(width, &definition->width, error)));
     }
     if (reference != NULL) {
-        const Column *column = name_find_column(&definition->schema, bytes_of_string(reference));
-
-        definition->reference = column != NULL ? column->name : reference;
+        definition->reference = name_as_declared(&definition->schema, reference);
     }
     TRY(parameter_count(parameters, "target_bytes", 1, INT64_MAX, &definition->target.bytes,
                         error));
@@ -210,8 +208,9 @@ Status tables_drop(Call *call, Error *error)
 
     TRY(parameter_flag(&call->parameters, "keep_origin", &keep_origin, error));
     TRY(catalog_drop(&call->clerk->node, call->table->name, keep_origin, error));
-    status_ignore(start_forget_dropped(call->clerk->store, &call->arena,
-                                       error)); /* or the next worker does */
+
+    /* If this fails, the next worker clears the moves away. */
+    status_ignore(start_forget_dropped(call->clerk->store, &call->arena, error));
     call_set(call, "dropped", json_of_text(call->table->name));
     return STATUS_OK;
 }

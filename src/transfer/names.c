@@ -45,3 +45,10 @@ const Column *name_find_column(const Schema *schema, Bytes name)
     }
     return matches == 1 ? found : NULL;
 }
+
+const char *name_as_declared(const Schema *schema, const char *typed)
+{
+    const Column *column = name_find_column(schema, bytes_of_string(typed));
+
+    return column != NULL ? column->name : typed;
+}

@@ -13,4 +13,7 @@ const char *name_fold(Bytes name, Arena *arena);
 /* The column of exactly that name, or else the only one that matches it; NULL if neither. */
 const Column *name_find_column(const Schema *schema, Bytes name);
 
+/* That column's own name; or the typed one, if there is no such column. */
+const char *name_as_declared(const Schema *schema, const char *typed);
+
 #endif
