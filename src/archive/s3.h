@@ -1,5 +1,4 @@
-/* A vault's calls, for an S3-compatible store that the AWS variables name. They block the thread.
- */
+/* A vault's calls, for the S3 store that the AWS variables name. They block the thread. */
 #ifndef PAIL_ARCHIVE_S3_H
 #define PAIL_ARCHIVE_S3_H
 

@@ -1,4 +1,7 @@
-/* Each call runs on a thread of its own, so that a slow disk or store holds no other request up. */
+/*
+ * Each call runs on a thread of its own, so that a slow disk or store holds no other request up.
+ * Only a directory is listed on the caller's, since the visitor may yield.
+ */
 #include "archive/vault.h"
 
 #include "archive/disk.h"

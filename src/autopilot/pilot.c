@@ -282,16 +282,15 @@ Status pilot_run_round(Pilot *pilot, Error *error)
     return STATUS_OK;
 }
 
-Status pilot_run(void *pilot, Error *error)
+Status pilot_run(Pilot *pilot, Error *error)
 {
-    Pilot *own = pilot;
     bool has_told = false;
 
-    while (!own->node->is_stopping) {
-        bool has_failed = pilot_run_round(own, error) != STATUS_OK;
+    while (!pilot->node->is_stopping) {
+        bool has_failed = pilot_run_round(pilot, error) != STATUS_OK;
 
         if (has_failed && !has_told) {
-            tell_failure(own, error);
+            tell_failure(pilot, error);
         }
         has_told = has_failed;
         fiber_sleep(ROUND_PERIOD);

@@ -18,7 +18,7 @@ void pilot_free(Pilot *pilot);
 /* Does nothing while another server has the seat. */
 Status pilot_run_round(Pilot *pilot, Error *error);
 
-/* A TaskFunction that runs rounds until the node is stopping. Failures go to its `tell`. */
-Status pilot_run(void *pilot, Error *error);
+/* Runs rounds until the node is stopping. Failures go to its `tell`. */
+Status pilot_run(Pilot *pilot, Error *error);
 
 #endif

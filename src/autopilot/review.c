@@ -5,8 +5,6 @@
 #include "runtime/log.h"
 #include "table/tenants.h"
 
-#include <inttypes.h>
-
 enum { FIRST_BACKOFF = 10000, BACKOFF_GROWTH = 4, HOLDING_PERIOD = 10000 };
 
 #define LONGEST_BACKOFF MILLIS_PER_DAY

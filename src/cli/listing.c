@@ -38,7 +38,7 @@ Status listing_start_rows(Session *session, const Schema *schema, Format format,
 
     TRY(output_open(session_option(session, OPTION_OUTPUT), &session->output, error));
     session->printer =
-        printer_of_table(schema, format, spreadsheet_safe, output_buffer(session->output));
+        printer_new(schema, format, spreadsheet_safe, output_buffer(session->output));
     return STATUS_OK;
 }
 

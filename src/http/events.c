@@ -98,7 +98,7 @@ static Status answer_page(Call *call, RowOrder order, uint64_t limit, Error *err
             cursor_decode(schema, bytes_of_string(typed), &call->arena, &pager.cursor, error)));
     }
     pager.cursor.remaining = NO_LIMIT;
-    pager.printer = printer_of_table(schema, FORMAT_JSONL, false, &call->body);
+    pager.printer = printer_new(schema, FORMAT_JSONL, false, &call->body);
     call->type = "application/json";
     buffer_add_string(&call->body, "{\"events\":[");
 
@@ -182,9 +182,8 @@ Status events_export(Call *call, Error *error)
     }
     TRY(admit_export(call, error));
 
-    Export export = {call,
-                     printer_of_table(call->table->schema, format == 0 ? FORMAT_CSV : FORMAT_JSONL,
-                                      spreadsheet_safe, &call->body)};
+    Export export = {call, printer_new(call->table->schema, format == 0 ? FORMAT_CSV : FORMAT_JSONL,
+                                       spreadsheet_safe, &call->body)};
 
     call->type = types[format];
     LIST_INSERT_HEAD(&call->clerk->exports, &export, neighbours);

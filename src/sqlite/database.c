@@ -208,6 +208,13 @@ Status database_step(Database *database, sqlite3_stmt *statement, bool *has_row,
     return status;
 }
 
+Status database_has_row(Database *database, sqlite3_stmt *statement, bool *has_row, Error *error)
+{
+    TRY(database_step(database, statement, has_row, error));
+    sqlite3_reset(statement);
+    return STATUS_OK;
+}
+
 Status database_finish(Database *database, sqlite3_stmt *statement, Error *error)
 {
     bool has_row;
@@ -264,4 +271,11 @@ Bytes database_column(sqlite3_stmt *statement, int index)
     const void *data = sqlite3_column_blob(statement, index);
 
     return bytes_of(data, (size_t)sqlite3_column_bytes(statement, index));
+}
+
+Bytes database_argument(sqlite3_value *value)
+{
+    const void *data = sqlite3_value_blob(value);
+
+    return bytes_of(data, (size_t)sqlite3_value_bytes(value));
 }

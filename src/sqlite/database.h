@@ -51,6 +51,9 @@ Status database_prepare(Database *database, const char *sql, const char *table,
 /* Moves to the next row. Once there is none, or after a failure, the statement is reset. */
 Status database_step(Database *database, sqlite3_stmt *statement, bool *has_row, Error *error);
 
+/* Takes one step, and resets the statement. */
+Status database_has_row(Database *database, sqlite3_stmt *statement, bool *has_row, Error *error);
+
 /* Runs statements that are not worth caching. */
 Status database_execute(Database *database, const char *sql, Error *error);
 
@@ -69,5 +72,8 @@ void database_bind(sqlite3_stmt *statement, int index, Bytes bytes);
 
 /* Valid until the next step. */
 Bytes database_column(sqlite3_stmt *statement, int index);
+
+/* An SQL function's argument. Valid until the function returns. */
+Bytes database_argument(sqlite3_value *value);
 
 #endif

@@ -10,13 +10,6 @@
 #include "sqlite/record.h"
 #include "sqlite/relation.h"
 
-static Bytes argument_bytes(sqlite3_value *value)
-{
-    const void *data = sqlite3_value_blob(value);
-
-    return bytes_of(data, (size_t)sqlite3_value_bytes(value));
-}
-
 static void return_record(sqlite3_context *context, bool intact, Buffer *record)
 {
     if (intact) {
@@ -30,7 +23,8 @@ static void return_record(sqlite3_context *context, bool intact, Buffer *record)
 static void merge_function(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     Buffer merged = {0};
-    bool intact = record_merge(argument_bytes(arguments[0]), argument_bytes(arguments[1]), &merged);
+    bool intact =
+        record_merge(database_argument(arguments[0]), database_argument(arguments[1]), &merged);
 
     (void)count;
     return_record(context, intact, &merged);
@@ -40,7 +34,7 @@ static void purge_function(sqlite3_context *context, int count, sqlite3_value **
 {
     Buffer purged = {0};
     bool intact =
-        record_purge(argument_bytes(arguments[0]), (size_t)sqlite3_value_int64(arguments[1]),
+        record_purge(database_argument(arguments[0]), (size_t)sqlite3_value_int64(arguments[1]),
                      sqlite3_value_int64(arguments[2]), &purged);
 
     (void)count;
@@ -50,7 +44,7 @@ static void purge_function(sqlite3_context *context, int count, sqlite3_value **
 static void written_function(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    sqlite3_result_int64(context, record_written(argument_bytes(arguments[0])));
+    sqlite3_result_int64(context, record_written(database_argument(arguments[0])));
 }
 
 void sqlite_register_functions(Database *database)
@@ -109,9 +103,7 @@ static Status check_tombstones(Writer *writer, int64_t timestamp, bool *deleted,
     database_bind(writer->find_tombstone, 1, bytes_of(key.data, writer->partition_key_size));
     sqlite3_bind_int64(writer->find_tombstone, 2, timestamp);
     database_bind(writer->find_tombstone, 3, bytes_after(key, writer->partition_key_size));
-    TRY(database_step(writer->database, writer->find_tombstone, deleted, error));
-    sqlite3_reset(writer->find_tombstone);
-    return STATUS_OK;
+    return database_has_row(writer->database, writer->find_tombstone, deleted, error);
 }
 
 static Status write_row(Writer *writer, const Write *write, Error *error)

@@ -39,9 +39,7 @@ static void cell_function(sqlite3_context *context, int count, sqlite3_value **a
     const Schema *relation = database->changing;
     size_t column = (size_t)sqlite3_value_int64(arguments[2]);
     bool in_tenant = column < relation->partition_count;
-    sqlite3_value *holder = arguments[in_tenant ? 0 : 1];
-    const void *data = sqlite3_value_blob(holder);
-    Reader reader = reader_of(bytes_of(data, (size_t)sqlite3_value_bytes(holder)));
+    Reader reader = reader_of(database_argument(arguments[in_tenant ? 0 : 1]));
     Cell *row = memory_new(schema_row_size(relation), sizeof *row);
     Buffer part = {0};
     bool alive;
@@ -102,8 +100,7 @@ static Status check_empty(Database *database, const Schema *relation, Error *err
     bool has_rows;
 
     TRY(database_prepare(database, sql, relation->name, &statement, error));
-    TRY(database_step(database, statement, &has_rows, error));
-    sqlite3_reset(statement);
+    TRY(database_has_row(database, statement, &has_rows, error));
     return has_rows ? FAIL(error, "%s is not empty", relation->name) : STATUS_OK;
 }
 

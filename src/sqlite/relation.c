@@ -50,9 +50,7 @@ Status sqlite_has(Store *store, const Schema *relation, bool *exists, Error *err
 
     TRY(database_prepare(database_of(store), sql, "", &statement, error));
     sqlite3_bind_text(statement, 1, relation->name, -1, SQLITE_STATIC);
-    TRY(database_step(database_of(store), statement, exists, error));
-    sqlite3_reset(statement);
-    return STATUS_OK;
+    return database_has_row(database_of(store), statement, exists, error);
 }
 
 Status sqlite_create(Store *store, const Schema *relation, Error *error)

@@ -7,7 +7,8 @@
 
 /*
  * A missing file is made if `create` is set, and otherwise reads as an empty store. `patience` is
- * how long to wait for another process's lock. The whole thread waits meanwhile.
+ * how long to wait for another process's lock. A transaction waits on its fiber, and anything else
+ * blocks the thread.
  */
 Status sqlite_store_open(const char *path, bool create, Millis patience, Store **store,
                          Error *error);

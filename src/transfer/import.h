@@ -36,8 +36,7 @@ Status import_run(Node *node, const ImportSettings *settings, Arena *arena, Impo
 typedef Status SpoolVisitor(void *context, const Definition *definition, Spool *spool,
                             Error *error);
 
-/* Reads and checks the input as for a new table, and hands its rows over in place of storing them.
- */
+/* Reads and checks the input as for a new table, but hands its rows over and stores none. */
 Status import_inspect(const ImportSettings *settings, Arena *arena, SpoolVisitor *visit,
                       void *context, Error *error);
 

@@ -8,15 +8,14 @@
 enum { MOST_HELD_ROWS = 500, MOST_HELD_BYTES = 4 * MIB, WIDEST_COLUMN = 60, COLUMN_GAP = 2 };
 
 struct Printer {
-    const Column *columns;
+    const Schema *schema;
+    Column *columns; /* in the order of declaration */
     size_t count;
     Format format;
     CsvStyle style;
     Buffer *out;
     Arena arena;
-    Bytes *json_keys;     /* each with what stands before and after it */
-    const Schema *schema; /* NULL unless the rows are a table's */
-    Column *declared;
+    Bytes *json_keys; /* each with what stands before and after it */
     Cell *cells;
 
     /* An aligned table's. */
@@ -106,37 +105,27 @@ static void start_column(Printer *printer, size_t index)
     }
 }
 
-Printer *printer_new(const Column *columns, size_t count, Format format, bool spreadsheet_safe,
-                     Buffer *out)
+Printer *printer_new(const Schema *schema, Format format, bool spreadsheet_safe, Buffer *out)
 {
     Printer *printer = memory_new(1, sizeof *printer);
+    size_t count = schema->column_count;
 
-    printer->columns = columns;
+    printer->schema = schema;
+    printer->columns = ARENA_ARRAY(&printer->arena, Column, count);
     printer->count = count;
     printer->format = format;
     printer->style = (CsvStyle){',', spreadsheet_safe};
     printer->out = out;
     printer->json_keys = ARENA_ARRAY(&printer->arena, Bytes, count);
+    printer->cells = ARENA_ARRAY(&printer->arena, Cell, count);
     printer->widths = ARENA_ARRAY(&printer->arena, size_t, count);
+
+    for (size_t i = 0; i < count; i++) {
+        printer->columns[schema->columns[i].position] = schema->columns[i];
+    }
     for (size_t i = 0; i < count; i++) {
         start_column(printer, i);
     }
-    return printer;
-}
-
-Printer *printer_of_table(const Schema *schema, Format format, bool spreadsheet_safe, Buffer *out)
-{
-    Column *declared = memory_new(schema->column_count, sizeof *declared);
-
-    for (size_t i = 0; i < schema->column_count; i++) {
-        declared[schema->columns[i].position] = schema->columns[i];
-    }
-
-    Printer *printer = printer_new(declared, schema->column_count, format, spreadsheet_safe, out);
-
-    printer->schema = schema;
-    printer->declared = declared;
-    printer->cells = ARENA_ARRAY(&printer->arena, Cell, schema->column_count);
     return printer;
 }
 
@@ -147,7 +136,6 @@ void printer_free(Printer *printer)
         arena_destroy(&printer->held_arena);
         buffer_destroy(&printer->text);
         buffer_destroy(&printer->printable);
-        free(printer->declared);
         free(printer);
     }
 }

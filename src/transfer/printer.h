@@ -9,17 +9,14 @@ typedef enum Format { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSONL } Format;
 
 typedef struct Printer Printer;
 
-/* Borrows the columns, of which it uses the names and types, and the buffer. */
-Printer *printer_new(const Column *columns, size_t count, Format format, bool spreadsheet_safe,
-                     Buffer *out);
-
-/* For a table's own rows, with its columns in the order of declaration. */
-Printer *printer_of_table(const Schema *schema, Format format, bool spreadsheet_safe, Buffer *out);
+/* Prints the columns in the order of their declaration. Borrows the schema and the buffer. */
+Printer *printer_new(const Schema *schema, Format format, bool spreadsheet_safe, Buffer *out);
 void printer_free(Printer *printer);
 
+/* Takes the cells in that order. */
 Status printer_add(Printer *printer, const Cell *cells, Error *error);
 
-/* For a table's printer. */
+/* Takes them as a read gives them. */
 Status printer_add_row(Printer *printer, const Cell *tenant, const Cell *row, Error *error);
 
 /* A table holds its first rows back, to size its columns. This prints them. */
