@@ -10,7 +10,10 @@
 
 void plain_register_functions(Database *database);
 
-/* An empty table of that name is made afresh, and any other is refused. */
+/*
+ * An empty table of that name is made afresh, and any other is refused. Call in a transaction, so
+ * that no row can arrive between the check and the drop.
+ */
 Status plain_create(Database *database, const Schema *relation, Error *error);
 
 /* Call in each transaction before it changes `records`. Does nothing for other relations. */

@@ -21,18 +21,6 @@ static const char *const drop_statements[] = {
     NULL,
 };
 
-static Status run_together(Database *database, const char *const *statements,
-                           const Schema *relation, Error *error)
-{
-    Status status = STATUS_OK;
-
-    TRY(database_begin(database, error));
-    for (; status == STATUS_OK && *statements != NULL; statements++) {
-        status = database_run(database, *statements, relation_table(database, relation), error);
-    }
-    return database_end(database, status, error);
-}
-
 const char *relation_table(Database *database, const Schema *relation)
 {
     if (!relation->handed_over) {
@@ -53,17 +41,37 @@ Status sqlite_has(Store *store, const Schema *relation, bool *exists, Error *err
     return database_has_row(database_of(store), statement, exists, error);
 }
 
-Status sqlite_create(Store *store, const Schema *relation, Error *error)
+static Status run_each(Database *database, const char *const *statements, const Schema *relation,
+                       Error *error)
+{
+    for (; *statements != NULL; statements++) {
+        TRY(database_run(database, *statements, relation_table(database, relation), error));
+    }
+    return STATUS_OK;
+}
+
+static Status create_tables(Database *database, const Schema *relation, Error *error)
 {
     if (relation->handed_over) {
-        TRY(plain_create(database_of(store), relation, error));
+        TRY(plain_create(database, relation, error));
     }
-    return run_together(database_of(store), create_statements, relation, error);
+    return run_each(database, create_statements, relation, error);
+}
+
+Status sqlite_create(Store *store, const Schema *relation, Error *error)
+{
+    Database *database = database_of(store);
+
+    TRY(database_begin(database, error));
+    return database_end(database, create_tables(database, relation, error), error);
 }
 
 Status sqlite_drop(Store *store, const Schema *relation, Error *error)
 {
-    return run_together(database_of(store), drop_statements, relation, error);
+    Database *database = database_of(store);
+
+    TRY(database_begin(database, error));
+    return database_end(database, run_each(database, drop_statements, relation, error), error);
 }
 
 void sqlite_position(const Schema *relation, const Cell *partition, Buffer *out)
