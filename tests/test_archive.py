@@ -344,6 +344,17 @@ def test_s3(db, s3):
     assert s3.keys(prefix) == []
 
 
+def test_a_drop_goes_through_every_page_of_a_listing(sqlite, s3):
+    table, aws = sqlite.create(), {"environment": s3.variables}
+    sqlite.load(table, [event("a", f"{year}-01-01T00:00:00Z", "1") for year in range(1900, 2020)])
+    sqlite.run("archive", table, "--before", "2025", "--into", f"s3://{BUCKET}/many", **aws)
+    assert len(s3.keys("many")) == 2 * 120 + 1
+
+    sqlite.run("drop", table, "--yes", **aws)
+
+    assert s3.keys("many") == []
+
+
 def test_s3_goes_away_in_the_middle_of_an_upload(sqlite, s3):
     table, aws = filled(sqlite, FEW), {"environment": s3.variables}
     words = ("archive", table, "--before", "2025", "--into", f"s3://{BUCKET}/away")

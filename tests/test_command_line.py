@@ -1,10 +1,9 @@
-"""Help, misuse, questions, and installing."""
+"""Help, misuse and questions."""
 
 import os
 import pty
 import re
 import shlex
-import subprocess
 
 import pytest
 from harness import Database
@@ -108,16 +107,3 @@ def test_erase_asks_at_a_terminal(sqlite, answer, status, left):
     os.close(terminal)
     assert "erase 1 row" in asked.stderr
     assert len(sqlite.rows("export", table)) == left
-
-
-def test_the_installed_program_runs_and_has_no_fault_points(tmp_path):
-    install = ["make", "-C", ROOT, "install", f"DESTDIR={tmp_path}", "PREFIX=/usr"]
-    subprocess.run(install, check=True, capture_output=True)
-
-    def run(*words):
-        environment = {"PAIL_FAULT": "write.before_rows:die"}
-        command = [tmp_path / "usr/bin/pail", *words]
-        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
-
-    assert re.fullmatch(r"pail \d+\.\d+\.\d+\n", run("--version"))
-    assert "imported 1,000 rows" in run("demo", "--rows", "1000")

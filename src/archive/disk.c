@@ -25,7 +25,7 @@ static const char *parent_of(const char *path, Arena *arena)
     return arena_string(arena, bytes_of(path, MAX_OF(size, 1)));
 }
 
-/* A new name lasts through a power cut only once its folder has been synced. */
+/* A change of names lasts through a power cut only once its folder has been synced. */
 static Status sync_parent(const char *path, Arena *arena, Error *error)
 {
     int descriptor = open(parent_of(path, arena), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -119,7 +119,31 @@ Status disk_get(const char *path, uint64_t offset, size_t size, Buffer *out, Err
 
 Status disk_remove(const char *path, Error *error)
 {
-    return unlink(path) == 0 || errno == ENOENT ? STATUS_OK : system_failure(error);
+    if (unlink(path) != 0) {
+        return errno == ENOENT ? STATUS_OK : system_failure(error);
+    }
+
+    Arena arena = {.is_small = true};
+    Status status = sync_parent(path, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status listing_failure(const char *path, Error *error)
+{
+    return FAIL(error, "cannot list %s: %s", path, strerror(errno));
+}
+
+static Status visit_entry(const char *path, UrlVisitor *visit, void *context, Error *error)
+{
+    struct stat facts;
+
+    if (lstat(path, &facts) != 0) {
+        return errno == ENOENT ? STATUS_OK : listing_failure(path, error);
+    }
+    return S_ISDIR(facts.st_mode) ? disk_each(path, visit, context, error)
+                                  : visit(context, path, error);
 }
 
 Status disk_each(const char *folder, UrlVisitor *visit, void *context, Error *error)
@@ -129,17 +153,21 @@ Status disk_each(const char *folder, UrlVisitor *visit, void *context, Error *er
     Status status = STATUS_OK;
 
     if (entries == NULL) {
-        return errno == ENOENT ? STATUS_OK
-                               : FAIL(error, "cannot list %s: %s", folder, strerror(errno));
+        return errno == ENOENT ? STATUS_OK : listing_failure(folder, error);
     }
-    for (const struct dirent *entry; status == STATUS_OK && (entry = readdir(entries)) != NULL;
-         arena_rewind(&arena)) {
-        const char *path = arena_printf(&arena, "%s/%s", folder, entry->d_name);
-        struct stat facts;
+    while (status == STATUS_OK) {
+        errno = 0;
+        const struct dirent *entry = readdir(entries);
 
-        if (entry->d_name[0] != '.' && lstat(path, &facts) == 0) {
-            status = S_ISDIR(facts.st_mode) ? disk_each(path, visit, context, error)
-                                            : visit(context, path, error);
+        if (entry == NULL) {
+            status = errno == 0 ? STATUS_OK : listing_failure(folder, error);
+            break;
+        }
+        arena_rewind(&arena);
+        if (entry->d_name[0] != '.') {
+            const char *path = arena_printf(&arena, "%s/%s", folder, entry->d_name);
+
+            status = visit_entry(path, visit, context, error);
         }
     }
     closedir(entries);

@@ -4,6 +4,8 @@
  */
 #include "archive/s3.h"
 
+#include "runtime/memory.h"
+
 #include <curl/curl.h>
 #include <inttypes.h>
 #include <openssl/evp.h>
@@ -285,26 +287,51 @@ Status s3_get(const char *url, uint64_t offset, size_t size, Buffer *out, Error 
     return finish(&transfer, status);
 }
 
-static void add_key(Buffer *query, const char *url)
+static void add_parameter(Buffer *query, const char *start, const char *value)
 {
-    for (const char *next = strchr(url + strlen(S3_SCHEME), '/') + 1; *next != '\0'; next++) {
-        buffer_add(query, *next == '/' ? bytes_of_string("%2F") : bytes_of(next, 1));
-    }
+    char *escaped = memory_check(curl_easy_escape(NULL, value, 0));
+
+    buffer_add_string(query, start);
+    buffer_add_string(query, escaped);
+    curl_free(escaped);
 }
 
-Status s3_list(const char *folder, const char *after, Buffer *urls, bool *more, Error *error)
+/* The parameters are in the order of the alphabet, in which they are signed. */
+static const char *listing_query(const char *prefix, const char *token, Arena *arena)
+{
+    Buffer query = {0};
+
+    if (token != NULL) {
+        add_parameter(&query, "?continuation-token=", token);
+    }
+    buffer_add_string(&query, token != NULL ? "&" : "?");
+    add_parameter(&query, "list-type=2&max-keys=200&prefix=", arena_printf(arena, "%s/", prefix));
+    return buffer_finish_string(&query, arena);
+}
+
+/* A page may be empty and still not be the last. */
+static Status keep_token(Transfer *transfer, bool is_truncated, Buffer *token, Error *error)
+{
+    const char *next = find_element(transfer, "<NextContinuationToken>", "");
+
+    if (is_truncated && next[0] == '\0') {
+        return FAIL(error, "the listing is cut short");
+    }
+    token->size = 0;
+    if (is_truncated) {
+        buffer_add(token, bytes_of(next, strlen(next) + 1));
+    }
+    return STATUS_OK;
+}
+
+Status s3_list(const char *folder, Buffer *token, Buffer *urls, Error *error)
 {
     Transfer transfer = {"GET", folder};
     int bucket_end = (int)(strchr(folder + strlen(S3_SCHEME), '/') - folder);
-    Buffer query = {0};
 
-    buffer_add_string(&query, "?list-type=2&prefix=");
-    add_key(&query, folder);
-    buffer_add_string(&query, after == NULL ? "%2F" : "%2F&start-after=");
-    if (after != NULL) {
-        add_key(&query, after);
-    }
-    transfer.query = buffer_finish_string(&query, &transfer.arena);
+    transfer.query =
+        listing_query(folder + bucket_end + 1, token->size > 0 ? (const char *)token->data : NULL,
+                      &transfer.arena);
 
     Status status = perform(&transfer, error);
     const char *truncated = find_element(&transfer, "<IsTruncated>", NULL);
@@ -321,6 +348,8 @@ Status s3_list(const char *folder, const char *after, Buffer *urls, bool *more, 
             buffer_add(urls, bytes_of(url, strlen(url) + 1));
         }
     }
-    *more = status == STATUS_OK && strcmp(truncated, "true") == 0 && urls->size > 0;
+    if (status == STATUS_OK) {
+        status = keep_token(&transfer, strcmp(truncated, "true") == 0, token, error);
+    }
     return finish(&transfer, status);
 }

@@ -13,7 +13,10 @@ Status s3_put(const char *url, Bytes content, Error *error);
 Status s3_get(const char *url, uint64_t offset, size_t size, Buffer *out, Error *error);
 Status s3_remove(const char *url, Error *error);
 
-/* The next page of a folder's listing: URLs, each with a zero byte. `after` may be NULL. */
-Status s3_list(const char *folder, const char *after, Buffer *urls, bool *more, Error *error);
+/*
+ * The next page of a folder's listing: URLs, each with a zero byte. `token` says where to go on. It
+ * is empty before the first page, and after the last.
+ */
+Status s3_list(const char *folder, Buffer *token, Buffer *urls, Error *error);
 
 #endif

@@ -18,8 +18,7 @@ typedef struct Job {
     uint64_t offset;
     size_t size;
     Buffer *out;
-    const char *after;
-    bool more;
+    Buffer token; /* of a listing */
 } Job;
 
 static bool is_s3(const char *url)
@@ -104,30 +103,29 @@ static Status list(void *argument, Error *error)
 {
     Job *job = argument;
 
-    return s3_list(job->url, job->after, job->out, &job->more, error);
+    return s3_list(job->url, &job->token, job->out, error);
 }
 
 Status vault_each(const char *folder, UrlVisitor *visit, void *context, Error *error)
 {
-    /* Each page is read into one buffer while the other still holds the place to go on from. */
-    Buffer pages[2] = {0};
-    Job job = {folder, .more = true};
-    Status status = STATUS_OK;
+    Buffer page = {0};
+    Job job = {folder, .out = &page};
+    Status status;
 
     if (!is_s3(folder)) {
         return disk_each(folder, visit, context, error);
     }
-    for (size_t turn = 0; status == STATUS_OK && job.more; turn++) {
-        job.out = &pages[turn % 2];
-        job.out->size = 0;
+    do {
+        page.size = 0;
         status = run(list, &job, "list", error);
-        for (size_t next = 0; status == STATUS_OK && next < job.out->size;
-             next += strlen(job.after) + 1) {
-            job.after = (const char *)job.out->data + next;
-            status = visit(context, job.after, error);
+        for (size_t next = 0; status == STATUS_OK && next < page.size;) {
+            const char *url = (const char *)page.data + next;
+
+            status = visit(context, url, error);
+            next += strlen(url) + 1;
         }
-    }
-    buffer_destroy(&pages[0]);
-    buffer_destroy(&pages[1]);
+    } while (status == STATUS_OK && job.token.size > 0);
+    buffer_destroy(&page);
+    buffer_destroy(&job.token);
     return status;
 }

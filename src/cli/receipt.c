@@ -1,5 +1,6 @@
 #include "cli/receipt.h"
 
+#include "archive/vault.h"
 #include "cli/selection.h"
 #include "custody/erasure.h"
 #include "runtime/log.h"
@@ -30,12 +31,38 @@ static json_t *begin(Session *session, const Read *selection)
                                   ));
 }
 
+static Status replace(const json_t *receipt, const char *path, mode_t mode, Error *error)
+{
+    char *whole_path = realpath(path, NULL);
+
+    if (whole_path == NULL) {
+        return FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    }
+
+    char *text = memory_check(json_dumps(receipt, JSON_INDENT(2)));
+    Status status = vault_put(whole_path, bytes_of_string(text), error);
+
+    if (status == STATUS_OK && chmod(whole_path, mode) != 0) {
+        status = FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    }
+    free(text);
+    free(whole_path);
+    return status;
+}
+
+/* An unfinished receipt is the only list of what went, so a file is replaced in one step. */
 static Status save(json_t *receipt, const char *path, Error *error)
 {
-    bool is_written = json_dump_file(receipt, path, JSON_INDENT(2)) == 0;
+    struct stat facts;
+    Status status = STATUS_OK;
 
+    if (lstat(path, &facts) == 0 && S_ISREG(facts.st_mode)) {
+        status = replace(receipt, path, facts.st_mode, error);
+    } else if (json_dump_file(receipt, path, JSON_INDENT(2)) != 0) {
+        status = FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    }
     json_decref(receipt);
-    return is_written ? STATUS_OK : FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    return status;
 }
 
 Status receipt_write_left(Session *session, const Read *selection, Traces left, Error *error)
