@@ -28,5 +28,5 @@ def test_a_sqlite_file_of_format_1(sqlite):
 
     late = event("big", "2024-01-06T00:00:00Z", "late")
     sqlite.load("events", [late])
-    sqlite.run("move", sqlite.move("events")["id"], "rollback", "--yes")
+    sqlite.run("move", 1, "rollback", "--yes")
     assert in_key_order(sqlite.rows("export", "events")) == in_key_order([*rows, late])
