@@ -238,6 +238,15 @@ def test_a_packer_that_slept_brings_no_deleted_row_back(sqlite):
     sleeper.thaw()
     sleeper.finish()
     assert sqlite.rows("export", table) == []
+    assert objects(sqlite) == []
+
+
+def test_an_erase_finds_an_object_that_no_record_names(sqlite):
+    table = filled(sqlite, BIG[:1])
+    sqlite.run(*archiving(sqlite, table))
+    (kept,) = objects(sqlite)
+    stem = kept.name.split(".")
+    kept.with_name(".".join([*stem[:-3], "0" * len(stem[-3]), *stem[-2:]])).write_bytes(b"left")
 
     assert "stray file" in sqlite.run("erase", table, "--tenant", "big", "--check", status=1).stdout
     sqlite.run("erase", table, "--tenant", "big", "--yes")

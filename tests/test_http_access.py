@@ -274,5 +274,5 @@ def test_a_value_cannot_forge_the_record_of_an_act(sqlite):
     with Server(sqlite) as server:
         server.call("DELETE", f"/v1/tables/{table}/events", tenant="a to=2020")
     sqlite.run("erase", table, "--tenant", "a --to 2020", "--yes")
-    acts = " ".join(act["what"] for act in sqlite.rows("audit"))
+    acts = " ".join(act["act"] for act in sqlite.rows("audit"))
     assert 'tenant="a to=2020"' in acts and '--tenant "a --to 2020"' in acts

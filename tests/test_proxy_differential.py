@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import time
 from collections import Counter
 
 import pytest
+from harness import PATIENCE
 from proxies import Proxy, Twins
 from servers import eventually
 from statements import Generator
@@ -60,8 +62,9 @@ class Traffic:
         return db.move(table)["id"]
 
     def beside(self, *words, kill="archive.before_record"):
-        """A command that is killed half-way, and then runs again under traffic."""
-        self.twins.db.kill_at(kill, *words)
+        """A command is killed half-way, unless the proxies do that step, and then runs again."""
+        doomed = self.twins.db.start(*words, "--lease", "1s", fault=f"{kill}:die")
+        assert doomed.popen.wait(PATIENCE) in (0, -signal.SIGKILL)
         command = self.twins.db.start(*words)
         for _ in range(8):
             self.run(15)

@@ -304,7 +304,7 @@ def test_a_proxy_that_was_frozen_does_not_miss_a_migration(proxy):
 def test_what_keeps_it_from_serving_is_named(proxy, sqlite):
     db, free = proxy.db, f"127.0.0.1:{free_port()}"
 
-    assert "cql://" in sqlite.run("serve", status=2).stderr
+    assert "cql://" in sqlite.run("serve", "--cql", free, status=2).stderr
     assert "in use" in db.run("serve", "--cql", f"127.0.0.1:{proxy.port}", status=1).stderr
     assert "HOST:PORT" in db.run("serve", "--cql", "a:b", status=2).stderr
     assert "none.pem" in db.run("serve", "--cql", free, "--cert", "none.pem", status=1).stderr

@@ -118,6 +118,7 @@ def test_all_types_print_and_parse_unharmed(db):
     for table in (from_json, from_csv):
         assert db.run("export", table, "--format", "jsonl").stdout == "".join(lines)
     if db.session:
+        db.run("restore", from_csv)
         plain = fill_plain_table(db, columns, "", lines)
         data = f"{db.keyspace}.{db.backing_tables(from_csv)['data']}"
         ours, theirs = (

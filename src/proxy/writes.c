@@ -157,7 +157,8 @@ static Status gather_and_apply(Exchange *exchange, Error *error)
 
         if (recipe->kind == RECIPE_RELAY &&
             recipe_parse(exchange, recipe, &exchange->arena, &script, error) != STATUS_OK) {
-            return refusal_answer(exchange, recipe, recipe_word_refusal(error, &exchange->arena), error);
+            return refusal_answer(exchange, recipe, recipe_word_refusal(error, &exchange->arena),
+                                  error);
         }
 
         Status status = add_part(&gathering, part, &script, error);

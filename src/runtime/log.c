@@ -17,7 +17,11 @@ void log_enable(void)
 
 json_t *json_of_text(const char *text)
 {
-    json_t *value = text == NULL ? json_null() : json_string(text);
+    if (text == NULL) {
+        return json_null();
+    }
+
+    json_t *value = json_string(text);
 
     if (value == NULL) {
         Buffer printable = {0};

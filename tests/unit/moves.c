@@ -152,7 +152,7 @@ int run_move_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plan_fits_the_target_wherever_it_was_resumed),
         cmocka_unit_test(a_pace_keeps_to_its_rate),
-cmocka_unit_test(a_pace_gives_way_while_its_server_is_busy_unless_it_has_a_rate),
+        cmocka_unit_test(a_pace_gives_way_while_its_server_is_busy_unless_it_has_a_rate),
         cmocka_unit_test(a_pace_holds_back_while_the_database_is_slow_or_times_out),
     };
 
