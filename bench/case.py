@@ -97,7 +97,7 @@ def compare_reads(chart: Chart, pair: Pair) -> None:
         "a reversed read": lambda: f"'large' AND at > {instant()} ORDER BY at ASC",
     }
     for name, make in makers.items():
-        rows = min(50, LARGE // 100_000) if "small" in name else 50
+        rows = min(50, LARGE // 200_000) if "small" in name else 50
         statements = [f"{select}{make()} LIMIT {rows}" for _ in range(WARM_READS)]
         for side in pair:
             for statement in statements:

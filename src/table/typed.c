@@ -62,7 +62,7 @@ Status typed_tenant(const Schema *schema, const char *const *texts, size_t count
     for (size_t i = 0; i < schema->partition_count; i++) {
         bool is_array = array.item_count > 0;
 
-        TRY(parse_value(&schema->columns[i], is_array ? NULL : texts[i],
+        TRY(parse_value(&schema->columns[i], texts[is_array ? 0 : i],
                         is_array ? &array.items[i] : NULL, (ValueParser){arena, *syntax}, &cells[i],
                         error));
     }

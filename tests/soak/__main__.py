@@ -16,7 +16,7 @@ from wire import Wire
 from soak import world
 from soak.doors import TOKEN, CommandDoor, CqlDoor, HttpDoor, Unanswered
 from soak.history import History
-from soak.mishaps import DatabaseMishaps, EmbeddedMishaps, ServerMishaps
+from soak.mishaps import NODES, DatabaseMishaps, EmbeddedMishaps, ServerMishaps
 from soak.traffic import TENANTS, Application, Operator
 from soak.world import DISK, FOLDER, RELEASED, SANITIZED, Server, Store, address_of
 
@@ -82,6 +82,9 @@ class Soak:
         direct, history, servers = Wire(url), History(), []
         direct.query(f"CREATE KEYSPACE app WITH replication = {replication}").ok()
         direct.query(f"CREATE TABLE {store.table} ({EVENTS})").ok()
+        for node in NODES:
+            wire = Wire(f"cql://{address_of(node)}")
+            eventually(lambda wire=wire: wire.query(f"SELECT * FROM {store.table}").error is None)
         store.run("adopt", store.table, *TABLE_OPTIONS, seconds=300)
         self.fill(CqlDoor(url, store.table), history)
 
