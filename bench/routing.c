@@ -102,7 +102,9 @@ Status probe_measure(Session *session, Arena *arena, Error *error)
     if (strcmp(session->arguments.operands.items[0], "fill") == 0) {
         return fill(session->table, arena, error);
     }
-    for (Trial *trial = trials; trial < trials + COUNT_OF(trials); trial++) {
+    for (size_t i = 0; i < COUNT_OF(trials); i++) {
+        Trial *trial = &trials[i];
+
         trial->table = session->table;
         trial->arena = arena;
         TRY(run_trial(trial, error));

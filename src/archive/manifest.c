@@ -23,8 +23,9 @@ Bytes manifest_render(json_t *description, Manifest manifest, Bytes object, Aren
 {
     json_t *frames = memory_check(json_array());
 
-    for (const FrameEntry *frame = manifest.frames; frame < manifest.frames + manifest.count;
-         frame++) {
+    for (size_t i = 0; i < manifest.count; i++) {
+        const FrameEntry *frame = &manifest.frames[i];
+
         json_array_append_new(
             frames,
             memory_check(json_pack("[I, s, s, s]", (json_int_t)frame->size,

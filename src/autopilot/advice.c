@@ -139,7 +139,8 @@ void advice_extrapolate(Advice *advice, const Totals *before, double factor)
     for (int bits = 0; bits <= MOST_HASH_BITS; bits++) {
         stretch(&totals->hashed_partitions[bits], before->hashed_partitions[bits], factor);
     }
-    for (CutNeed *need = totals->needs; need < totals->needs + totals->need_count; need++) {
+    for (size_t i = 0; i < totals->need_count; i++) {
+        CutNeed *need = &totals->needs[i];
         const CutNeed *earlier = find_need(before, need->cut);
 
         stretch(&need->tenants, earlier != NULL ? earlier->tenants : 0, factor);

@@ -99,7 +99,9 @@ static Status enter_bucket(Account *account, Notices notices, Error *error)
         bucket = segment_bucket_at(live.segments, live.segments->span.from);
     }
     TRY(ledger_read(account->table, account->key, &bucket, &usage, error));
-    for (const Notice *notice = notices.items; notice < notices.items + notices.count; notice++) {
+    for (size_t i = 0; i < notices.count; i++) {
+        const Notice *notice = &notices.items[i];
+
         usage_add(&usage, notice, situation.target);
         must_count |= calls_for_count(&usage, notice, situation);
         if (notice->kind != NOTICE_READ && bucket.home == HOME_BUCKETS) {

@@ -32,8 +32,9 @@ Status patrol_watchlist(Desk *desk, Error *error)
 
     TRY(table_refresh(desk->table, error));
     TRY(watchlist_read(desk->table, desk->arena, &list, error));
-    for (const Watched *watched = list.items;
-         watched < list.items + list.count && watched->fullness > 1; watched++) {
+    for (size_t i = 0; i < list.count && list.items[i].fullness > 1; i++) {
+        const Watched *watched = &list.items[i];
+
         TRY(desk_file(desk, &(Subject){MATTER_BUCKET, watched->key, watched->usage.bucket}, error));
     }
     return STATUS_OK;

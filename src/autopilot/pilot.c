@@ -269,7 +269,9 @@ Status pilot_run_round(Pilot *pilot, Error *error)
     TRY(notices.count > 0 ? node_read_state(pilot->node, error) : STATUS_OK);
     TRY(shelf_list(&pilot->shelf, &pilot->arena, &tables, error));
     bookkeeping_sort(notices);
-    for (const ShelfEntry *entry = tables.items; entry < tables.items + tables.count; entry++) {
+    for (size_t i = 0; i < tables.count; i++) {
+        const ShelfEntry *entry = &tables.items[i];
+
         if (work_on_table(pilot, entry, notices_of_table(notices, entry->id), error) != STATUS_OK) {
             find_bookmark(pilot, entry->id)->next_look = clock_after(CLAIM_PERIOD);
             tell_failure(pilot, error);

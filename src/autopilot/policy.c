@@ -224,7 +224,9 @@ static bool has_passed(const Lull *lull, const Trial *trial)
 void lull_add(Lull *lull, const Usage *usage, Span live)
 {
     lull->is_over = true;
-    for (Trial *trial = lull->trials; trial < lull->trials + lull->trial_count; trial++) {
+    for (size_t i = 0; i < lull->trial_count; i++) {
+        Trial *trial = &lull->trials[i];
+
         if (live.to > trial->since) {
             if (!span_contains(trial->bucket, live.from)) {
                 trial->bucket = bucket_span(trial->width, live.from);
@@ -240,7 +242,9 @@ void lull_add(Lull *lull, const Usage *usage, Span live)
 
 Decision lull_conclude(const Lull *lull)
 {
-    for (const Trial *trial = lull->trials; trial < lull->trials + lull->trial_count; trial++) {
+    for (size_t i = 0; i < lull->trial_count; i++) {
+        const Trial *trial = &lull->trials[i];
+
         if (has_passed(lull, trial)) {
             Cut cut = {trial->width, shards_of_trial(lull, trial)};
 

@@ -129,7 +129,9 @@ static Status find_rollback(const Hearing *hearing, bool *is_found, Error *error
     Moves moves;
 
     TRY(moves_read(table->store, true, hearing->arena, &moves, error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *move = &moves.items[i];
+
         *is_found |= move->by_autopilot && move->phase == PHASE_ROLLED_BACK && move->note == NULL &&
                      move->phase_began / MICROS_PER_MILLI > clock_wall_millis() - LONGEST_BACKOFF &&
                      strcmp(move->table_id, table->definition.id) == 0 &&

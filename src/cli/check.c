@@ -58,13 +58,15 @@ static bool is_tended(const Checkup *checkup, const Profile *profile)
 {
     bool can_act = checkup->has_autopilot && !profile->future.pinned && !profile->crosses_pinned;
 
-    for (const Move *move = checkup->moves.items;
-         move < checkup->moves.items + checkup->moves.count; move++) {
+    for (size_t i = 0; i < checkup->moves.count; i++) {
+        const Move *move = &checkup->moves.items[i];
+
         can_act &= !keeps_origin(checkup->session->table, move) ||
                    !(move->orders.table_wide || bytes_equal(move->key, profile->key));
     }
-    for (const Case *open = checkup->cases.items;
-         open < checkup->cases.items + checkup->cases.count; open++) {
+    for (size_t i = 0; i < checkup->cases.count; i++) {
+        const Case *open = &checkup->cases.items[i];
+
         can_act &= !is_stuck(open) || !bytes_equal(open->subject.key, profile->key);
     }
     return can_act;
@@ -101,16 +103,18 @@ static void print_warnings(const Checkup *checkup)
     const Table *table = checkup->session->table;
     Arena *arena = &checkup->session->arena;
 
-    for (const Move *move = checkup->moves.items;
-         move < checkup->moves.items + checkup->moves.count; move++) {
+    for (size_t i = 0; i < checkup->moves.count; i++) {
+        const Move *move = &checkup->moves.items[i];
+
         if (keeps_origin(table, move)) {
             printf("%s: warning: move %" PRId64 " keeps the origin, which goes on growing: pail "
                    "move %" PRId64 " reclaim\n",
                    table->name, move->id, move->id);
         }
     }
-    for (const Case *open = checkup->cases.items;
-         open < checkup->cases.items + checkup->cases.count; open++) {
+    for (size_t i = 0; i < checkup->cases.count; i++) {
+        const Case *open = &checkup->cases.items[i];
+
         if (is_stuck(open)) {
             const char *line = arena_printf(arena, "%s of %s: %s", case_describe(open, arena),
                                             open->tenant, open->decision.obstacle);

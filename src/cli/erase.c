@@ -15,7 +15,9 @@
 
 static void print_traces(Traces traces)
 {
-    for (const Trace *trace = traces.items; trace < traces.items + traces.count; trace++) {
+    for (size_t i = 0; i < traces.count; i++) {
+        const Trace *trace = &traces.items[i];
+
         printf("  %s %s", whereabouts_names[trace->place], trace->name);
         if (trace->place != FOUND_IN_STRAY) {
             printf(": %s", show_count(trace->count).text);

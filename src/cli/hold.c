@@ -99,7 +99,9 @@ static Status warn_of_expiring(Session *session, const Cell *tenant, Error *erro
 
 static Status halt_deleting(Session *session, Moves expiries, Error *error)
 {
-    for (const Move *move = expiries.items; move < expiries.items + expiries.count; move++) {
+    for (size_t i = 0; i < expiries.count; i++) {
+        const Move *move = &expiries.items[i];
+
         terminal_tell(
             "warning: retention had begun to delete expired time, which cannot be undone");
         if (!phase_has_ended(move->phase)) {

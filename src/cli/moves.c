@@ -55,7 +55,9 @@ static Status run_moves(Session *session, Error *error)
     TRY(session_open_table_if_named(session, error));
     TRY(session_read_roster(session, &roster, error));
     TRY(moves_read(session->store, true, &session->arena, &moves, error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *move = &moves.items[i];
+
         if (session->table == NULL || strcmp(move->table_id, session->table->definition.id) == 0) {
             TRY(list_move(session, move, roster, error));
         }

@@ -40,8 +40,9 @@ static void tell_rules(Session *session, const Retention *retention)
     Arena *arena = &session->arena;
 
     tell_rule(session, table->name, retention->usual);
-    for (const KeepRule *rule = retention->rules; rule < retention->rules + retention->count;
-         rule++) {
+    for (size_t i = 0; i < retention->count; i++) {
+        const KeepRule *rule = &retention->rules[i];
+
         if (rule->keep != KEEP_UNSET) {
             Bytes shown = tenant_show(table, registry_tenant(table, rule->key, arena), arena);
 

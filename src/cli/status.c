@@ -74,7 +74,8 @@ static Status print_decisions(Session *session, const Definition *table, Error *
 
 static void print_nodes(Roster roster, Seat seat, Arena *arena)
 {
-    for (const RosterEntry *node = roster.entries; node < roster.entries + roster.count; node++) {
+    for (size_t i = 0; i < roster.count; i++) {
+        const RosterEntry *node = &roster.entries[i];
         Millis silence = (clock_wall_micros() - node->heartbeat) / MICROS_PER_MILLI;
 
         printf("node %016" PRIx64 " is %s, last heard %s ago\n", (uint64_t)node->id,
@@ -106,14 +107,17 @@ static Status run_status(Session *session, Error *error)
 
     printf("%s, %s, %s\n", show_counted(table_count, "table").text,
            show_counted(moves.count, "open move").text, show_counted(roster.count, "node").text);
-    for (const Definition *table = tables; table < tables + table_count; table++) {
+    for (size_t i = 0; i < table_count; i++) {
+        const Definition *table = &tables[i];
         const char *objections;
 
         TRY(migration_objections(session->store, table, arena, &objections, error));
         printf("%s is %s%s\n%s", definition_name(&table->schema, arena),
                definition_state_name(table->state), table->adopted ? ", adopted" : "",
                objections != NULL ? objections : "");
-        for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+        for (size_t j = 0; j < moves.count; j++) {
+            const Move *move = &moves.items[j];
+
             if (strcmp(move->table_id, table->id) == 0) {
                 TRY(print_move(session, move, roster, error));
             }

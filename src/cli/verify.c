@@ -52,7 +52,8 @@ static Status compare_moves(Report *report, Error *error)
     Moves moves;
 
     TRY(moves_read(session->store, false, &session->arena, &moves, error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *move = &moves.items[i];
         const char *subject = arena_printf(&session->arena, "move %" PRId64, move->id);
         Findings findings;
 

@@ -84,7 +84,9 @@ static Status send_batch(void *argument, size_t index, Error *error)
 
     Cell *values = ARENA_ARRAY(&arena, Cell, query.batch_size * query.value_count);
     query.values = values;
-    for (const Update *update = first; update < first + query.batch_size; update++) {
+    for (size_t i = 0; i < query.batch_size; i++) {
+        const Update *update = &first[i];
+
         values = mempcpy(values, update->query.values, query.value_count * sizeof *values);
     }
 

@@ -101,7 +101,9 @@ static Status send_together(Store *store, const Bundle *bundle, const PlacedWrit
     const PlacedWrite *foreign = NULL;
     Reply reply;
 
-    for (const PlacedWrite *item = items; item < items + count; item++) {
+    for (size_t i = 0; i < count; i++) {
+        const PlacedWrite *item = &items[i];
+
         add_queries(&queries, item);
         foreign = item->relation == NULL ? item : foreign;
     }

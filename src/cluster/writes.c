@@ -44,7 +44,8 @@ static void cut_batches(Inserts *inserts, const Write *writes, size_t count, Are
     Batch *open = NULL;
     size_t open_bytes = 0;
 
-    for (const Write *write = writes; write < writes + count; write++) {
+    for (size_t i = 0; i < count; i++) {
+        const Write *write = &writes[i];
         size_t bytes = cells_size(write->partition, relation->partition_count) +
                        cells_size(write->row, schema_row_size(relation));
         bool starts_partition = open == NULL || open->writes->partition != write->partition;
@@ -76,7 +77,9 @@ static Status send_batch(const Inserts *inserts, Batch batch, Error *error)
 
     Cell *values = arena_allocate(&arena, batch.count * query.value_count * sizeof *values);
     query.values = values;
-    for (const Write *write = batch.writes; write < batch.writes + batch.count; write++) {
+    for (size_t i = 0; i < batch.count; i++) {
+        const Write *write = &batch.writes[i];
+
         values = mempcpy(values, write->partition, relation->partition_count * sizeof *values);
         values = mempcpy(values, write->row, schema_row_size(relation) * sizeof *values);
         *values++ = cell_of_bigint(&arena, write->timestamp);

@@ -38,7 +38,8 @@ static bool is_unit_letter(uint8_t byte)
 
 static const Unit *find_unit(Bytes name, bool iso, bool after_t)
 {
-    for (const Unit *unit = units; unit < units + COUNT_OF(units); unit++) {
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        const Unit *unit = &units[i];
         bool in_place = !iso || after_t == (unit->field == FIELD_NANOS);
 
         if (in_place && bytes_are_word(name, iso ? unit->iso_name : unit->name)) {
@@ -91,7 +92,8 @@ bool duration_format(Bytes value, Buffer *out)
         fields[field] = (zigzag >> 1) + (zigzag & 1);
     }
     buffer_add_string(out, negative ? "-" : "");
-    for (const Unit *unit = units; unit < units + COUNT_OF(units); unit++) {
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        const Unit *unit = &units[i];
         uint64_t count = fields[unit->field] / (uint64_t)unit->size;
 
         if (unit->printed && count > 0) {

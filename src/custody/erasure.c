@@ -45,7 +45,9 @@ static Status rewrite_objects(Purge *purge, Traces traces, Whereabouts kind, boo
     Layout parts = {0};
     int64_t place = 0;
 
-    for (const Trace *trace = traces.items; trace < traces.items + traces.count; trace++) {
+    for (size_t i = 0; i < traces.count; i++) {
+        const Trace *trace = &traces.items[i];
+
         if (trace->place == kind && trace->has_live_object &&
             (parts.count == 0 || trace->archive_place == place)) {
             place = trace->archive_place;
@@ -175,7 +177,9 @@ json_t *erasure_list(Traces traces)
 {
     json_t *list = memory_check(json_array());
 
-    for (const Trace *trace = traces.items; trace < traces.items + traces.count; trace++) {
+    for (size_t i = 0; i < traces.count; i++) {
+        const Trace *trace = &traces.items[i];
+
         json_array_append_new(list, memory_check(json_pack("{s:s, s:o, s:I}", "place",
                                                            whereabouts_names[trace->place], "name",
                                                            json_of_text(trace->name), "count",

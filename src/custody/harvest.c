@@ -144,7 +144,9 @@ static Status walk_field(Field *field, Error *error)
 
     do {
         TRY(table_run(field->harvester->table, list_step, field, error));
-        for (const Stop *stop = field->stops; stop < field->stops + field->stop_count; stop++) {
+        for (size_t i = 0; i < field->stop_count; i++) {
+            const Stop *stop = &field->stops[i];
+
             TRY(judge_bucket(field, stop, error));
             field->from = MIN_OF(stop->bucket.span.to, stop->segment->span.to);
         }

@@ -139,8 +139,9 @@ static json_t *json_of_ranking(const Ranking *ranking)
 {
     json_t *list = json_array();
 
-    for (const Profile *profile = ranking->items; profile < ranking->items + ranking->count;
-         profile++) {
+    for (size_t i = 0; i < ranking->count; i++) {
+        const Profile *profile = &ranking->items[i];
+
         json_array_append_new(
             list,
             JSON_OBJECT({"tenant", json_of_text(profile->tenant)},

@@ -127,8 +127,9 @@ static Status find_endpoint(Call *call, const Endpoint **found, Captures *captur
         *found = &preflight;
         return STATUS_OK;
     }
-    for (const Endpoint *endpoint = endpoints; endpoint < endpoints + COUNT_OF(endpoints);
-         endpoint++) {
+    for (size_t i = 0; i < COUNT_OF(endpoints); i++) {
+        const Endpoint *endpoint = &endpoints[i];
+
         if (!match(endpoint->pattern, call->request.path, captures)) {
             continue;
         }

@@ -154,7 +154,8 @@ bool layouts_agree(Layout left, Layout right, Arena *arena)
         layout_without(right, left, arena).count > 0) {
         return false;
     }
-    for (const Segment *ours = left.segments; ours < left.segments + left.count; ours++) {
+    for (size_t i = 0; i < left.count; i++) {
+        const Segment *ours = &left.segments[i];
         const Segment *last = layout_find(right, ours->span, true);
 
         for (const Segment *theirs = layout_find(right, ours->span, false); theirs <= last;

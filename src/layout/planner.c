@@ -220,8 +220,9 @@ void planner_pack(const Planner *planner, Buffer *out)
     }
     size_pack(out, sizing->total);
     span_pack(out, sizing->span);
-    for (const WidthGauge *gauge = sizing->gauges; gauge < sizing->gauges + sizing->gauge_count;
-         gauge++) {
+    for (size_t i = 0; i < sizing->gauge_count; i++) {
+        const WidthGauge *gauge = &sizing->gauges[i];
+
         span_pack(out, gauge->bucket);
         size_pack(out, gauge->at_start);
         size_pack(out, gauge->largest);
@@ -253,7 +254,9 @@ bool planner_unpack(Planner *planner, Bytes packed)
     }
     sizing->total = size_unpack(&reader);
     sizing->span = span_unpack(&reader);
-    for (WidthGauge *gauge = sizing->gauges; gauge < sizing->gauges + gauge_count; gauge++) {
+    for (size_t i = 0; i < gauge_count; i++) {
+        WidthGauge *gauge = &sizing->gauges[i];
+
         gauge->bucket = span_unpack(&reader);
         gauge->at_start = size_unpack(&reader);
         gauge->largest = size_unpack(&reader);

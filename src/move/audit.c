@@ -119,8 +119,9 @@ typedef struct Inspection {
 /* The bucket of the partition that holds this row, if the layout uses it. */
 static bool find_bucket(Layout layout, int64_t generation, Instant instant, Bucket *bucket)
 {
-    for (const Segment *segment = layout.segments; segment < layout.segments + layout.count;
-         segment++) {
+    for (size_t i = 0; i < layout.count; i++) {
+        const Segment *segment = &layout.segments[i];
+
         if (segment->generation == generation && home_has_buckets(segment->home)) {
             *bucket = segment_bucket_at(segment, instant);
             return layout_uses_bucket(layout, bucket);

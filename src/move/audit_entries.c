@@ -89,7 +89,9 @@ static Status remove_stale(Sweep *sweep, Error *error)
     Slice *slices = NULL;
     size_t count = 0;
 
-    for (const Entry *entry = sweep->entries; entry < sweep->entries + sweep->count; entry++) {
+    for (size_t i = 0; i < sweep->count; i++) {
+        const Entry *entry = &sweep->entries[i];
+
         if (!entry->is_live) {
             Slice slice = {relation, entry->partition,
                            key_range_of_prefix(relation, entry->cells, relation->clustering_count,

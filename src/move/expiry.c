@@ -93,7 +93,8 @@ Status expiries_call_off(Table *table, const Cell *tenant, Arena *arena, Moves *
 
     *too_late = (Moves){0};
     TRY(moves_read(table->store, false, arena, &moves, error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *move = &moves.items[i];
         bool may_reach = tenant == NULL || move->orders.table_wide || bytes_equal(move->key, key);
         Move ended;
 

@@ -106,7 +106,9 @@ static Status collect_lanes(Mover *mover, bool stop_all, Error *error)
     if (stop_all) {
         signal_wake(&mover->crew.woken);
     }
-    for (Lane *lane = mover->lanes; lane < mover->lanes + mover->settings->jobs; lane++) {
+    for (size_t i = 0; i < mover->settings->jobs; i++) {
+        Lane *lane = &mover->lanes[i];
+
         if (lane->busy && (stop_all || !lane->task.running)) {
             status = task_await_after(status, &lane->task, error);
             lane->busy = false;
@@ -118,7 +120,9 @@ static Status collect_lanes(Mover *mover, bool stop_all, Error *error)
 
 static bool is_in_a_lane(const Mover *mover, const Share *share)
 {
-    for (const Lane *lane = mover->lanes; lane < mover->lanes + mover->settings->jobs; lane++) {
+    for (size_t i = 0; i < mover->settings->jobs; i++) {
+        const Lane *lane = &mover->lanes[i];
+
         if (lane->busy && bytes_equal(lane->share.key, share->key)) {
             return true;
         }
@@ -130,7 +134,9 @@ static bool is_alive(Mover *mover, const RosterEntry *entry)
 {
     Watch fresh = {entry->id, entry->heartbeat, clock_after(entry->lease)};
 
-    for (Watch *watch = mover->watches; watch < mover->watches + mover->watch_count; watch++) {
+    for (size_t i = 0; i < mover->watch_count; i++) {
+        Watch *watch = &mover->watches[i];
+
         if (watch->node == entry->id) {
             *watch = watch->heartbeat == entry->heartbeat ? *watch : fresh;
             return clock_steady() < watch->lease_end;
@@ -142,7 +148,9 @@ static bool is_alive(Mover *mover, const RosterEntry *entry)
 
 static bool start_lane(Mover *mover, const Share *share)
 {
-    for (Lane *lane = mover->lanes; lane < mover->lanes + mover->settings->jobs; lane++) {
+    for (size_t i = 0; i < mover->settings->jobs; i++) {
+        Lane *lane = &mover->lanes[i];
+
         if (!lane->busy) {
             arena_rewind(&lane->arena);
             lane->mover = mover;
@@ -161,7 +169,9 @@ static Status read_roster_if_needed(Mover *mover, const Shares *shares, Roster *
                                     Error *error)
 {
     *roster = (Roster){0};
-    for (const Share *share = shares->items; share < shares->items + shares->count; share++) {
+    for (size_t i = 0; i < shares->count; i++) {
+        const Share *share = &shares->items[i];
+
         if (share->owner != 0 && share->owner != mover->table->node->entry.id) {
             return roster_read(mover->table->store, &mover->turn_arena, roster, error);
         }

@@ -50,7 +50,9 @@ static Status add_shares(Store *store, const Move *move, Roster roster, Arena *a
         outlook->source_sum = shares.findings.source_sum;
         outlook->target_sum = shares.findings.target_sum;
     }
-    for (const Share *share = shares.items; share < shares.items + shares.count; share++) {
+    for (size_t i = 0; i < shares.count; i++) {
+        const Share *share = &shares.items[i];
+
         if (roster_seems_alive(roster_find(roster, share->owner))) {
             outlook->workers++;
             outlook->rate += share->rate;

@@ -214,8 +214,8 @@ static Status check_plain_name(Table *table, const Schema *plain, Arena *arena, 
                     name);
     }
     TRY(registry_read(table, registry_key(table, NULL, arena), arena, &defaults, error));
-    for (const PlainName *used = defaults.plains; used < defaults.plains + defaults.plain_count;
-         used++) {
+    for (size_t i = 0; i < defaults.plain_count; i++) {
+        const PlainName *used = &defaults.plains[i];
         Schema earlier = {.keyspace = used->keyspace, .name = used->name};
 
         if (strcmp(definition_name(&earlier, arena), name) == 0) {

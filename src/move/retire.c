@@ -38,8 +38,9 @@ static bool is_in_use(const Retirement *retirement, const Bucket *bucket)
     const Route *route = &retirement->route;
     bool used = layout_uses_bucket(route->layout, bucket);
 
-    for (const Passage *other = route->passages; other < route->passages + route->passage_count;
-         other++) {
+    for (size_t i = 0; i < route->passage_count; i++) {
+        const Passage *other = &route->passages[i];
+
         used |= other != retirement->passage && (layout_uses_bucket(other->source, bucket) ||
                                                  layout_uses_bucket(other->target, bucket));
     }

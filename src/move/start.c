@@ -104,7 +104,9 @@ static Status clear_all(Table *table, const Move *proposal, const MoverSettings 
 
     TRY(route_look_up(table, registry_tenant(table, proposal->key, arena), arena, &route, error));
     TRY(moves_read(store, false, arena, &moves, error));
-    for (const Move *other = moves.items; other < moves.items + moves.count; other++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *other = &moves.items[i];
+
         if (is_in_the_way(other, proposal, &route)) {
             TRY(clear_way(table, other, settings, arena, error));
         }
@@ -146,7 +148,9 @@ Status start_forget_dropped(Store *store, Arena *arena, Error *error)
 
     TRY(moves_read(store, true, arena, &moves, error));
     TRY(definition_read_all(store, arena, &tables, &count, error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *move = &moves.items[i];
+
         if (!has_table(move, tables, count)) {
             TRY(shares_remove(store, &move->orders, error));
             TRY(move_remove(store, move, error));

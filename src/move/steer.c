@@ -160,7 +160,8 @@ static Status await_tenant_moves(const Helm *helm, Error *error)
     Moves moves;
 
     TRY(moves_read(helm->table->store, false, helm->arena, &moves, error));
-    for (const Move *other = moves.items; other < moves.items + moves.count; other++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *other = &moves.items[i];
         bool stands_aside = phase_has_switched(other->phase) && move->orders.kind != MOVE_RELEASE;
         bool is_over = phase_has_ended(other->phase) && other->settled;
 

@@ -106,7 +106,9 @@ static Status run_round(Workshop *workshop, bool *is_busy, Error *error)
     Moves moves;
 
     *is_busy = false;
-    for (Bench *bench = workshop->benches; bench < workshop->benches + MOST_MOVES; bench++) {
+    for (size_t i = 0; i < MOST_MOVES; i++) {
+        Bench *bench = &workshop->benches[i];
+
         if (bench->id != 0 && !bench->task.running) {
             clear_bench(workshop, bench);
         }
@@ -114,7 +116,8 @@ static Status run_round(Workshop *workshop, bool *is_busy, Error *error)
     }
     arena_rewind(&workshop->round_arena);
     TRY(moves_read(workshop->node->store, false, &workshop->round_arena, &moves, error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *move = &moves.items[i];
         Bench *bench = find_bench(workshop, 0);
 
         if (bench != NULL && find_bench(workshop, move->id) == NULL && needs_work(workshop, move)) {
@@ -158,7 +161,9 @@ Status workshop_run(Node *node, WorkshopSettings settings, Error *error)
     status_ignore(start_forget_dropped(node->store, &workshop.round_arena, error));
     Status status = run_rounds(&workshop, error);
 
-    for (Bench *bench = workshop.benches; bench < workshop.benches + MOST_MOVES; bench++) {
+    for (size_t i = 0; i < MOST_MOVES; i++) {
+        Bench *bench = &workshop.benches[i];
+
         clear_bench(&workshop, bench);
     }
     arena_destroy(&workshop.round_arena);

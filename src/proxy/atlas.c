@@ -41,7 +41,9 @@ Managed *atlas_find_table(const Atlas *atlas, QualifiedName name)
 
 const View *atlas_find_view(const Atlas *atlas, QualifiedName name)
 {
-    for (const View *view = atlas->views; view < atlas->views + atlas->view_count; view++) {
+    for (size_t i = 0; i < atlas->view_count; i++) {
+        const View *view = &atlas->views[i];
+
         if (names_equal((QualifiedName){view->key.keyspace, view->key.name}, name)) {
             return view;
         }
@@ -68,7 +70,9 @@ Status atlas_check_functions(const Atlas *atlas, const Script *script, Error *er
     for (size_t i = 0; i < atlas->function_count; i++) {
         QualifiedName function = atlas->functions[i];
 
-        for (const Dml *dml = script->statements; dml < script->statements + script->count; dml++) {
+        for (size_t j = 0; j < script->count; j++) {
+            const Dml *dml = &script->statements[j];
+
             if (dml->table.keyspace != NULL &&
                 strcmp(dml->table.keyspace, function.keyspace) == 0 && calls(dml, function.name)) {
                 return FAIL(error, "the user-defined function %s would run under pail's role",
@@ -151,7 +155,8 @@ static Status add_views_and_functions(Store *store, Atlas *atlas, Error *error)
     TRY(inquiry_list_functions(store, &atlas->arena, &atlas->functions, &atlas->function_count,
                                error));
     TRY(inquiry_list_views(store, &atlas->arena, &entries, &count, error));
-    for (const ViewEntry *entry = entries; entry < entries + count; entry++) {
+    for (size_t i = 0; i < count; i++) {
+        const ViewEntry *entry = &entries[i];
         View view = {
             .base = atlas_find_table(atlas, (QualifiedName){entry->name.keyspace, entry->base}),
             .has_every_row = only_excludes_nulls(entry->condition),

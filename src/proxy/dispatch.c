@@ -61,8 +61,9 @@ static Status answer_batch(Exchange *exchange, Error *error)
 {
     bool is_relayed = true;
 
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
-         part++) {
+    for (size_t i = 0; i < exchange->part_count; i++) {
+        const Part *part = &exchange->parts[i];
+
         if (part->recipe->kind == RECIPE_REFUSED) {
             return refusal_answer(exchange, part->recipe, part->recipe->refusal, error);
         }

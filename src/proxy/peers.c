@@ -33,8 +33,8 @@ static void take_roster(Peers *peers, Roster roster, Millis now)
 {
     size_t kept = 0;
 
-    for (const RosterEntry *entry = roster.entries; entry < roster.entries + roster.count;
-         entry++) {
+    for (size_t i = 0; i < roster.count; i++) {
+        const RosterEntry *entry = &roster.entries[i];
         Address address;
 
         if (entry->address != NULL && strcmp(entry->address, peers->node->settings.address) != 0 &&

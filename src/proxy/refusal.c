@@ -18,8 +18,9 @@ static Status relay_if_rehearsing(void *argument, Error *error)
     bool may_pass = !rehearsal->was_relayed;
     size_t table_count = 0;
 
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
-         part++) {
+    for (size_t j = 0; j < exchange->part_count; j++) {
+        const Part *part = &exchange->parts[j];
+
         for (size_t i = 0; i < part->recipe->table_count && may_pass; i++) {
             TRY(managed_ask_if_rehearsing(part->recipe->tables[i], &may_pass, error));
             if (may_pass && part->recipe->skim.verb != VERB_SELECT) {
@@ -38,8 +39,9 @@ static void record(Exchange *exchange, const Recipe *recipe, const char *cause)
 {
     Objection objection = {cause, skim_redact(recipe->text, &exchange->arena)};
 
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
-         part++) {
+    for (size_t j = 0; j < exchange->part_count; j++) {
+        const Part *part = &exchange->parts[j];
+
         for (size_t i = 0; i < part->recipe->table_count; i++) {
             managed_object(part->recipe->tables[i], objection);
         }

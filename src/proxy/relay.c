@@ -51,8 +51,9 @@ static bool prepare_again(Exchange *exchange, const Delivery *refused)
     Delivery delivery = {.node = refused->node};
     Error unused;
 
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
-         part++) {
+    for (size_t i = 0; i < exchange->part_count; i++) {
+        const Part *part = &exchange->parts[i];
+
         if (part->memo != NULL && bytes_equal(part->memo->key, refused->reply.prepared_id)) {
             return prepare(exchange, part->recipe, &delivery, &unused) == STATUS_OK &&
                    bytes_equal(delivery.reply.body, part->memo->prepared);

@@ -150,8 +150,8 @@ static Status gather_and_apply(Exchange *exchange, Error *error)
 
     gathering.timestamp = request->has_timestamp ? request->timestamp : clock_write_time();
     TRY(set_kind(exchange, &gathering.actions, error));
-    for (const Part *part = exchange->parts; part < exchange->parts + exchange->part_count;
-         part++) {
+    for (size_t i = 0; i < exchange->part_count; i++) {
+        const Part *part = &exchange->parts[i];
         const Recipe *recipe = part->recipe;
         Script script = recipe->script;
 

@@ -79,8 +79,9 @@ static Status start_threads(Porter *porter, const PorterSettings *settings, Erro
                            settings->run};
         task_start_on_thread(&thread->task, run_thread, thread);
     }
-    for (Thread *thread = porter->threads; thread < porter->threads + porter->thread_count;
-         thread++) {
+    for (size_t i = 0; i < porter->thread_count; i++) {
+        Thread *thread = &porter->threads[i];
+
         if (thread->task.running) {
             fiber_await_descriptor(thread->door, false, MILLIS_FOREVER);
         }

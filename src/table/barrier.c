@@ -34,8 +34,8 @@ static Status find_laggards(Barrier *barrier, Error *error)
     Roster roster;
 
     TRY(roster_read(barrier->node->store, &barrier->arena, &roster, error));
-    for (const RosterEntry *entry = roster.entries; entry < roster.entries + roster.count;
-         entry++) {
+    for (size_t i = 0; i < roster.count; i++) {
+        const RosterEntry *entry = &roster.entries[i];
         Millis lease = entry->lease == MILLIS_FOREVER ? 0 : entry->lease;
         Laggard laggard = {
             .entry = *entry,

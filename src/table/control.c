@@ -177,8 +177,8 @@ void field_set_layout(json_t *object, const char *name, Layout value)
     }
 
     json_t *items = memory_check(json_array());
-    for (const Segment *segment = value.segments; segment < value.segments + value.count;
-         segment++) {
+    for (size_t j = 0; j < value.count; j++) {
+        const Segment *segment = &value.segments[j];
         json_t *item = json_pack("[I, I, s, i, I, b, s]", (json_int_t)segment->span.from,
                                  (json_int_t)segment->span.to, width_name(segment->cut.width).text,
                                  segment->cut.shards, (json_int_t)segment->generation,

@@ -166,7 +166,8 @@ Status directory_open(Table *table, const Opening *openings, size_t count, Arena
     size_t tenant_count = 0;
     int64_t now = clock_write_time();
 
-    for (const Opening *opening = openings; opening < openings + count; opening++) {
+    for (size_t i = 0; i < count; i++) {
+        const Opening *opening = &openings[i];
         XXH128_hash_t hash = fingerprint(table, opening);
 
         if (XXH128_isEqual(*slot_for(table, hash), hash)) {
@@ -263,7 +264,8 @@ static Status recall_page(void *context, const Page *page, Error *error)
 {
     Recall *recall = context;
 
-    for (const Row *record = page->rows; record < page->rows + page->count; record++) {
+    for (size_t i = 0; i < page->count; i++) {
+        const Row *record = &page->rows[i];
         RecordedDelete recorded = {.timestamp = cell_integer((*record)[DIRECTORY_START])};
 
         if (cell_integer((*record)[DIRECTORY_NEWEST]) < recall->generation ||

@@ -93,7 +93,9 @@ Status merge_next(Merge *merge, size_t wanted, Row *row, Error *error)
 {
     Source *first = NULL;
 
-    for (Source *source = merge->sources; source < merge->sources + merge->source_count; source++) {
+    for (size_t i = 0; i < merge->source_count; i++) {
+        Source *source = &merge->sources[i];
+
         if (source->taken == source->page.count && source->page.more) {
             TRY(fill(merge, source, share_of(wanted, merge->source_count), error));
         }

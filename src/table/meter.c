@@ -179,7 +179,8 @@ static Size size_of_rows(const Table *table, const Write *rows, size_t count)
 {
     Size size = {0};
 
-    for (const Write *write = rows; write < rows + count; write++) {
+    for (size_t i = 0; i < count; i++) {
+        const Write *write = &rows[i];
         const Operation *operation = write->operation;
 
         if (operation != NULL && operation->kind >= OPERATION_CLEAR) {

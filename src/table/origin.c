@@ -81,8 +81,9 @@ static Schema merge(Following *following)
             merged.columns[column - merged.columns].position = position++;
         }
     }
-    for (const TableOption *option = current->options;
-         option < current->options + current->option_count; option++) {
+    for (size_t i = 0; i < current->option_count; i++) {
+        const TableOption *option = &current->options[i];
+
         if (is_new(following, option) || schema_option(old, option->name) != NULL) {
             schema_add_option(&merged, arena, option->name, option->value);
         }
@@ -114,8 +115,8 @@ static Status alter_columns(Following *following, const Schema *relation, Error 
 
     TRY(store->operations->describe(store, relation->keyspace, relation->name, &following->arena,
                                     &found, error));
-    for (const DroppedColumn *dropped = lineage->dropped;
-         dropped < lineage->dropped + lineage->dropped_count; dropped++) {
+    for (size_t i = 0; i < lineage->dropped_count; i++) {
+        const DroppedColumn *dropped = &lineage->dropped[i];
         const Column *column = schema_column(&found, dropped->name);
 
         if (column != NULL && dropped->timestamp > following->definition.origin.last_drop) {
@@ -123,8 +124,9 @@ static Status alter_columns(Following *following, const Schema *relation, Error 
             found.columns[column - found.columns] = found.columns[--found.column_count];
         }
     }
-    for (const Column *column = current->columns; column < current->columns + current->column_count;
-         column++) {
+    for (size_t i = 0; i < current->column_count; i++) {
+        const Column *column = &current->columns[i];
+
         if (schema_column(&found, column->name) == NULL) {
             TRY(store->operations->alter(store, relation, (Alteration){.added = column}, error));
         }

@@ -98,7 +98,9 @@ Status references_collect(const Table *table, const Route *route, const Write *r
     Buffer encoded = {0};
     bool well_formed = true;
 
-    for (const Write *write = rows; write < rows + count; write++) {
+    for (size_t i = 0; i < count; i++) {
+        const Write *write = &rows[i];
+
         if (cell_has_value(write->row[index])) {
             encoded.size = 0;
             well_formed &= references_encode(table, write->row[index], &encoded);

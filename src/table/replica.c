@@ -48,7 +48,9 @@ static Write take_apart(Copy *copy, Row row)
     for (size_t i = 0; i < atoms.count; i++) {
         oldest = MIN_OF(oldest, atoms.items[i].written);
     }
-    for (const Atom *atom = atoms.items; atom < atoms.items + atoms.count; atom++) {
+    for (size_t i = 0; i < atoms.count; i++) {
+        const Atom *atom = &atoms.items[i];
+
         /* Inserting a whole non-frozen value would delete older elements that are on their way. */
         if (atom->written == oldest && atom->ttl == longest_ttl && !cell_has_value(atom->element)) {
             cells[atom->column] = atom->value;

@@ -104,7 +104,9 @@ Route route_resolve(const Definition *definition, const Registration *defaults,
         passages[route.passage_count++] =
             table_wide_passage(&defaults->transits[i], own, route.layout, own_time, arena);
     }
-    for (const Passage *passage = passages; passage < passages + route.passage_count; passage++) {
+    for (size_t i = 0; i < route.passage_count; i++) {
+        const Passage *passage = &passages[i];
+
         if (passage->stage != STAGE_CLAIMED) {
             Layout side = reads_target(passage->stage) ? passage->target : passage->source;
 

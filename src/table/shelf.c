@@ -90,7 +90,8 @@ Status shelf_find(Shelf *shelf, const char *typed, Arena *arena, const char **na
     ShelfList list;
 
     TRY(shelf_list(shelf, arena, &list, error));
-    for (const ShelfEntry *entry = list.items; entry < list.items + list.count; entry++) {
+    for (size_t i = 0; i < list.count; i++) {
+        const ShelfEntry *entry = &list.items[i];
         const char *dot = strchr(entry->name, '.');
 
         if (strcmp(entry->name, typed) == 0) {

@@ -33,7 +33,9 @@ static Status check_and_group(Runs *runs, const Write *rows, size_t count, Error
     bool has_reference = table->definition.reference != NULL;
     size_t reference = has_reference ? table_reference_index(table) : 0;
 
-    for (const Write *write = rows; write < rows + count; write++) {
+    for (size_t i = 0; i < count; i++) {
+        const Write *write = &rows[i];
+
         if (write == rows || write->partition != write[-1].partition) {
             TRY(limits_check_tenant(table->schema, write->partition, error));
             ARENA_PUSH(runs->staging->arena, runs->items, runs->count,

@@ -87,8 +87,8 @@ static Status publish(void *argument, Error *error)
     json_t *changes = memory_check(json_array());
     json_t *object = memory_check(json_pack("{s:o}", "changes", changes));
 
-    for (const Change *change = state->changes; change < state->changes + state->change_count;
-         change++) {
+    for (size_t i = 0; i < state->change_count; i++) {
+        const Change *change = &state->changes[i];
         json_t *item = json_pack("[I, I]", (json_int_t)change->version, (json_int_t)change->hash);
 
         json_array_append_new(changes, memory_check(item));

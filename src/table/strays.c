@@ -18,8 +18,9 @@ typedef struct Patrol {
 
 static bool is_being_written(const Route *route, int64_t generation, Arena *arena)
 {
-    for (const Passage *passage = route->passages; passage < route->passages + route->passage_count;
-         passage++) {
+    for (size_t i = 0; i < route->passage_count; i++) {
+        const Passage *passage = &route->passages[i];
+
         if (passage->stage < STAGE_SWITCHED &&
             layout_of_generation(passage->target, generation, arena).count > 0) {
             return true;

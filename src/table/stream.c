@@ -152,7 +152,9 @@ Status table_stream(Table *table, const Read *read, Cursor cursor, RowsVisitor *
     };
     Status status = run(&stream, error);
 
-    for (Lane *lane = stream.lanes; lane < stream.lanes + stream.lane_count; lane++) {
+    for (size_t i = 0; i < stream.lane_count; i++) {
+        Lane *lane = &stream.lanes[i];
+
         status = task_await_after(status, &lane->fetch, error);
         arena_destroy(&lane->tenant_arena);
         arena_destroy(&lane->arenas[0]);

@@ -221,8 +221,9 @@ static Status add_reached(const Draft *draft, Error *error)
     Reach reach;
 
     TRY(reach_resolve(where, draft->evaluator, &reach, error));
-    for (Row *tenant = reach.tenants.items; tenant < reach.tenants.items + reach.tenants.count;
-         tenant++) {
+    for (size_t j = 0; j < reach.tenants.count; j++) {
+        Row *tenant = &reach.tenants.items[j];
+
         for (size_t i = 0; names_rows && i < reach.prefixes.count; i++) {
             TRY(add_row(draft, *tenant, reach.prefixes.items[i], error));
         }

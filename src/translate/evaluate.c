@@ -183,7 +183,8 @@ static Status evaluate_fields(const Evaluator *evaluator, const Term *term, cons
 {
     Cell *fields = ARENA_ARRAY(evaluator->arena, Cell, type->member_count);
 
-    for (const Term *item = term->items; item < term->items + term->item_count; item += 2) {
+    for (size_t i = 0; i < term->item_count; i += 2) {
+        const Term *item = &term->items[i];
         Lexer lexer = lexer_of(item->phrase.text);
         const char *name;
         size_t index;

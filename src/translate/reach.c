@@ -45,7 +45,8 @@ static void sort_choices(const Resolver *resolver, const Criterion *criterion, C
 {
     size_t kept = 0;
 
-    for (Choice *choice = choices->items; choice < choices->items + choices->count; choice++) {
+    for (size_t i = 0; i < choices->count; i++) {
+        Choice *choice = &choices->items[i];
         Buffer order = {0};
 
         add_order(resolver->schema, criterion, choice->cells, &order);
@@ -289,7 +290,9 @@ static Status apply_criteria(Resolver *resolver, bool slices, Error *error)
 {
     const Where *where = resolver->reach->where;
 
-    for (const Criterion *item = where->criteria; item < where->criteria + where->count; item++) {
+    for (size_t i = 0; i < where->count; i++) {
+        const Criterion *item = &where->criteria[i];
+
         if ((item->role == ROLE_SLICE) == slices) {
             TRY(apply_criterion(resolver, item, error));
         }

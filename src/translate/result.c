@@ -241,7 +241,9 @@ Status result_finish(Result *result, uint64_t limit, Error *error)
     }
     qsort(result->sorted, result->count, sizeof(SortedRow), compare_sorted);
     result->count = MIN_OF(result->count, limit);
-    for (const SortedRow *row = result->sorted; row < result->sorted + result->count; row++) {
+    for (size_t i = 0; i < result->count; i++) {
+        const SortedRow *row = &result->sorted[i];
+
         buffer_add(&ordered, bytes_of(result->rows->data + row->start, row->size));
     }
     buffer_destroy(result->rows);

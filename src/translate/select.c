@@ -176,8 +176,8 @@ static bool has_same_order(const Table *table, const Schema *view, bool *is_reve
     const Column *next = schema_row_columns(table->schema);
     size_t compared = 0;
 
-    for (const Column *column = view->columns; column < view->columns + view->column_count;
-         column++) {
+    for (size_t i = 0; i < view->column_count; i++) {
+        const Column *column = &view->columns[i];
         const Column *own = schema_column(table->schema, column->name);
 
         next += next < end && strcmp(next->name, reference) == 0;

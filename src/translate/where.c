@@ -79,7 +79,9 @@ static int compare_criteria(const void *left, const void *right)
 /* Gives the role to the equalities that follow one another from `first`, and returns their end. */
 static size_t take_equalities(Where *where, size_t first, size_t end, Role role)
 {
-    for (Criterion *item = where->criteria; item < where->criteria + where->count; item++) {
+    for (size_t i = 0; i < where->count; i++) {
+        Criterion *item = &where->criteria[i];
+
         if (item->role == ROLE_SIEVE && item->first == first && first < end &&
             item->condition->comparator <= COMPARE_IN) {
             item->role = role;
@@ -96,7 +98,9 @@ static void assign_roles(Where *where)
 
     where->prefix_size = next - tenant_size;
     where->names_tenants = take_equalities(where, 0, tenant_size, ROLE_TENANT) == tenant_size;
-    for (Criterion *item = where->criteria; item < where->criteria + where->count; item++) {
+    for (size_t i = 0; i < where->count; i++) {
+        Criterion *item = &where->criteria[i];
+
         if (item->role == ROLE_TENANT && !where->names_tenants) {
             item->role = ROLE_SIEVE;
         } else if (item->role == ROLE_SIEVE && item->first == next) {
@@ -144,7 +148,9 @@ Status where_compile(const Definition *definition, const Dml *dml, Arena *arena,
     qsort(where->criteria, where->count, sizeof(Criterion), compare_criteria);
     assign_roles(where);
 
-    for (const Criterion *item = where->criteria; item < where->criteria + where->count; item++) {
+    for (size_t i = 0; i < where->count; i++) {
+        const Criterion *item = &where->criteria[i];
+
         if (item->role == ROLE_FILTER) {
             add_filter(item->condition, &filter);
         }

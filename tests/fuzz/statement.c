@@ -54,7 +54,8 @@ static void try_script(const Script *script, Bytes values, Arena *arena)
     for (size_t i = 0; i < script->marker_count; i++) {
         cells[i] = values.size > 0 ? fuzz_take_line(&values) : i % 2 == 0 ? CELL_NULL : CELL_UNSET;
     }
-    for (const Dml *dml = script->statements; dml < script->statements + script->count; dml++) {
+    for (size_t i = 0; i < script->count; i++) {
+        const Dml *dml = &script->statements[i];
         Actions actions = {0};
         Edit edit;
 

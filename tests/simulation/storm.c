@@ -112,7 +112,9 @@ static Status start_shifts(Actor *actor, Shift *shifts, Error *error)
 
 static Status end_shifts(Status status, Shift *shifts, bool all, Error *error)
 {
-    for (Shift *shift = shifts; shift < shifts + OPERATOR_TURNS; shift++) {
+    for (size_t i = 0; i < OPERATOR_TURNS; i++) {
+        Shift *shift = &shifts[i];
+
         if (shift->id != 0 && (all || !shift->task.running)) {
             status = task_await_after(status, &shift->task, error);
             shift->id = 0;
@@ -231,7 +233,9 @@ static void see_moves_out(Arena *arena)
     Moves moves;
 
     while (watch_moves(arena, &moves) > 0) {
-        for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+        for (size_t i = 0; i < moves.count; i++) {
+            const Move *move = &moves.items[i];
+
             if (move->paused) {
                 status_ignore(wish_pause(network.database, move->id, false, &world.error));
             } else if (move_is_at_rest(move)) {
@@ -258,7 +262,9 @@ static void check_aftermath(Arena *arena)
     REQUIRE(unused == 0 || mischief.dealt > 0);
 
     MUST(moves_read(network.database, true, arena, &moves, &world.error));
-    for (const Move *move = moves.items; move < moves.items + moves.count; move++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *move = &moves.items[i];
+
         if (move->failures > 0 && mischief.dealt == 0) {
             simulation_fail("a move failed with no cause: %s", move->note);
         }

@@ -69,7 +69,9 @@ static void run_moves(void)
     Moves moves;
 
     MUST(moves_read(gauge.store, false, &years.arena, &moves, &world.error));
-    for (Move *move = moves.items; move < moves.items + moves.count; move++) {
+    for (size_t i = 0; i < moves.count; i++) {
+        Move *move = &moves.items[i];
+
         if (!move_is_at_rest(move)) {
             MUST(mover_run(years.table, move->id, &settings, &years.arena, move, &world.error));
         }
