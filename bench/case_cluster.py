@@ -94,7 +94,8 @@ def repair(side: str, table: str) -> tuple[float, float]:
 
 
 def compare_repair(chart: Chart) -> None:
-    replication = "{'class': 'NetworkTopologyStrategy', 'replication_factor': 3}"
+    # In an ALTER, replication_factor leaves alone a data centre that has replicas already.
+    replication = "{'class': 'NetworkTopologyStrategy', 'datacenter1': 3}"
     measure(cqlsh(f"ALTER KEYSPACE bench WITH replication = {replication}"))
     measure(cqlsh(f"CREATE TABLE bench.plain ({data.COLUMNS}) {data.ORDER}"))
     data.create_table(CLUSTER, "events")
