@@ -5,6 +5,8 @@ JOBS ?= $(shell nproc)
 WERROR ?= OFF
 FUZZ_RUNS ?= 30000
 MINUTES ?= 20
+# How far clang-tidy follows the paths of one function. Its own limit, 225000, takes a quarter of an hour.
+ANALYZER_NODES ?= 25000
 
 VENV := build/venv
 C_FILES = $(wildcard src/*/*.[ch] tests/*/*.[ch] bench/*.[ch] packaging/*.c)
@@ -66,7 +68,7 @@ lint: packages-lint $(VENV)/ready
 	@cmake -S . -B build/lint -DPAIL_TESTING=ON -DPAIL_FUZZING=ON -DCMAKE_C_COMPILER=clang >/dev/null
 	scripts/check-includes
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 scripts/tidy build/lint
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 scripts/tidy build/lint $(ANALYZER_NODES)
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy

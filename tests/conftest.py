@@ -17,7 +17,7 @@ THREADED = ("test_proxy_", "test_http_", "test_autopilot", "test_archive")
 def pytest_collection_modifyitems(items):
     for item in items:
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
-        needs_one = {"cluster", "secured", "servers"} & set(item.fixturenames)
+        needs_one = {"cluster", "servers"} & set(item.fixturenames)
         if needs_one or "cassandra" in parameters.values():
             item.add_marker("cluster")
         if item.path.name.startswith(THREADED):
