@@ -29,7 +29,10 @@ def cluster(tmp_path_factory):
     with ExitStack() as stack:
         url = os.environ.get("PAIL_TEST_CLUSTER")
         if not url:
-            url = stack.enter_context(LocalCassandra(tmp_path_factory.mktemp("cassandra"))).url
+            # A full cache drops a new statement at once, and the plain table could not answer.
+            roomy = ["--setting", "prepared_statements_cache_size: 200MiB"]
+            server = LocalCassandra(tmp_path_factory.mktemp("cassandra"), options=roomy)
+            url = stack.enter_context(server).url
 
         session = connect(url)
         stack.callback(session.cluster.shutdown)

@@ -75,7 +75,7 @@ def test_a_driver_stays_on_the_proxy_through_a_restart(cassandra, language):
 
         assert client.stdout.readline().split() == list(map(str, range(200)))
         assert direct_clients(db) <= before
-        client.communicate("\n")
+        client.communicate("\n", timeout=PATIENCE)
     assert client.returncode == 0
     assert len(db.rows("partitions", table)) == 29
 

@@ -5,16 +5,17 @@ import socket
 import struct
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import lz4.block
 import pytest
 import snappy
 import xxhash
+from harness import EVENTS, Database
 from proxies import Proxy, free_port
 from samples import skewed_events
-from servers import eventually
+from servers import LocalCassandra, eventually
 from wire import (
     EXECUTE,
     INVALID,
@@ -167,13 +168,26 @@ def test_the_oldest_prepared_statements_make_room(proxy, table):
     assert wire.call(EXECUTE, short(ids[-1]) + parameters()).rows
 
 
+@pytest.fixture
+def cramped(tmp_path):
+    """A proxy of a database with the smallest cache of prepared statements that is usual."""
+    options = ["--setting", "prepared_statements_cache_size: 10MiB"]
+    with (
+        LocalCassandra(tmp_path / "cassandra", options=options) as server,
+        closing(Database(tmp_path, ["--db", server.url], "app")) as database,
+    ):
+        database.create(EVENTS, "--replication", 1)
+        with Proxy(database) as proxy:
+            yield proxy
+
+
 @pytest.mark.slow
-def test_a_batch_goes_through_though_the_database_cannot_keep_its_statements(proxy):
+def test_a_batch_goes_through_though_the_database_cannot_keep_its_statements(cramped):
     """Its 700 forms are more than the database's whole cache holds."""
     names = [f"c{number}" for number in range(700)]
     declared = ", ".join(f"{name} int" for name in names)
-    table = proxy.db.create(f"t int, at date, {declared}, PRIMARY KEY (t, at)")
-    where, wire = "WHERE t = 1 AND at = '2024-01-01'", proxy.wire()
+    table = cramped.db.create(f"t int, at date, {declared}, PRIMARY KEY (t, at)")
+    where, wire = "WHERE t = 1 AND at = '2024-01-01'", cramped.wire()
     cleared = (", ".join(names[: index + 1]) for index in range(len(names)))
     wire.query(f"UPDATE {table} SET c0 = 1, c699 = 1 {where}").ok()
 

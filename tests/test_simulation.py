@@ -61,7 +61,10 @@ def test_processes_are_killed_and_frozen_at_every_fault_point():
     sources = [f"src/table/{name}.c" for name in ("write", "staging", "read", "erase", "directory")]
     points = scan_sources(r'FAULT_POINT\("([\w.]+)"', "src/move/*.c", *sources)
 
-    assert set(points) <= set(json.loads(simulate("sweep", FIRST_SEED, 1))["points"])
+    # The simulation has no archives and no retention: test_custody.py kills at their points.
+    simulated = {point for point in points if not point.startswith(("archive.", "expiry."))}
+
+    assert simulated <= set(json.loads(simulate("sweep", FIRST_SEED, 1))["points"])
 
 
 @pytest.mark.parametrize("tenant_count", [200, pytest.param(10_000, marks=pytest.mark.slow)])

@@ -81,6 +81,7 @@ def test_a_schema_file_as_people_write_it(db):
         ("t text PRIMARY KEY, at timestamp", "", "no clustering column"),
         ("t text, at timestamp", "", "no PRIMARY KEY"),
         (f"t text, at timestamp, {KEY}", "WITH COMPACT STORAGE", "COMPACT STORAGE"),
+        (f"t text, at timestamp, {KEY}", "WITH comment = “pasted”", "not '“'"),
         (f"t text, at timestamp, {KEY}", "; CREATE INDEX ON x (at)", "would stay empty"),
         (f"t text, at timestamp, {KEY}", "; DROP TABLE x", "expected CREATE TABLE"),
         (f"t text,\nat timestamp\n{KEY}", "", "line 3: expected a comma"),

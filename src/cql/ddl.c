@@ -2,6 +2,8 @@
 
 #include "runtime/utf8.h"
 
+#include <ctype.h>
+
 typedef struct Parser {
     Lexer lexer;
     TypeScope scope;
@@ -33,6 +35,7 @@ static bool is_next(const Parser *parser, const char *text)
 /*
  * Takes tokens up to the statement's end, an unmatched closing bracket, or `stop` outside any
  * brackets. Gives them without comments, so that they can stand inside another statement.
+ * Outside quotes CQL is ASCII.
  */
 static Status take_tokens(Parser *parser, const char *stop, const char **text)
 {
@@ -44,7 +47,7 @@ static Status take_tokens(Parser *parser, const char *stop, const char **text)
            (depth > 0 || !is_next(parser, stop))) {
         depth += is_next(parser, "{") || is_next(parser, "(");
         depth -= is_next(parser, "}") || is_next(parser, ")");
-        if (depth < 0 || is_next(parser, "create")) {
+        if (depth < 0 || is_next(parser, "create") || !isascii(lexer->token.text.data[0])) {
             break;
         }
         buffer_add_string(&taken, taken.size > 0 ? " " : "");

@@ -122,6 +122,7 @@ static TokenKind skip_token(Reader *reader)
         return TOKEN_WORD;
     }
     reader_take(reader, 1);
+    reader_take_while(reader, utf8_is_continuation);
     return TOKEN_SYMBOL;
 }
 

@@ -9,6 +9,11 @@ bool utf8_is_valid(Bytes text)
     return u8_check(text.data, text.size) == NULL;
 }
 
+bool utf8_is_continuation(uint8_t byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
+
 void utf8_add(Buffer *buffer, uint32_t code_point)
 {
     enum { LONGEST = 4 };
@@ -56,7 +61,7 @@ Excerpt utf8_excerpt(Bytes text)
     bool cut = shown.size > size;
 
     if (cut) {
-        while ((shown.data[size] & 0xc0) == 0x80) {
+        while (utf8_is_continuation(shown.data[size])) {
             size--;
         }
         shown.size = size;

@@ -5,6 +5,7 @@
 #include "runtime/buffer.h"
 
 bool utf8_is_valid(Bytes text);
+bool utf8_is_continuation(uint8_t byte);
 void utf8_add(Buffer *buffer, uint32_t code_point);
 
 /* How many terminal columns the text takes. */

@@ -39,3 +39,4 @@ for await (const row of await client.execute(select, ["a"], { prepare: true, fet
 console.log(ids.join(" "));
 await input.next();
 await client.shutdown();
+process.exit(); // a reconnection that was under way can outlive the shutdown
