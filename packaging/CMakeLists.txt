@@ -17,10 +17,15 @@ install(DIRECTORY ../docs ../examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pail.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pail.bash RENAME pail
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES pail.service DESTINATION lib/systemd/system)
+# The unit names the program by the prefix, which is known only when installing.
+install(CODE "configure_file(\"${CMAKE_CURRENT_SOURCE_DIR}/pail.service.in\"
+                             \"${CMAKE_CURRENT_BINARY_DIR}/pail.service\" @ONLY)")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/pail.service DESTINATION lib/systemd/system)
 install(FILES sysusers.conf RENAME pail.conf DESTINATION lib/sysusers.d)
 
 set(CPACK_GENERATOR DEB)
+set(CPACK_SET_DESTDIR ON)
+set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The pail project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "keeps the partitions of tenant-and-time tables small")

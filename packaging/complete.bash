@@ -7,15 +7,21 @@ _pail() {
         if [[ -z $command && -z $is_value && -n $word && -n ${_pail_options[$word]+known} ]]; then
             command=$word
         fi
-        is_value=${word:+${_pail_values[$word]-}}
+        # Bash makes three words of --format=csv.
+        [[ $word == = ]] || is_value=${word:+${_pail_values[$word]-}}
     done
+    [[ $current == = ]] && current=''
 
     if [[ -n $is_value ]]; then
         [[ $is_value == *'|'* ]] && candidates=${is_value//|/ }
     elif [[ $current == -* ]]; then
         candidates="${command:+${_pail_options[$command]}} $_pail_general_options"
-    elif [[ -z $command && $previous != = ]]; then
-        candidates=${!_pail_options[*]}
+    elif [[ -z $command ]]; then
+        candidates="${!_pail_options[*]} help"
+    elif [[ $command == move && $previous != move ]]; then
+        candidates='pause resume rollback reclaim mend'
+    elif [[ $previous == nodes ]]; then
+        candidates=evict
     fi
     mapfile -t COMPREPLY < <(compgen -W "$candidates" -- "$current")
 }

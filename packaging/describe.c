@@ -22,8 +22,11 @@ static void print_troff(const char *text)
     }
 }
 
-static void print_man_options(OptionSet set)
+/* NULL for the general ones. */
+static void print_man_options(const Command *command)
 {
+    OptionSet set = command != NULL ? command->options : GENERAL_OPTIONS;
+
     for (Option option = 0; option < OPTION_COUNT; option++) {
         const OptionSpec *spec = &option_specs[option];
 
@@ -37,7 +40,7 @@ static void print_man_options(OptionSet set)
         fputs("\\-\\-", stdout);
         print_troff(spec->name);
         printf("\\fR \\fI%s\\fR\n", spec->value_name != NULL ? spec->value_name : "");
-        print_troff(spec->help);
+        print_troff(command_option_help(command, option));
         putchar('\n');
     }
 }
@@ -49,7 +52,7 @@ static void print_man_command(const Command *command)
     putchar('\n');
     print_troff(command->description);
     putchar('\n');
-    print_man_options(command->options);
+    print_man_options(command);
     puts(".PP\n.EX");
     print_troff(command->examples);
     puts("\n.EE");
@@ -68,13 +71,25 @@ static void print_man_page(void)
          "The table still answers as the plain one would.\n"
          ".SH OPTIONS\n"
          "These apply to every command.");
-    print_man_options(GENERAL_OPTIONS);
+    print_man_options(NULL);
     puts(".SH COMMANDS");
     for (const Command *const *command = commands; *command != NULL; command++) {
         print_man_command(*command);
     }
     puts(".SH EXIT STATUS\n"
          "0 for success, also when no row was found; 1 for failure; 2 for misuse.\n"
+         ".SH ENVIRONMENT\n"
+         ".TP\n.B PAIL_DB\nThe database, where \\-\\-db is not given.\n"
+         ".TP\n.B PAIL_PASSWORD\nThe password of the user that it names.\n"
+         ".TP\n.B TMPDIR\nWhere temporary files go.\n"
+         ".TP\n.B AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN\n"
+         "The credentials for archives in S3.\n"
+         ".TP\n.B AWS_REGION, AWS_ENDPOINT_URL, AWS_CA_BUNDLE\nWhere that store is, and whom to "
+         "trust.\n"
+         ".SH FILES\n"
+         ".TP\n.I /etc/default/pail\n"
+         "Sets PAIL_DB, PAIL_PASSWORD and PAIL_OPTIONS for the systemd unit.\n"
+         ".TP\n.I /var/lib/pail/pail.db\nThe unit's database, unless that is set.\n"
          ".SH SEE ALSO\n"
          "The manual, in \\fIshare/doc/pail\\fR under the prefix where pail is installed.");
 }

@@ -46,6 +46,8 @@ def unpacked(package, tmp_path_factory):
 def test_make_install(tmp_path):
     run("make", "-C", ROOT, "install", f"DESTDIR={tmp_path}", "PREFIX=/opt/pail")
 
+    unit = (tmp_path / "opt/pail/lib/systemd/system/pail.service").read_text()
+    assert "ExecStart=/opt/pail/bin/pail serve" in unit
     assert_main_job(tmp_path / "opt/pail", tmp_path)
 
 
@@ -75,7 +77,10 @@ def test_the_man_page_has_every_command_and_option(unpacked):
         ("--db work re", ["release", "restore", "retain"]),
         ("export events --f", ["--format", "--from"]),
         ("export events --format j", ["jsonl"]),
+        ("export events --format = j", ["jsonl"]),
+        ("export events --format =", ["csv", "jsonl", "table"]),
         ("export events --wid", []),
+        ("move 1 r", ["reclaim", "resume", "rollback"]),
     ],
 )
 def test_completion(unpacked, typed, offered):
@@ -88,9 +93,8 @@ def test_completion(unpacked, typed, offered):
 
 def test_systemd_accepts_the_unit(unpacked, tmp_path):
     unit = (unpacked / "lib/systemd/system/pail.service").read_text()
-    (tmp_path / "pail.service").write_text(
-        unit.replace("=pail serve", f"={unpacked}/bin/pail serve")
-    )
+    assert "ExecStart=/usr/bin/pail serve" in unit
+    (tmp_path / "pail.service").write_text(unit.replace("=/usr/", f"={unpacked}/"))
 
     verdict = run("systemd-analyze", "verify", "--man=no", tmp_path / "pail.service")
 

@@ -12,9 +12,18 @@ typedef struct Command {
     const char *examples;
     size_t fewest_operands;
     size_t most_operands;
-    OptionSet options; /* beside the general ones */
+    OptionSet options;                   /* beside the general ones */
+    const char *own_helps[OPTION_COUNT]; /* of options that mean something else here */
     Status (*run)(Session *session, Error *error);
 } Command;
+
+/* The command is NULL for a general option. */
+static inline const char *command_option_help(const Command *command, Option option)
+{
+    const char *own = command != NULL ? command->own_helps[option] : NULL;
+
+    return own != NULL ? own : option_specs[option].help;
+}
 
 #define RANGE_OPTIONS (WITH(FROM) | WITH(TO) | WITH(TIME_FORMAT) | WITH(TIMEZONE))
 #define LIST_OPTIONS (WITH(FORMAT) | WITH(SPREADSHEET_SAFE))

@@ -15,8 +15,11 @@ typedef struct Invocation {
     bool lost_reader;
 } Invocation;
 
-static void print_options(OptionSet set)
+/* NULL for the general ones. */
+static void print_options(const Command *command)
 {
+    OptionSet set = command != NULL ? command->options : GENERAL_OPTIONS;
+
     for (Option option = 0; option < OPTION_COUNT; option++) {
         const OptionSpec *spec = &option_specs[option];
         char letter[] = {'-', spec->letter, ',', ' ', '\0'};
@@ -25,7 +28,7 @@ static void print_options(OptionSet set)
         if (options_have(set, option)) {
             snprintf(usage, sizeof usage, "%s--%s %s", spec->letter != '\0' ? letter : "",
                      spec->name, spec->value_name != NULL ? spec->value_name : "");
-            printf("  %-*s %s\n", OPTION_COLUMN_WIDTH, usage, spec->help);
+            printf("  %-*s %s\n", OPTION_COLUMN_WIDTH, usage, command_option_help(command, option));
         }
     }
 }
@@ -38,7 +41,7 @@ static void print_overview(void)
         printf("  %-12s %s\n", (*command)->name, (*command)->summary);
     }
     puts("\noptions of every command:");
-    print_options(GENERAL_OPTIONS);
+    print_options(NULL);
     puts("\nexamples:\n"
          "  pail demo\n"
          "  pail import events log.csv --tenant-column customer --time-column at\n"
@@ -50,7 +53,7 @@ static void print_help(const Command *command)
 {
     printf("usage: pail %s %s\n\n%s\n\noptions:\n", command->name, command->synopsis,
            command->description);
-    print_options(command->options);
+    print_options(command);
     printf("  and those of every command, such as --db: see pail --help\n\nexamples:\n%s\n",
            command->examples);
 }

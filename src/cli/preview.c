@@ -14,14 +14,18 @@ static void add_grant(const char *right, const char *keyspace, const char *table
     buffer_add_string(text, ";\n");
 }
 
+static void add_use(const char *keyspace, const char *table, const char *role, Buffer *text)
+{
+    add_grant("SELECT", keyspace, table, role, text);
+    add_grant("MODIFY", keyspace, table, role, text);
+}
+
 void preview_print_tables(Session *session, const Definition *definition)
 {
-    static const char *const rights[] = {"SELECT", "MODIFY"};
     const char *keyspace = definition->schema.keyspace;
     const char *control = session->store->control_keyspace;
     Relations relations = relations_of(definition, &session->arena);
-    const Schema *tables[] = {&definition->schema, &relations.data, &relations.directory,
-                              &relations.references};
+    const Schema *tables[] = {&relations.data, &relations.directory, &relations.references};
     size_t table_count = COUNT_OF(tables) - (definition->reference == NULL);
     TopologySettings address = {.user = "pail"};
     Buffer text = {0};
@@ -31,18 +35,23 @@ void preview_print_tables(Session *session, const Definition *definition)
     status_ignore(cluster_parse_url(session_database(session), &session->arena, &address, &unused));
 
     buffer_add_string(&text, "-- The tables beside the origin, which pail adopt makes:\n");
-    for (size_t i = 1; i < table_count; i++) {
+    for (size_t i = 0; i < table_count; i++) {
         schema_render_table(tables[i], &text);
         buffer_add_string(&text, ";\n");
     }
-    buffer_add_string(&text, "\n-- The grants that pail's role needs:\n");
+    buffer_add_string(&text,
+                      "\n-- The grants that pail's role needs. Make the control keyspace first,\n"
+                      "-- or let pail make it with CREATE ON ALL KEYSPACES:\n");
     add_grant("CREATE", keyspace, NULL, address.user, &text);
     add_grant("CREATE", control, NULL, address.user, &text);
-    for (size_t right = 0; right < COUNT_OF(rights); right++) {
-        add_grant(rights[right], control, NULL, address.user, &text);
-        for (size_t i = 0; i < table_count; i++) {
-            add_grant(rights[right], keyspace, tables[i]->name, address.user, &text);
-        }
+    add_use(control, NULL, address.user, &text);
+    add_use(keyspace, definition->schema.name, address.user, &text);
+
+    buffer_add_string(
+        &text, "\n-- A role that did not itself adopt the table needs these too. They can be\n"
+               "-- given after the adoption, which puts an id in the names:\n");
+    for (size_t i = 0; i < table_count; i++) {
+        add_use(keyspace, tables[i]->name, address.user, &text);
     }
     puts(buffer_finish_string(&text, &session->arena));
 }

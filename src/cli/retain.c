@@ -159,10 +159,9 @@ const Command retain_command = {
     .synopsis = "TABLE [--tenant V] [--keep 400d|forever|default] [--dry-run]",
     .summary = "set how long rows are kept, and drop the buckets that may go",
     .description =
-        "--keep sets the table's retention, or a tenant's own, and asks before rows go. It then "
-        "drops\n"
-        "the buckets whose time has all expired, and those that are empty. Servers do the same on\n"
-        "a schedule. --dry-run lists those buckets, and sets nothing.",
+        "--keep sets the table's retention, or a tenant's own, and asks before rows go. It then\n"
+        "drops the buckets whose time has all expired, and those that are empty. Servers do the\n"
+        "same on a schedule. --dry-run lists those buckets, and sets nothing.",
     .examples = "  pail retain events --keep 400d --dry-run\n"
                 "  pail retain events --tenant acme --keep forever\n"
                 "  pail retain events",
@@ -170,5 +169,6 @@ const Command retain_command = {
     .most_operands = 1,
     .options = WITH(TENANT) | WITH(KEEP) | WITH(DRY_RUN) | WITH(MAX_RATE) | WITH(JOBS) |
                LIST_OPTIONS | WITH(YES),
+    .own_helps[OPTION_KEEP] = "how long rows are retained (for ever, until it is set)",
     .run = run_retain,
 };

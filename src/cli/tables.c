@@ -184,6 +184,9 @@ static Status run_drop(Session *session, Error *error)
     /* A worker may be changing one of its moves just now: the next pail work clears that away. */
     status_ignore(start_forget_dropped(session->store, &session->arena, error));
     printf("dropped %s\n", name.full_name);
+    if (keep_origin && session_is_on_cluster(session)) {
+        terminal_tell("its origin stays, as a plain table of that name");
+    }
     return STATUS_OK;
 }
 
