@@ -1,6 +1,7 @@
 """Runs and times commands, and prints results beside their targets."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -93,6 +94,12 @@ def cassandra(*options: str) -> Iterator[None]:
 
 def nodetool(*words: str | Path, node: int = 1) -> str:
     return subprocess.check_output([*CASSANDRA, "nodetool", str(node), *words], text=True)
+
+
+def database_pauses() -> list[int]:
+    """The milliseconds of each collection of garbage so far that Cassandra found worth logging."""
+    log = (NODES / "node1/log").read_text()
+    return [int(millis) for millis in re.findall(r"GC in (\d+)ms", log)]
 
 
 def table_figure(table: str, label: str, node: int = 1) -> int:

@@ -12,7 +12,18 @@ from pathlib import Path
 from statistics import median
 
 from bench import data
-from bench.measure import BUILD, CLUSTER, PAIL, PORT, SCRATCH, Command, cassandra, judge, measure
+from bench.measure import (
+    BUILD,
+    CLUSTER,
+    PAIL,
+    PORT,
+    SCRATCH,
+    Command,
+    cassandra,
+    database_pauses,
+    judge,
+    measure,
+)
 from bench.peers import cqlsh, settle
 
 ROUNDS = 5
@@ -177,10 +188,13 @@ def read_during_move(door: Door) -> None:
     while phase() != "copying":
         time.sleep(0.2)
 
+    earlier_pauses = len(database_pauses())
     millis = load(door, shape, 30, quarter).p99_micros / 1000
+    print(f"  the database's long pauses meanwhile, in ms: {database_pauses()[earlier_pauses:]}")
     if phase() not in ("copying", "verifying"):
         raise RuntimeError("the move did not last as long as the reads")
     judge(f"p99 at {quarter} a second during a move, ms", millis, "under 24", millis < 24)
+    print(f"{'saturation during the move, a second':<44}{load(door, shape, 5).rate:7.0f}")
 
 
 def run() -> None:

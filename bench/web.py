@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import subprocess
 import time
@@ -73,15 +74,14 @@ def post(body: bytes) -> int:
         return int(json.load(answer)["written"])
 
 
-def write_batches() -> None:
-    source = data.skewed(data.MILLION)
+def write_batches(name: str, source: Path) -> None:
     with open(source) as file:
         lines = (json.dumps(row) + "\n" for row in csv.DictReader(file))
         bodies = list(iter(lambda: "".join(islice(lines, BATCH_SIZE)).encode(), b""))
 
     ratios = []
     for number in range(3):
-        imported, posted = SCRATCH / f"imported{number}.db", SCRATCH / f"posted{number}.db"
+        imported, posted = (SCRATCH / f"{side}-{source.stem}-{number}.db" for side in ("in", "out"))
         data.create_table(imported, "events")
         data.create_table(posted, "events")
         import_seconds = measure([PAIL, "import", "events", source, "--db", imported]).seconds
@@ -95,14 +95,16 @@ def write_batches() -> None:
         )
         ratios.append(import_seconds / seconds)
     ratio = sorted(ratios)[1]
-    judge("rate of batches / import's", ratio, "at least 0.5", ratio >= 0.5)
+    judge(f"{name}: rate of batches / import's", ratio, "at least 0.5", ratio >= 0.5)
 
 
 def run() -> None:
-    write_batches()
+    write_batches("one tenant", data.one_tenant("wide", data.MILLION, data.START_OF_2025))
+    write_batches("2,000 tenants", data.skewed(data.MILLION))
     database = SCRATCH / "large.db"
     data.create_table(database, "events")
     source = data.one_tenant("large", 10 * data.MILLION, data.START_OF_2025)
     measure([PAIL, "import", "events", source, "--db", database])
+    os.sync()
     read_latest(database)
     export_slowly(database)

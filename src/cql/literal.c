@@ -4,6 +4,7 @@
 #include "runtime/utf8.h"
 
 #include <ctype.h>
+#include <endian.h>
 
 typedef struct Parser {
     Reader reader;
@@ -37,6 +38,39 @@ static bool accept(Parser *parser, char symbol)
 static bool is_plain_in_string(uint8_t byte)
 {
     return byte != '"' && byte != '\\' && byte >= ' ';
+}
+
+/* Sets the top bit of the word's first byte that is not plain, and of no byte before it. */
+static uint64_t mark_special(uint64_t word)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t quotes = (word ^ ones * '"') - ones;
+    uint64_t backslashes = (word ^ ones * '\\') - ones;
+    uint64_t controls = word - ones * ' ';
+
+    return (quotes | backslashes | controls) & ~word & ones << 7;
+}
+
+/* Most of JSON is strings, so this looks at eight bytes at once. */
+static Bytes take_plain(Reader *reader)
+{
+    Bytes rest = reader->rest;
+    size_t size = 0;
+    uint64_t word;
+
+    for (; size + sizeof word <= rest.size; size += sizeof word) {
+        memcpy(&word, rest.data + size, sizeof word);
+
+        uint64_t marks = mark_special(le64toh(word));
+
+        if (marks != 0) {
+            return reader_take(reader, size + (size_t)__builtin_ctzll(marks) / 8);
+        }
+    }
+    while (size < rest.size && is_plain_in_string(rest.data[size])) {
+        size++;
+    }
+    return reader_take(reader, size);
 }
 
 static uint32_t read_code_unit(Parser *parser)
@@ -94,7 +128,7 @@ static Status parse_json_string(Parser *parser, Bytes *text)
 {
     Reader *reader = &parser->reader;
 
-    *text = reader_take_while(reader, is_plain_in_string);
+    *text = take_plain(reader);
     if (reader_accept(reader, '"')) {
         return STATUS_OK;
     }
@@ -103,7 +137,7 @@ static Status parse_json_string(Parser *parser, Bytes *text)
     buffer_add(&parser->scratch, *text);
     while (reader_accept(reader, '\\')) {
         TRY(parse_escape(parser));
-        buffer_add(&parser->scratch, reader_take_while(reader, is_plain_in_string));
+        buffer_add(&parser->scratch, take_plain(reader));
     }
     *text = arena_copy(parser->arena, buffer_bytes(&parser->scratch));
     return reader_accept(reader, '"') ? STATUS_OK : expected(parser, "a closing quote");
@@ -181,7 +215,7 @@ static bool is_number_byte(uint8_t byte)
 /* Python's encoder also writes NaN and Infinity. */
 static bool is_json_word(Bytes word)
 {
-    static const char *const names[] = {"true", "false", "null", "NaN", "Infinity", "-Infinity"};
+    static const char *const names[] = {"true", "false", "NaN", "Infinity", "-Infinity"};
     Reader reader = reader_of(word);
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -201,6 +235,10 @@ static Status parse_word(Parser *parser, Literal *literal)
     Reader before = parser->reader;
     Bytes word = reader_take_while(&parser->reader, is_word_byte);
 
+    if (bytes_equal(word, bytes_of_string("null"))) {
+        literal->kind = LITERAL_NULL;
+        return STATUS_OK;
+    }
     if (word.size == 0 || (!parser->allows_cql && !is_json_word(word))) {
         parser->reader = before;
         return expected(parser, "a value");
@@ -260,7 +298,7 @@ void json_add_string(Buffer *out, Bytes text)
 
     buffer_add_byte(out, '"');
     for (;;) {
-        buffer_add(out, reader_take_while(&reader, is_plain_in_string));
+        buffer_add(out, take_plain(&reader));
         if (reader.rest.size == 0) {
             break;
         }

@@ -22,7 +22,7 @@ enum {
     WIDEST_WINDOW = 128,
     LARGE_ANSWER = 256 * KIB,
     FULL_OUTBOX = 1 * MIB,
-    MOST_EXCHANGES = 256, /* of one worker */
+    MOST_EXCHANGES = 192, /* of one worker */
 };
 
 static void hang_up(Caller *caller)
