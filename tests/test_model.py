@@ -277,9 +277,13 @@ class Scenario:
         self.db.run("verify", self.table)
 
 
-@pytest.mark.parametrize("time_kind", ["timestamp", "timeuuid", "snowflake"])
-def test_pail_answers_as_a_plain_table(db, time_kind):
-    Scenario(db, time_kind, FIRST_SEED).run()
+def test_pail_answers_as_a_plain_table(db):
+    Scenario(db, "timestamp", FIRST_SEED).run()
+
+
+@pytest.mark.parametrize("time_kind", ["timeuuid", "snowflake"])
+def test_pail_answers_as_a_plain_table_whose_time_is_an_id(sqlite, time_kind):
+    Scenario(sqlite, time_kind, FIRST_SEED).run()
 
 
 @pytest.mark.slow
