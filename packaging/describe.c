@@ -25,7 +25,7 @@ static void print_troff(const char *text)
 /* NULL for the general ones. */
 static void print_man_options(const Command *command)
 {
-    OptionSet set = command != NULL ? command->options : GENERAL_OPTIONS;
+    OptionSet set = command_options(command);
 
     for (Option option = 0; option < OPTION_COUNT; option++) {
         const OptionSpec *spec = &option_specs[option];

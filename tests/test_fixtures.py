@@ -1,11 +1,16 @@
 """What an earlier pail has stored opens whole. A fixture is never made anew: a new format adds one.
 
 Format 1 has a tenant with narrowed and sharded time, a move that keeps its source, two erasures, a
-hold and a rule of retention.
+hold and a rule of retention. Archive 1 has cells of several write times, and rows that were
+changed, added and erased once their time was archived.
 """
 
 import csv
 import gzip
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
 from pathlib import Path
 
 from harness import in_key_order
@@ -13,6 +18,7 @@ from samples import event
 from servers import ROOT
 
 FIXTURES = ROOT / "tests/fixtures"
+MADE_IN = "/tmp/pail-fixture"  # the folder that the fixture's records name
 
 
 def test_a_sqlite_file_of_format_1(sqlite):
@@ -30,3 +36,21 @@ def test_a_sqlite_file_of_format_1(sqlite):
     sqlite.load("events", [late])
     sqlite.run("move", 1, "rollback", "--yes")
     assert in_key_order(sqlite.rows("export", "events")) == in_key_order([*rows, late])
+
+
+def test_an_archive_of_format_1(sqlite, tmp_path):
+    folder = tmp_path / "unpacked"
+    with tarfile.open(FIXTURES / "archive-1.tar.gz") as packed:
+        packed.extractall(folder)
+    with closing(sqlite3.connect(folder / "pail.db")) as database, database:
+        relocate = "UPDATE pail_control SET value = CAST(replace(value, ?, ?) AS BLOB)"
+        database.execute(f"{relocate} WHERE scope GLOB 'archives/*'", (MADE_IN, str(folder)))
+    (folder / "pail.db").rename(sqlite.options[1])
+    lines = (folder / "expected.jsonl").read_text().splitlines()
+    rows = in_key_order(json.loads(line) for line in lines)
+
+    assert in_key_order(sqlite.rows("export", "events")) == rows
+    sqlite.run("verify", "events")
+    sqlite.run("restore", "events", "--yes")
+    assert not list(folder.rglob("*.zst"))
+    assert in_key_order(sqlite.rows("export", "events")) == rows

@@ -114,7 +114,7 @@ MOVE_SAFEGUARDS = {
     ),
     "a delete is not replayed in later generations": (
         "table/directory.c",
-        " && bucket->generation <= deletion->newest_generation",
+        " || bucket->generation > deletion->newest_generation",
         "",
         "not_replayed_in_a_later_generation",
     ),

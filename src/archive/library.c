@@ -89,7 +89,7 @@ static Status load_manifest(const Object *object, Volume *volume, Buffer *text, 
     return STATUS_OK;
 }
 
-static Status decode_frame(LineCodec *codec, Bytes packed, Volume *volume, Error *error)
+static Status decode_frame(Decoder *decoder, Bytes packed, Volume *volume, Error *error)
 {
     unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
     uint8_t *text = size > LARGEST_FRAME_TEXT ? NULL : arena_allocate(&volume->arena, size);
@@ -102,7 +102,7 @@ static Status decode_frame(LineCodec *codec, Bytes packed, Volume *volume, Error
         Bytes line = bytes_of(rest.data, end != NULL ? (size_t)(end + 1 - rest.data) : rest.size);
         ColdRow row;
 
-        TRY(line_decode(codec, line, &volume->arena, &row, error));
+        TRY(decoder_read(decoder, line, &row, error));
         ARENA_PUSH(&volume->arena, volume->rows, volume->row_count, row);
         rest = bytes_after(rest, line.size);
     }
@@ -113,16 +113,16 @@ static Status load_frame(const Library *library, const Object *object, const Fra
                          Volume *volume, Buffer *packed, Error *error)
 {
     const char *url = arena_printf(&volume->arena, "%s" OBJECT_SUFFIX, object->stem);
-    LineCodec codec = {library->schema, object->dropped, object->dropped_count};
+    Decoder decoder = {library->schema, &volume->arena, object->dropped, object->dropped_count};
 
     TRY(vault_get(url, frame->offset, frame->size, packed, error));
     if (XXH3_64bits(packed->data, packed->size) != frame->hash) {
         return FAIL(error, "%s is damaged: a frame's checksum is not its manifest's", url);
     }
 
-    Status status = decode_frame(&codec, buffer_bytes(packed), volume, error);
+    Status status = decode_frame(&decoder, buffer_bytes(packed), volume, error);
 
-    line_codec_destroy(&codec);
+    decoder_destroy(&decoder);
     TRY_IN(status, error, "%s", url);
     return STATUS_OK;
 }

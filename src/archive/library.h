@@ -2,7 +2,7 @@
 #ifndef PAIL_ARCHIVE_LIBRARY_H
 #define PAIL_ARCHIVE_LIBRARY_H
 
-#include "archive/line.h"
+#include "archive/decoder.h"
 
 typedef struct Library Library;
 typedef struct Volume Volume;

@@ -9,30 +9,23 @@
 #include "cql/value_parse.h"
 #include "store/atom.h"
 
-typedef struct ColdRow {
-    Row cells;       /* stamped */
-    int64_t read_at; /* the second from which its TTLs count; 0 if it has none */
-} ColdRow;
+#define WRITTEN_NAME "pail_written"
+#define EXACT_NAME "pail_exact"
 
-/* Starts zeroed, but for the first three. */
-typedef struct LineCodec {
+/* Starts zeroed, but for the schema. */
+typedef struct LineEncoder {
     const Schema *schema;
-    const char *const *dropped; /* columns whose old values are to be passed over */
-    size_t dropped_count;
-
     Arena scratch;
     ValueParser parser;
     Buffer exact;
-} LineCodec;
+} LineEncoder;
 
-void line_codec_destroy(LineCodec *codec);
+void line_encoder_destroy(LineEncoder *encoder);
 
 /* Fails if the table has a column of one of the two names. */
 Status line_check_schema(const Schema *schema, Error *error);
 
-void line_encode(LineCodec *codec, const Cell *tenant, Row row, int64_t read_at, Buffer *out);
-
-/* The row lives in the arena, and borrows from the line. */
-Status line_decode(LineCodec *codec, Bytes line, Arena *arena, ColdRow *row, Error *error);
+/* `read_at` is the second from which the row's TTLs count, or 0 if it has none. */
+void line_encode(LineEncoder *encoder, const Cell *tenant, Row row, int64_t read_at, Buffer *out);
 
 #endif

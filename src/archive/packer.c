@@ -15,7 +15,7 @@
 enum { FRAME_TEXT = 256 * KIB, COMPRESSION_LEVEL = 6 };
 
 struct Packer {
-    LineCodec codec;
+    LineEncoder encoder;
     const Cell *tenant;
     Arena arena;
     Manifest manifest;
@@ -42,7 +42,7 @@ void packer_free(Packer *packer)
     if (packer->descriptor >= 0) {
         close(packer->descriptor);
     }
-    line_codec_destroy(&packer->codec);
+    line_encoder_destroy(&packer->encoder);
     arena_destroy(&packer->arena);
     buffer_destroy(&packer->text);
     buffer_destroy(&packer->last);
@@ -77,7 +77,7 @@ static Status end_frame(Packer *packer, Error *error)
 
 Status packer_add(Packer *packer, const Row *rows, size_t count, Error *error)
 {
-    const Schema *schema = packer->codec.schema;
+    const Schema *schema = packer->encoder.schema;
     int64_t now = clock_wall_micros() / MICROS_PER_SECOND;
 
     for (size_t i = 0; i < count; i++) {
@@ -88,7 +88,7 @@ Status packer_add(Packer *packer, const Row *rows, size_t count, Error *error)
         if (packer->text.size == 0) {
             packer->first = arena_copy(&packer->arena, buffer_bytes(&packer->last));
         }
-        line_encode(&packer->codec, packer->tenant, rows[i], now, &packer->text);
+        line_encode(&packer->encoder, packer->tenant, rows[i], now, &packer->text);
         if (packer->text.size >= FRAME_TEXT) {
             TRY(end_frame(packer, error));
         }

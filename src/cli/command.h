@@ -17,7 +17,12 @@ typedef struct Command {
     Status (*run)(Session *session, Error *error);
 } Command;
 
-/* The command is NULL for a general option. */
+/* The command is NULL for the general options, here and below. */
+static inline OptionSet command_options(const Command *command)
+{
+    return command != NULL ? command->options : GENERAL_OPTIONS;
+}
+
 static inline const char *command_option_help(const Command *command, Option option)
 {
     const char *own = command != NULL ? command->own_helps[option] : NULL;

@@ -18,7 +18,7 @@ typedef struct Invocation {
 /* NULL for the general ones. */
 static void print_options(const Command *command)
 {
-    OptionSet set = command != NULL ? command->options : GENERAL_OPTIONS;
+    OptionSet set = command_options(command);
 
     for (Option option = 0; option < OPTION_COUNT; option++) {
         const OptionSpec *spec = &option_specs[option];

@@ -169,10 +169,12 @@ static Status run_drop(Session *session, Error *error)
 
     TRY(session_connect(session, false, error));
     TRY(session_find_table(session, session_operand(session, 0), &name, error));
+
+    bool origin_stays = keep_origin && session_is_on_cluster(session);
+
     if (name.found) {
-        const char *rows = keep_origin && session_is_on_cluster(session)
-                               ? "every row of it that is not in the origin"
-                               : "all of its rows, archived ones too";
+        const char *rows = origin_stays ? "every row of it that is not in the origin"
+                                        : "all of its rows, archived ones too";
 
         TRY(terminal_confirm(&session->arguments,
                              arena_printf(&session->arena, "drop %s and %s", name.full_name, rows),
@@ -184,7 +186,7 @@ static Status run_drop(Session *session, Error *error)
     /* A worker may be changing one of its moves just now: the next pail work clears that away. */
     status_ignore(start_forget_dropped(session->store, &session->arena, error));
     printf("dropped %s\n", name.full_name);
-    if (keep_origin && session_is_on_cluster(session)) {
+    if (origin_stays) {
         terminal_tell("its origin stays, as a plain table of that name");
     }
     return STATUS_OK;

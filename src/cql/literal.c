@@ -1,6 +1,5 @@
 #include "cql/literal.h"
 
-#include "runtime/reader.h"
 #include "runtime/utf8.h"
 
 #include <ctype.h>
@@ -215,7 +214,7 @@ static bool is_number_byte(uint8_t byte)
 /* Python's encoder also writes NaN and Infinity. */
 static bool is_json_word(Bytes word)
 {
-    static const char *const names[] = {"true", "false", "NaN", "Infinity", "-Infinity"};
+    static const char *const names[] = {"null", "true", "false", "NaN", "Infinity", "-Infinity"};
     Reader reader = reader_of(word);
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -235,10 +234,6 @@ static Status parse_word(Parser *parser, Literal *literal)
     Reader before = parser->reader;
     Bytes word = reader_take_while(&parser->reader, is_word_byte);
 
-    if (bytes_equal(word, bytes_of_string("null"))) {
-        literal->kind = LITERAL_NULL;
-        return STATUS_OK;
-    }
     if (word.size == 0 || (!parser->allows_cql && !is_json_word(word))) {
         parser->reader = before;
         return expected(parser, "a value");
@@ -290,6 +285,18 @@ Status literal_parse(Bytes text, LiteralSyntax syntax, Arena *arena, Literal *li
     }
     buffer_destroy(&parser.scratch);
     return status;
+}
+
+bool literal_take_member(Reader *reader, Arena *arena, Literal *name, Literal *value)
+{
+    Error unused;
+    Parser parser = {.reader = *reader, .items_left = SIZE_MAX, .arena = arena, .error = &unused};
+    bool is_member = parse_value(&parser, 0, name) == STATUS_OK && name->kind == LITERAL_STRING &&
+                     accept(&parser, ':') && parse_value(&parser, 0, value) == STATUS_OK;
+
+    buffer_destroy(&parser.scratch);
+    *reader = parser.reader;
+    return is_member;
 }
 
 void json_add_string(Buffer *out, Bytes text)

@@ -6,6 +6,7 @@
 #define PAIL_CQL_LITERAL_H
 
 #include "runtime/buffer.h"
+#include "runtime/reader.h"
 
 enum { LITERAL_MAX_DEPTH = 64, LITERAL_MAX_ITEMS = 500000 };
 
@@ -33,6 +34,9 @@ typedef enum LiteralSyntax {
 /* The result borrows from `text` and lives in the arena. */
 Status literal_parse(Bytes text, LiteralSyntax syntax, Arena *arena, Literal *literal,
                      Error *error);
+
+/* Takes `"name": value` off JSON that pail has written. False if that is not what comes next. */
+bool literal_take_member(Reader *reader, Arena *arena, Literal *name, Literal *value);
 
 /* Appends the text as a JSON string. */
 void json_add_string(Buffer *out, Bytes text);

@@ -55,45 +55,54 @@ typedef struct Deletion {
     int64_t timestamp;
     Consistency consistency;
     int64_t newest_generation;
-    const Bucket *buckets;
 } Deletion;
 
-static Status delete_in_bucket(void *argument, size_t index, Error *error)
+/* Writes one slice for each shard, or none if the delete misses the bucket. Gives how many. */
+static size_t slice_bucket(const Deletion *deletion, const Bucket *bucket, Arena *arena,
+                           Slice *slices)
 {
-    const Deletion *deletion = argument;
-    const Bucket *bucket = &deletion->buckets[index];
     Table *table = deletion->table;
-    Arena arena = {0};
-    Slice slices[MAX_SHARDS];
-    Status status = STATUS_OK;
-
-    KeyRange whole = bounds_of_span(table, bucket->span, &arena);
+    KeyRange whole = bounds_of_span(table, bucket->span, arena);
     KeyRange range = key_range_intersect(deletion->range, whole);
 
-    if (!key_range_is_empty(range) && bucket->generation <= deletion->newest_generation) {
-        /* A whole partition's tombstone is the cheapest kind for later reads. */
-        if (bytes_equal(range.start.order, whole.start.order) &&
-            bytes_equal(range.end.order, whole.end.order)) {
-            range = key_range_all();
-        }
-        for (uint32_t shard = 0; shard < (uint32_t)bucket->cut.shards; shard++) {
-            const Cell *key = table_data_partition(table, deletion->tenant, bucket, shard, &arena);
+    if (key_range_is_empty(range) || bucket->generation > deletion->newest_generation) {
+        return 0;
+    }
+    /* A whole partition's tombstone is the cheapest kind for later reads. */
+    if (bytes_equal(range.start.order, whole.start.order) &&
+        bytes_equal(range.end.order, whole.end.order)) {
+        range = key_range_all();
+    }
+    for (uint32_t shard = 0; shard < (uint32_t)bucket->cut.shards; shard++) {
+        const Cell *key = table_data_partition(table, deletion->tenant, bucket, shard, arena);
 
-            slices[shard] = (Slice){&table->relations.data, key, range};
+        slices[shard] = (Slice){&table->relations.data, key, range};
+    }
+    return (size_t)bucket->cut.shards;
+}
+
+/* Each call to SQLite is a transaction, which must be short: it gets one bucket at a time. */
+static Status delete_in_buckets(const Deletion *deletion, const Bucket *buckets, size_t count,
+                                Error *error)
+{
+    Store *store = deletion->table->store;
+    Arena arena = {0};
+    Status status = STATUS_OK;
+
+    for (size_t next = 0; status == STATUS_OK && next < count; arena_rewind(&arena)) {
+        Slice *slices = arena_allocate(&arena, (store->parallelism + MAX_SHARDS) * sizeof *slices);
+        size_t taken = 0;
+
+        while (next < count && taken < store->parallelism) {
+            taken += slice_bucket(deletion, &buckets[next++], &arena, slices + taken);
         }
-        status = table->store->operations->erase(table->store, slices, (size_t)bucket->cut.shards,
-                                                 deletion->timestamp, deletion->consistency, error);
+        if (taken > 0) {
+            status = store->operations->erase(store, slices, taken, deletion->timestamp,
+                                              deletion->consistency, error);
+        }
     }
     arena_destroy(&arena);
     return status;
-}
-
-static Status delete_in_buckets(Deletion *deletion, size_t count, Error *error)
-{
-    enum { BUCKETS_AT_ONCE = 8 };
-
-    return tasks_run(count, MIN_OF(deletion->table->store->parallelism, BUCKETS_AT_ONCE),
-                     delete_in_bucket, deletion, error);
 }
 
 /* The buckets of one tenant that are being opened. */
@@ -122,7 +131,6 @@ static Status replay_record(void *argument, size_t index, Error *error)
         .timestamp = cell_integer(record[DIRECTORY_START]),
         .consistency = CONSISTENCY_QUORUM,
         .newest_generation = cell_integer(record[DIRECTORY_NEWEST]),
-        .buckets = newcomers->buckets,
     };
 
     if (cell_integer(record[DIRECTORY_TRUNCATIONS]) < deletion.table->definition.truncations) {
@@ -132,7 +140,7 @@ static Status replay_record(void *argument, size_t index, Error *error)
                           &deletion.range)) {
         return FAIL(error, "a delete recorded in the directory is damaged");
     }
-    return delete_in_buckets(&deletion, newcomers->count, error);
+    return delete_in_buckets(&deletion, newcomers->buckets, newcomers->count, error);
 }
 
 static Status replay_page(void *context, const Page *page, Error *error)
@@ -209,8 +217,7 @@ static Status delete_in_listed(void *context, const BucketList *list, Error *err
         while (end < list->count && buckets[end].generation == buckets[first].generation) {
             end++;
         }
-        deletion->buckets = buckets + first;
-        TRY(delete_in_buckets(deletion, end - first, error));
+        TRY(delete_in_buckets(deletion, buckets + first, end - first, error));
     }
     return STATUS_OK;
 }

@@ -25,8 +25,14 @@ Status typed_moment(const char *text, const TimeSyntax *syntax, Arena *arena, Mo
         *moment = (Moment)clock_wall_micros() * 1000;
         return STATUS_OK;
     }
-    text = syntax->format == NULL ? complete_date(text, arena) : text;
-    return status_as_misuse(moment_parse(bytes_of_string(text), syntax, moment, error));
+
+    const char *whole = syntax->format == NULL ? complete_date(text, arena) : text;
+    Status status = moment_parse(bytes_of_string(whole), syntax, moment, error);
+
+    if (status != STATUS_OK && whole != text) {
+        return MISUSE(error, "'%s' is not a month or year of the calendar", text);
+    }
+    return status_as_misuse(status);
 }
 
 /* Takes the literal, unless that is NULL. */

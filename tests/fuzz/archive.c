@@ -2,7 +2,7 @@
  * written. */
 #include "fuzz.h"
 
-#include "archive/line.h"
+#include "archive/decoder.h"
 #include "archive/manifest.h"
 #include "cql/ddl.h"
 
@@ -13,19 +13,20 @@ static const char table[] =
 static void try_line(const Schema *schema, Bytes line, Arena *arena)
 {
     Cell tenant = bytes_of_string("acme");
-    LineCodec codec = {schema};
+    LineEncoder encoder = {schema};
+    Decoder decoder = {schema, arena};
     Buffer written = {0};
     ColdRow first;
     ColdRow second;
     Error error;
 
-    if (line_decode(&codec, line, arena, &first, &error) == STATUS_OK) {
-        line_encode(&codec, &tenant, first.cells, first.read_at, &written);
-        fuzz_require(line_decode(&codec, buffer_bytes(&written), arena, &second, &error) ==
-                     STATUS_OK);
+    if (decoder_read(&decoder, line, &first, &error) == STATUS_OK) {
+        line_encode(&encoder, &tenant, first.cells, first.read_at, &written);
+        fuzz_require(decoder_read(&decoder, buffer_bytes(&written), &second, &error) == STATUS_OK);
         fuzz_require(cells_equal(first.cells, second.cells, schema_row_size(schema)));
     }
-    line_codec_destroy(&codec);
+    line_encoder_destroy(&encoder);
+    decoder_destroy(&decoder);
     buffer_destroy(&written);
 }
 

@@ -26,6 +26,7 @@ static inline uint64_t unit_random(uint64_t *seed)
     return mixed ^ mixed >> 31;
 }
 
+int run_archive_tests(void);
 int run_layout_tests(void);
 int run_move_tests(void);
 int run_placement_tests(void);
