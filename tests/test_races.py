@@ -275,3 +275,20 @@ def test_an_import_that_waits_for_its_pipe_holds_no_lease(sqlite):
     sqlite.run("width", table, *NARROW)
     waiting.finish(stdin=b'{"tenant": "a", "at": "2024-01-10", "id": "1"}')
     assert [row["bucket"] for row in sqlite.rows("partitions", table)] == ["2024-01-10"]
+
+
+def test_a_write_that_fails_between_the_sides_of_a_completed_move_is_mended(db):
+    table = db.create()
+    db.load(table, [ROW])
+    db.run("width", table, *NARROW)
+    (move,) = db.rows("moves", table)
+    late = event("a", "2024-01-11T00:00:00Z", "2")
+
+    db.kill_at("write.before_mirror", "import", table, db.file(to_csv([late])))
+    result = db.run("verify", table, status=1)
+    assert "id=2) is only in the source" in result.stdout
+    assert "mend" in result.stderr and "--repair" not in result.stderr
+
+    db.run("move", move["id"], "mend")
+    db.run("verify", table)
+    assert in_key_order(db.rows("export", table)) == [ROW, late]

@@ -60,3 +60,10 @@ def test_it_finds_a_wrong_answer(history, read, rows, fault):
     (found,) = history.faults(read, history.clock(), rows)
 
     assert fault in found
+
+
+def test_it_knows_which_rows_a_failure_may_have_left_apart(history):
+    history.end([history.begin_range_delete("t", 20, 21)], False)
+    keys = (KEPT, REPLACED, DELETED, ERASED, DOUBTFUL)
+
+    assert [key for key in keys if history.has_failed_change("t", key)] == [REPLACED, DOUBTFUL]

@@ -104,9 +104,9 @@ static Status judge_outcome(Session *session, Wish wish, const Move *move, Error
     }
     if (wish == WISH_RECLAIM && move->phase == PHASE_COMPLETED) {
         return FAIL(error,
-                    "nothing was reclaimed: %s. Stop whatever writes to the origin directly. Then "
-                    "pail move %" PRId64 " mend copies what the target lacks, or reclaim "
-                    "--target-wins gives it up",
+                    "nothing was reclaimed: %s. Either a write failed half way, or something "
+                    "writes to the origin directly: stop that. Then pail move %" PRId64 " mend "
+                    "copies what the target lacks, or reclaim --target-wins gives it up",
                     move->note != NULL ? move->note : outcome, move->id);
     }
     if ((wish == WISH_ROLLBACK) != (move->phase == PHASE_ROLLED_BACK) ||

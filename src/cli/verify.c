@@ -11,6 +11,7 @@ typedef struct Report {
     Session *session;
     Audit audit;
     uint64_t wrong;
+    bool do_sides_differ;
     uint64_t object_count;
 } Report;
 
@@ -69,6 +70,7 @@ static Status compare_moves(Report *report, Error *error)
         } else {
             TRY_IN(status, error, "%s, which is compared on every replica", subject);
             print_findings(report, subject, "row", &findings);
+            report->do_sides_differ |= findings.differing > 0;
         }
     }
     return STATUS_OK;
@@ -143,13 +145,19 @@ static Status run_verify(Session *session, Error *error)
     if (session->table->definition.references_filled) {
         TRY(check_references(&report, error));
     }
+
+    bool needs_repair = report.wrong > 0 && !report.audit.repairs;
+
     TRY(compare_moves(&report, error));
-    if (report.wrong > 0) {
-        return FAIL(error, "%s is not in order%s", session->table->name,
-                    report.audit.repairs ? ""
-                                         : ": --repair rebuilds the directory and the references");
+    if (report.wrong == 0) {
+        return STATUS_OK;
     }
-    return STATUS_OK;
+    return FAIL(error, "%s is not in order%s%s", session->table->name,
+                needs_repair ? "; --repair rebuilds the directory and the references" : "",
+                report.do_sides_differ ? "; a write or delete that failed half way leaves a move's "
+                                         "sides apart, and pail move ID mend copies what its "
+                                         "target lacks"
+                                       : "");
 }
 
 const Command verify_command = {

@@ -1,6 +1,7 @@
 """Mixed traffic at every door of both stores, while things break. `run` starts it."""
 
 import json
+import re
 import shutil
 import sys
 import threading
@@ -14,7 +15,7 @@ from servers import eventually
 from wire import Wire
 
 from soak import world
-from soak.doors import TOKEN, CommandDoor, CqlDoor, HttpDoor, Unanswered
+from soak.doors import TOKEN, CommandDoor, CqlDoor, HttpDoor, Unanswered, millis_of
 from soak.history import History
 from soak.mishaps import NODES, DatabaseMishaps, EmbeddedMishaps, ServerMishaps
 from soak.traffic import TENANTS, Application, Operator
@@ -22,6 +23,9 @@ from soak.world import DISK, FOLDER, RELEASED, SANITIZED, Server, Store, address
 
 TABLE_OPTIONS = ("--ref-column", "ref", "--target-rows", 1500)
 AT_REST = ("completed", "reclaimed", "rolled_back")
+DIFFERENCE = re.compile(
+    r"move (?P<move>\d+): .* \(tenant=(?P<tenant>\S+), at=(?P<at>\S+), id=(?P<id>\w+)\)"
+)
 
 # The part of the run in which no server is ended, and how much one may grow in it.
 WATCHED_FROM, WATCHED_UNTIL = 0.25, 0.8
@@ -46,7 +50,8 @@ class Soak:
     def __init__(self, seconds):
         self.seconds, self.began = seconds, None
         self.findings = Findings()
-        self.stores, self.servers, self.applications = [], [], []
+        self.histories = {}  # of each store
+        self.servers, self.applications = [], []
         self.pauses = {}  # of each actor, between its steps
         self.tokens = FOLDER / "tokens.jsonl"
         self.tokens.write_text(json.dumps({"name": "soak", "role": "admin", "token": TOKEN}) + "\n")
@@ -67,7 +72,7 @@ class Soak:
         self.pauses[self.applications[-1]] = pause
 
     def add_store(self, store, history, servers, mishaps):
-        self.stores.append(store)
+        self.histories[store] = history
         self.servers += servers
         self.add_application(f"commands on {store.name}", CommandDoor(store), history, 1)
         self.pauses[Operator(store, FOLDER / f"vault-{store.name}", self.findings)] = 4
@@ -132,7 +137,8 @@ class Soak:
             for index, unit in enumerate(["MB", "descriptors"]):
                 values = [usage[index] for usage in usages]
                 first, last = median(values[:third]), median(values[-third:])
-                print(f"{server.name}: {first:.0f} {unit} at first, {last:.0f} at last", flush=True)
+                course = " ".join(f"{value:.0f}" for value in values[:: len(values) // 12 + 1])
+                print(f"{server.name}, {unit}: {course}", flush=True)
                 if last > first + (SPARE_MEGABYTES, SPARE_DESCRIPTORS)[index]:
                     self.findings.add(f"{server.name} grows from {first} to {last} {unit}")
 
@@ -162,12 +168,27 @@ class Soak:
         print(f"moves on {store.name}: {dict(Counter(move['kind'] for move in moves))}")
         decisions = store.rows("decisions", store.table)
         assert any(decision["standing"] == "done" for decision in decisions), "no autopilot acted"
-        print(store.run("verify", store.table, seconds=600).strip())
+
+    def verify(self, store):
+        """A change that failed may have reached one side of a move alone. No other may."""
+        try:
+            report = store.run("verify", store.table, seconds=600)
+        except Unanswered as outcome:
+            print(outcome)
+            for found in DIFFERENCE.finditer(str(outcome)):
+                key = (millis_of(found["at"]), found["id"])
+                assert self.histories[store].has_failed_change(found["tenant"], key), found[0]
+                for step in ("mend", "reclaim"):
+                    store.run("move", found["move"], step, "--yes", seconds=300)
+            report = store.run("verify", store.table, seconds=600)
+        print(report.strip())
 
     def conclude(self):
         """With everything mended, nothing may fail any more."""
-        for store in self.stores:
+        for store, history in self.histories.items():
             self.settle(store)
+            Application("before mending", CommandDoor(store), history, self.findings).read_all()
+            self.verify(store)
         for application in self.applications:
             counts = application.counts
             assert counts["changes"] + counts["reads"] > counts["unanswered"], application.name

@@ -24,14 +24,17 @@ def iso(millis):
     return (EPOCH + millis * MILLISECOND).isoformat(timespec="milliseconds")
 
 
+def millis_of(text):
+    return (datetime.fromisoformat(text.replace("Z", "+00:00")) - EPOCH) // MILLISECOND
+
+
 def event_of(tenant, row):
     (at, id), reference, note = row
     return {"tenant": tenant, "at": iso(at), "id": id, "ref": reference, "note": note}
 
 
 def row_of(event):
-    at = (datetime.fromisoformat(event["at"].replace("Z", "+00:00")) - EPOCH) // MILLISECOND
-    return (at, event["id"]), event["ref"], event["note"]
+    return (millis_of(event["at"]), event["id"]), event["ref"], event["note"]
 
 
 class CqlDoor:

@@ -86,6 +86,11 @@ class History:
         with self.lock:
             return chance.choice(self.tenants[name].keys)
 
+    def has_failed_change(self, name, key):
+        tenant = self.tenants[name]
+        deletes = [change for start, end, change in tenant.range_deletes if start <= key[0] < end]
+        return not all(change.is_acknowledged for change in tenant.changes[key] + deletes)
+
     def covered_keys(self, read, rows):
         keys = self.tenants[read.tenant].keys
         low, high = (bisect.bisect_left(keys, (bound,)) for bound in (read.start, read.end))
