@@ -12,6 +12,10 @@ if(PAIL_TESTING)
 
   add_executable(table_driver driver/table_driver.c)
   target_link_libraries(table_driver PRIVATE pail_core)
+
+  if(PAIL_SANITIZERS STREQUAL "thread")
+    target_sources(pail PRIVATE threads/c11_threads.c)
+  endif()
 endif()
 
 if(PAIL_FUZZING)

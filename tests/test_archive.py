@@ -382,3 +382,20 @@ def test_s3_goes_away_in_the_middle_of_an_upload(sqlite, s3):
     assert_holds(sqlite, table, FEW, **aws)
     stems = {key.rsplit(".", 2)[0] for key in s3.keys("away") if "schema" not in key}
     assert f"{len(stems)} objects" in sqlite.run("verify", table, **aws).stdout
+
+
+def test_archived_values_follow_a_renamed_field(cassandra):
+    spot = cassandra.new_name()
+    cassandra.session.execute(f"CREATE TYPE {spot} (x int, y int)")
+    columns = f"tenant text, at timestamp, spot frozen<{spot}>, PRIMARY KEY (tenant, at)"
+    table = cassandra.adopt([], "--yes", columns=columns)
+    row = {"tenant": "a", "at": "2024-01-01T00:00:00Z", "spot": {"x": 1, "y": 2}}
+    cassandra.run("import", table, cassandra.file(json.dumps(row), ".jsonl"))
+    cassandra.run("migrate", table, "--all", "--yes")
+    cassandra.run("move", cassandra.move(table)["id"], "reclaim", "--yes")
+    assert "archived 1 row" in cassandra.run(*archiving(cassandra, table)).stdout
+
+    for change in ("RENAME y TO z", "RENAME x TO y", "ADD x int"):
+        cassandra.session.execute(f"ALTER TYPE {spot} {change}")
+
+    assert cassandra.rows("export", table) == [{**row, "spot": {"y": 1, "z": 2, "x": None}}]

@@ -282,6 +282,8 @@ def test_a_receipt_is_begun_first_and_outlasts_a_kill(sqlite):
 
     receipt = sqlite.folder / "receipt.json"
     sqlite.kill_at("erase.before_archives", *words, receipt)
+    check = sqlite.run("erase", table, "--tenant", "big", "--check", "--receipt", receipt, status=1)
+    assert "not finished" in check.stderr
     assert json.loads(receipt.read_text())["finished"] is False
     sqlite.run(*words, receipt)
     written = json.loads(receipt.read_text())
@@ -333,6 +335,9 @@ def test_a_hold_deletes_nothing_after_retention_was_killed(sqlite, phase):
 
     placed = sqlite.run("hold", table, "--tenant", "a")
     sqlite.run("work")
+    if phase == "detached":
+        overlapping = ("width", table, "--tenant", "a", "1d", "--from", "2000")
+        assert "is paused" in sqlite.run(*overlapping, status=1).stderr
     assert sqlite.stored_count(table, "data") == len(AGES)
     assert ("resume" in placed.stderr) == (phase == "detached")
     assert_holds(sqlite, table, aged("a", AGES if phase == "closing" else [300, 1]))

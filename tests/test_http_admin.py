@@ -87,7 +87,11 @@ def test_moves_are_started_and_steered(db):
         split = {**big, "bucket": "2024-01", "max_rate": 20}
         (move,) = server.call("POST", f"{path}/split", split, 202)["moves"]
         steer = f"/v1/moves/{move['id']}"
-        assert server.call("POST", f"{path}/split", split, 202)["moves"][0]["id"] == move["id"]
+        (again,) = server.call("POST", f"{path}/split", {**split, "max_rate": 19}, 202)["moves"]
+        assert again["id"] == move["id"]
+        if not db.session:
+            rate = "SELECT json_extract(CAST(value AS TEXT), '$.max_rate') FROM pail_control"
+            assert db.sql(f"{rate} WHERE scope = 'moves'") == [(19,)]
         assert server.call("POST", f"{steer}/pause", None, 202)["actions"] == ["resume", "rollback"]
         assert "completed move" in server.problem(409, "POST", f"{steer}/reclaim")
         clash = {**big, "width": "1d", "from": "2024"}
@@ -108,6 +112,8 @@ def test_moves_are_started_and_steered(db):
         assert server.call("GET", f"{path}/buckets", **big)["buckets"] == before
 
         (move,) = server.call("PUT", f"{path}/widths", {**clash, "shards": 2}, 202)["moves"]
+        db.run("width", table, "--tenant", "big", "1d", "--shards", 2, "--from", "2024", "--detach")
+        assert db.move(table)["id"] == move["id"]
         await_phase(server, move, "completed")
         assert server.call("GET", f"{path}/widths")["widths"] == db.rows("width", table) != []
         widths = server.call("GET", f"{path}/tenants")["widths"]

@@ -277,3 +277,14 @@ def test_a_paged_read_goes_on_across_an_adoption(proxy):
     second = wire.execute(f"SELECT id FROM {table}", page=400, state=first.state).ok()
 
     assert first.rows + second.rows == wire.rows(f"SELECT id FROM {table}")
+
+
+def test_truncate_is_refused_while_a_move_is_mended(proxy):
+    twins = adopt_twins(proxy)
+    migrate(twins)
+    move = twins.db.move(twins.managed)["id"]
+    twins.db.run("move", move, "mend", "--max-rate", 1, "--detach")
+
+    assert "being mended" in proxy.wire().query(f"TRUNCATE {twins.managed}").message
+    finish(twins)
+    assert twins.rows(ALL)

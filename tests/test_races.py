@@ -1,6 +1,8 @@
 """Processes that are killed or frozen at the worst moment, while others go on."""
 
+import json
 import subprocess
+from datetime import UTC, datetime
 
 import pytest
 from harness import EVENTS, KEY_OPTIONS, in_key_order, to_csv
@@ -292,3 +294,30 @@ def test_a_write_that_fails_between_the_sides_of_a_completed_move_is_mended(db):
     db.run("move", move["id"], "mend")
     db.run("verify", table)
     assert in_key_order(db.rows("export", table)) == [ROW, late]
+
+
+def test_a_manifest_has_the_present_that_its_export_used(sqlite):
+    table = sqlite.create()
+    sqlite.load(table, [ROW])
+    output = sqlite.folder / "out.csv"
+    export = sqlite.freeze_at("read.before_rows", "export", table, "--to=now", "--output", output)
+    frozen_at = datetime.now(UTC)
+
+    export.thaw()
+    export.finish()
+
+    manifest = json.loads((sqlite.folder / "out.csv.manifest.json").read_text())
+    assert datetime.fromisoformat(manifest["to"]) < frozen_at
+
+
+def test_a_move_that_outlives_its_table_spares_the_next_of_that_name(sqlite):
+    table = sqlite.create()
+    sqlite.load(table, [ROW])
+    sqlite.run("width", table, *NARROW, "--detach")
+    sqlite.kill_at("drop.before_moves", "drop", table, "--yes")
+    sqlite.run("create", "-", stdin=f"CREATE TABLE {table} ({EVENTS})")
+    sqlite.load(table, [ROW])
+
+    assert "was dropped" in sqlite.run("move", 1, "rollback", "--yes", status=1).stderr
+    sqlite.run("work")
+    assert [segment["width"] for segment in sqlite.rows("width", table, "--tenant", "a")] == ["1mo"]

@@ -189,6 +189,7 @@ Status decoder_read(Decoder *decoder, Bytes line, ColdRow *row, Error *error)
 
     arena_rewind(&decoder->scratch);
     decoder->parser.arena = &decoder->scratch;
+    decoder->parser.fields_by_position = true;
     if (!read_members(decoder, line, &draft)) {
         return FAIL(error, "a line is no JSON object of a row");
     }

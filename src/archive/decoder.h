@@ -6,7 +6,7 @@
 
 typedef struct ColdRow {
     Row cells;       /* stamped */
-    int64_t read_at; /* the second from which its TTLs count; 0 if it has none */
+    int64_t read_at; /* the second from which its TTLs count; 0 if the line has no pail_exact */
 } ColdRow;
 
 typedef struct Member Member;

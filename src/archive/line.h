@@ -25,7 +25,7 @@ void line_encoder_destroy(LineEncoder *encoder);
 /* Fails if the table has a column of one of the two names. */
 Status line_check_schema(const Schema *schema, Error *error);
 
-/* `read_at` is the second from which the row's TTLs count, or 0 if it has none. */
+/* `read_at` is the second from which the row's TTLs count. */
 void line_encode(LineEncoder *encoder, const Cell *tenant, Row row, int64_t read_at, Buffer *out);
 
 #endif

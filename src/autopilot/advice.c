@@ -64,10 +64,7 @@ static CutNeed *find_need(const Totals *totals, Cut cut)
 
 static int compare_needs(const void *left, const void *right)
 {
-    Cut ours = ((const CutNeed *)left)->cut;
-    Cut theirs = ((const CutNeed *)right)->cut;
-
-    return ours.width != theirs.width ? theirs.width - ours.width : ours.shards - theirs.shards;
+    return cuts_compare(((const CutNeed *)left)->cut, ((const CutNeed *)right)->cut);
 }
 
 static void add_to_totals(Advice *advice, const Profile *profile)

@@ -62,11 +62,7 @@ Status journal_list(Store *store, const char *table_id, size_t limit, Arena *are
                     Error *error);
 Status journal_forget(Store *store, const char *table_id, Instant before, Error *error);
 
-/* The rest do not yield. This names the case in the docket. */
+/* Names the case in the docket. Does not yield. */
 Bytes subject_key(const Subject *subject, Arena *arena);
-
-/* What is to be done, and the figures behind it. Neither names the tenant. */
-const char *case_describe(const Case *described, Arena *arena);
-const char *case_explain(const Case *explained, Arena *arena);
 
 #endif

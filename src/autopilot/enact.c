@@ -1,5 +1,6 @@
 #include "autopilot/enact.h"
 
+#include "autopilot/wording.h"
 #include "move/proposal.h"
 #include "move/rehearsal.h"
 #include "move/start.h"

@@ -25,11 +25,6 @@ static double days_of(Width width)
     return (double)width / WIDTH_DAY;
 }
 
-static double length_of(Span span)
-{
-    return (double)span.to - (double)span.from;
-}
-
 static int shards_to_hold(Size size, double share, Size target)
 {
     uint64_t shards = sizing_slices(size_scale(size, 1 / share), target);
@@ -76,7 +71,7 @@ static void consider_closing(const Usage *usage, Span live, Situation situation,
     Cut cut = usage->bucket.cut;
     Size per_day = flow_per_day(&usage->live, situation.target, situation.now);
     double per_milli = size_share(per_day, situation.target) / cut.shards / MILLIS_PER_DAY;
-    double at_end = decision->fullness + per_milli * length_of((Span){situation.now, live.to});
+    double at_end = decision->fullness + per_milli * span_length((Span){situation.now, live.to});
     bool is_due = decision->fullness >= usual_closing ||
                   (decision->fullness >= earliest_closing &&
                    decision->fullness + per_milli * LEAD_TIME > highest_share);
@@ -107,12 +102,12 @@ static Width narrowest_step(Width width)
 /* Late rows are judged by how densely they lie in their own time, and not by how fast they come. */
 static void plan_narrowing(const Usage *usage, Span live, Situation situation, Decision *decision)
 {
-    double late_length = fmax(length_of(usage->late_span), 1);
+    double late_length = fmax(span_length(usage->late_span), 1);
     Size per_day = size_scale(usage->late.total, MILLIS_PER_DAY / late_length);
     Width floor = narrowest_step(usage->bucket.cut.width);
     Span present = {situation.now - MILLIS_PER_DAY, situation.now + MILLIS_PER_DAY};
 
-    size_raise(&per_day, size_scale(usage->size, MILLIS_PER_DAY / length_of(live)));
+    size_raise(&per_day, size_scale(usage->size, MILLIS_PER_DAY / span_length(live)));
     decision->measure = MEASURE_NARROW;
     decision->span = live;
     decision->cut = widest_cut(per_day, usage->bucket.cut.width, 1, situation.target);

@@ -1,6 +1,7 @@
 #include "autopilot/review.h"
 
 #include "autopilot/enact.h"
+#include "autopilot/wording.h"
 #include "runtime/fault.h"
 #include "runtime/log.h"
 #include "table/tenants.h"

@@ -85,11 +85,6 @@ static Status take_probe(Sample *sample, Span span, bool from_end, Probe *probe,
     return status;
 }
 
-static double length_of(Span span)
-{
-    return (double)span.to - (double)span.from;
-}
-
 static Status estimate(Sample *sample, Span span, int halvings, Error *error)
 {
     Probe head;
@@ -110,10 +105,10 @@ static Status estimate(Sample *sample, Span span, int halvings, Error *error)
         TRY(estimate(sample, (Span){middle, inner.to}, halvings - 1, error));
     } else if (!span_is_empty(inner)) {
         Size both = head.size;
-        double probed = length_of(head.covered) + length_of(tail.covered);
+        double probed = span_length(head.covered) + span_length(tail.covered);
 
         size_add(&both, tail.size);
-        profiler_add_evenly(sample->profiler, inner, size_scale(both, length_of(inner) / probed));
+        profiler_add_evenly(sample->profiler, inner, size_scale(both, span_length(inner) / probed));
     }
     profiler_add_evenly(sample->profiler, tail.rows, tail.size);
     return STATUS_OK;

@@ -67,11 +67,13 @@ static Status rank(Table *table, Watchlist *list, bool keeps_coming, Arena *aren
         Route route;
 
         TRY(route_look_up(table, registry_tenant(table, watched.key, arena), arena, &route, error));
-        watched.live = layout_span(ledger_live_part(route.layout, bucket, arena));
+
+        Span live = layout_span(ledger_live_part(route.layout, bucket, arena));
+
         watched.fullness = usage_fullness(&watched.usage, target);
-        watched.crossing = usage_crossing(&watched.usage, watched.live, target, now);
+        watched.crossing = usage_crossing(&watched.usage, live, target, now);
         if (watched.usage.size.rows > 0 &&
-            (keeps_coming ? ledger_still_needs(&route, bucket) : !span_is_empty(watched.live))) {
+            (keeps_coming ? ledger_still_needs(&route, bucket) : !span_is_empty(live))) {
             list->items[kept++] = watched;
         }
     }

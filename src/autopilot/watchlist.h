@@ -9,7 +9,6 @@ typedef struct Watched {
     Usage usage;
 
     /* As the list is read. */
-    Span live;
     double fullness;
     Instant crossing;
 } Watched;

@@ -73,7 +73,7 @@ static Status run_archive(Session *session, Error *error)
     TRY(warn_of_unbucketed(session, &consignment, error));
 
     TRY(session_begin_act(session, error));
-    TRY(archives_add_place(session->table, url, &consignment.place, error));
+    TRY(places_add(session->table, url, &consignment.place, error));
     TRY_IN(archiving_run(&conductor, &consignment, error), error,
            "not all is archived (no row is lost, and running this again goes on)");
     terminal_clear_progress();

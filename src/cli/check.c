@@ -3,6 +3,7 @@
 #include "autopilot/docket.h"
 #include "autopilot/seat.h"
 #include "autopilot/watchlist.h"
+#include "autopilot/wording.h"
 #include "cli/advice_report.h"
 #include "cli/command.h"
 #include "cli/quantity.h"
@@ -180,6 +181,7 @@ static Status run_check(Session *session, Error *error)
 
     checkup.inquest.scans =
         !session_is_on_cluster(session) || arguments_get(arguments, OPTION_SCAN);
+    checkup.inquest.max_rate = session_is_on_cluster(session) ? CLUSTER_SCAN_RATE : 0;
     TRY(option_duration_or_zero(arguments, OPTION_WITHIN, &checkup.horizon, error));
     TRY(option_max_rate(arguments, &checkup.inquest.max_rate, error));
     TRY(session_connect(session, false, error));

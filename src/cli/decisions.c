@@ -1,5 +1,6 @@
 /* pail decisions */
 #include "autopilot/docket.h"
+#include "autopilot/wording.h"
 #include "cli/command.h"
 #include "cli/listing.h"
 #include "cli/quantity.h"

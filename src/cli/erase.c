@@ -7,8 +7,6 @@
 #include "custody/erasure.h"
 #include "runtime/file.h"
 #include "runtime/shown.h"
-#include "table/holds.h"
-#include "table/router.h"
 #include "table/stream.h"
 
 #include <stdio.h>
@@ -83,11 +81,7 @@ static Status run_erase(Session *session, Error *error)
     if (session_option(session, OPTION_DRY_RUN) == NULL) {
         return erase(session, &selection, show_counted(count, "row"), error);
     }
-
-    Route route;
-
-    TRY(route_look_up(session->table, selection.tenant, &session->arena, &route, error));
-    TRY(hold_refuse_if_held(&route, "erasure", error));
+    TRY(erasure_refuse_if_held(session->table, &selection, &session->arena, error));
     printf("would erase %s from %s\n", show_counted(count, "row").text, session->table->name);
     return STATUS_OK;
 }

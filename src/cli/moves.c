@@ -210,7 +210,7 @@ const Command move_command = {
     .description =
         "pause, resume and --max-rate act on whoever is running the move. The rest return when\n"
         "they are done: rollback goes back to the source, reclaim deletes the source, and mend\n"
-        "copies what was written straight to the origin after the switch.",
+        "copies what only the source got after the switch.",
     .examples = "  pail move 7\n"
                 "  pail move 7 --max-rate 5000\n"
                 "  pail move 7 reclaim",

@@ -2,22 +2,14 @@
 
 #include "runtime/units.h"
 
-#include <errno.h>
 #include <inttypes.h>
 
 Status option_count(const Arguments *arguments, Option option, uint64_t least, uint64_t most,
                     uint64_t *count, Error *error)
 {
     const char *text = arguments_get(arguments, option);
-    char *end;
 
-    if (text == NULL) {
-        return STATUS_OK;
-    }
-    errno = 0;
-    *count = strtoull(text, &end, 10);
-    if (!byte_is_digit((uint8_t)text[0]) || *end != '\0' || errno != 0 || *count < least ||
-        *count > most) {
+    if (text != NULL && !units_parse_count(text, least, most, count)) {
         return MISUSE(error, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
                       option_specs[option].name, least, most, text);
     }

@@ -65,20 +65,6 @@ static Status save(json_t *receipt, const char *path, Error *error)
     return status;
 }
 
-Status receipt_write_left(Session *session, const Read *selection, Traces left, Error *error)
-{
-    const char *path = session_option(session, OPTION_RECEIPT);
-
-    if (path == NULL) {
-        return STATUS_OK;
-    }
-
-    json_t *receipt = begin(session, selection);
-
-    json_object_set_new(receipt, "left", erasure_list(left));
-    return save(receipt, path, error);
-}
-
 static bool have_same(const json_t *left, const json_t *right, const char *name)
 {
     return json_equal(json_object_get(left, name), json_object_get(right, name));
@@ -146,5 +132,28 @@ Status receipt_write_removed(Session *session, const Read *selection, Traces rem
     json_object_set_new(receipt, "finished", json_boolean(is_finished));
     json_object_set_new(receipt, "removed",
                         earlier == NULL ? list : join(earlier, list, &session->arena));
+    return save(receipt, path, error);
+}
+
+Status receipt_write_left(Session *session, const Read *selection, Traces left, Error *error)
+{
+    const char *path = session_option(session, OPTION_RECEIPT);
+
+    if (path == NULL) {
+        return STATUS_OK;
+    }
+
+    json_t *receipt = begin(session, selection);
+    json_t *earlier = read_earlier_list(path, receipt);
+
+    if (earlier != NULL) {
+        json_decref(earlier);
+        json_decref(receipt);
+        return FAIL(error,
+                    "%s is the receipt of an erase that is not finished: finish that first, or "
+                    "give another file",
+                    path);
+    }
+    json_object_set_new(receipt, "left", erasure_list(left));
     return save(receipt, path, error);
 }

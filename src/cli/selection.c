@@ -20,16 +20,17 @@ Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *
 static Status read_moment(Session *session, Option option, const Moment **moment, Error *error)
 {
     const char *text = session_option(session, option);
-    Moment *parsed = ARENA_NEW(&session->arena, Moment);
     TimeSyntax syntax;
 
-    *moment = text == NULL ? NULL : parsed;
     TRY(selection_time_syntax(session, &syntax, error));
-    if (text == NULL) {
-        return STATUS_OK;
+    if (text != NULL && session->moments[option] == NULL) {
+        Moment *parsed = ARENA_NEW(&session->arena, Moment);
+
+        TRY_IN(typed_moment(text, &syntax, &session->arena, parsed, error), error, "--%s",
+               option_specs[option].name);
+        session->moments[option] = parsed;
     }
-    TRY_IN(typed_moment(text, &syntax, &session->arena, parsed, error), error, "--%s",
-           option_specs[option].name);
+    *moment = session->moments[option];
     return STATUS_OK;
 }
 
@@ -129,9 +130,7 @@ const char *selection_show_instant(Instant instant, Arena *arena)
 
 json_t *selection_moment_as_json(Session *session, Option option)
 {
-    const Moment *moment;
-    Error unused;
+    const Moment *moment = session->moments[option];
 
-    status_ignore(read_moment(session, option, &moment, &unused)); /* it was read before */
     return json_of_text(moment == NULL ? NULL : show_moment(*moment, &session->arena));
 }

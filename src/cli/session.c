@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <pwd.h>
 #include <unistd.h>
 
 enum {
@@ -215,51 +214,6 @@ Status session_open_table_if_named(Session *session, Error *error)
 {
     return session_operand(session, 0) != NULL ? session_open_table(session, error)
                                                : session_connect(session, false, error);
-}
-
-/* Without the general options, which may name a password's file, and without a reference. */
-static const char *describe_act(Session *session)
-{
-    const Arguments *arguments = &session->arguments;
-    Buffer text = {0};
-
-    for (size_t i = 0; i < arguments->operands.count; i++) {
-        buffer_add_string(&text, i > 0 ? " " : "");
-        chronicle_add_value(&text, bytes_of_string(arguments->operands.items[i]));
-    }
-    for (Option option = 0; option < OPTION_YES; option++) {
-        for (size_t i = 0; i < arguments->values[option].count; i++) {
-            const char *value =
-                option == OPTION_REF ? "(withheld)" : arguments->values[option].items[i];
-
-            buffer_printf(&text, " --%s%s", option_specs[option].name, value[0] ? " " : "");
-            chronicle_add_value(&text, bytes_of_string(value));
-        }
-    }
-    return buffer_finish_string(&text, &session->arena);
-}
-
-Status session_begin_act(Session *session, Error *error)
-{
-    const struct passwd *account = getpwuid(getuid());
-    const char *behind = getuid() == 0 ? getenv("SUDO_USER") : NULL;
-    char host[HOST_NAME_MAX + 1] = {0};
-    Buffer who = {0};
-
-    if (session->act.began != 0) {
-        return STATUS_OK;
-    }
-    gethostname(host, sizeof host - 1);
-    if (account != NULL) {
-        buffer_printf(&who, "%s@%s", behind != NULL ? behind : account->pw_name, host);
-    } else {
-        buffer_printf(&who, "%u@%s", getuid(), host);
-    }
-    if (session->cluster.user != NULL) {
-        buffer_printf(&who, ", as %s", session->cluster.user);
-    }
-    session->act = (Act){buffer_finish_string(&who, &session->arena), "cli", describe_act(session)};
-    return chronicle_begin(session->store, &session->act, error);
 }
 
 void session_close(Session *session)

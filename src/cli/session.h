@@ -3,6 +3,7 @@
 #define PAIL_CLI_SESSION_H
 
 #include "cli/options.h"
+#include "cql/time_parse.h"
 #include "cql/topology.h"
 #include "table/chronicle.h"
 #include "table/table.h"
@@ -18,6 +19,7 @@ typedef struct Session {
     Node node;
     Table *table;
     Act act;
+    const Moment *moments[OPTION_COUNT]; /* each is read once, so that `now` stands still */
     Output *output;
     Printer *printer;
 } Session;

@@ -1,6 +1,7 @@
 /* pail status */
 #include "autopilot/docket.h"
 #include "autopilot/seat.h"
+#include "autopilot/wording.h"
 #include "cli/command.h"
 #include "cli/moving.h"
 #include "move/migration.h"

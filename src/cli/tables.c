@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "move/proposal.h"
 #include "move/start.h"
+#include "runtime/fault.h"
 #include "runtime/shown.h"
 #include "table/catalog.h"
 #include "table/settings.h"
@@ -182,6 +183,7 @@ static Status run_drop(Session *session, Error *error)
     }
     TRY(session_begin_act(session, error));
     TRY(catalog_drop(&session->node, name.full_name, keep_origin, error));
+    FAULT_POINT("drop.before_moves", error);
 
     /* A worker may be changing one of its moves just now: the next pail work clears that away. */
     status_ignore(start_forget_dropped(session->store, &session->arena, error));

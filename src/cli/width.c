@@ -89,20 +89,12 @@ static Status propose_resize(Session *session, const void *context, Move *propos
 static Status change_width(Session *session, const Cell *tenant, Error *error)
 {
     Arena *arena = &session->arena;
-    const char *width = session_operand(session, 1);
-    const char *shards = session_option(session, OPTION_SHARDS);
-    const char *asked = width != NULL ? width : "the same width";
-
-    if (shards != NULL) {
-        asked = arena_printf(arena, "%s in %s shards", asked, shards);
-    }
-
-    if (session_option(session, OPTION_UNPIN) != NULL) {
-        asked = arena_printf(arena, "%s, unpinned", asked);
-    }
-
+    const char *asked = proposal_describe_resize(
+        session_operand(session, 1), session_option(session, OPTION_SHARDS),
+        session_option(session, OPTION_UNPIN) != NULL, arena);
     Move move = proposal_begin(session->table, tenant, MOVE_RESIZE,
                                moving_with_range(session, asked), arena);
+
     TRY(moving_carry_out(session, propose_resize, tenant, &move, error));
     if (move.id != 0) {
         terminal_tell(moving_describe(&move, arena));

@@ -1,4 +1,4 @@
-/* The distributed store: Cassandra or ScyllaDB. All of pail's CQL is written in this folder. */
+/* The distributed store: Cassandra or ScyllaDB. This folder writes the CQL for pail's tables. */
 #ifndef PAIL_CLUSTER_CLUSTER_STORE_H
 #define PAIL_CLUSTER_CLUSTER_STORE_H
 

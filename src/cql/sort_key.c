@@ -2,6 +2,7 @@
 
 #include "cql/members.h"
 #include "cql/number.h"
+#include "cql/uuid.h"
 
 #include <math.h>
 
@@ -45,15 +46,6 @@ void sort_key_read_bytes(Reader *reader, Buffer *out)
         }
         buffer_add_byte(out, byte);
     }
-}
-
-static uint64_t uuid_ticks(const uint8_t *uuid)
-{
-    uint64_t low = big_endian_load(uuid, 4);
-    uint64_t middle = big_endian_load(uuid + 4, 2);
-    uint64_t high = big_endian_load(uuid + 6, 2) & 0x0fff;
-
-    return high << 48 | middle << 32 | low;
 }
 
 /* The version, then the time or the remaining bits. A timeuuid's last bytes compare as signed. */

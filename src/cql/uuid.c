@@ -5,11 +5,7 @@
 
 #include <openssl/rand.h>
 
-enum { AT_VERSION = 6, AT_VARIANT = 8, TICKS_PER_MICRO = 10, TICKS_PER_MILLI = 10000 };
-
-/* A timeuuid counts ticks from 1582-10-15, in 60 bits. */
-#define MILLIS_BEFORE_1970 INT64_C(12219292800000)
-#define MILLIS_END ((INT64_C(1) << 60) / TICKS_PER_MILLI - MILLIS_BEFORE_1970)
+enum { AT_VERSION = 6, AT_VARIANT = 8, TICKS_PER_MICRO = 10 };
 
 static uint8_t *new_random(Arena *arena)
 {
@@ -23,14 +19,28 @@ static uint8_t *new_random(Arena *arena)
     return uuid;
 }
 
-static Cell with_time(uint8_t *uuid, int64_t ticks_since_1970)
+static Cell with_time(uint8_t *uuid, uint64_t ticks)
 {
-    uint64_t ticks = (uint64_t)(ticks_since_1970 + MILLIS_BEFORE_1970 * TICKS_PER_MILLI);
-
     big_endian_store(uuid, 4, ticks);
     big_endian_store(uuid + 4, 2, ticks >> 32);
     big_endian_store(uuid + AT_VERSION, 2, ticks >> 48 | 0x1000);
     return bytes_of(uuid, UUID_SIZE);
+}
+
+uint64_t uuid_ticks(const uint8_t *uuid)
+{
+    uint64_t low = big_endian_load(uuid, 4);
+    uint64_t middle = big_endian_load(uuid + 4, 2);
+    uint64_t high = big_endian_load(uuid + AT_VERSION, 2) & 0x0fff;
+
+    return high << 48 | middle << 32 | low;
+}
+
+/* The last bytes compare as signed. */
+Cell uuid_at_edge(uint64_t ticks, bool is_last, Arena *arena)
+{
+    return with_time(memset(arena_allocate(arena, UUID_SIZE), is_last ? 0x7f : 0x80, UUID_SIZE),
+                     ticks);
 }
 
 Cell uuid_random(Arena *arena)
@@ -40,18 +50,21 @@ Cell uuid_random(Arena *arena)
 
 Cell uuid_now(Arena *arena)
 {
-    return with_time(new_random(arena), clock_write_time() * TICKS_PER_MICRO);
+    int64_t ticks = TICKS_BEFORE_1970 + clock_write_time() * TICKS_PER_MICRO;
+
+    return with_time(new_random(arena), (uint64_t)ticks);
 }
 
 bool uuid_bound(int64_t millis, bool is_upper, Arena *arena, Cell *uuid)
 {
-    if (millis < -MILLIS_BEFORE_1970 || millis >= MILLIS_END) {
+    int64_t first = -TICKS_BEFORE_1970 / TICKS_PER_MILLI;
+
+    if (millis < first || millis >= first + TICKS_END / TICKS_PER_MILLI) {
         return false;
     }
 
-    /* The last bytes compare as signed. */
-    uint8_t *bytes = memset(arena_allocate(arena, UUID_SIZE), is_upper ? 0x7f : 0x80, UUID_SIZE);
+    int64_t ticks = (millis - first) * TICKS_PER_MILLI + (is_upper ? TICKS_PER_MILLI - 1 : 0);
 
-    *uuid = with_time(bytes, millis * TICKS_PER_MILLI + (is_upper ? TICKS_PER_MILLI - 1 : 0));
+    *uuid = uuid_at_edge((uint64_t)ticks, is_upper, arena);
     return true;
 }

@@ -285,9 +285,11 @@ static Status parse_fields(ValueParser *parser, const Type *type, const Literal 
 {
     for (size_t i = 0; i < literal->item_count; i += 2) {
         Bytes name = literal->items[i].text;
-        size_t index;
+        size_t index = i / 2;
+        bool is_known = parser->fields_by_position ? index < type->member_count
+                                                   : type_find_field(type, name, &index);
 
-        if (!type_find_field(type, name, &index)) {
+        if (!is_known) {
             return FAIL(error, "%s has no field '%s'", type->name, utf8_excerpt(name).text);
         }
         if (cell_has_value(cells[index])) {

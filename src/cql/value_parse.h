@@ -11,7 +11,8 @@
 typedef struct ValueParser {
     Arena *arena; /* holds the cells */
     TimeSyntax times;
-    uint64_t rounded_count; /* timestamps that were finer than a millisecond */
+    bool fields_by_position; /* as pail writes them; ALTER TYPE may have changed their names */
+    uint64_t rounded_count;  /* timestamps that were finer than a millisecond */
     Buffer scratch;
 } ValueParser;
 

@@ -15,7 +15,6 @@ static Status finish(Conductor *conductor, int64_t id, bool may_roll_back, Error
     Status status = mover_run(conductor->table, id, &settings, &arena, &ended, error);
 
     if (status == STATUS_OK && ended.phase == PHASE_RECLAIMED) {
-        conductor->move_count++;
         size_add(&conductor->moved, ended.findings.size);
     } else if (status == STATUS_OK && !(may_roll_back && move_is_at_rest(&ended))) {
         status = FAIL(error, "move %" PRId64 " is %s%s%s", id,

@@ -8,10 +8,7 @@ typedef struct Conductor {
     Table *table;
     MoverSettings settings;
     uint64_t max_rate;
-
-    /* Of the moves that it has brought to an end. */
-    size_t move_count;
-    Size moved;
+    Size moved; /* by the moves that it has brought to an end */
 } Conductor;
 
 /* Starts the proposal, unless its source is empty, and keeps no source. A rollback is a failure. */

@@ -146,13 +146,18 @@ static Status purge_all(Purge *purge, Error *error)
                         : "run it again once the moves of that time are reclaimed");
 }
 
-Status erasure_survey(Table *table, const Read *selection, Arena *arena, Traces *traces,
-                      Error *error)
+Status erasure_refuse_if_held(Table *table, const Read *selection, Arena *arena, Error *error)
 {
     Route route;
 
     TRY(route_look_up(table, selection->tenant, arena, &route, error));
-    TRY(hold_refuse_if_held(&route, "erasure", error));
+    return hold_refuse_if_held(&route, "erasure", error);
+}
+
+Status erasure_survey(Table *table, const Read *selection, Arena *arena, Traces *traces,
+                      Error *error)
+{
+    TRY(erasure_refuse_if_held(table, selection, arena, error));
     return traces_find(table, selection, RIGOUR_ENTRIES, arena, traces, error);
 }
 

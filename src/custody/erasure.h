@@ -7,6 +7,9 @@
 
 #include <jansson.h>
 
+/* Not inside a request. May yield. */
+Status erasure_refuse_if_held(Table *table, const Read *selection, Arena *arena, Error *error);
+
 /* What there is to remove, in the arena. Fails under a hold. Not inside a request. May yield. */
 Status erasure_survey(Table *table, const Read *selection, Arena *arena, Traces *traces,
                       Error *error);

@@ -1,9 +1,10 @@
-/* Requests that start a move. They only record it: the servers' workshops carry it out. */
+/* Requests that start a move. They clear its way and record it: the workshops carry it out. */
 #include "http/access.h"
 #include "http/handlers.h"
 #include "move/migration.h"
 #include "move/proposal.h"
 #include "move/start.h"
+#include "move/wish.h"
 #include "table/router.h"
 #include "table/settings.h"
 #include "table/typed.h"
@@ -24,8 +25,13 @@ static Status start(Call *call, Proposer *propose, const void *context, Move *mo
     TRY(parameter_duration(parameters, "shadow", &move->shadow, error));
     TRY(start_find_earlier(call->clerk->store, move, &call->arena, &earlier, error));
     if (earlier.id != 0) {
+        bool has_new_rate =
+            parameter_text(parameters, "max_rate") != NULL && !phase_has_ended(earlier.phase);
+
+        earlier.max_rate = has_new_rate ? move->max_rate : earlier.max_rate;
         *move = earlier;
-        return STATUS_OK;
+        return has_new_rate ? wish_rate(call->clerk->store, move->id, move->max_rate, error)
+                            : STATUS_OK;
     }
 
     TRY(as_conflict(propose(call, context, move, error), error));
@@ -144,7 +150,7 @@ Status changes_width(Call *call, Error *error)
     }
 
     const char *asked =
-        arena_printf(arena, "%s%s", cut_name(resize.cut).text, resize.unpins ? ", unpinned" : "");
+        proposal_describe_resize(width, parameter_text(parameters, "shards"), resize.unpins, arena);
 
     steering_begin_answer(call);
     return start_and_list(

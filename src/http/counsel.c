@@ -2,6 +2,7 @@
 #include "autopilot/advisor.h"
 #include "autopilot/review.h"
 #include "autopilot/watchlist.h"
+#include "autopilot/wording.h"
 #include "http/access.h"
 #include "http/handlers.h"
 #include "http/json.h"

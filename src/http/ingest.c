@@ -10,7 +10,6 @@
 #include <inttypes.h>
 
 enum {
-    LONGEST_TTL = 630720000,               /* the database's: twenty years */
     LONGEST_LEAD = 60 * MICROS_PER_SECOND, /* a later write time would outlast an erase */
 };
 

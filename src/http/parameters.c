@@ -5,7 +5,6 @@
 #include "runtime/utf8.h"
 #include "table/typed.h"
 
-#include <errno.h>
 #include <event2/http.h>
 #include <inttypes.h>
 
@@ -101,19 +100,6 @@ Status parameters_add_json(Parameters *parameters, Bytes body, Error *error)
     return STATUS_OK;
 }
 
-static bool has_word(const char *words, const char *word)
-{
-    for (; *words != '\0'; words += strspn(words, " ")) {
-        Bytes next = bytes_of(words, strcspn(words, " "));
-
-        if (bytes_equal(next, bytes_of_string(word))) {
-            return true;
-        }
-        words += next.size;
-    }
-    return false;
-}
-
 Status parameters_check(Parameters *parameters, const char *allowed, bool is_strict, Error *error)
 {
     size_t given_count = parameters->count;
@@ -122,7 +108,7 @@ Status parameters_check(Parameters *parameters, const char *allowed, bool is_str
     for (size_t i = 0; i < given_count; i++) {
         Parameter given = parameters->items[i];
 
-        if (!has_word(allowed, given.name)) {
+        if (!words_include(allowed, given.name)) {
             return MISUSE(error, "there is no parameter '%s' here; this takes: %s",
                           utf8_excerpt(bytes_of_string(given.name)).text,
                           allowed[0] != '\0' ? allowed : "none");
@@ -195,15 +181,8 @@ Status parameter_count(const Parameters *parameters, const char *name, uint64_t 
                        uint64_t most, uint64_t *count, Error *error)
 {
     const char *text = parameter_text(parameters, name);
-    char *end;
 
-    if (text == NULL) {
-        return STATUS_OK;
-    }
-    errno = 0;
-    *count = strtoull(text, &end, 10);
-    if (!byte_is_digit((uint8_t)text[0]) || *end != '\0' || errno != 0 || *count < least ||
-        *count > most) {
+    if (text != NULL && !units_parse_count(text, least, most, count)) {
         return MISUSE(error, "%s must be a whole number from %" PRIu64 " to %" PRIu64, name, least,
                       most);
     }

@@ -19,7 +19,7 @@ static json_t *json_of_actions(const Move *move)
     } else if (!phase_has_ended(move->phase) && !move_is_at_rest(move)) {
         json_array_append_new(actions, json_string("pause"));
     }
-    if (move->phase <= PHASE_COMPLETED && !is_wished_for) {
+    if (move_can_turn_back(move) && !is_wished_for) {
         json_array_append_new(actions, json_string("rollback"));
     }
     if (move->phase == PHASE_COMPLETED && !is_wished_for) {

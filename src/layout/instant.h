@@ -30,6 +30,12 @@ static inline bool span_is_empty(Span span)
     return span.from >= span.to;
 }
 
+/* In milliseconds. An integer could overflow. */
+static inline double span_length(Span span)
+{
+    return (double)span.to - (double)span.from;
+}
+
 static inline bool span_contains(Span span, Instant instant)
 {
     return instant >= span.from && instant < span.to;

@@ -132,6 +132,12 @@ static inline Cut cuts_narrowest(Cut left, Cut right)
     return (Cut){MIN_OF(left.width, right.width), MAX_OF(left.shards, right.shards)};
 }
 
+/* The widest first, and then those of the fewest shards. */
+static inline int cuts_compare(Cut left, Cut right)
+{
+    return left.width != right.width ? right.width - left.width : left.shards - right.shards;
+}
+
 static inline bool cuts_equal(Cut left, Cut right)
 {
     return left.width == right.width && left.shards == right.shards;

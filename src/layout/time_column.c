@@ -1,12 +1,10 @@
 #include "layout/time_column.h"
 
-enum { TIMEUUID_SIZE = 16, DATE_SIZE = 4, NANOS_PER_TICK = 100, TICKS_PER_MILLI = 10000 };
+#include "cql/type.h"
+#include "cql/uuid.h"
 
-/* A timeuuid counts ticks from 1582-10-15, in 60 bits. */
-#define TICKS_BEFORE_1970 INT64_C(122192928000000000)
-#define TICKS_END (INT64_C(1) << 60)
+enum { DATE_SIZE = 4 };
 
-#define DAYS_BEFORE_1970 (INT64_C(1) << 31)
 #define DAYS_END (INT64_C(1) << 32)
 
 /* A varint this far from zero, or further, is at the end of time. */
@@ -43,10 +41,7 @@ static Int128 integer_millis(const TimeColumn *column, Bytes value)
 
 static Instant timeuuid_instant(const uint8_t *uuid)
 {
-    uint64_t ticks = (big_endian_load(uuid + 6, 2) & 0x0fff) << 48 |
-                     big_endian_load(uuid + 4, 2) << 32 | big_endian_load(uuid, 4);
-
-    return divide_down((int64_t)ticks - TICKS_BEFORE_1970, TICKS_PER_MILLI);
+    return divide_down((int64_t)uuid_ticks(uuid) - TICKS_BEFORE_1970, TICKS_PER_MILLI);
 }
 
 Instant time_column_instant(const TimeColumn *column, Bytes value)
@@ -58,8 +53,7 @@ Instant time_column_instant(const TimeColumn *column, Bytes value)
         return timeuuid_instant(value.data);
     }
     if (column->kind == TIME_KIND_DATE) {
-        return ((int64_t)big_endian_load(value.data, DATE_SIZE) - DAYS_BEFORE_1970) *
-               MILLIS_PER_DAY;
+        return ((int64_t)big_endian_load(value.data, DATE_SIZE) - DATE_EPOCH) * MILLIS_PER_DAY;
     }
 
     Instant instant = instant_clamp(integer_millis(column, value));
@@ -75,18 +69,6 @@ static Bytes encode(Int128 number, size_t size, Arena *arena)
         number = wide_divide_down(number, 256);
     }
     return bytes_of(data, size);
-}
-
-static Bytes smallest_timeuuid(uint64_t ticks, Arena *arena)
-{
-    enum { VERSION_1 = 0x1000, SMALLEST_SIGNED_BYTE = 0x80 };
-    uint8_t *uuid = arena_allocate(arena, TIMEUUID_SIZE);
-
-    big_endian_store(uuid, 4, ticks);
-    big_endian_store(uuid + 4, 2, ticks >> 32);
-    big_endian_store(uuid + 6, 2, ticks >> 48 | VERSION_1);
-    memset(uuid + 8, SMALLEST_SIGNED_BYTE, 8);
-    return bytes_of(uuid, TIMEUUID_SIZE);
 }
 
 static bool first_integer_at(const TimeColumn *column, Moment moment, Arena *arena, Bytes *value)
@@ -114,11 +96,11 @@ bool time_column_first_at(const TimeColumn *column, Moment moment, Arena *arena,
     if (column->kind == TIME_KIND_TIMEUUID) {
         Int128 ticks = wide_divide_up(moment, NANOS_PER_TICK) + TICKS_BEFORE_1970;
 
-        *value = smallest_timeuuid((uint64_t)MAX_OF(ticks, 0), arena);
+        *value = uuid_at_edge((uint64_t)MAX_OF(ticks, 0), false, arena);
         return ticks < TICKS_END;
     }
     if (column->kind == TIME_KIND_DATE) {
-        Int128 days = wide_divide_up(moment, NANOS_PER_DAY) + DAYS_BEFORE_1970;
+        Int128 days = wide_divide_up(moment, NANOS_PER_DAY) + DATE_EPOCH;
 
         *value = encode(MAX_OF(days, 0), DATE_SIZE, arena);
         return days < DAYS_END;

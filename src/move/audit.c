@@ -5,8 +5,6 @@
 #include "table/directory.h"
 #include "table/router.h"
 
-enum { FIRST_PAGE_ROWS = 64, LARGEST_PAGE_ROWS = 5000 };
-
 bool audit_can_compare(const Move *move)
 {
     return move->phase >= PHASE_VERIFYING && move->phase <= PHASE_COMPLETED &&
@@ -24,7 +22,7 @@ static Status compare_tenant(void *context, const Cell *tenant, Error *error)
 {
     Sides *sides = context;
     const Move *move = sides->move;
-    Leg leg = {sides->table, tenant, move->orders.generation, key_range_all(), FIRST_PAGE_ROWS};
+    Leg leg = {sides->table, tenant, move->orders.generation, key_range_all(), FIRST_LEG_ROWS};
     bool has_own_writers = move->orders.kind == MOVE_RELEASE && move->phase == PHASE_COMPLETED;
 
     for (size_t turn = 0;; turn++) {
@@ -35,11 +33,7 @@ static Status compare_tenant(void *context, const Cell *tenant, Error *error)
         if (leg.last == NULL) {
             return STATUS_OK;
         }
-
-        Size size = leg.findings.size;
-        size_t fitting = page_size_for(leg.table, size.rows, size.bytes, MIB);
-
-        leg.wanted = MIN_OF(fitting, LARGEST_PAGE_ROWS);
+        leg.wanted = leg_next_size(leg.table, leg.findings.size);
         leg.range = key_range_past(leg.table->schema, key_range_all(), leg.last, false, leg.arena);
     }
 }

@@ -1,13 +1,12 @@
 #include "move/forecast.h"
 
+#include "move/leg.h"
 #include "table/page.h"
 #include "table/router.h"
 #include "table/tenants.h"
 
 enum {
     SAMPLE_TIME = 5000,
-    FIRST_PAGE_ROWS = 64,
-    LARGEST_PAGE_ROWS = 5000,
     PASSES = 3,
     READS_PER_MIGRATION = 5, /* what the passes cost together, in plain reads of the rows */
 };
@@ -51,7 +50,7 @@ static Status read_tenant(Sample *sample, const Cell *tenant, Error *error)
     Table *table = sample->table;
     const Rows *rows = &sample->rows;
 
-    sample->query = (PageQuery){tenant, .range = key_range_all(), .wanted = FIRST_PAGE_ROWS,
+    sample->query = (PageQuery){tenant, .range = key_range_all(), .wanted = FIRST_LEG_ROWS,
                                 .consistency = table->node->settings.consistency};
     sample->size = (Size){0};
     sample->seen = SPAN_NONE;
@@ -62,11 +61,9 @@ static Status read_tenant(Sample *sample, const Cell *tenant, Error *error)
         size_add(&sample->size, (Size){rows->count, rows->bytes});
         sample->ended = rows->last == NULL;
         if (!sample->ended) {
-            size_t fitting = page_size_for(table, rows->count, rows->bytes, MIB);
-
             sample->seen = span_cover(sample->seen, span_cover(span_of_row(table, rows->rows[0]),
                                                                span_of_row(table, rows->last)));
-            sample->query.wanted = MIN_OF(fitting, LARGEST_PAGE_ROWS);
+            sample->query.wanted = leg_next_size(table, (Size){rows->count, rows->bytes});
             sample->query.range =
                 key_range_past(table->schema, key_range_all(), rows->last, false, arena);
         }

@@ -12,7 +12,7 @@
 #include "table/strays.h"
 #include "table/tenants.h"
 
-enum { FIRST_PAGE_ROWS = 64, PAGE_GROWTH = 8, PAGE_BYTES = MIB, CHECKPOINT_PERIOD = 500 };
+enum { PAGE_GROWTH = 8, PAGE_BYTES = MIB, CHECKPOINT_PERIOD = 500 };
 
 typedef struct Job {
     Crew *crew;
@@ -298,7 +298,7 @@ Status job_run(Crew *crew, const Orders *orders, Errand errand, Share share, Err
         .errand = errand,
         .share = share,
         .planner.goal = orders->goal,
-        .page_rows = FIRST_PAGE_ROWS,
+        .page_rows = FIRST_LEG_ROWS,
         .saved_at = clock_steady(),
         .saved_rows = share.findings.size.rows,
     };

@@ -2,6 +2,14 @@
 
 #include "table/router.h"
 
+size_t leg_next_size(const Table *table, Size last_page)
+{
+    enum { LARGEST_LEG_ROWS = 5000 };
+    size_t fitting = page_size_for(table, last_page.rows, last_page.bytes, MIB);
+
+    return MIN_OF(fitting, LARGEST_LEG_ROWS);
+}
+
 Status leg_find_passage(const Leg *leg, Stage earliest, Stage latest, Route *route,
                         const Passage **passage, Error *error)
 {

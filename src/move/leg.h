@@ -6,6 +6,8 @@
 #include "table/page.h"
 #include "table/route.h"
 
+enum { FIRST_LEG_ROWS = 64 };
+
 typedef struct Leg {
     Table *table;
     const Cell *tenant;
@@ -18,6 +20,9 @@ typedef struct Leg {
     Row last;          /* the key that the next page follows; NULL at the end */
     Bytes draft;       /* of the record of an object that was stored: see archives.h */
 } Leg;
+
+/* How many rows to ask for after a page of this size. */
+size_t leg_next_size(const Table *table, Size last_page);
 
 /*
  * Both are for use inside a request, and may yield. This gives STATUS_CONFLICT unless the attempt

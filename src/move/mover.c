@@ -281,6 +281,9 @@ static Status take_turn(Mover *mover, bool *stepped, Error *error)
 
     Helm helm = {mover->table, &mover->move, &mover->turn_arena, tell_wait, mover};
     TRY(move_read(mover->table->store, mover->id, &mover->turn_arena, &mover->move, error));
+    if (strcmp(mover->move.table_id, mover->table->definition.id) != 0) {
+        return FAIL(error, "its table was dropped, and another has taken the name");
+    }
     TRY(follow_step(mover, error));
     TRY(steer_move(&helm, &course, error));
 

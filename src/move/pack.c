@@ -13,8 +13,6 @@
 #include "table/directory.h"
 #include "table/tenants.h"
 
-enum { FIRST_PAGE_ROWS = 64, LARGEST_PAGE_ROWS = 5000 };
-
 typedef struct Packing {
     Leg *leg;
     ColdBucket cold;
@@ -95,7 +93,7 @@ static Status gather(Packing *packing, Error *error)
     KeyRange whole = bounds_of_span(table, packing->cold.bucket.span, leg->arena);
     const Rows *rows = &packing->rows;
 
-    packing->page = (Leg){table, leg->tenant, leg->generation, whole, FIRST_PAGE_ROWS};
+    packing->page = (Leg){table, leg->tenant, leg->generation, whole, FIRST_LEG_ROWS};
     for (size_t turn = 0;; turn++) {
         Arena *arena = packing->page.arena = &packing->arenas[turn % 2];
 
@@ -106,10 +104,7 @@ static Status gather(Packing *packing, Error *error)
         if (rows->last == NULL) {
             return STATUS_OK;
         }
-
-        size_t fitting = page_size_for(table, rows->count, rows->bytes, MIB);
-
-        packing->page.wanted = MIN_OF(fitting, LARGEST_PAGE_ROWS);
+        packing->page.wanted = leg_next_size(table, (Size){rows->count, rows->bytes});
         packing->page.range = key_range_past(table->schema, whole, rows->last, false, arena);
         if (table->node->is_stopping) {
             return FAIL(error, "the process is stopping");
@@ -150,7 +145,7 @@ static Status pack(Packing *packing, int64_t place, Error *error)
     if (leg->findings.size.rows == 0) {
         return STATUS_OK;
     }
-    TRY(archives_new_stem(&packing->cold, place, leg->arena, &archived.object.stem, error));
+    TRY(places_new_stem(&packing->cold, place, leg->arena, &archived.object.stem, error));
     TRY(packer_store(packing->packer, archived.object.stem, describe(packing), leg->arena,
                      &archived.object.digest, error));
     leg->draft = archives_draft(&packing->cold, &archived, leg->arena);

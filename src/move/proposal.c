@@ -56,6 +56,19 @@ static bool is_cut_so(Layout layout, Cut cut, bool pinned)
     return true;
 }
 
+const char *proposal_describe_resize(const char *width, const char *shards, bool unpins,
+                                     Arena *arena)
+{
+    Buffer text = {0};
+
+    buffer_add_string(&text, width != NULL ? width : "the same width");
+    if (shards != NULL) {
+        buffer_printf(&text, " in %s shards", shards);
+    }
+    buffer_add_string(&text, unpins ? ", unpinned" : "");
+    return buffer_finish_string(&text, arena);
+}
+
 Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *arena, Move *move,
                        Error *error)
 {

@@ -13,6 +13,9 @@
 Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const char *asked,
                     Arena *arena);
 
+/* What tells it from other requests. The texts are as typed, or NULL. Does not yield. */
+const char *proposal_describe_resize(const char *width, const char *shards, bool unpins,
+                                     Arena *arena);
 Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *arena, Move *move,
                        Error *error);
 

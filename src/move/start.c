@@ -82,6 +82,13 @@ static Status clear_way(Table *table, const Move *other, const MoverSettings *se
                     "pail move %" PRId64 " rollback undoes it",
                     other->id, other->id);
     }
+    /* A legal hold may have paused it, to save what it has not deleted yet. */
+    if (other->paused && other->phase > PHASE_COMPLETED && !phase_has_ended(other->phase)) {
+        return FAIL(error,
+                    "move %" PRId64 " is paused in the same time: pail move %" PRId64
+                    " resume lets it go on deleting",
+                    other->id, other->id);
+    }
     if (is_kept && other->from_origin) {
         return FAIL(error,
                     "move %" PRId64 " still keeps that time in the origin: run pail move %" PRId64

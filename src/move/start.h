@@ -5,8 +5,8 @@
 #include "move/mover.h"
 #include "table/route.h"
 
-/* The latest move that the same request started, unless it has ended or is rolling back. Its id is
- * 0 if there is none. */
+/* The latest move that the same request started, unless it is rolled back or no longer current.
+ * Its id is 0 if there is none. */
 Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move *earlier,
                           Error *error);
 

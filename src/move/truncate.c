@@ -12,6 +12,8 @@
 #include "table/router.h"
 #include "table/strays.h"
 
+#include <inttypes.h>
+
 typedef struct Hold {
     Store *store;
     Arena *arena;
@@ -26,6 +28,9 @@ static Status hold(void *argument, Error *error)
 
     TRY(move_read(held->store, held->id, held->arena, &move, error));
     held->was_running = false;
+    if (move_errand(&move) == ERRAND_MEND) {
+        return FAIL(error, "move %" PRId64 " is being mended: try again after that", move.id);
+    }
     if (move.phase >= PHASE_COMPLETED && move.wish != WISH_RESTART) {
         return STATUS_OK;
     }

@@ -47,6 +47,11 @@ static Status run_bench(void *argument, Error *error)
         workshop->has_failed |= move.phase == PHASE_ROLLED_BACK && move.note != NULL;
         workshop->settings.report(&move);
     }
+    if (status != STATUS_OK) {
+        Error unused; /* the next failure tries again */
+
+        status_ignore(start_forget_dropped(workshop->node->store, &bench->arena, &unused));
+    }
     table_close(table);
     signal_wake(&workshop->bench_freed);
     return status;

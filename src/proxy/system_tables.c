@@ -18,25 +18,14 @@ typedef struct Listing {
     size_t count;
 } Listing;
 
-static bool is_one_of(const char *name, const char *names)
-{
-    const char *found;
-
-    for (const char *rest = names; (found = strstr(rest, name)) != NULL; rest = found + 1) {
-        if ((found == names || found[-1] == ' ') && strchr(" ", found[strlen(name)]) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool system_tables_can_answer(Recipe *recipe, Arena *arena)
 {
     const QualifiedName *name = recipe->skim.names;
     Error unused;
 
     if (recipe->skim.verb != VERB_SELECT || name->keyspace == NULL ||
-        strcmp(name->keyspace, "system") != 0 || !is_one_of(name->name, "local peers peers_v2") ||
+        strcmp(name->keyspace, "system") != 0 ||
+        !words_include("local peers peers_v2", name->name) ||
         dml_parse(recipe->text, recipe->keyspace, arena, &recipe->script, &unused) != STATUS_OK) {
         return false;
     }
@@ -51,7 +40,8 @@ bool system_tables_can_answer(Recipe *recipe, Arena *arena)
         const Condition *condition = &dml->conditions[i];
 
         is_plain &= condition->comparator == COMPARE_EQUAL && !condition->is_token &&
-                    !condition->is_tuple && is_one_of(condition->columns[0], "key peer peer_port");
+                    !condition->is_tuple &&
+                    words_include("key peer peer_port", condition->columns[0]);
     }
     return is_plain;
 }
@@ -94,10 +84,10 @@ static Cell value_of(const Listing *listing, const Peer *peer, const char *name)
 {
     Arena *arena = listing->evaluator.arena;
 
-    if (is_one_of(name, "peer rpc_address native_address broadcast_address listen_address")) {
+    if (words_include("peer rpc_address native_address broadcast_address listen_address", name)) {
         return arena_copy(arena, address_ip(&peer->address));
     }
-    if (is_one_of(name, "peer_port rpc_port native_port broadcast_port listen_port")) {
+    if (words_include("peer_port rpc_port native_port broadcast_port listen_port", name)) {
         return cell_of_integer(arena, sizeof(int32_t), peer->address.port);
     }
     if (strcmp(name, "host_id") == 0) {
@@ -109,7 +99,7 @@ static Cell value_of(const Listing *listing, const Peer *peer, const char *name)
     if (strcmp(name, "tokens") == 0) {
         return make_tokens(peer, arena);
     }
-    if (is_one_of(name, "data_center rack")) {
+    if (words_include("data_center rack", name)) {
         return bytes_of_string(strcmp(name, "rack") == 0 ? "rack1" : peer->datacenter);
     }
     if (strcmp(name, "native_protocol_version") == 0) {

@@ -109,4 +109,18 @@ static inline void big_endian_store(uint8_t *data, size_t size, uint64_t value)
     }
 }
 
+/* The words are separated by spaces. */
+static inline bool words_include(const char *words, const char *word)
+{
+    for (; *words != '\0'; words += strspn(words, " ")) {
+        Bytes next = bytes_of(words, strcspn(words, " "));
+
+        if (bytes_equal(next, bytes_of_string(word))) {
+            return true;
+        }
+        words += next.size;
+    }
+    return false;
+}
+
 #endif

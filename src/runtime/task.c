@@ -105,6 +105,8 @@ Status task_await_after(Status status, Task *task, Error *error)
     return status;
 }
 
+static _Thread_local size_t helper_count;
+
 typedef struct Fanout {
     IndexedFunction *function;
     void *argument;
@@ -133,14 +135,23 @@ static void work_through(void *argument)
     signal_wake(&fanout->worker_ended);
 }
 
+static void help(void *argument)
+{
+    work_through(argument);
+    helper_count--;
+}
+
 Status tasks_run(size_t count, size_t width, IndexedFunction *function, void *argument,
                  Error *error)
 {
     Fanout fanout = {.function = function, .argument = argument, .count = count, .error = error};
 
     /* The caller is one of the workers, so a single call costs no switch. */
-    for (fanout.workers = 1; fanout.workers < MIN_OF(count, width); fanout.workers++) {
-        fiber_start(work_through, &fanout);
+    fanout.workers = 1;
+    while (fanout.workers < MIN_OF(count, width) && helper_count < TASKS_MOST_HELPERS) {
+        fanout.workers++;
+        helper_count++;
+        fiber_start(help, &fanout);
     }
     work_through(&fanout);
     while (fanout.workers > 0) {

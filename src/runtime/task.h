@@ -34,11 +34,15 @@ Status task_await(Task *task, Error *error);
 /* Waits for the task on a cleanup path: an earlier failure in `status` stands, with its message. */
 Status task_await_after(Status status, Task *task, Error *error);
 
+/* Of one thread. Nested calls multiply their widths, and the kernel limits a process's stacks. */
+enum { TASKS_MOST_HELPERS = 1024 };
+
 typedef Status IndexedFunction(void *argument, size_t index, Error *error);
 
 /*
- * Calls the function for each index below `count`, in order, at most `width` at a time. After a
- * failure no more calls start. Returns the first failure once all calls have ended.
+ * Calls the function for each index below `count`, in order, at most `width` at a time, and fewer
+ * on a busy thread, so no call may wait for a later one. After a failure no more calls start.
+ * Returns the first failure once all calls have ended.
  */
 Status tasks_run(size_t count, size_t width, IndexedFunction *function, void *argument,
                  Error *error);

@@ -1,5 +1,8 @@
 #include "runtime/units.h"
 
+#include "runtime/bytes.h"
+
+#include <errno.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -53,4 +56,14 @@ bool units_parse_duration(const char *text, Millis *span)
     }
     *span = (Millis)millis;
     return true;
+}
+
+bool units_parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count)
+{
+    char *end;
+
+    errno = 0;
+    *count = strtoull(text, &end, 10);
+    return byte_is_digit((uint8_t)text[0]) && *end == '\0' && errno == 0 && *count >= least &&
+           *count <= most;
 }

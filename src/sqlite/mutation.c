@@ -169,12 +169,8 @@ Status sqlite_amend(Store *store, const Schema *relation, const Amendment *amend
 
     for (size_t i = 0; i < count; i++) {
         const Atom *atom = &amendments[i].atom;
-        Cell *row = ARENA_ARRAY(&arena, Cell, schema_row_size(relation));
+        Cell *row = row_of_key(relation, amendments[i].key, &arena);
 
-        for (size_t column = 0; column < schema_row_size(relation); column++) {
-            row[column] =
-                column < relation->clustering_count ? amendments[i].key[column] : CELL_UNSET;
-        }
         row[atom->column] = atom->value;
         writes[i] = (Write){amendments[i].partition, row, atom->written, atom->ttl};
     }

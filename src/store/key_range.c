@@ -44,6 +44,21 @@ KeyRange key_range_of_prefix(const Schema *schema, const Cell *prefix, size_t co
                       key_bound(schema, prefix, count, true, arena)};
 }
 
+Bytes row_order(const Schema *schema, Row row, Arena *arena)
+{
+    return key_bound(schema, row, schema->clustering_count, false, arena).order;
+}
+
+Cell *row_of_key(const Schema *schema, Row key, Arena *arena)
+{
+    Cell *row = arena_allocate(arena, schema_row_size(schema) * sizeof *row);
+
+    for (size_t i = 0; i < schema_row_size(schema); i++) {
+        row[i] = i < schema->clustering_count ? key[i] : CELL_UNSET;
+    }
+    return row;
+}
+
 KeyRange key_range_past(const Schema *schema, KeyRange range, Row row, bool reverse, Arena *arena)
 {
     KeyRange rest = key_range_all();

@@ -30,6 +30,12 @@ KeyBound key_bound(const Schema *schema, const Cell *prefix, size_t count, bool 
                    Arena *arena);
 KeyRange key_range_of_prefix(const Schema *schema, const Cell *prefix, size_t count, Arena *arena);
 
+/* The row's sort key. */
+Bytes row_order(const Schema *schema, Row row, Arena *arena);
+
+/* A row with this one's key, which it borrows, and every other cell unset. */
+Cell *row_of_key(const Schema *schema, Row key, Arena *arena);
+
 /* What is left of the range for a read, in the given direction, that has returned `row`. */
 KeyRange key_range_past(const Schema *schema, KeyRange range, Row row, bool reverse, Arena *arena);
 

@@ -68,7 +68,7 @@ typedef struct Page {
     bool more; /* there may be rows after these */
 } Page;
 
-enum { TTL_DEFAULT = -1, TTL_NONE = 0 };
+enum { TTL_DEFAULT = -1, TTL_NONE = 0, LONGEST_TTL = 20 * 365 * 86400 /* the database's */ };
 
 typedef enum OperationKind {
     OPERATION_INSERT,  /* the clause has the values of `columns`, each after a comma */

@@ -1,28 +1,14 @@
-/*
- * A file is PLACE/TABLE-ID/TENANT'S HASH/LABEL.GENERATION.START.RANDOM.SUFFIX, so its name leads to
- * its record.
- */
 #include "table/archives.h"
 
 #include "archive/manifest.h"
 #include "layout/packing.h"
 #include "runtime/fault.h"
-#include "runtime/random.h"
 #include "table/control.h"
 #include "table/registry.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 enum { SCOPE_COUNT = 64 };
-
-/* It shows that the place is there: an empty mount point must not pass for an empty archive. */
-static const char schema_file[] = "schema.cql";
-
-static const char *places_scope(const char *table_id, Arena *arena)
-{
-    return arena_printf(arena, "archives/%s/places", table_id);
-}
 
 static const char *objects_scope(const char *table_id, uint32_t number, Arena *arena)
 {
@@ -42,107 +28,6 @@ static Bytes key_of(const ColdBucket *cold, Arena *arena)
     buffer_add_integer(&key, sizeof(int64_t), (uint64_t)cold->bucket.generation);
     buffer_add_integer(&key, sizeof(int64_t), (uint64_t)cold->bucket.span.from);
     return buffer_finish(&key, arena);
-}
-
-static Status add_place(Table *table, const char *url, Arena *arena, int64_t *place, Error *error)
-{
-    const char *folder = arena_printf(arena, "%s/%s-%s", url, table->name, table->definition.id);
-    Buffer schema = {0};
-    int64_t version = 0;
-
-    schema_render(table->schema, &schema);
-    TRY(vault_put(arena_printf(arena, "%s/%s", folder, schema_file), buffer_finish(&schema, arena),
-                  error));
-
-    json_t *object = memory_check(json_object());
-
-    *place = (int64_t)(XXH3_64bits(folder, strlen(folder)) >> 1);
-    field_set_string(object, "folder", folder);
-
-    Status status = control_write(table->store, places_scope(table->definition.id, arena),
-                                  cell_of_bigint(arena, *place), object, &version, error);
-
-    return status == STATUS_CONFLICT ? STATUS_OK : status;
-}
-
-Status archives_add_place(Table *table, const char *url, int64_t *place, Error *error)
-{
-    Arena arena = {0};
-    Status status = add_place(table, url, &arena, place, error);
-
-    arena_destroy(&arena);
-    return status;
-}
-
-static Status read_folder(const ControlRecord *record, Arena *arena, const char **folder,
-                          Error *error)
-{
-    Fields fields = {.arena = arena};
-    Buffer schema = {0};
-
-    TRY(control_decode(record, &fields.object, error));
-    *folder = field_string(&fields, "folder");
-    json_decref(fields.object);
-    if (*folder == NULL) {
-        return CONTROL_DAMAGED(error, "an archive");
-    }
-
-    Status status =
-        vault_get(arena_printf(arena, "%s/%s", *folder, schema_file), 0, 1, &schema, error);
-
-    buffer_destroy(&schema);
-    TRY_IN(status, error,
-           "an archive is away (if it is gone for good, make this file anew, with any text)");
-    return STATUS_OK;
-}
-
-static const char *tenant_folder(const Table *table, const Cell *tenant, const char *folder,
-                                 Arena *arena)
-{
-    Bytes key = registry_key(table, tenant, arena);
-    Buffer path = {0};
-
-    buffer_printf(&path, "%s/", folder);
-    buffer_add_hex(&path, bytes_of(manifest_digest(key, arena).data, sizeof(XXH128_hash_t)));
-    return buffer_finish_string(&path, arena);
-}
-
-Status archives_new_stem(const ColdBucket *cold, int64_t place, Arena *arena, const char **stem,
-                         Error *error)
-{
-    const Table *table = cold->table;
-    Label label = bucket_name(&cold->bucket);
-    ControlRecord record;
-    const char *folder;
-
-    TRY(table->store->operations->control_get(table->store,
-                                              places_scope(table->definition.id, arena),
-                                              cell_of_bigint(arena, place), arena, &record, error));
-    TRY(read_folder(&record, arena, &folder, error));
-    for (char *sign; (sign = strpbrk(label.text, ":+")) != NULL;) {
-        *sign = '_';
-    }
-    *stem =
-        arena_printf(arena, "%s/%s.%" PRId64 ".%" PRId64 ".%08" PRIx32,
-                     tenant_folder(table, cold->tenant, folder, arena), label.text,
-                     cold->bucket.generation, cold->bucket.span.from, (uint32_t)random_positive());
-    return STATUS_OK;
-}
-
-bool archives_parse_name(const char *url, Bucket *bucket)
-{
-    const char *dot = strchr(strrchr(url, '/'), '.');
-    char *end;
-
-    if (dot == NULL) {
-        return false;
-    }
-    bucket->generation = strtoll(dot + 1, &end, 10);
-    if (*end != '.' || bucket->generation < 1) {
-        return false;
-    }
-    bucket->span.from = strtoll(end + 1, &end, 10);
-    return *end == '.' && bucket->span.from >= INSTANT_FIRST && bucket->span.from < INSTANT_END;
 }
 
 Bytes archives_draft(const ColdBucket *cold, const Archived *archived, Arena *arena)
@@ -270,96 +155,22 @@ Status archives_is_recorded(const ColdBucket *cold, const char *url, Arena *aren
     return STATUS_OK;
 }
 
-typedef struct FileVisits {
-    const Table *table;
-    const Cell *tenant;
-    UrlVisitor *visit;
-    void *context;
-    Arena arena;
-} FileVisits;
-
-static Status visit_place(void *context, const ControlRecord *record, Error *error)
+static Status clear_records(Store *store, const char *table_id, Arena *arena, Error *error)
 {
-    FileVisits *visits = context;
-    const char *folder;
-
-    TRY(read_folder(record, &visits->arena, &folder, error));
-    return vault_each(tenant_folder(visits->table, visits->tenant, folder, &visits->arena),
-                      visits->visit, visits->context, error);
-}
-
-Status archives_each_file(Table *table, const Cell *tenant, UrlVisitor *visit, void *context,
-                          Error *error)
-{
-    FileVisits visits = {table, tenant, visit, context};
-    const char *places = places_scope(table->definition.id, &visits.arena);
-    Status status = store_control_each(table->store, places, visit_place, &visits, error);
-
-    arena_destroy(&visits.arena);
-    return status;
-}
-
-Status archives_has_places(Table *table, bool *has_any, Error *error)
-{
-    Arena arena = {.is_small = true};
-    Status status =
-        control_has_any(table->store, places_scope(table->definition.id, &arena), has_any, error);
-
-    arena_destroy(&arena);
-    return status;
-}
-
-typedef struct Clearance {
-    Store *store;
-    const char *table_id;
-    Arena arena;
-    const char **folders;
-    size_t folder_count;
-} Clearance;
-
-static Status remove_file(void *context, const char *url, Error *error)
-{
-    (void)context;
-    return strcmp(strrchr(url, '/') + 1, schema_file) == 0 ? STATUS_OK : vault_remove(url, error);
-}
-
-static Status empty_place(void *context, const ControlRecord *record, Error *error)
-{
-    Clearance *clearance = context;
-    Arena *arena = &clearance->arena;
-    const char *folder;
-
-    TRY(read_folder(record, arena, &folder, error));
-    ARENA_PUSH(arena, clearance->folders, clearance->folder_count, folder);
-    return vault_each(folder, remove_file, NULL, error);
-}
-
-/* The files that show the places to be there go last: two places may be one folder. */
-static Status clear_all(Clearance *clearance, Error *error)
-{
-    Arena *arena = &clearance->arena;
-    const char *places = places_scope(clearance->table_id, arena);
-
-    TRY(store_control_each(clearance->store, places, empty_place, clearance, error));
-    if (clearance->folder_count == 0) {
-        return STATUS_OK;
-    }
     for (uint32_t number = 0; number < SCOPE_COUNT; number++) {
-        TRY(control_clear(clearance->store, objects_scope(clearance->table_id, number, arena),
-                          error));
-    }
-    TRY(control_clear(clearance->store, places, error));
-    for (size_t i = 0; i < clearance->folder_count; i++) {
-        TRY(vault_remove(arena_printf(arena, "%s/%s", clearance->folders[i], schema_file), error));
+        TRY(control_clear(store, objects_scope(table_id, number, arena), error));
     }
     return STATUS_OK;
 }
 
-Status archives_remove_all(Store *store, const char *table_id, Error *error)
+Status archives_remove_all(Store *store, const char *table_id, Arena *arena, Error *error)
 {
-    Clearance clearance = {store, table_id};
-    Status status = clear_all(&clearance, error);
+    Folders folders;
 
-    arena_destroy(&clearance.arena);
-    return status;
+    TRY(places_empty(store, table_id, arena, &folders, error));
+    if (folders.count == 0) {
+        return STATUS_OK;
+    }
+    TRY(clear_records(store, table_id, arena, error));
+    return places_forget(store, table_id, folders, arena, error);
 }

@@ -76,7 +76,7 @@ static Status drop_everything(Store *store, const Definition *definition, bool k
     Relations relations = relations_of(definition, arena);
     Registration defaults;
 
-    TRY(archives_remove_all(store, definition->id, error));
+    TRY(archives_remove_all(store, definition->id, arena, error));
     TRY(registry_read_default(store, definition->id, arena, &defaults, error));
     for (size_t i = 0; i < defaults.plain_count; i++) {
         Schema plain = relations_plain(&definition->schema, defaults.plains[i].keyspace,

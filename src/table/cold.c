@@ -22,15 +22,10 @@ Status cold_look(const ColdBucket *cold, KeyRange range, Arena *arena, ColdView 
                                   &view->deletes, &view->delete_count, error);
 }
 
-static Bytes order_of(const Table *table, Row row, Arena *arena)
-{
-    return key_bound(table->schema, row, table->schema->clustering_count, false, arena).order;
-}
-
 Row cold_weather(const ColdView *view, const ColdRow *row, Arena *arena)
 {
     const Table *table = view->cold->table;
-    Bytes key = view->delete_count > 0 ? order_of(table, row->cells, arena) : (Bytes){0};
+    Bytes key = view->delete_count > 0 ? row_order(table->schema, row->cells, arena) : (Bytes){0};
     int64_t deleted_at = INT64_MIN;
 
     for (size_t i = 0; i < view->delete_count; i++) {
@@ -175,8 +170,8 @@ static int compare_at(const Window *window, const Page *page, size_t index, Byte
         return 1;
     }
 
-    int order =
-        bytes_compare(order_of(window->view->cold->table, page->rows[index], window->arena), key);
+    int order = bytes_compare(
+        row_order(window->view->cold->table->schema, page->rows[index], window->arena), key);
 
     return window->scan->reverse ? (order < 0) - (order > 0) : order;
 }
@@ -192,7 +187,8 @@ static void join(Window *window)
         return;
     }
     for (size_t i = 0; i < window->stored.count; i++) {
-        Bytes key = order_of(window->view->cold->table, window->stored.rows[i], window->arena);
+        Bytes key =
+            row_order(window->view->cold->table->schema, window->stored.rows[i], window->arena);
 
         if (!key_range_holds(window->range, key)) {
             break;

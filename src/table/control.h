@@ -2,10 +2,8 @@
 #ifndef PAIL_TABLE_CONTROL_H
 #define PAIL_TABLE_CONTROL_H
 
-#include "layout/layout.h"
 #include "store/store.h"
-
-#include <jansson.h>
+#include "table/fields.h"
 
 /* The caller releases the object, which is NULL after a failure. */
 Status control_decode(const ControlRecord *record, json_t **object, Error *error);
@@ -38,28 +36,5 @@ Status control_insist(Status (*attempt)(void *argument, Error *error), void *arg
                       Error *error);
 
 #define CONTROL_DAMAGED(error, what) FAIL(error, "the stored record of %s is damaged", what)
-
-/* Each sets a field. Zero, false, NULL, empty bytes and an empty layout are left out. */
-void field_set_integer(json_t *object, const char *name, int64_t value);
-void field_set_flag(json_t *object, const char *name, bool value);
-void field_set_string(json_t *object, const char *name, const char *value);
-void field_set_bytes(json_t *object, const char *name, Bytes value);
-void field_set_layout(json_t *object, const char *name, Layout value);
-
-/* Reads fields, and remembers whether one was damaged. Results live in the arena. */
-typedef struct Fields {
-    json_t *object;
-    Arena *arena;
-    bool damaged;
-} Fields;
-
-int64_t field_integer(const Fields *fields, const char *name);
-bool field_flag(const Fields *fields, const char *name);
-const char *field_string(const Fields *fields, const char *name);
-Bytes field_bytes(Fields *fields, const char *name);
-Layout field_layout(Fields *fields, const char *name);
-
-/* The index of the field's value among the names. */
-size_t field_choice(Fields *fields, const char *name, const char *const *names, size_t count);
 
 #endif

@@ -296,9 +296,9 @@ Status definition_write(Store *store, Definition *definition, Error *error)
 Status definition_remove(Store *store, const Definition *definition, Error *error)
 {
     Arena arena = {0};
-    ControlRecord gone = {.key = bytes_of_string(definition_name(&definition->schema, &arena))};
-    Status status =
-        store->operations->control_swap(store, scope, definition->record_version, &gone, error);
+    Bytes key = bytes_of_string(definition_name(&definition->schema, &arena));
+    int64_t version = definition->record_version;
+    Status status = control_write(store, scope, key, NULL, &version, error);
 
     arena_destroy(&arena);
     return status;

@@ -73,4 +73,11 @@ Status definition_read_all(Store *store, Arena *arena, Definition **definitions,
 Status definition_write(Store *store, Definition *definition, Error *error);
 Status definition_remove(Store *store, const Definition *definition, Error *error);
 
+/* Whether a record that has just been read is still that of the table with this id. */
+static inline bool definition_is_still(const Definition *current, const char *id)
+{
+    return current->record_version != 0 && current->state == TABLE_READY &&
+           strcmp(current->id, id) == 0;
+}
+
 #endif

@@ -17,7 +17,7 @@
 
 enum {
     OPENED_SLOTS = 65536,
-    LONGEST_TTL = 365 * 86400, /* a record that must last longer is kept for good */
+    LONGEST_RECORD_LIFE = 365 * 86400, /* a record that must last longer is kept for good */
 };
 
 struct OpenedBuckets {
@@ -105,6 +105,21 @@ static Status delete_in_buckets(const Deletion *deletion, const Bucket *buckets,
     return status;
 }
 
+/* Fills in what the record says. One from before a truncation reaches no generation. */
+static Status read_record(Row record, Arena *arena, Deletion *deletion, Error *error)
+{
+    const Table *table = deletion->table;
+    bool is_void = cell_integer(record[DIRECTORY_TRUNCATIONS]) < table->definition.truncations;
+
+    deletion->timestamp = cell_integer(record[DIRECTORY_START]);
+    deletion->newest_generation = is_void ? INT64_MIN : cell_integer(record[DIRECTORY_NEWEST]);
+    if (!key_range_unpack(table->schema, arena_copy(arena, record[DIRECTORY_BOUNDS]), arena,
+                          &deletion->range)) {
+        return FAIL(error, "a delete recorded in the directory is damaged");
+    }
+    return STATUS_OK;
+}
+
 /* The buckets of one tenant that are being opened. */
 typedef struct Newcomers {
     Table *table;
@@ -124,22 +139,9 @@ static Status replay_record(void *argument, size_t index, Error *error)
 {
     Replay *replay = argument;
     const Newcomers *newcomers = replay->newcomers;
-    Row record = replay->records[index];
-    Deletion deletion = {
-        .table = newcomers->table,
-        .tenant = newcomers->tenant,
-        .timestamp = cell_integer(record[DIRECTORY_START]),
-        .consistency = CONSISTENCY_QUORUM,
-        .newest_generation = cell_integer(record[DIRECTORY_NEWEST]),
-    };
+    Deletion deletion = {newcomers->table, newcomers->tenant, .consistency = CONSISTENCY_QUORUM};
 
-    if (cell_integer(record[DIRECTORY_TRUNCATIONS]) < deletion.table->definition.truncations) {
-        return STATUS_OK;
-    }
-    if (!key_range_unpack(deletion.table->schema, record[DIRECTORY_BOUNDS], &replay->arena,
-                          &deletion.range)) {
-        return FAIL(error, "a delete recorded in the directory is damaged");
-    }
+    TRY(read_record(replay->records[index], &replay->arena, &deletion, error));
     return delete_in_buckets(&deletion, newcomers->buckets, newcomers->count, error);
 }
 
@@ -236,7 +238,7 @@ static Status record_then_delete(Deletion *deletion, const Route *route, Arena *
     key_range_pack(deletion->range, &bounds);
     Cell *row = directory_delete_row(deletion->timestamp, buffer_finish(&bounds, arena), arena);
     Write record = {deletion->tenant, row, clock_write_time(),
-                    life > LONGEST_TTL || hides_archived ? TTL_NONE : life};
+                    life > LONGEST_RECORD_LIFE || hides_archived ? TTL_NONE : life};
 
     row[DIRECTORY_NEWEST] = cell_of_bigint(arena, route_newest_generation(route));
     row[DIRECTORY_TRUNCATIONS] =
@@ -259,7 +261,7 @@ Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_
 }
 
 typedef struct Recall {
-    const Table *table;
+    Table *table;
     int64_t generation;
     KeyRange range;
     Arena *arena;
@@ -272,20 +274,13 @@ static Status recall_page(void *context, const Page *page, Error *error)
     Recall *recall = context;
 
     for (size_t i = 0; i < page->count; i++) {
-        const Row *record = &page->rows[i];
-        RecordedDelete recorded = {.timestamp = cell_integer((*record)[DIRECTORY_START])};
+        Deletion deletion = {recall->table};
 
-        if (cell_integer((*record)[DIRECTORY_NEWEST]) < recall->generation ||
-            cell_integer((*record)[DIRECTORY_TRUNCATIONS]) <
-                recall->table->definition.truncations) {
-            continue;
-        }
-        if (!key_range_unpack(recall->table->schema,
-                              arena_copy(recall->arena, (*record)[DIRECTORY_BOUNDS]), recall->arena,
-                              &recorded.range)) {
-            return FAIL(error, "a delete recorded in the directory is damaged");
-        }
-        if (!key_range_is_empty(key_range_intersect(recorded.range, recall->range))) {
+        TRY(read_record(page->rows[i], recall->arena, &deletion, error));
+        if (recall->generation <= deletion.newest_generation &&
+            !key_range_is_empty(key_range_intersect(deletion.range, recall->range))) {
+            RecordedDelete recorded = {deletion.range, deletion.timestamp};
+
             ARENA_PUSH(recall->arena, recall->deletes, recall->count, recorded);
         }
     }

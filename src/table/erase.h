@@ -10,14 +10,14 @@
  */
 Status table_erase(Table *table, const Read *selection, int64_t timestamp, Error *error);
 
-/* The same, and STATUS_CONFLICT if rows are there afterwards. May yield. */
-Status table_erase_and_check(Table *table, const Read *selection, int64_t timestamp, Error *error);
-
 /* The same for a range, leaving the entries to the caller. May yield. */
 Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, Error *error);
 
 /* The same for these rows of the selection's tenant. May yield. */
 Status table_erase_keys(Table *table, const Read *selection, const Rows *keys, int64_t timestamp,
                         Error *error);
+
+/* Like table_erase, and STATUS_CONFLICT if rows are there afterwards. May yield. */
+Status table_erase_and_check(Table *table, const Read *selection, int64_t timestamp, Error *error);
 
 #endif

@@ -77,8 +77,7 @@ static Bytes head_key(Merge *merge, Source *source)
     if (source->head_key.data == NULL) {
         Row head = source->page.rows[source->taken];
 
-        source->head_key =
-            key_bound(relation, head, relation->clustering_count, false, merge->arena).order;
+        source->head_key = row_order(relation, head, merge->arena);
     }
     return source->head_key;
 }

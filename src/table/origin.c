@@ -188,7 +188,7 @@ static Status follow(Following *following, Error *error)
     Ddl seen;
 
     TRY(definition_read(table->store, table->name, arena, &following->definition, error));
-    if (known->state != TABLE_READY || strcmp(known->id, table->definition.id) != 0) {
+    if (!definition_is_still(known, table->definition.id)) {
         return MISUSE(error, "the table %s has been dropped", table->name);
     }
     table->is_outdated |= known->revision != table->definition.revision;

@@ -35,13 +35,10 @@ static Write take_apart(Copy *copy, Row row)
 {
     const Schema *schema = copy->table->schema;
     Atoms atoms = atoms_of(copy->table->store, schema, row, copy->arena);
-    Cell *cells = arena_allocate(copy->arena, schema_row_size(schema) * sizeof *cells);
+    Cell *cells = row_of_key(schema, row, copy->arena);
     int32_t longest_ttl = atoms_longest_ttl(atoms);
     int64_t oldest = INT64_MAX;
 
-    for (size_t i = 0; i < schema_row_size(schema); i++) {
-        cells[i] = i < schema->clustering_count ? row[i] : CELL_UNSET;
-    }
     if (atoms.count == 0) {
         return (Write){copy->partition, cells, BARE_KEY_TIME, TTL_DEFAULT};
     }

@@ -17,7 +17,7 @@ static Status publish(Table *table, Definition *changed, Error *error)
 static Status current_definition(Table *table, Definition *definition, Error *error)
 {
     TRY(definition_read(table->store, table->name, &table->arena, definition, error));
-    if (definition->record_version == 0 || strcmp(definition->id, table->definition.id) != 0) {
+    if (!definition_is_still(definition, table->definition.id)) {
         return FAIL(error, "the table %s has been dropped", table->name);
     }
     return STATUS_OK;

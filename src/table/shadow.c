@@ -30,10 +30,10 @@ static Status read_side(Shadow *shadow, Layout layout, KeyRange range, Rows *row
 static Row earlier_of(Shadow *shadow, Row left, Row right)
 {
     const Schema *schema = shadow->table->schema;
-    KeyBound ours = key_bound(schema, left, schema->clustering_count, false, &shadow->arena);
-    KeyBound theirs = key_bound(schema, right, schema->clustering_count, false, &shadow->arena);
+    Bytes ours = row_order(schema, left, &shadow->arena);
+    Bytes theirs = row_order(schema, right, &shadow->arena);
 
-    return (bytes_compare(ours.order, theirs.order) < 0) != shadow->query->reverse ? left : right;
+    return (bytes_compare(ours, theirs) < 0) != shadow->query->reverse ? left : right;
 }
 
 static Row first_difference(Shadow *shadow, const Rows *source, const Rows *target)

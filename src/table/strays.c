@@ -37,7 +37,7 @@ static Status judge_file(void *context, const char *url, Error *error)
     Route route;
     bool is_recorded;
 
-    if (!archives_parse_name(url, &cold->bucket)) {
+    if (!places_parse_name(url, &cold->bucket)) {
         return STATUS_OK;
     }
     arena_rewind(&patrol->scratch);
@@ -54,7 +54,7 @@ Status strays_each(Table *table, const Cell *tenant, bool lists_unfinished, UrlV
                    void *context, Error *error)
 {
     Patrol patrol = {{table, tenant}, lists_unfinished, visit, context};
-    Status status = archives_each_file(table, tenant, judge_file, &patrol, error);
+    Status status = places_each_file(table, tenant, judge_file, &patrol, error);
 
     arena_destroy(&patrol.scratch);
     return status;
@@ -88,7 +88,7 @@ static Status remove_stray(void *context, const char *url, Error *error)
     bool covered = false;
 
     TRY(state_read_counter(cold->table->store, COUNTER_GENERATIONS, &last_generation, error));
-    if (!archives_parse_name(url, &cold->bucket) || cold->bucket.generation > last_generation) {
+    if (!places_parse_name(url, &cold->bucket) || cold->bucket.generation > last_generation) {
         return STATUS_OK;
     }
 
@@ -113,7 +113,7 @@ Status strays_remove_voided(Table *table, Error *error)
 {
     bool has_places;
 
-    TRY(archives_has_places(table, &has_places, error));
+    TRY(places_has_any(table, &has_places, error));
     if (!has_places) {
         return STATUS_OK;
     }

@@ -108,8 +108,7 @@ static Status refresh(Table *table, Error *error)
     Definition current;
     Status status = definition_read(table->store, table->name, &arena, &current, error);
 
-    if (status == STATUS_OK &&
-        (current.state != TABLE_READY || strcmp(current.id, table->definition.id) != 0)) {
+    if (status == STATUS_OK && !definition_is_still(&current, table->definition.id)) {
         status = FAIL(error, "the table %s has been dropped", table->name);
     }
     if (status == STATUS_OK && current.reference != NULL &&

@@ -1,4 +1,4 @@
-/* Goes through a table's tenants, wherever their rows are, in the order of their positions. */
+/* A table's tenants: visits in the order of their positions, wherever their rows are, and names. */
 #ifndef PAIL_TABLE_TENANTS_H
 #define PAIL_TABLE_TENANTS_H
 

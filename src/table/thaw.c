@@ -60,12 +60,9 @@ static Status copy_and_mark(Thawing *thawing, Error *error)
     const Cell *marks_partition = cold_marks(cold, key_range_all(), arena).partition;
 
     for (size_t i = 0; i < replica.count; i++) {
-        Cell *key = ARENA_ARRAY(arena, Cell, schema_row_size(data));
+        Cell *key = row_of_key(data, thawing->rows[i], arena);
         Slice slice;
 
-        for (size_t column = 0; column < schema_row_size(data); column++) {
-            key[column] = column < data->clustering_count ? thawing->rows[i][column] : CELL_UNSET;
-        }
         marks[i] = (Write){marks_partition, key, clock_write_time(), TTL_NONE};
         table_row_slice(table, cold->tenant, (Layout){&segment, 1}, key, arena, &slice);
         replica.writes[i].partition = slice.partition;

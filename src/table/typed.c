@@ -30,7 +30,7 @@ Status typed_moment(const char *text, const TimeSyntax *syntax, Arena *arena, Mo
     Status status = moment_parse(bytes_of_string(whole), syntax, moment, error);
 
     if (status != STATUS_OK && whole != text) {
-        return MISUSE(error, "'%s' is not a month or year of the calendar", text);
+        error_add_context(error, "the start of '%s'", text);
     }
     return status_as_misuse(status);
 }

@@ -2,14 +2,9 @@
 
 #include "table/router.h"
 
-static int compare_cuts(Cut left, Cut right)
-{
-    return left.width != right.width ? right.width - left.width : left.shards - right.shards;
-}
-
 static int compare_cut_counts(const void *left, const void *right)
 {
-    return compare_cuts(((const CutCount *)left)->cut, ((const CutCount *)right)->cut);
+    return cuts_compare(((const CutCount *)left)->cut, ((const CutCount *)right)->cut);
 }
 
 static void close_bucket(Tally *tally)
@@ -73,7 +68,7 @@ static void add_row(Tally *tally, Row row)
         close_bucket(tally);
         tally->bucket = segment_bucket_at(segment, instant);
         tally->live = span_intersect(tally->bucket.span, segment->span);
-        if (compare_cuts(segment->cut, tally->narrowest) > 0) {
+        if (cuts_compare(segment->cut, tally->narrowest) > 0) {
             tally->narrowest = segment->cut;
         }
     }

@@ -11,8 +11,6 @@
 #include "translate/arithmetic.h"
 #include "translate/constant.h"
 
-enum { LONGEST_TTL = 20 * 365 * 86400 };
-
 static Status refuse_type(Bytes text, const Type *type, Error *error)
 {
     return MISUSE(error, "%s is not a value of type %s", utf8_excerpt(text).text,

@@ -65,6 +65,31 @@ UNIT_TEST(tasks_run_as_wide_as_asked_and_no_wider)
     assert_int_equal(crowd.most_running, 7);
 }
 
+enum { WIDE = 200 };
+
+static Status fan_out_again(void *crowd, size_t index, Error *error)
+{
+    (void)index;
+    return tasks_run(WIDE, WIDE, join_crowd, crowd, error);
+}
+
+static void run_nested_crowd(void *argument)
+{
+    Crowd *crowd = argument;
+
+    crowd->status = tasks_run(WIDE, WIDE, fan_out_again, crowd, &crowd->error);
+}
+
+UNIT_TEST(nested_tasks_do_not_multiply_their_fibers)
+{
+    Crowd crowd = {.failing = SIZE_MAX};
+
+    loop_run(run_nested_crowd, &crowd);
+    ASSERT_OK(crowd.status);
+    assert_int_equal(crowd.started, WIDE * WIDE);
+    assert_in_range(crowd.most_running, WIDE, TASKS_MOST_HELPERS + 1);
+}
+
 UNIT_TEST(a_failed_task_stops_new_ones_and_waits_for_the_rest)
 {
     Crowd crowd = {.failing = 20};
@@ -110,6 +135,7 @@ int run_runtime_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_calendar_agrees_with_the_c_library),
         cmocka_unit_test(tasks_run_as_wide_as_asked_and_no_wider),
+        cmocka_unit_test(nested_tasks_do_not_multiply_their_fibers),
         cmocka_unit_test(a_failed_task_stops_new_ones_and_waits_for_the_rest),
         cmocka_unit_test(a_wait_ends_at_its_signal_or_its_deadline),
     };
