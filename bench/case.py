@@ -148,6 +148,8 @@ def compare_deletes(chart: Chart, pair: Pair) -> None:
     compare_medians(chart, pair, "erasing the tenant", [delete], 0)
     nodetool("flush", "bench")
     compare_medians(chart, pair, "latest 50 of the erased tenant", latest, 0)
+    pail("width", "bench.events", "--tenant=large", "1y", "--from=2025", "--keep=0", "--yes")
+    compare_medians(chart, pair, "the same, once its buckets are merged", latest, 0)
 
 
 def compare_on_one_node(chart: Chart, plain: Pager, proxy: Pager) -> None:

@@ -29,13 +29,14 @@ Status listener_open(const Address *address, Listener *listener, Error *error)
 int listener_accept(const Listener *listener)
 {
     for (;;) {
-        fiber_await_descriptor(listener->descriptor, false, MILLIS_FOREVER);
         int descriptor = accept4(listener->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
         if (descriptor >= 0 || errno == EINVAL) {
             return descriptor;
         }
-        if (errno != EAGAIN && errno != ECONNABORTED) {
+        if (errno == EAGAIN) {
+            fiber_await_descriptor(listener->descriptor, false, MILLIS_FOREVER);
+        } else if (errno != ECONNABORTED) {
             fiber_sleep(PAUSE_WITHOUT_DESCRIPTORS);
         }
     }

@@ -11,7 +11,8 @@ typedef struct Listener {
 
 Status listener_open(const Address *address, Listener *listener, Error *error);
 
-/* Gives the next connection's descriptor, or -1 once the listener is stopped. May yield. */
+/* Gives the next connection's descriptor, or -1 once the listener is stopped. Yields if none waits.
+ */
 int listener_accept(const Listener *listener);
 
 void listener_stop(const Listener *listener);

@@ -36,14 +36,19 @@ static void hand_over(const Thread *thread, int descriptor)
     }
 }
 
+/* Background work can make this thread's turns long, so a crowd is taken in at once. */
 static Status accept_callers(void *argument, Error *error)
 {
+    enum { CALLERS_PER_TURN = 256 };
     Porter *porter = argument;
     int descriptor;
 
     (void)error;
-    for (size_t turn = 0; (descriptor = listener_accept(&porter->listener)) >= 0; turn++) {
-        hand_over(&porter->threads[turn % porter->thread_count], descriptor);
+    for (size_t count = 0; (descriptor = listener_accept(&porter->listener)) >= 0; count++) {
+        hand_over(&porter->threads[count % porter->thread_count], descriptor);
+        if ((count + 1) % CALLERS_PER_TURN == 0) {
+            fiber_sleep(0);
+        }
     }
     return STATUS_OK;
 }
@@ -146,7 +151,9 @@ void post_take_connections(const Post *post, void (*take)(void *context, int des
     while (size > 0 || (size < 0 && errno == EAGAIN)) {
         int descriptor;
 
-        fiber_await_descriptor(post->door, false, MILLIS_FOREVER);
+        if (size < 0) {
+            fiber_await_descriptor(post->door, false, MILLIS_FOREVER);
+        }
         size = recv(post->door, &descriptor, sizeof descriptor, 0);
         if (size == sizeof descriptor) {
             take(context, descriptor);

@@ -1,10 +1,12 @@
 #include "unit.h"
 
 #include "runtime/calendar.h"
+#include "runtime/listener.h"
 #include "runtime/memory.h"
 #include "runtime/task.h"
 
 #include <time.h>
+#include <unistd.h>
 
 UNIT_TEST(the_calendar_agrees_with_the_c_library)
 {
@@ -130,6 +132,55 @@ UNIT_TEST(a_wait_ends_at_its_signal_or_its_deadline)
     assert_true(waits.signalled);
 }
 
+enum { CALLER_COUNT = 8 };
+
+typedef struct Queue {
+    Listener listener;
+    size_t accepted;
+    size_t accepted_in_first_turn;
+} Queue;
+
+static void end_turn(void *argument)
+{
+    Queue *queue = argument;
+
+    queue->accepted_in_first_turn = queue->accepted;
+}
+
+static void accept_all(void *argument)
+{
+    Queue *queue = argument;
+
+    fiber_start(end_turn, queue);
+    for (; queue->accepted < CALLER_COUNT; queue->accepted++) {
+        close(listener_accept(&queue->listener));
+    }
+}
+
+UNIT_TEST(callers_that_wait_are_accepted_in_one_turn)
+{
+    int callers[CALLER_COUNT];
+    Queue queue = {0};
+    Address loopback = {0};
+    Error error;
+
+    assert_true(address_parse("127.0.0.1", &loopback));
+    ASSERT_OK(listener_open(&loopback, &queue.listener, &error));
+
+    SystemAddress address = address_to_system(&queue.listener.address);
+
+    for (size_t i = 0; i < CALLER_COUNT; i++) {
+        callers[i] = socket(AF_INET, SOCK_STREAM, 0);
+        assert_int_equal(connect(callers[i], &address.any, sizeof address), 0);
+    }
+    loop_run(accept_all, &queue);
+    assert_int_equal(queue.accepted_in_first_turn, CALLER_COUNT);
+    for (size_t i = 0; i < CALLER_COUNT; i++) {
+        close(callers[i]);
+    }
+    listener_close(&queue.listener);
+}
+
 int run_runtime_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +188,7 @@ int run_runtime_tests(void)
         cmocka_unit_test(tasks_run_as_wide_as_asked_and_no_wider),
         cmocka_unit_test(nested_tasks_do_not_multiply_their_fibers),
         cmocka_unit_test(a_failed_task_stops_new_ones_and_waits_for_the_rest),
+        cmocka_unit_test(callers_that_wait_are_accepted_in_one_turn),
         cmocka_unit_test(a_wait_ends_at_its_signal_or_its_deadline),
     };
 
