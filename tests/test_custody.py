@@ -73,6 +73,25 @@ def test_buckets_that_an_erase_or_ttls_have_emptied_go_too(db):
     assert_holds(db, table, aged("a", [900, 700, 300, 1]) + aged("b"))
 
 
+def test_an_erased_bucket_keeps_its_tombstone_for_a_write_that_is_replayed(db):
+    (row,) = aged("a", [300])
+    table, written = db.create(), write_of(row, timestamp=time.time_ns() // 1000)
+    db.driver(table).call(write=[written])
+    db.run("erase", table, "--tenant", "a", "--yes")
+
+    db.run("retain", table, "--keep", "3650d", "--yes")
+    db.driver(table).call(write=[written])
+
+    assert db.rows("export", table) == []
+
+
+def test_an_erased_bucket_goes_once_its_tombstone_may(sqlite):
+    table = filled(sqlite, aged("a", [300]), rest="WITH gc_grace_seconds = 0")
+    sqlite.run("erase", table, "--tenant", "a", "--yes")
+
+    assert [row["because"] for row in sqlite.rows("retain", table, "--dry-run")] == ["empty"]
+
+
 def test_a_row_that_comes_while_its_empty_bucket_is_dropped_stays(sqlite):
     table = filled(sqlite, aged("a"))
     sqlite.run("erase", table, "--tenant", "a", "--ref", "r500", "--yes")
@@ -274,9 +293,10 @@ def test_an_erasure_reaches_an_archived_row_whose_reference_was_changed(sqlite):
     assert read_with_duckdb(sqlite) == BIG[:5] + BIG[6:]
 
 
-def test_a_receipt_is_begun_first_and_outlasts_a_kill(sqlite):
+@pytest.mark.parametrize("bounds", [(), ("--to", "now")])
+def test_a_receipt_is_begun_first_and_outlasts_a_kill(sqlite, bounds):
     table = filled(sqlite, BIG)
-    words = ("erase", table, "--tenant", "big", "--yes", "--receipt")
+    words = ("erase", table, "--tenant", "big", *bounds, "--yes", "--receipt")
     assert "cannot write" in sqlite.run(*words, sqlite.folder / "no/such", status=1).stderr
     assert_holds(sqlite, table, BIG)
 

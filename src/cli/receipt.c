@@ -70,20 +70,42 @@ static bool have_same(const json_t *left, const json_t *right, const char *name)
     return json_equal(json_object_get(left, name), json_object_get(right, name));
 }
 
-/* NULL unless the file is an unfinished receipt of the same rows. */
-static json_t *read_earlier_list(const char *path, const json_t *receipt)
+/* NULL unless the file is an unfinished receipt. */
+static json_t *read_unfinished(const char *path)
 {
-    static const char *const identity[] = {"receipt", "table", "tenant", "from", "to", "ref"};
     struct stat facts;
     json_t *earlier =
         stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? json_load_file(path, 0, NULL) : NULL;
-    json_t *list = json_object_get(earlier, "removed");
-    bool goes_on = json_is_false(json_object_get(earlier, "finished")) && json_is_array(list);
+
+    if (json_is_false(json_object_get(earlier, "finished")) &&
+        json_is_array(json_object_get(earlier, "removed"))) {
+        return earlier;
+    }
+    json_decref(earlier);
+    return NULL;
+}
+
+static bool is_now(const Session *session, Option bound)
+{
+    const char *text = session_option(session, bound);
+
+    return text != NULL && strcasecmp(text, "now") == 0;
+}
+
+/* NULL unless the file is an unfinished receipt of the same command. */
+static json_t *read_earlier_list(const Session *session, const char *path, const json_t *receipt)
+{
+    static const char *const identity[] = {"receipt", "table", "tenant", "ref"};
+    json_t *earlier = read_unfinished(path);
+    bool goes_on = (is_now(session, OPTION_FROM) || have_same(earlier, receipt, "from")) &&
+                   (is_now(session, OPTION_TO) || have_same(earlier, receipt, "to"));
 
     for (size_t i = 0; i < COUNT_OF(identity); i++) {
         goes_on &= have_same(earlier, receipt, identity[i]);
     }
-    list = goes_on ? json_incref(list) : NULL;
+
+    json_t *list = goes_on ? json_incref(json_object_get(earlier, "removed")) : NULL;
+
     json_decref(earlier);
     return list;
 }
@@ -126,7 +148,7 @@ Status receipt_write_removed(Session *session, const Read *selection, Traces rem
     }
 
     json_t *receipt = begin(session, selection);
-    json_t *earlier = read_earlier_list(path, receipt);
+    json_t *earlier = read_earlier_list(session, path, receipt);
     json_t *list = erasure_list(removed);
 
     json_object_set_new(receipt, "finished", json_boolean(is_finished));
@@ -143,17 +165,18 @@ Status receipt_write_left(Session *session, const Read *selection, Traces left, 
         return STATUS_OK;
     }
 
-    json_t *receipt = begin(session, selection);
-    json_t *earlier = read_earlier_list(path, receipt);
+    json_t *earlier = read_unfinished(path);
 
     if (earlier != NULL) {
         json_decref(earlier);
-        json_decref(receipt);
         return FAIL(error,
                     "%s is the receipt of an erase that is not finished: finish that first, or "
                     "give another file",
                     path);
     }
+
+    json_t *receipt = begin(session, selection);
+
     json_object_set_new(receipt, "left", erasure_list(left));
     return save(receipt, path, error);
 }

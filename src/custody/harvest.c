@@ -2,6 +2,7 @@
 
 #include "cql/reply.h"
 #include "table/bounds.h"
+#include "table/directory.h"
 #include "table/read.h"
 #include "table/router.h"
 #include "table/walk.h"
@@ -78,6 +79,48 @@ static Status probe(Field *field, Span span, bool *is_empty, Error *error)
     return status;
 }
 
+typedef struct Grace {
+    Field *field;
+    const Bucket *bucket;
+    bool lasts;
+} Grace;
+
+/* Tombstones go with their bucket, and a write that is replayed must meet them meanwhile. */
+static Status look_for_recent_deletes(void *argument, Error *error)
+{
+    Grace *grace = argument;
+    Field *field = grace->field;
+    Table *table = field->harvester->table;
+    int64_t life = schema_tombstone_life(table->schema);
+    int64_t oldest = clock_wall_micros() - life * MICROS_PER_SECOND;
+    Arena arena = {.is_small = true};
+    RecordedDelete *deletes;
+    size_t count = 0;
+    Status status = directory_read_deletes(table, field->tenant, grace->bucket->generation,
+                                           bounds_of_span(table, grace->bucket->span, &arena),
+                                           &arena, &deletes, &count, error);
+
+    for (size_t i = 0; i < count; i++) {
+        grace->lasts |= deletes[i].timestamp > oldest;
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+/* A delete is recorded before it empties anything, so the records are read second. */
+static Status probe_spent(Field *field, const Bucket *bucket, Span live, bool *is_spent,
+                          Error *error)
+{
+    Grace grace = {field, bucket};
+
+    TRY(probe(field, live, is_spent, error));
+    if (*is_spent) {
+        TRY(table_run(field->harvester->table, look_for_recent_deletes, &grace, error));
+    }
+    *is_spent &= !grace.lasts;
+    return STATUS_OK;
+}
+
 /* Taking such a bucket would end the chance to roll that move back. */
 static bool is_being_moved(const Route *route, Span span)
 {
@@ -117,7 +160,7 @@ static Status judge_bucket(Field *field, const Stop *stop, Error *error)
         is_empty = false;
     } else if (may_go && !has_expired && live.to <= harvest_horizon(harvester) &&
                !is_being_moved(&field->route, (Span){field->run_start, live.to})) {
-        TRY(probe(field, live, &is_empty, error));
+        TRY(probe_spent(field, &stop->bucket, live, &is_empty, error));
     }
 
     if (has_expired) {

@@ -82,11 +82,10 @@ static Status clear_way(Table *table, const Move *other, const MoverSettings *se
                     "pail move %" PRId64 " rollback undoes it",
                     other->id, other->id);
     }
-    /* A legal hold may have paused it, to save what it has not deleted yet. */
     if (other->paused && other->phase > PHASE_COMPLETED && !phase_has_ended(other->phase)) {
         return FAIL(error,
-                    "move %" PRId64 " is paused in the same time: pail move %" PRId64
-                    " resume lets it go on deleting",
+                    "move %" PRId64 " is paused in the same time, and would go on deleting. Unless "
+                    "that is for a legal hold (see pail hold), run pail move %" PRId64 " resume",
                     other->id, other->id);
     }
     if (is_kept && other->from_origin) {

@@ -21,6 +21,15 @@ typedef struct Hold {
     bool was_running;
 } Hold;
 
+/* Its copies go to the live target, where no new generation can leave them behind. */
+static Status refuse_if_mended(const Move *move, Error *error)
+{
+    if (move_errand(move) == ERRAND_MEND) {
+        return FAIL(error, "move %" PRId64 " is being mended: try again after that", move->id);
+    }
+    return STATUS_OK;
+}
+
 static Status hold(void *argument, Error *error)
 {
     Hold *held = argument;
@@ -28,9 +37,7 @@ static Status hold(void *argument, Error *error)
 
     TRY(move_read(held->store, held->id, held->arena, &move, error));
     held->was_running = false;
-    if (move_errand(&move) == ERRAND_MEND) {
-        return FAIL(error, "move %" PRId64 " is being mended: try again after that", move.id);
-    }
+    TRY(refuse_if_mended(&move, error));
     if (move.phase >= PHASE_COMPLETED && move.wish != WISH_RESTART) {
         return STATUS_OK;
     }
@@ -87,6 +94,12 @@ static Status hold_and_truncate(Table *table, Arena *arena, Error *error)
 
     TRY(holds_refuse_if_any(store, table->definition.id, "a truncation", error));
     TRY(moves_read(store, false, arena, &moves, error));
+    for (size_t i = 0; i < moves.count; i++) {
+        if (strcmp(moves.items[i].table_id, table->definition.id) == 0) {
+            TRY(refuse_if_mended(&moves.items[i], error));
+        }
+    }
+
     Hold *holds = ARENA_ARRAY(arena, Hold, moves.count);
 
     for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {

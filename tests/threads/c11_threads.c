@@ -15,6 +15,7 @@ static int outcome(int result)
     return result == 0 ? thrd_success : thrd_error;
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the header's are reserved */
 int thrd_create(thrd_t *thread, thrd_start_t start, void *argument)
 {
     return outcome(
@@ -57,3 +58,4 @@ int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *deadlin
     return outcome(
         pthread_cond_timedwait((pthread_cond_t *)condition, (pthread_mutex_t *)mutex, deadline));
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
