@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from proxies import free_port
-from servers import ROOT, eventually
+from servers import ROOT, eventually, sole_installer
 
 JARS = ROOT / "build/kafka"
 JAVA = Path(os.environ["JAVA_HOME"], "bin/java") if "JAVA_HOME" in os.environ else "java"
@@ -24,6 +24,7 @@ offsets.topic.num.partitions=1
 """
 
 
+@sole_installer(JARS)
 def fetch_jars():
     if not JARS.exists():
         partial = JARS.with_suffix(".partial")

@@ -1,5 +1,6 @@
 """Real Cassandra for the tests: one of their own, or the cluster that PAIL_TEST_CLUSTER names."""
 
+import fcntl
 import os
 import socket
 import subprocess
@@ -38,6 +39,14 @@ def free_ports(firsts=range(21000, 28000, 20), twin=0):
         except OSError:
             continue
     raise RuntimeError("no free ports")
+
+
+@contextmanager
+def sole_installer(folder):
+    """Both lanes may need a server that is not installed yet: one waits for the other."""
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def eventually(probe, seconds=90, pause=0.05):

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from servers import ROOT, eventually, free_ports
+from servers import ROOT, eventually, free_ports, sole_installer
 
 ENVIRONMENT = ROOT / "build/seaweedfs"
 KEY, SECRET, BUCKET = "test-key", "test/secret+1", "cold"
@@ -14,6 +14,7 @@ KEY, SECRET, BUCKET = "test-key", "test/secret+1", "cold"
 MASTER, VOLUME, FILER, S3 = range(4)
 
 
+@sole_installer(ENVIRONMENT)
 def find_weed():
     if found := shutil.which("weed"):
         return found
