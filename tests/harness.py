@@ -22,7 +22,7 @@ SANITIZER_EXIT = 99
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if name != "PAIL_DB"},
     "ASAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
-    "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}",
+    "TSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:suppressions='{ROOT}/tests/threads/suppressions'",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:print_stacktrace=1",
 }
 
