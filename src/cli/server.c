@@ -7,10 +7,13 @@
 #include "runtime/log.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
+
+enum { TRIM_PERIOD = 5000 };
 
 typedef struct Server {
     Session *session;
@@ -136,13 +139,18 @@ static Status open_doors(Server *server, Error *error)
     return STATUS_OK;
 }
 
-/* After the first signal, a second ends the process at once. */
+/*
+ * After the first signal, a second ends the process at once. Until then freed memory goes back to
+ * the system now and then: the C library would keep the most that a burst ever took.
+ */
 static void await_stop(Server *server)
 {
     struct signalfd_siginfo signal;
 
     while (read(server->stop_descriptor, &signal, sizeof signal) < 0) {
-        fiber_await_descriptor(server->stop_descriptor, false, MILLIS_FOREVER);
+        if (!fiber_await_descriptor(server->stop_descriptor, false, clock_after(TRIM_PERIOD))) {
+            malloc_trim(0);
+        }
     }
     pthread_sigmask(SIG_UNBLOCK, &server->stop_signals, NULL);
     log_write(LEVEL_INFO, "stop", "stopping", NULL);

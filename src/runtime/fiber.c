@@ -15,18 +15,19 @@ typedef struct Fiber {
     bool is_ready;
     bool on_signal;
     bool timed_out;
-    STAILQ_ENTRY(Fiber) in_queue; /* of ready or of idle fibers */
+    Millis idle_since;
+    TAILQ_ENTRY(Fiber) in_queue; /* of ready or of idle fibers */
     LIST_ENTRY(Fiber) in_signal;
 } Fiber;
 
-typedef STAILQ_HEAD(FiberQueue, Fiber) FiberQueue;
+typedef TAILQ_HEAD(FiberQueue, Fiber) FiberQueue;
 
 typedef struct Loop {
     struct event_base *events;
     Context *context;
     Fiber *running;
     FiberQueue ready;
-    FiberQueue idle;
+    FiberQueue idle; /* the one that ran last comes first */
     size_t live_count;
     Millis last_poll;
 } Loop;
@@ -41,7 +42,7 @@ static void make_ready(Fiber *fiber)
     }
     if (!fiber->is_ready) {
         fiber->is_ready = true;
-        STAILQ_INSERT_TAIL(&loop.ready, fiber, in_queue);
+        TAILQ_INSERT_TAIL(&loop.ready, fiber, in_queue);
     }
 }
 
@@ -89,17 +90,18 @@ static void serve_functions(void)
     for (;;) {
         fiber->function(fiber->argument);
         loop.live_count--;
-        STAILQ_INSERT_HEAD(&loop.idle, fiber, in_queue);
+        fiber->idle_since = loop.last_poll;
+        TAILQ_INSERT_HEAD(&loop.idle, fiber, in_queue);
         suspend();
     }
 }
 
 static Fiber *take_first(FiberQueue *queue)
 {
-    Fiber *fiber = STAILQ_FIRST(queue);
+    Fiber *fiber = TAILQ_FIRST(queue);
 
     if (fiber != NULL) {
-        STAILQ_REMOVE_HEAD(queue, in_queue);
+        TAILQ_REMOVE(queue, fiber, in_queue);
     }
     return fiber;
 }
@@ -119,6 +121,22 @@ void fiber_start(FiberFunction *function, void *argument)
     make_ready(fiber);
 }
 
+/* Frees the fibers that have had no work since before `limit`, and their stacks with them. */
+static void retire_idle(Millis limit)
+{
+    Fiber *fiber = TAILQ_LAST(&loop.idle, FiberQueue);
+
+    while (fiber != NULL && fiber->idle_since < limit) {
+        Fiber *next = TAILQ_PREV(fiber, FiberQueue, in_queue);
+
+        TAILQ_REMOVE(&loop.idle, fiber, in_queue);
+        event_free(fiber->event);
+        context_free(fiber->context);
+        free(fiber);
+        fiber = next;
+    }
+}
+
 static struct event_base *new_event_base(void)
 {
     struct event_config *config = memory_check(event_config_new());
@@ -132,31 +150,27 @@ static struct event_base *new_event_base(void)
 
 void loop_run(FiberFunction *function, void *argument)
 {
-    Fiber *fiber;
-
     loop = (Loop){.events = new_event_base(), .context = context_new_for_thread()};
-    STAILQ_INIT(&loop.ready);
-    STAILQ_INIT(&loop.idle);
+    TAILQ_INIT(&loop.ready);
+    TAILQ_INIT(&loop.idle);
     fiber_start(function, argument);
 
     while (loop.live_count > 0) {
-        fiber = take_first(&loop.ready);
+        Fiber *fiber = take_first(&loop.ready);
+
         if (fiber != NULL) {
             fiber->is_ready = false;
             loop.running = fiber;
             context_switch(loop.context, fiber->context);
         } else if (event_base_loop(loop.events, EVLOOP_ONCE) == 0) {
             loop.last_poll = clock_steady();
+            retire_idle(loop.last_poll - FIBER_LONGEST_IDLE);
         } else {
             abort(); /* every fiber waits for another */
         }
     }
 
-    while ((fiber = take_first(&loop.idle)) != NULL) {
-        event_free(fiber->event);
-        context_free(fiber->context);
-        free(fiber);
-    }
+    retire_idle(MILLIS_FOREVER);
     context_free(loop.context);
     event_base_free(loop.events);
 }

@@ -1,10 +1,13 @@
 /*
  * A Bloom filter of the registry's keys answers for the many tenants that have no record. It is
- * filled once a node has looked up enough tenants for that to pay. A bounded cache holds the routes
- * of the rest. When the state's version rises, its list of changes says which records to look at
- * again; only a node that has missed more than the list holds starts afresh.
+ * filled once a node has looked up enough tenants for that to pay, and again when the registry has
+ * outgrown it. A bounded cache holds the routes of the rest. When the state's version rises, its
+ * list of changes says which records to look at again; only a node that has missed more than the
+ * list holds starts afresh.
  */
 #include "table/router.h"
+
+#include "table/key_filter.h"
 
 enum {
     CACHE_SETS = 8192,
@@ -12,8 +15,6 @@ enum {
     CACHE_SLOTS = CACHE_SETS * CACHE_WAYS,
     CACHE_BYTES = 16 * MIB,
     LOOKUPS_BEFORE_FILTER = 32,
-    FILTER_WORDS = 512 * 1024, /* 4 MiB: under 1 false hit in 1,000 at a million records */
-    FILTER_BITS_PER_KEY = 5,
     MOST_LIFTS = 20,
 };
 
@@ -40,7 +41,7 @@ struct Router {
     Registration defaults;
     Route default_route;
 
-    uint64_t *filter;
+    KeyFilter filter;
     FilterState filter_state;
     size_t lookups; /* without a filter */
 
@@ -96,19 +97,8 @@ static void forget_routes(Router *router)
 void router_free(Router *router)
 {
     forget_routes(router);
-    free(router->filter);
+    key_filter_destroy(&router->filter);
     free(router);
-}
-
-/* A key's bits are all in one word, so a test touches one cache line. */
-static uint64_t filter_bits(uint64_t hash)
-{
-    uint64_t bits = 0;
-
-    for (int i = 0; i < FILTER_BITS_PER_KEY; i++) {
-        bits |= (uint64_t)1 << (hash >> (32 + 6 * i) & 63);
-    }
-    return bits;
 }
 
 static void note_change(Router *router, uint64_t hash)
@@ -117,8 +107,11 @@ static void note_change(Router *router, uint64_t hash)
     for (size_t way = 0; way < CACHE_WAYS; way++) {
         evict(router, first_slot(hash) + way);
     }
-    if (router->filter != NULL) {
-        router->filter[hash % FILTER_WORDS] |= filter_bits(hash);
+    if (router->filter_state != FILTER_ABSENT) {
+        key_filter_add(&router->filter, hash);
+    }
+    if (router->filter_state == FILTER_READY && key_filter_is_outgrown(&router->filter)) {
+        router->filter_state = FILTER_ABSENT;
     }
 }
 
@@ -156,10 +149,9 @@ static void catch_up(Table *table)
 static Status add_to_filter(void *context, const ControlRecord *record, Error *error)
 {
     const Table *table = context;
-    uint64_t hash = registry_hash(table, record->key);
 
     (void)error;
-    table->router->filter[hash % FILTER_WORDS] |= filter_bits(hash);
+    key_filter_add(&table->router->filter, registry_hash(table, record->key));
     return STATUS_OK;
 }
 
@@ -167,12 +159,13 @@ static Status fill_filter(Table *table, Error *error)
 {
     Router *router = table->router;
 
-    free(router->filter);
-    router->filter = memory_new(FILTER_WORDS, sizeof *router->filter);
+    key_filter_destroy(&router->filter);
+    key_filter_init(&router->filter);
     router->filter_state = FILTER_FILLING;
     Status status = registry_each(table, add_to_filter, table, error);
     bool is_whole = status == STATUS_OK && router->filter_state == FILTER_FILLING;
 
+    key_filter_shrink(&router->filter);
     router->filter_state = is_whole ? FILTER_READY : FILTER_ABSENT;
     router->lookups = 0;
     return status;
@@ -294,8 +287,8 @@ Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *are
     Bytes key = registry_key(table, tenant, arena);
     uint64_t hash = registry_hash(table, key);
 
-    if (tenant == NULL || (router->filter_state == FILTER_READY &&
-                           (~router->filter[hash % FILTER_WORDS] & filter_bits(hash)) != 0)) {
+    if (tenant == NULL ||
+        (router->filter_state == FILTER_READY && !key_filter_may_hold(&router->filter, hash))) {
         *route = copy_out(&router->default_route, arena);
         return STATUS_OK;
     }

@@ -5,6 +5,7 @@
 #include "runtime/memory.h"
 #include "runtime/task.h"
 
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -103,6 +104,57 @@ UNIT_TEST(a_failed_task_stops_new_ones_and_waits_for_the_rest)
     assert_int_equal(crowd.running, 0);
 }
 
+typedef struct Burst {
+    uint8_t *stack_pages[WIDE];
+    size_t kept_at_first;
+    size_t kept_after_rest;
+} Burst;
+
+static void note_stack(void *stack_page)
+{
+    uint8_t *frame = __builtin_frame_address(0);
+
+    *(uint8_t **)stack_page = frame - (uintptr_t)frame % (uintptr_t)getpagesize();
+}
+
+static size_t count_mapped(const Burst *burst)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < WIDE; i++) {
+        count += msync(burst->stack_pages[i], 1, MS_ASYNC) == 0;
+    }
+    return count;
+}
+
+static void count_at_first(void *argument)
+{
+    Burst *burst = argument;
+
+    burst->kept_at_first = count_mapped(burst);
+}
+
+static void burst_and_rest(void *argument)
+{
+    Burst *burst = argument;
+
+    for (size_t i = 0; i < WIDE; i++) {
+        fiber_start(note_stack, &burst->stack_pages[i]);
+    }
+    fiber_start(count_at_first, burst);
+    fiber_sleep(FIBER_LONGEST_IDLE + 100);
+    burst->kept_after_rest = count_mapped(burst);
+}
+
+UNIT_TEST(a_burst_of_fibers_gives_its_stacks_back)
+{
+    Burst burst = {0};
+
+    loop_run(burst_and_rest, &burst);
+    assert_int_equal(burst.kept_at_first, WIDE);
+    assert_int_equal(burst.kept_after_rest, 0);
+}
+
 typedef struct Waits {
     Signal signal;
     bool unsignalled;
@@ -188,6 +240,7 @@ int run_runtime_tests(void)
         cmocka_unit_test(tasks_run_as_wide_as_asked_and_no_wider),
         cmocka_unit_test(nested_tasks_do_not_multiply_their_fibers),
         cmocka_unit_test(a_failed_task_stops_new_ones_and_waits_for_the_rest),
+        cmocka_unit_test(a_burst_of_fibers_gives_its_stacks_back),
         cmocka_unit_test(callers_that_wait_are_accepted_in_one_turn),
         cmocka_unit_test(a_wait_ends_at_its_signal_or_its_deadline),
     };

@@ -1,0 +1,71 @@
+#include "table/key_filter.h"
+
+#include "runtime/memory.h"
+
+enum {
+    FEWEST_WORDS = 1024,
+    MOST_WORDS = 512 * 1024,
+    KEYS_PER_WORD = 2,
+    BITS_PER_KEY = 5,
+};
+
+void key_filter_init(KeyFilter *filter)
+{
+    *filter = (KeyFilter){memory_new(MOST_WORDS, sizeof *filter->words), MOST_WORDS};
+}
+
+void key_filter_destroy(KeyFilter *filter)
+{
+    free(filter->words);
+    *filter = (KeyFilter){0};
+}
+
+/* A key's bits are all in one word, so a test touches one cache line. */
+static uint64_t bits_of(uint64_t hash)
+{
+    uint64_t bits = 0;
+
+    for (int i = 0; i < BITS_PER_KEY; i++) {
+        bits |= (uint64_t)1 << (hash >> (32 + 6 * i) & 63);
+    }
+    return bits;
+}
+
+static uint64_t *word_of(const KeyFilter *filter, uint64_t hash)
+{
+    return &filter->words[hash & (filter->word_count - 1)];
+}
+
+bool key_filter_may_hold(const KeyFilter *filter, uint64_t hash)
+{
+    return (~*word_of(filter, hash) & bits_of(hash)) == 0;
+}
+
+void key_filter_add(KeyFilter *filter, uint64_t hash)
+{
+    if (!key_filter_may_hold(filter, hash)) {
+        *word_of(filter, hash) |= bits_of(hash);
+        filter->key_count++;
+    }
+}
+
+/* A word's index is the low bits of its keys' hashes, so it also says where they go from now on. */
+void key_filter_shrink(KeyFilter *filter)
+{
+    size_t old_count = filter->word_count;
+    size_t needed = MAX_OF(2 * filter->key_count / KEYS_PER_WORD, FEWEST_WORDS);
+
+    while (filter->word_count / 2 >= needed) {
+        filter->word_count /= 2;
+    }
+    for (size_t index = filter->word_count; index < old_count; index++) {
+        *word_of(filter, index) |= filter->words[index];
+    }
+    filter->words = memory_resize(filter->words, filter->word_count, sizeof *filter->words);
+}
+
+bool key_filter_is_outgrown(const KeyFilter *filter)
+{
+    return filter->word_count < MOST_WORDS &&
+           filter->key_count > filter->word_count * KEYS_PER_WORD;
+}
