@@ -126,18 +126,26 @@ double usage_fullness(const Usage *usage, Size target)
     return mean * (1 + SHARD_DEVIATIONS / sqrt(fmax((double)usage->size.rows / shards, 1)));
 }
 
+/* A few samples may be chance, so a pace is not carried far beyond the rows that have shown it. */
+static Size telling_per_day(const Flow *flow, double room, Size target, Instant now)
+{
+    bool is_telling = size_share(flow->total, target) >= telling_share * fmin(room, 1);
+
+    return is_telling ? flow_per_day(flow, target, now) : (Size){0};
+}
+
 Instant usage_crossing(const Usage *usage, Span live, Size target, Instant now)
 {
     double room = (1 - usage_fullness(usage, target)) * usage->bucket.cut.shards;
     bool is_backfilled =
         usage->late.total.rows > 0 && time_between(usage->late.latest, now) < MILLIS_PER_DAY;
-    Size per_day = is_backfilled ? flow_per_day(&usage->late, target, now) : (Size){0};
+    Size per_day = is_backfilled ? telling_per_day(&usage->late, room, target, now) : (Size){0};
 
     if (room < 0) {
         return now;
     }
     if (span_contains(live, now)) {
-        size_add(&per_day, flow_per_day(&usage->live, target, now));
+        size_add(&per_day, telling_per_day(&usage->live, room, target, now));
     }
 
     double wait = room / size_share(per_day, target) * MILLIS_PER_DAY;

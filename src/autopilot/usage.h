@@ -38,7 +38,7 @@ void usage_correct(Usage *usage, Size counted, Instant now);
 /* The share of the target that the bucket's largest partition very likely has at most. */
 double usage_fullness(const Usage *usage, Size target);
 
-/* When it will pass the target: `now` if it has, and INSTANT_END if it will not. */
+/* When it will pass the target: `now` if it has, and INSTANT_END if nothing shows that. */
 Instant usage_crossing(const Usage *usage, Span live, Size target, Instant now);
 
 /* What a day would bring at the present pace. */

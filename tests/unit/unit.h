@@ -34,5 +34,6 @@ int run_placement_tests(void);
 int run_record_tests(void);
 int run_runtime_tests(void);
 int run_sorter_tests(void);
+int run_usage_tests(void);
 
 #endif

@@ -1,0 +1,54 @@
+#include "unit.h"
+
+#include "autopilot/usage.h"
+#include "runtime/calendar.h"
+
+enum { TARGET_ROWS = 100000, SAMPLE_ROWS = TARGET_ROWS / 200, SAMPLE_GAP = 1000 };
+
+#define START INT64_C(1773100800000)
+
+/* A bucket that has `loaded` rows gets a sample each second, and is asked right after the last. */
+static bool will_cross(NoticeKind kind, uint64_t loaded, int samples)
+{
+    Size target = {TARGET_ROWS, UINT32_MAX};
+    Span month = {START, START + 30 * MILLIS_PER_DAY};
+    Usage usage = {.bucket = {month, {WIDTH_MONTH, 1}}, .size = {loaded}};
+    Instant now = START;
+
+    for (int i = 0; i < samples; i++) {
+        Notice notice = {kind, .size = {SAMPLE_ROWS}, .span = {now, now + 1}, .noticed_at = now};
+
+        usage_add(&usage, &notice, target);
+        now += SAMPLE_GAP;
+    }
+    return usage_crossing(&usage, month, target, now) != INSTANT_END;
+}
+
+/* One write of a small tenant can be drawn as a sample, and then stands for hundreds of rows. */
+UNIT_TEST(a_chance_sample_foretells_no_crossing)
+{
+    for (NoticeKind kind = NOTICE_LIVE; kind <= NOTICE_LATE; kind++) {
+        assert_false(will_cross(kind, 0, 1));
+        assert_false(will_cross(kind, 0, 3));
+        assert_false(will_cross(kind, TARGET_ROWS / 2, 1));
+    }
+}
+
+UNIT_TEST(the_less_room_is_left_the_fewer_samples_foretell_a_crossing)
+{
+    for (NoticeKind kind = NOTICE_LIVE; kind <= NOTICE_LATE; kind++) {
+        assert_true(will_cross(kind, 0, 10));
+        assert_true(will_cross(kind, TARGET_ROWS / 2, 5));
+        assert_true(will_cross(kind, TARGET_ROWS * 95 / 100, 1));
+    }
+}
+
+int run_usage_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_chance_sample_foretells_no_crossing),
+        cmocka_unit_test(the_less_room_is_left_the_fewer_samples_foretell_a_crossing),
+    };
+
+    return cmocka_run_group_tests_name("usage", tests, NULL, NULL);
+}
