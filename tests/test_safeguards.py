@@ -82,6 +82,18 @@ SAFEGUARDS = {
 
 # The same, for scenarios of the simulation.
 MOVE_SAFEGUARDS = {
+    "a filter that is filling takes in changes": (
+        "table/router.c",
+        "filter_state != FILTER_ABSENT",
+        "filter_state == FILTER_READY",
+        "records_made_while_it_fills",
+    ),
+    "an outgrown filter is given up": (
+        "table/router.c",
+        "key_filter_is_outgrown(&router->filter)",
+        "false",
+        "an_outgrown_filter",
+    ),
     "writes are mirrored": (
         "table/write.c",
         "return staging_note_mirror(placement_write(&staging.second, consistency, error));",

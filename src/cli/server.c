@@ -13,6 +13,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+/* Seldom enough that a busy server pays little to get the pages again. */
 enum { TRIM_PERIOD = 5000 };
 
 typedef struct Server {
@@ -139,18 +140,21 @@ static Status open_doors(Server *server, Error *error)
     return STATUS_OK;
 }
 
-/*
- * After the first signal, a second ends the process at once. Until then freed memory goes back to
- * the system now and then: the C library would keep the most that a burst ever took.
- */
+/* Left alone, the C library would keep the most memory that a burst ever took. */
+static void trim_heap_until_readable(int descriptor)
+{
+    while (!fiber_await_descriptor(descriptor, false, clock_after(TRIM_PERIOD))) {
+        malloc_trim(0);
+    }
+}
+
+/* After the first signal, a second ends the process at once. */
 static void await_stop(Server *server)
 {
     struct signalfd_siginfo signal;
 
     while (read(server->stop_descriptor, &signal, sizeof signal) < 0) {
-        if (!fiber_await_descriptor(server->stop_descriptor, false, clock_after(TRIM_PERIOD))) {
-            malloc_trim(0);
-        }
+        trim_heap_until_readable(server->stop_descriptor);
     }
     pthread_sigmask(SIG_UNBLOCK, &server->stop_signals, NULL);
     log_write(LEVEL_INFO, "stop", "stopping", NULL);

@@ -151,6 +151,7 @@ static struct event_base *new_event_base(void)
 void loop_run(FiberFunction *function, void *argument)
 {
     loop = (Loop){.events = new_event_base(), .context = context_new_for_thread()};
+    loop.last_poll = clock_steady();
     TAILQ_INIT(&loop.ready);
     TAILQ_INIT(&loop.idle);
     fiber_start(function, argument);

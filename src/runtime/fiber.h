@@ -15,7 +15,7 @@ typedef void FiberFunction(void *argument);
 /* Runs `function` as the thread's first fiber, and returns when every fiber has ended. */
 void loop_run(FiberFunction *function, void *argument);
 
-/* A fiber that has ended keeps its stack for this many milliseconds, for the next one to use. */
+/* An ended fiber's stack is kept for the next one, until the first poll after this long. */
 enum { FIBER_LONGEST_IDLE = 2000 };
 
 /* The new fiber starts when the caller next yields. Most callers want a Task instead. */

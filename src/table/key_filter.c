@@ -6,6 +6,7 @@ enum {
     FEWEST_WORDS = 1024,
     MOST_WORDS = 512 * 1024,
     KEYS_PER_WORD = 2,
+    ROOM_TO_GROW = 2,
     BITS_PER_KEY = 5,
 };
 
@@ -49,17 +50,18 @@ void key_filter_add(KeyFilter *filter, uint64_t hash)
     }
 }
 
-/* A word's index is the low bits of its keys' hashes, so it also says where they go from now on. */
+/* An index loses its top bits, so each word that goes is merged into the one that takes its keys.
+ */
 void key_filter_shrink(KeyFilter *filter)
 {
     size_t old_count = filter->word_count;
-    size_t needed = MAX_OF(2 * filter->key_count / KEYS_PER_WORD, FEWEST_WORDS);
+    size_t needed = MAX_OF(ROOM_TO_GROW * filter->key_count / KEYS_PER_WORD, FEWEST_WORDS);
 
     while (filter->word_count / 2 >= needed) {
         filter->word_count /= 2;
     }
     for (size_t index = filter->word_count; index < old_count; index++) {
-        *word_of(filter, index) |= filter->words[index];
+        filter->words[index % filter->word_count] |= filter->words[index];
     }
     filter->words = memory_resize(filter->words, filter->word_count, sizeof *filter->words);
 }

@@ -20,6 +20,7 @@ typedef struct Scenario {
 extern const Scenario copy_scenarios[];
 extern const Scenario verify_scenarios[];
 extern const Scenario control_scenarios[];
+extern const Scenario routing_scenarios[];
 
 /* These are the director's, on the first tenant. */
 void write_keys(int first, int end);

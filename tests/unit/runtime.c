@@ -106,6 +106,7 @@ UNIT_TEST(a_failed_task_stops_new_ones_and_waits_for_the_rest)
 
 typedef struct Burst {
     uint8_t *stack_pages[WIDE];
+    Millis first_counted;
     size_t kept_at_first;
     size_t kept_after_rest;
 } Burst;
@@ -127,13 +128,6 @@ static size_t count_mapped(const Burst *burst)
     return count;
 }
 
-static void count_at_first(void *argument)
-{
-    Burst *burst = argument;
-
-    burst->kept_at_first = count_mapped(burst);
-}
-
 static void burst_and_rest(void *argument)
 {
     Burst *burst = argument;
@@ -141,7 +135,9 @@ static void burst_and_rest(void *argument)
     for (size_t i = 0; i < WIDE; i++) {
         fiber_start(note_stack, &burst->stack_pages[i]);
     }
-    fiber_start(count_at_first, burst);
+    fiber_sleep(1);
+    burst->kept_at_first = count_mapped(burst);
+    burst->first_counted = clock_steady();
     fiber_sleep(FIBER_LONGEST_IDLE + 100);
     burst->kept_after_rest = count_mapped(burst);
 }
@@ -149,9 +145,10 @@ static void burst_and_rest(void *argument)
 UNIT_TEST(a_burst_of_fibers_gives_its_stacks_back)
 {
     Burst burst = {0};
+    Millis began = clock_steady();
 
     loop_run(burst_and_rest, &burst);
-    assert_int_equal(burst.kept_at_first, WIDE);
+    assert_true(burst.kept_at_first == WIDE || burst.first_counted - began > FIBER_LONGEST_IDLE);
     assert_int_equal(burst.kept_after_rest, 0);
 }
 
