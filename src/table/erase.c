@@ -250,6 +250,16 @@ Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, 
     return status;
 }
 
+Status table_erase_rows_in_request(Table *table, const Read *selection, int64_t timestamp,
+                                   Error *error)
+{
+    Erasure erasure = {.table = table, .selection = selection, .timestamp = timestamp};
+    Status status = delete_range(&erasure, error);
+
+    arena_destroy(&erasure.arena);
+    return status;
+}
+
 Status table_erase_keys(Table *table, const Read *selection, const Rows *keys, int64_t timestamp,
                         Error *error)
 {

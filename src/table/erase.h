@@ -13,6 +13,10 @@ Status table_erase(Table *table, const Read *selection, int64_t timestamp, Error
 /* The same for a range, leaving the entries to the caller. May yield. */
 Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, Error *error);
 
+/* The same inside a request, for a caller that must check something under the same lease. */
+Status table_erase_rows_in_request(Table *table, const Read *selection, int64_t timestamp,
+                                   Error *error);
+
 /* The same for these rows of the selection's tenant. May yield. */
 Status table_erase_keys(Table *table, const Read *selection, const Rows *keys, int64_t timestamp,
                         Error *error);
