@@ -209,6 +209,9 @@ typedef struct StoreOperations {
                     Error *error);
     Status (*alter)(Store *store, const Schema *relation, Alteration alteration, Error *error);
     Status (*truncate)(Store *store, const Schema *relation, Error *error);
+    /* Each changes nothing, and fails if the database would not let pail do that to the table. */
+    Status (*check_use)(Store *store, const Schema *relation, Error *error);
+    Status (*check_drop)(Store *store, const Schema *relation, Error *error);
     /* The value of a term, as a type without members. */
     Status (*evaluate)(Store *store, Clause term, const Type *type, Arena *arena, Cell *value,
                        Error *error);
