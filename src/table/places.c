@@ -160,6 +160,18 @@ Status places_has_any(Table *table, bool *has_any, Error *error)
     return status;
 }
 
+static Status check_place(void *arena, const ControlRecord *record, Error *error)
+{
+    const char *folder;
+
+    return read_folder(record, arena, &folder, error);
+}
+
+Status places_check(Store *store, const char *table_id, Arena *arena, Error *error)
+{
+    return store_control_each(store, places_scope(table_id, arena), check_place, arena, error);
+}
+
 static Status remove_file(void *context, const char *url, Error *error)
 {
     (void)context;

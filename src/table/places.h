@@ -41,4 +41,7 @@ Status places_empty(Store *store, const char *table_id, Arena *arena, Folders *f
 Status places_forget(Store *store, const char *table_id, Folders folders, Arena *arena,
                      Error *error);
 
+/* Fails if one of the table's places is away. */
+Status places_check(Store *store, const char *table_id, Arena *arena, Error *error);
+
 #endif
