@@ -1,5 +1,6 @@
 """Each form of statement, and each mistake, gets the plain table's answer."""
 
+import json
 import struct
 import uuid
 
@@ -108,6 +109,19 @@ MISTAKES = [
     "INSERT INTO {t} JSON '[1]'",
     insert('"Big"', "1.0"),
     insert('"Big"', str(2**63)),
+    insert('"Big"', "sum(7)"),
+    insert('"Big"', "count(1)"),
+    insert('"Big"', "1 + system.avg((bigint)7)"),
+    insert('"Big"', "writetime(cluster_name)"),
+    insert('"Big"', "(bigint)gossip_generation"),
+    insert("note", "blobAsText(textAsBlob(cluster_name))"),
+    insert("note", '(text)"key"'),
+    insert("tags", "{min((text)'a')}"),
+    insert("note", "'x'") + " USING TTL max((int)4)",
+    "DELETE FROM {t} WHERE tenant = max((text)'b')",
+    "DELETE FROM {t} WHERE tenant IN ('nobody', MIN((text)'b'))",
+    "SELECT * FROM {t} WHERE tenant = max((text)'a')",
+    "SELECT * FROM {t} WHERE tenant = 'a' LIMIT sum(1)",
     insert("tags", "{'a', null}"),
     insert("tags", "['a']"),
     insert("place", "{street: 'x'}"),
@@ -142,6 +156,59 @@ def test_a_mistake_gets_the_same_kind_of_error(twins, text):
     for prepared in (False, True):
         assert twins.run(text, prepared=prepared, page=10)[0].error is not None
     assert twins.rows("SELECT * FROM {t}")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("timestamp", "yesterday"),
+        ("timestamp", 1.5),
+        ("timestamp", 7),
+        ("id", "7"),
+        ("tenant", 7),
+        ("ref", ["r"]),
+        ("note", 7),
+        ("f", "many"),
+        ("day", "2024-02-30"),
+        ("tags", {"a": 1}),
+        ("attrs", {"a": "b"}),
+        ("place", {"street": "x"}),
+    ],
+)
+def test_a_bad_value_in_json_is_invalid_and_names_its_column(twins, proxy, name, value):
+    good = {"tenant": "json", "timestamp": 2**40, "id": ID, "yes": True}
+    text, bad = "INSERT INTO {t} JSON ?", json.dumps(good | {name: value})
+    batch = [(text, [json.dumps(good)]), (text, [bad])]
+
+    assert twins.run(text, [bad], prepared=True)[0].error == INVALID
+    assert twins.batch(LOGGED, batch).error == INVALID
+    answer = proxy.wire().query(f"INSERT INTO {twins.managed} JSON '{bad}' DEFAULT UNSET")
+    assert answer.error == INVALID and f"Error decoding JSON value for {name}:" in answer.message
+    assert not twins.rows("SELECT * FROM {t} WHERE tenant = 'json'")
+
+
+def test_from_json_beside_good_json_fails_as_a_function(twins):
+    good = json.dumps({"tenant": "json", "timestamp": 2**40, "id": ID})
+    batch = [("INSERT INTO {t} JSON ?", [good]), (insert("f", "fromJson('[]')"), [])]
+
+    assert twins.batch(LOGGED, batch).error not in (None, INVALID)
+    assert not twins.rows("SELECT * FROM {t} WHERE tenant = 'json'")
+
+
+def test_json_inside_a_key_is_read_as_the_database_reads_it(twins, proxy):
+    key = "frozen<tuple<text, timestamp, map<int, boolean>, place>>"
+    pair = Twins(twins.db, [proxy], f"k int, at date, id {key}, PRIMARY KEY (k, at, id)")
+    twins.db.run("adopt", pair.managed, "--yes")
+    twins.db.run("migrate", pair.managed, "--tenant", 1, "--yes")
+
+    def error_of(*members):
+        row = json.dumps({"k": 1, "at": "2024-01-01", "id": members})
+        return pair.run("INSERT INTO {t} JSON ?", [row])[0].error
+
+    assert error_of("a", 7_000_000_000, {"2": True, "1": "false"}, {"CITY": "x"}) is None
+    assert error_of(None, "2024-01-01 10:00+0100", "{}", None) is None
+    assert error_of(7, None, {}, None) == error_of("a", None, {"1": "yes"}, None) == INVALID
+    assert len(pair.rows("SELECT * FROM {t} WHERE k = 1")) == 2
 
 
 def test_values_that_are_named_unset_or_malformed(twins):

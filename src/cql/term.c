@@ -1,5 +1,6 @@
 #include "cql/term.h"
 
+#include "cql/duration.h"
 #include "cql/type.h"
 #include "runtime/utf8.h"
 
@@ -141,6 +142,36 @@ static bool accept_type_hint(Lexer *lexer)
     return true;
 }
 
+static bool is_any_of(Bytes word, const char *const *words)
+{
+    while (*words != NULL && !bytes_are_word(word, *words)) {
+        words++;
+    }
+    return *words != NULL;
+}
+
+/* pail has the database work a term out in a SELECT, where these would read a table's rows. */
+static bool needs_rows(Bytes function)
+{
+    static const char *const names[] = {"count", "min",       "max",          "sum", "avg",
+                                        "ttl",   "writetime", "maxwritetime", NULL};
+
+    return is_any_of(function, names);
+}
+
+/* Any other name would be a column there. */
+static bool is_constant_or_field(const Lexer *lexer)
+{
+    static const char *const names[] = {"null", "true", "false", "nan", "infinity", NULL};
+    Lexer ahead = *lexer;
+    Buffer duration = {0};
+    bool is_duration = duration_parse(lexer->token.text, &duration);
+
+    buffer_destroy(&duration);
+    lexer_advance(&ahead);
+    return is_duration || is_any_of(lexer->token.text, names) || lexer_is_at(&ahead, ":");
+}
+
 static Status parse_operand(TermParser *parser, int depth, Term *term)
 {
     static const char *const brackets[][2] = {{"(", ")"}, {"[", "]"}, {"{", "}"}};
@@ -154,6 +185,10 @@ static Status parse_operand(TermParser *parser, int depth, Term *term)
         return STATUS_OK;
     }
     TRY(term_accept_function(parser, &term->function));
+    if (needs_rows(term->function)) {
+        return FAIL(parser->error, "%s works on rows, so it cannot stand in a value",
+                    utf8_excerpt(term->function).text);
+    }
     if (term->function.size > 0) {
         term->kind = TERM_CALL;
         return parse_items(parser, depth, ")", term);
@@ -164,7 +199,8 @@ static Status parse_operand(TermParser *parser, int depth, Term *term)
             return parse_items(parser, depth, brackets[i][1], term);
         }
     }
-    if (token == TOKEN_END || token >= TOKEN_SYMBOL) {
+    if (token == TOKEN_END || token >= TOKEN_SYMBOL ||
+        (token <= TOKEN_QUOTED_NAME && !is_constant_or_field(lexer))) {
         return LEXER_UNEXPECTED(lexer, "a value", parser->error);
     }
     term->kind = token == TOKEN_STRING ? TERM_STRING : TERM_WORD;

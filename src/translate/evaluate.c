@@ -10,8 +10,9 @@
 #include "table/cursor.h"
 #include "translate/arithmetic.h"
 #include "translate/constant.h"
+#include "translate/json_value.h"
 
-static Status refuse_type(Bytes text, const Type *type, Error *error)
+Status evaluate_refuse_type(Bytes text, const Type *type, Error *error)
 {
     return MISUSE(error, "%s is not a value of type %s", utf8_excerpt(text).text,
                   type_kind_name(type->kind));
@@ -31,8 +32,8 @@ static Status ask_database(const Evaluator *evaluator, Phrase phrase, const Type
     return store->operations->evaluate(store, clause, type, evaluator->arena, cell, error);
 }
 
-static Status evaluate_string(const Evaluator *evaluator, Bytes content, const Type *type,
-                              Cell *cell, Error *error)
+Status evaluate_string(const Evaluator *evaluator, Bytes content, const Type *type, Cell *cell,
+                       Error *error)
 {
     Buffer quoted = {0};
 
@@ -66,28 +67,6 @@ static Status evaluate_constant(const Evaluator *evaluator, const Term *term, co
     return ask_database(evaluator, term->phrase, type, cell, error);
 }
 
-Status evaluate_json(const Evaluator *evaluator, const Literal *json, const Type *type, Cell *cell,
-                     Error *error)
-{
-    bool is_string = json->kind == LITERAL_STRING;
-    bool takes_string = type_is_text(type) || type->kind == TYPE_INET || type->kind == TYPE_DATE ||
-                        type->kind == TYPE_TIME || type->kind == TYPE_TIMESTAMP;
-
-    if (json->kind == LITERAL_NULL || type_has_members(type)) {
-        ValueParser parser = {.arena = evaluator->arena};
-        Status status = value_from_literal(&parser, type, json, cell, error);
-
-        value_parser_destroy(&parser);
-        return status_as_misuse(status);
-    }
-    if (is_string && takes_string) {
-        return evaluate_string(evaluator, json->text, type, cell, error);
-    }
-    return constant_parse(type, false, json->text, evaluator->arena, cell)
-               ? STATUS_OK
-               : refuse_type(json->text, type, error);
-}
-
 static Status call_from_json(const Evaluator *evaluator, const Term *argument, const Type *type,
                              Cell *cell, Error *error)
 {
@@ -98,7 +77,7 @@ static Status call_from_json(const Evaluator *evaluator, const Term *argument, c
         return cell_is_unset(*cell) ? MISUSE(error, "fromJson takes no unset value") : STATUS_OK;
     }
     TRY(status_as_misuse(literal_parse(*cell, LITERAL_JSON, evaluator->arena, &json, error)));
-    return evaluate_json(evaluator, &json, type, cell, error);
+    return json_value_read(evaluator, &json, type, cell, error);
 }
 
 static bool is_call(const Term *term, const char *function, size_t argument_count)
@@ -148,8 +127,8 @@ static Status evaluate_call(const Evaluator *evaluator, const Term *term, const 
     return ask_database(evaluator, term->phrase, type, cell, error);
 }
 
-static Status join(const Evaluator *evaluator, const Type *type, Cell *members, size_t count,
-                   Cell *cell, Error *error)
+Status evaluate_join(const Evaluator *evaluator, const Type *type, Cell *members, size_t count,
+                     Cell *cell, Error *error)
 {
     ValueParser parser = {.arena = evaluator->arena};
     bool allows_null = type->kind == TYPE_TUPLE || type->kind == TYPE_USER;
@@ -193,7 +172,7 @@ static Status evaluate_fields(const Evaluator *evaluator, const Term *term, cons
         }
         TRY(evaluate_member(evaluator, item + 1, type->members[index].type, &fields[index], error));
     }
-    return join(evaluator, type, fields, type->member_count, cell, error);
+    return evaluate_join(evaluator, type, fields, type->member_count, cell, error);
 }
 
 static bool has_form_of(const Term *term, const Type *type)
@@ -223,7 +202,7 @@ static Status evaluate_container(const Evaluator *evaluator, const Term *term, c
         return evaluate_term(evaluator, &term->items[0], type, cell, error);
     }
     if (!has_form_of(term, type)) {
-        return refuse_type(term->phrase.text, type, error);
+        return evaluate_refuse_type(term->phrase.text, type, error);
     }
     if (type->kind == TYPE_USER) {
         return evaluate_fields(evaluator, term, type, cell, error);
@@ -235,7 +214,7 @@ static Status evaluate_container(const Evaluator *evaluator, const Term *term, c
         TRY(evaluate_member(evaluator, &term->items[i], type->members[i % type->member_count].type,
                             &members[i], error));
     }
-    return join(evaluator, type, members, term->item_count, cell, error);
+    return evaluate_join(evaluator, type, members, term->item_count, cell, error);
 }
 
 Status evaluate_term(const Evaluator *evaluator, const Term *term, const Type *type, Cell *cell,
@@ -384,7 +363,7 @@ Status evaluate_as_key(const Evaluator *evaluator, const Column *column, Cell *c
     /* A driver may send these in any order, and the database sorts them. */
     if ((type->kind == TYPE_SET || type->kind == TYPE_MAP) &&
         split(type, *cell, evaluator->arena, &members, &count)) {
-        return join(evaluator, type, members, count, cell, error);
+        return evaluate_join(evaluator, type, members, count, cell, error);
     }
     return STATUS_OK;
 }

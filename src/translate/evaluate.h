@@ -6,7 +6,6 @@
 #ifndef PAIL_TRANSLATE_EVALUATE_H
 #define PAIL_TRANSLATE_EVALUATE_H
 
-#include "cql/literal.h"
 #include "cql/term.h"
 #include "store/store.h"
 
@@ -18,8 +17,17 @@ typedef struct Evaluator {
 
 Status evaluate_term(const Evaluator *evaluator, const Term *term, const Type *type, Cell *cell,
                      Error *error);
-Status evaluate_json(const Evaluator *evaluator, const Literal *json, const Type *type, Cell *cell,
-                     Error *error);
+
+/* The content of a string constant. */
+Status evaluate_string(const Evaluator *evaluator, Bytes content, const Type *type, Cell *cell,
+                       Error *error);
+
+/* A container of these members. A map has two for each entry. */
+Status evaluate_join(const Evaluator *evaluator, const Type *type, Cell *members, size_t count,
+                     Cell *cell, Error *error);
+
+/* Always fails. */
+Status evaluate_refuse_type(Bytes text, const Type *type, Error *error);
 
 /* What follows IN: values in brackets, or one marker for a list of them. */
 Status evaluate_list(const Evaluator *evaluator, const Term *term, const Type *type, Cell **cells,

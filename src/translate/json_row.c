@@ -1,24 +1,9 @@
 #include "translate/json_row.h"
 
+#include "cql/reply.h"
 #include "runtime/utf8.h"
+#include "translate/json_value.h"
 #include "translate/where.h"
-
-#include <ctype.h>
-
-/* A key is in any letter case, unless it has quotes of its own. */
-static const char *column_name(Bytes key, Arena *arena)
-{
-    if (key.size >= 2 && key.data[0] == '"' && key.data[key.size - 1] == '"') {
-        return arena_string(arena, bytes_of(key.data + 1, key.size - 2));
-    }
-
-    char *name = arena_string(arena, key);
-
-    for (char *letter = name; *letter != '\0'; letter++) {
-        *letter = (char)tolower((unsigned char)*letter);
-    }
-    return name;
-}
 
 /* Gives each column's value, or NULL. */
 static Status sort_by_column(const Schema *schema, Cell text, Arena *arena, const Literal **values,
@@ -34,7 +19,7 @@ static Status sort_by_column(const Schema *schema, Cell text, Arena *arena, cons
         return MISUSE(error, "the JSON of an INSERT must be an object");
     }
     for (size_t i = 0; i < object.item_count; i += 2) {
-        const Column *column = schema_column(schema, column_name(object.items[i].text, arena));
+        const Column *column = schema_column(schema, json_value_name(object.items[i].text, arena));
 
         if (column == NULL) {
             return MISUSE(error, "JSON values map contains unrecognized column: %s",
@@ -45,18 +30,17 @@ static Status sort_by_column(const Schema *schema, Cell text, Arena *arena, cons
     return STATUS_OK;
 }
 
-static Cell source_of(const Literal *value, Arena *arena)
+static Status read_value(const Evaluator *evaluator, const Literal *json, const Column *column,
+                         Cell *cell, Error *error)
 {
-    Buffer text = {0};
+    Status status = json_value_read(evaluator, json, column->type, cell, error);
 
-    if (value == NULL || value->kind == LITERAL_NULL) {
-        return CELL_NULL;
+    if (status == STATUS_MISUSE ||
+        (status != STATUS_OK &&
+         (error_code(error) == SERVER_INVALID || error_code(error) == SERVER_FUNCTION_FAILURE))) {
+        return MISUSE(error, "Error decoding JSON value for %s: %s", column->name, error->message);
     }
-    if (value->kind != LITERAL_STRING) {
-        return value->text;
-    }
-    json_add_string(&text, value->text);
-    return buffer_finish(&text, arena);
+    return status;
 }
 
 static void pass_on(const Schema *schema, const Literal **values, bool omitted_is_unset,
@@ -72,7 +56,7 @@ static void pass_on(const Schema *schema, const Literal **values, bool omitted_i
             buffer_add_string(&columns, ", ");
             name_render(NULL, schema->columns[i].name, &columns);
             buffer_add_string(&clause, ", fromJson(?)");
-            ARENA_PUSH(arena, sources, count, source_of(values[i], arena));
+            ARENA_PUSH(arena, sources, count, json_value_source(values[i], arena));
         }
     }
     operation->columns = buffer_finish(&columns, arena);
@@ -93,8 +77,8 @@ Status json_row_read(const Definition *definition, const Dml *dml, const Evaluat
         bool is_key = i < schema_key_size(schema);
 
         if (values[i] != NULL && (is_key || where_is_reference(definition, column->name))) {
-            TRY(evaluate_json(evaluator, values[i], column->type,
-                              is_key ? &row.key[i] : row.reference, error));
+            TRY(read_value(evaluator, values[i], column, is_key ? &row.key[i] : row.reference,
+                           error));
         }
     }
     pass_on(schema, values, dml->omitted_is_unset, evaluator->arena, row.operation);

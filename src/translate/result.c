@@ -1,5 +1,6 @@
 #include "translate/result.h"
 
+#include "cql/literal.h"
 #include "cql/sort_key.h"
 #include "cql/token.h"
 #include "translate/sum.h"
