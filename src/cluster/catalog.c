@@ -174,13 +174,15 @@ static Status create_table(Store *store, const Schema *relation, Arena *arena, E
     TRY(create_missing_types(store, relation, arena, error));
 
     Statement statement = statement_begin(arena, "");
-    schema_render_table(relation, &statement.text);
+    Schema made = *relation;
 
-    /* In ScyllaDB's other modes a tombstone can go before a write that it must hide arrives. */
-    if (client_is_to_scylla(cluster_of(store)->client) &&
-        schema_option(relation, "tombstone_gc") == NULL) {
-        statement_add(&statement, " AND tombstone_gc = {'mode': 'timeout'}");
+    /* ScyllaDB's default mode is `repair`, which a table that was described also has. */
+    if (schema_drops_tombstones_early(relation) ||
+        (client_is_to_scylla(cluster_of(store)->client) &&
+         schema_option(relation, "tombstone_gc") == NULL)) {
+        made = schema_keeping_tombstones(relation, arena);
     }
+    schema_render_table(&made, &statement.text);
     return statement_run(&statement, store, &reply, error);
 }
 

@@ -68,6 +68,38 @@ void schema_add_option(Schema *schema, Arena *arena, const char *name, const cha
     ARENA_PUSH(arena, schema->options, schema->option_count, option);
 }
 
+/* Of ScyllaDB's four modes, `repair` and `immediate` do not wait for gc_grace_seconds. */
+bool schema_drops_tombstones_early(const Schema *schema)
+{
+    const char *value = schema_option(schema, "tombstone_gc");
+
+    return value != NULL && (strstr(value, "repair") != NULL || strstr(value, "immediate") != NULL);
+}
+
+Schema schema_keeping_tombstones(const Schema *schema, Arena *arena)
+{
+    Schema kept = *schema;
+    int32_t life = schema_tombstone_life(schema);
+
+    kept.options = NULL;
+    kept.option_count = 0;
+    for (size_t i = 0; i < schema->option_count; i++) {
+        const TableOption *option = &schema->options[i];
+
+        if (strcmp(option->name, "tombstone_gc") != 0 &&
+            strcmp(option->name, "gc_grace_seconds") != 0) {
+            schema_add_option(&kept, arena, option->name, option->value);
+        }
+    }
+    /* In those modes the time had no effect, so it may well have been left at 0. */
+    if (schema_drops_tombstones_early(schema)) {
+        life = MAX_OF(life, DEFAULT_TOMBSTONE_LIFE);
+    }
+    schema_add_option(&kept, arena, "gc_grace_seconds", arena_printf(arena, "%d", life));
+    schema_add_option(&kept, arena, "tombstone_gc", "{'mode': 'timeout'}");
+    return kept;
+}
+
 void name_render(const char *keyspace, const char *name, Buffer *out)
 {
     if (keyspace != NULL) {

@@ -32,7 +32,8 @@ typedef struct Schema {
     size_t option_count;
     Type *user_types; /* each after those that it uses */
     size_t user_type_count;
-    bool handed_over; /* the table is the user's to keep, and is to be read without pail */
+    bool handed_over;   /* the table is the user's to keep, and is to be read without pail */
+    const char *marker; /* a further column that every INSERT sets, so that it shows the marker */
 } Schema;
 
 /* A row is the cells of every column after the partition key. These are its columns. */
@@ -62,6 +63,13 @@ void schema_add_column(Schema *schema, Arena *arena, const char *name, const Typ
 /* NULL if the option is not set. */
 const char *schema_option(const Schema *schema, const char *name);
 void schema_add_option(Schema *schema, Arena *arena, const char *name, const char *value);
+
+/*
+ * On ScyllaDB a tombstone can go before a write that it must hide arrives, such as a move's copy.
+ * The second gives the schema with options that keep each for gc_grace_seconds.
+ */
+bool schema_drops_tombstones_early(const Schema *schema);
+Schema schema_keeping_tombstones(const Schema *schema, Arena *arena);
 
 /* In seconds: default_time_to_live, and gc_grace_seconds. */
 int32_t schema_default_ttl(const Schema *schema);
