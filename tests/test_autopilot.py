@@ -236,3 +236,37 @@ def test_a_drop_takes_the_events_that_no_autopilot_took(sqlite):
     assert sqlite.sql(events) != []
     sqlite.run("drop", table, "--yes")
     assert sqlite.sql(events) == []
+
+
+@pytest.mark.parametrize("by_range", [False, True])
+def test_deletes_fill_a_bucket_as_rows_do(alone, by_range):
+    """As a queue uses a table: no count of its rows finds more than a few."""
+    table, ticks = alone.create(EVENTS, "--target-rows", TARGET), itertools.count()
+    with application(alone, "--autopilot", "on") as (session, _):
+        insert = session.prepare(f"INSERT INTO {table} (tenant, at, id) VALUES ('acme', ?, '')")
+        rest = "" if by_range else "AND id = ''"
+        delete = session.prepare(f"DELETE FROM {table} WHERE tenant = 'acme' AND at = ? {rest}")
+
+        def churn():
+            for _ in range(10):
+                at = datetime.now(timezone.utc) + timedelta(milliseconds=next(ticks))
+                session.execute(insert, [at])
+                session.execute(delete, [at])
+            return any(standing == "done" for standing, _ in standings(alone, table))
+
+        eventually(churn)
+    assert alone.rows("export", table) == []
+    assert len(alone.rows("width", table, "--tenant", "acme")) > 1
+
+
+def test_a_bucket_of_old_deletes_is_rewritten_without_them(alone):
+    table, kept = alone.create(EVENTS, "--target-rows", TARGET), WIDE[:3]
+    alone.load(table, kept)
+    with application(alone, "--autopilot", "on") as (session, _):
+        delete = session.prepare(f"DELETE FROM {table} WHERE tenant = 'acme' AND at = ? AND id = ?")
+        for number in range(TARGET + 50):
+            session.execute(delete, [START + timedelta(hours=number), "gone"])
+        eventually(lambda: any(standing == "done" for standing, _ in standings(alone, table)))
+
+    assert alone.rows("export", table) == kept
+    assert all(partition["part"] != 0 for partition in alone.rows("partitions", table))

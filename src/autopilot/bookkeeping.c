@@ -91,7 +91,7 @@ static Status enter_bucket(Account *account, Notices notices, Error *error)
     Books *books = account->books;
     Situation situation = desk_situation(books->desk);
     Bucket bucket = notices.items->bucket;
-    Layout live = ledger_live_part(account->route.layout, &bucket, &account->arena);
+    Layout live = layout_of_bucket(account->route.layout, &bucket, &account->arena);
     bool must_count = false;
     Usage usage;
 
@@ -105,15 +105,15 @@ static Status enter_bucket(Account *account, Notices notices, Error *error)
         usage_add(&usage, notice, situation.target);
         must_count |= calls_for_count(&usage, notice, situation);
         if (notice->kind != NOTICE_READ && bucket.home == HOME_BUCKETS) {
-            size_add(&account->entries, notice->size);
+            size_add(&account->entries,
+                     (Size){notice->size.rows - notice->tombstones, notice->size.bytes});
         }
     }
     if (must_count && live.count > 0) {
         TRY(recount_bucket(account->table, account->tenant, live, &usage, error));
     }
     TRY(ledger_write(account->table, account->key, &usage, error));
-    ARENA_PUSH(books->desk->arena, books->changed.items, books->changed.count,
-               ((Watched){account->key, usage}));
+    watchlist_put(&books->changed, (Watched){account->key, usage}, books->desk->arena);
 
     Measure measure = usage_fullness(&usage, situation.target) > 1 ? MEASURE_SPLIT : MEASURE_NONE;
 
@@ -132,6 +132,27 @@ static Status forget_if_deleted(void *context, const Usage *usage, Error *error)
         return STATUS_OK;
     }
     return ledger_remove(account->table, account->key, &usage->bucket, error);
+}
+
+/* The tombstones of a range are put down to the bucket where it ends. */
+static Status enter_delete(Account *account, Notice notice, Error *error)
+{
+    account->deleted = notice.span;
+    TRY(ledger_each(account->table, account->key, notice.span, NULL, forget_if_deleted, account,
+                    error));
+    if (notice.tombstones == 0 || span_is_empty(notice.span)) {
+        return STATUS_OK;
+    }
+
+    Instant last = notice.span.to - 1;
+
+    notice.kind = notice_kind_of(notice.span, notice.noticed_at);
+    notice.bucket = segment_bucket_at(layout_segment_at(account->route.layout, last), last);
+    notice.span = span_of_instant(last);
+    if (notice.bucket.home == HOME_PLAIN || notice.bucket.home == HOME_ARCHIVE) {
+        return STATUS_OK;
+    }
+    return enter_bucket(account, (Notices){&notice, 1}, error);
 }
 
 static Status enter_entries(Account *account, Error *error)
@@ -167,9 +188,7 @@ static Status enter_account(Account *account, Notices notices, Error *error)
     for (Notices run = {notices.items}; run.items < end; run.items += run.count) {
         run.count = 1;
         if (run.items->kind == NOTICE_DELETED) {
-            account->deleted = run.items->span;
-            TRY(ledger_each(table, account->key, account->deleted, NULL, forget_if_deleted, account,
-                            error));
+            TRY(enter_delete(account, *run.items, error));
             continue;
         }
         while (run.items + run.count < end &&

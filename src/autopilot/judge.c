@@ -31,7 +31,7 @@ static Status judge_bucket(Hearing *hearing, bool must_count, Error *error)
         return ledger_remove(table, subject->key, &subject->bucket, error);
     }
     TRY(ledger_read(table, subject->key, &subject->bucket, &usage, error));
-    hearing->live = ledger_live_part(hearing->route.layout, &subject->bucket, hearing->arena);
+    hearing->live = layout_of_bucket(hearing->route.layout, &subject->bucket, hearing->arena);
     if (hearing->live.count == 0) {
         Layout coming = route_other_side(&hearing->route, STAGE_MIRRORED, SPAN_ALL, hearing->arena);
 
@@ -67,7 +67,7 @@ static Status add_to_lull(void *context, const Usage *usage, Error *error)
 
     arena_rewind(&listening->arena);
 
-    Layout live = ledger_live_part(hearing->route.layout, &usage->bucket, &listening->arena);
+    Layout live = layout_of_bucket(hearing->route.layout, &usage->bucket, &listening->arena);
 
     (void)error;
     if (live.count > 0) {
@@ -163,7 +163,7 @@ static Status judge_again(void *context, const Usage *usage, Error *error)
     Desk *desk = hearing->desk;
     Subject subject = {MATTER_BUCKET, hearing->subject.key, usage->bucket};
     Arena arena = {.is_small = true};
-    Layout live = ledger_live_part(hearing->route.layout, &usage->bucket, &arena);
+    Layout live = layout_of_bucket(hearing->route.layout, &usage->bucket, &arena);
     bool needs_more =
         live.count > 0 &&
         policy_judge(usage, layout_span(live), desk_situation(desk)).measure != MEASURE_NONE;

@@ -25,6 +25,8 @@ static Status usage_from_fields(Fields *fields, Usage *usage, Error *error)
     Reader reader = reader_of(field_bytes(fields, "usage"));
 
     *usage = usage_unpack(&reader);
+    usage->tombstones = (uint64_t)field_integer(fields, "tombstones");
+    usage->deleted_at = field_integer(fields, "deleted_at");
     return reader_done(&reader) ? STATUS_OK : CONTROL_DAMAGED(error, "a bucket's size");
 }
 
@@ -61,6 +63,8 @@ Status ledger_write(Table *table, Bytes key, const Usage *usage, Error *error)
 
     usage_pack(&packed, usage);
     field_set_bytes(object, "usage", buffer_bytes(&packed));
+    field_set_integer(object, "tombstones", (int64_t)usage->tombstones);
+    field_set_integer(object, "deleted_at", usage->deleted_at);
     buffer_destroy(&packed);
     return put(table, key, &usage->bucket, object, error);
 }
@@ -129,13 +133,6 @@ Status dossier_write(Table *table, Bytes key, const Dossier *dossier, Error *err
     field_set_integer(object, "entry_bytes", (int64_t)dossier->entries.bytes);
     return note_put(table->store, usage_topic(table, key), bytes_of_string(dossier_key), object,
                     error);
-}
-
-Layout ledger_live_part(Layout layout, const Bucket *bucket, Arena *arena)
-{
-    Layout at_home = layout_at_home(layout_clip(layout, bucket->span, arena), bucket->home, arena);
-
-    return layout_of_generation(at_home, bucket->generation, arena);
 }
 
 bool ledger_still_needs(const Route *route, const Bucket *bucket)

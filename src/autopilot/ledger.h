@@ -31,10 +31,7 @@ typedef struct Dossier {
 Status dossier_read(Table *table, Bytes key, Dossier *dossier, Error *error);
 Status dossier_write(Table *table, Bytes key, const Dossier *dossier, Error *error);
 
-/* These two do not yield. This gives the time of the bucket that the layout keeps in it. */
-Layout ledger_live_part(Layout layout, const Bucket *bucket, Arena *arena);
-
-/* Whether reads use the bucket, or still may after a switch either way. */
+/* Whether reads use the bucket, or still may after a switch either way. Does not yield. */
 bool ledger_still_needs(const Route *route, const Bucket *bucket);
 
 #endif

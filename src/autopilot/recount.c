@@ -30,15 +30,14 @@ static Status add_page(void *context, const Page *page, Error *error)
     return recount->is_cut_short ? STATUS_CONFLICT : STATUS_OK;
 }
 
-static Status count_shards(Recount *recount, const Cell *tenant, Layout live, const Usage *usage,
-                           Arena *arena, Error *error)
+static Status count_shards(Recount *recount, const Cell *tenant, Layout live, const Bucket *bucket,
+                           Size expected, Arena *arena, Error *error)
 {
     Table *table = recount->table;
-    const Bucket *bucket = &usage->bucket;
-    size_t fitting = page_size_for(table, usage->size.rows, usage->size.bytes, PAGE_MEMORY);
+    size_t fitting = page_size_for(table, expected.rows, expected.bytes, PAGE_MEMORY);
     Scan scan = {
         .slice.relation = table_relation(table, bucket->home),
-        .limit = usage->size.rows == 0 ? FIRST_PAGE : MIN_OF(fitting, LARGEST_PAGE),
+        .limit = expected.rows == 0 ? FIRST_PAGE : MIN_OF(fitting, LARGEST_PAGE),
         .consistency = table->node->settings.consistency,
     };
 
@@ -54,13 +53,13 @@ static Status count_shards(Recount *recount, const Cell *tenant, Layout live, co
 }
 
 /* One small page tells how large the rows are, and so how many the other pages can take. */
-static Status sample_rows(Table *table, const Cell *tenant, Usage *usage, Arena *arena,
-                          Error *error)
+static Status sample_rows(Table *table, const Cell *tenant, const Bucket *bucket, Arena *arena,
+                          Size *size, Error *error)
 {
     Recount sample = {table, .shards_begun = 1};
     Scan scan = {
-        {table_relation(table, usage->bucket.home),
-         table_data_partition(table, tenant, &usage->bucket, 0, arena), key_range_all()},
+        {table_relation(table, bucket->home), table_data_partition(table, tenant, bucket, 0, arena),
+         key_range_all()},
         .limit = FIRST_PAGE,
         .consistency = table->node->settings.consistency,
     };
@@ -68,7 +67,7 @@ static Status sample_rows(Table *table, const Cell *tenant, Usage *usage, Arena 
 
     TRY(table->store->operations->scan(table->store, &scan, arena, &page, error));
     status_ignore(add_page(&sample, &page, error)); /* it only says when to stop */
-    usage->size = sample.size;
+    *size = sample.size;
     return STATUS_OK;
 }
 
@@ -76,11 +75,13 @@ Status recount_bucket(Table *table, const Cell *tenant, Layout live, Usage *usag
 {
     Recount recount = {table};
     Arena arena = {0};
-    Status status =
-        usage->size.rows > 0 ? STATUS_OK : sample_rows(table, tenant, usage, &arena, error);
+    Size expected = usage_of_rows(usage);
+    Status status = expected.rows > 0
+                        ? STATUS_OK
+                        : sample_rows(table, tenant, &usage->bucket, &arena, &expected, error);
 
     if (status == STATUS_OK) {
-        status = count_shards(&recount, tenant, live, usage, &arena, error);
+        status = count_shards(&recount, tenant, live, &usage->bucket, expected, &arena, error);
     }
     arena_destroy(&arena);
     TRY(recount.is_cut_short ? STATUS_OK : status);
@@ -88,7 +89,11 @@ Status recount_bucket(Table *table, const Cell *tenant, Layout live, Usage *usag
     Size size = size_scale(recount.size, usage->bucket.cut.shards / (double)recount.shards_begun);
 
     if (recount.is_cut_short) {
-        size_raise(&size, usage->size);
+        size_raise(&size, expected);
+    }
+    if (usage->deleted_at + schema_tombstone_life(table->schema) * (int64_t)MILLIS_PER_SECOND <
+        clock_wall_millis()) {
+        usage->tombstones = 0;
     }
     usage_correct(usage, size, clock_wall_millis());
     return STATUS_OK;

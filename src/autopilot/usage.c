@@ -81,6 +81,10 @@ void usage_add(Usage *usage, const Notice *notice, Size target)
         return;
     }
     size_add(&usage->size, notice->size);
+    if (notice->tombstones > 0) {
+        usage->tombstones += notice->tombstones;
+        usage->deleted_at = notice->noticed_at;
+    }
     if (notice->kind == NOTICE_LIVE) {
         flow_add(&usage->live, notice->span, notice->size, target);
 
@@ -104,8 +108,16 @@ static void flow_scale(Flow *flow, double rows, double bytes)
     }
 }
 
+Size usage_of_rows(const Usage *usage)
+{
+    return (Size){usage->size.rows - MIN_OF(usage->tombstones, usage->size.rows),
+                  usage->size.bytes};
+}
+
 void usage_correct(Usage *usage, Size counted, Instant now)
 {
+    counted.rows += usage->tombstones;
+
     double rows = fmin((double)counted.rows / fmax((double)usage->size.rows, 1), 1);
     double bytes = fmin((double)counted.bytes / fmax((double)usage->size.bytes, 1), 1);
 
@@ -118,7 +130,8 @@ void usage_correct(Usage *usage, Size counted, Instant now)
 double usage_fullness(const Usage *usage, Size target)
 {
     double shards = usage->bucket.cut.shards;
-    double mean = size_share(usage->size, target) / shards;
+    double mean =
+        fmax(size_share(usage->size, target), (double)usage->tombstones / MOST_TOMBSTONES) / shards;
 
     if (shards == 1) {
         return mean;

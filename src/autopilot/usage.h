@@ -21,18 +21,23 @@ typedef struct Flow {
 /* Starts zeroed, but for the bucket. */
 typedef struct Usage {
     Bucket bucket;
-    Size size;          /* of all shards; an estimate */
-    Size counted;       /* when the rows themselves were last counted */
-    Instant counted_at; /* 0 for never */
-    Flow live;          /* by the rows' own time */
-    Flow late;          /* by the time of their arrival */
-    Span late_span;     /* the late rows' own time */
-    uint64_t peak;      /* the most live rows a second */
+    Size size;           /* of all shards, with a row for each tombstone; an estimate */
+    Size counted;        /* when the rows themselves were last counted */
+    Instant counted_at;  /* 0 for never */
+    Flow live;           /* by the rows' own time */
+    Flow late;           /* by the time of their arrival */
+    Span late_span;      /* the late rows' own time */
+    uint64_t peak;       /* the most live rows a second */
+    uint64_t tombstones; /* no read shows them, so only the meters can count them */
+    Instant deleted_at;  /* when the last of them was noticed */
 } Usage;
 
 void usage_add(Usage *usage, const Notice *notice, Size target);
 
-/* Takes a count of the rows in place of the estimate. Overwrites make that too high. */
+/* The estimate without the tombstones. */
+Size usage_of_rows(const Usage *usage);
+
+/* Takes a count of the live rows in place of their estimate. Overwrites make that too high. */
 void usage_correct(Usage *usage, Size counted, Instant now);
 
 /* The share of the target that the bucket's largest partition very likely has at most. */
@@ -47,7 +52,7 @@ Size flow_per_day(const Flow *flow, Size target, Instant now);
 /* The live rows a second, or 0 until they have come for long enough to tell. */
 uint64_t usage_write_rate(const Usage *usage, Size target, Instant now);
 
-/* A stored format. */
+/* A stored format. It leaves out which of the rows are tombstones. */
 void usage_pack(Buffer *out, const Usage *usage);
 Usage usage_unpack(Reader *reader);
 

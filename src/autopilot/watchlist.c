@@ -55,28 +55,43 @@ void watchlist_sort_by_crossing(Watchlist list)
 }
 
 /* With `keeps_coming`, a move's target stays on the list too. */
-static Status rank(Table *table, Watchlist *list, bool keeps_coming, Arena *arena, Error *error)
+static Status assess(Table *table, Watched *watched, bool keeps_coming, Arena *arena, bool *stays,
+                     Error *error)
 {
     Size target = table->definition.target;
-    Instant now = clock_wall_millis();
+    const Bucket *bucket = &watched->usage.bucket;
+    Route route;
+
+    TRY(route_look_up(table, registry_tenant(table, watched->key, arena), arena, &route, error));
+
+    Span live = layout_span(layout_of_bucket(route.layout, bucket, arena));
+
+    watched->fullness = usage_fullness(&watched->usage, target);
+    watched->crossing = usage_crossing(&watched->usage, live, target, clock_wall_millis());
+    *stays = watched->usage.size.rows > 0 &&
+             (keeps_coming ? ledger_still_needs(&route, bucket) : !span_is_empty(live));
+    return STATUS_OK;
+}
+
+/* A route is as large as its tenant has segments, so only one is held at a time. */
+static Status rank(Table *table, Watchlist *list, bool keeps_coming, Error *error)
+{
+    Arena arena = {0};
+    Status status = STATUS_OK;
     size_t kept = 0;
 
-    for (size_t i = 0; i < list->count; i++) {
-        Watched watched = list->items[i];
-        const Bucket *bucket = &watched.usage.bucket;
-        Route route;
+    for (size_t i = 0; status == STATUS_OK && i < list->count; i++) {
+        bool stays = false;
 
-        TRY(route_look_up(table, registry_tenant(table, watched.key, arena), arena, &route, error));
-
-        Span live = layout_span(ledger_live_part(route.layout, bucket, arena));
-
-        watched.fullness = usage_fullness(&watched.usage, target);
-        watched.crossing = usage_crossing(&watched.usage, live, target, now);
-        if (watched.usage.size.rows > 0 &&
-            (keeps_coming ? ledger_still_needs(&route, bucket) : !span_is_empty(live))) {
-            list->items[kept++] = watched;
+        arena_rewind(&arena);
+        status = assess(table, &list->items[i], keeps_coming, &arena, &stays, error);
+        if (stays) {
+            list->items[kept++] = list->items[i];
         }
     }
+    arena_destroy(&arena);
+    TRY(status);
+
     list->count = kept;
     if (kept > 0) {
         qsort(list->items, kept, sizeof(Watched), compare_fullness);
@@ -87,20 +102,41 @@ static Status rank(Table *table, Watchlist *list, bool keeps_coming, Arena *aren
 Status watchlist_read(Table *table, Arena *arena, Watchlist *list, Error *error)
 {
     TRY(read_stored(table, arena, list, error));
-    return rank(table, list, false, arena, error);
+    return rank(table, list, false, error);
+}
+
+static Watched *find(Watchlist list, const Watched *wanted)
+{
+    const Bucket *bucket = &wanted->usage.bucket;
+
+    for (size_t i = 0; i < list.count; i++) {
+        const Bucket *other = &list.items[i].usage.bucket;
+
+        if (other->span.from == bucket->span.from && other->generation == bucket->generation &&
+            bytes_equal(list.items[i].key, wanted->key)) {
+            return &list.items[i];
+        }
+    }
+    return NULL;
+}
+
+void watchlist_put(Watchlist *list, Watched watched, Arena *arena)
+{
+    Watched *same = find(*list, &watched);
+
+    if (same != NULL) {
+        *same = watched;
+    } else {
+        ARENA_PUSH(arena, list->items, list->count, watched);
+    }
 }
 
 static bool is_outdated(const Watched *stored, Watchlist changed, Notices notices)
 {
     const Bucket *bucket = &stored->usage.bucket;
 
-    for (size_t i = 0; i < changed.count; i++) {
-        const Bucket *other = &changed.items[i].usage.bucket;
-
-        if (other->span.from == bucket->span.from && other->generation == bucket->generation &&
-            bytes_equal(changed.items[i].key, stored->key)) {
-            return true;
-        }
+    if (find(changed, stored) != NULL) {
+        return true;
     }
     for (size_t i = 0; i < notices.count; i++) {
         const Notice *notice = &notices.items[i];
@@ -151,6 +187,6 @@ Status watchlist_update(Table *table, Watchlist changed, Notices notices, Arena 
     for (size_t i = 0; i < changed.count; i++) {
         ARENA_PUSH(arena, all.items, all.count, changed.items[i]);
     }
-    TRY(rank(table, &all, true, arena, error));
+    TRY(rank(table, &all, true, error));
     return write_best(table, all, error);
 }

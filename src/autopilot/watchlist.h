@@ -28,4 +28,7 @@ Status watchlist_update(Table *table, Watchlist changed, Notices notices, Arena 
 /* The soonest first. */
 void watchlist_sort_by_crossing(Watchlist list);
 
+/* Adds it, in place of an earlier entry for its bucket. Does not yield. */
+void watchlist_put(Watchlist *list, Watched watched, Arena *arena);
+
 #endif

@@ -98,6 +98,22 @@ Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena)
     return (Layout){segments, count};
 }
 
+Layout layout_of_bucket(Layout layout, const Bucket *bucket, Arena *arena)
+{
+    const Segment *last = layout_find(layout, bucket->span, true);
+    Segment *segments = NULL;
+    size_t count = 0;
+
+    for (const Segment *segment = layout_find(layout, bucket->span, false);
+         last != NULL && segment <= last; segment++) {
+        if (segment->home == bucket->home && segment->generation == bucket->generation) {
+            ARENA_PUSH(arena, segments, count, *segment);
+            segments[count - 1].span = span_intersect(segment->span, bucket->span);
+        }
+    }
+    return (Layout){segments, count};
+}
+
 Layout layout_unpinned(Layout layout, Arena *arena)
 {
     Segment *segments = NULL;

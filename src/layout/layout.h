@@ -65,6 +65,9 @@ Layout layout_clip(Layout base, Span span, Arena *arena);
 Layout layout_at_home(Layout layout, Home home, Arena *arena);
 Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena);
 
+/* The time of the bucket that the layout keeps in it. It takes memory for that alone. */
+Layout layout_of_bucket(Layout layout, const Bucket *bucket, Arena *arena);
+
 /* Those in buckets, archived or not. */
 Layout layout_in_buckets(Layout layout, Arena *arena);
 

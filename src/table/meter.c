@@ -25,9 +25,6 @@ enum {
     SILENCE = 5000, /* before the same read or delete is told of again */
 };
 
-/* A row that is stamped further from the clock than this is no sign of the present pace. */
-#define LONGEST_LIVE_LAG (5 * MILLIS_PER_MINUTE)
-
 /* Without this much play, buckets that share a wheel and take turns could have one get it all. */
 static const double wheel_play = 0.1;
 
@@ -146,6 +143,7 @@ static bool join_waiting(Outbox *outbox, const Notice *notice, uint64_t hash)
 
         if (outbox->hashes[i - 1] == hash && waiting->kind == notice->kind) {
             size_add(&waiting->size, notice->size);
+            waiting->tombstones += notice->tombstones;
             waiting->span = span_cover(waiting->span, notice->span);
             return true;
         }
@@ -175,7 +173,13 @@ static void add_notice(Meter *meter, const Table *table, const Cell *tenant, Not
     }
 }
 
-static Size size_of_rows(const Table *table, const Write *rows, size_t count)
+static bool is_delete(const Write *write)
+{
+    return write->operation != NULL && write->operation->kind >= OPERATION_CLEAR;
+}
+
+/* Of the deletes, or of the rest. */
+static Size size_of_rows(const Table *table, const Write *rows, size_t count, bool of_deletes)
 {
     Size size = {0};
 
@@ -183,7 +187,7 @@ static Size size_of_rows(const Table *table, const Write *rows, size_t count)
         const Write *write = &rows[i];
         const Operation *operation = write->operation;
 
-        if (operation != NULL && operation->kind >= OPERATION_CLEAR) {
+        if (is_delete(write) != of_deletes) {
             continue;
         }
         size_add(&size, (Size){1, cells_size(write->row, schema_row_size(table->schema))});
@@ -215,6 +219,15 @@ static Size turn_wheel(Meter *meter, uint64_t hash, Size size, Size target)
     return size_scale(size, 1 / turns);
 }
 
+/* The database's limit on tombstones does not grow with the target. */
+static Size turn_for_tombstones(Meter *meter, const Table *table, uint64_t hash, Size size)
+{
+    Size target = table->definition.target;
+
+    target.rows = MIN_OF(target.rows, MOST_TOMBSTONES);
+    return turn_wheel(meter, hash + 1, size, target);
+}
+
 void meter_count_rows(Meter *meter, const Table *table, const Bucket *bucket, const Write *rows,
                       size_t count, bool are_copies)
 {
@@ -223,14 +236,17 @@ void meter_count_rows(Meter *meter, const Table *table, const Bucket *bucket, co
     }
 
     uint64_t hash = hash_of(table, rows->partition, bucket);
-    Size size = turn_wheel(meter, hash, size_of_rows(table, rows, count), table->definition.target);
+    Size size =
+        turn_wheel(meter, hash, size_of_rows(table, rows, count, false), table->definition.target);
+    Size deleted = turn_for_tombstones(meter, table, hash, size_of_rows(table, rows, count, true));
 
+    size.rows += deleted.rows;
     if (size.rows == 0) {
         return;
     }
 
-    Notice notice = {NOTICE_LOADED, .bucket = *bucket, .size = size, .span = SPAN_NONE};
-    Instant now = clock_wall_millis();
+    Notice notice = {NOTICE_LOADED, .bucket = *bucket, .size = size, .span = SPAN_NONE,
+                     .tombstones = deleted.rows};
 
     for (size_t i = 0; i < count; i++) {
         Instant instant = table_instant_of(table, rows[i].row);
@@ -238,9 +254,7 @@ void meter_count_rows(Meter *meter, const Table *table, const Bucket *bucket, co
         notice.span = span_cover(notice.span, span_of_instant(instant));
     }
     if (!are_copies && meter->settings.counting == COUNT_AS_SERVED) {
-        Span present = {now - LONGEST_LIVE_LAG, now + LONGEST_LIVE_LAG};
-
-        notice.kind = span_contains(present, notice.span.to - 1) ? NOTICE_LIVE : NOTICE_LATE;
+        notice.kind = notice_kind_of(notice.span, clock_wall_millis());
     }
     add_notice(meter, table, rows->partition, notice, hash);
 }
@@ -296,15 +310,29 @@ void meter_count_scan(Meter *meter, const Table *table, const Cell *tenant, cons
     }
 }
 
+/* A range has one at each end. One that is open at an end replaces those before it. */
+static uint64_t count_range_tombstones(Meter *meter, const Table *table, uint64_t hash, Span span)
+{
+    if (meter->settings.counting != COUNT_AS_SERVED || !store_is_cluster(meter->store) ||
+        span_is_empty(span) || span.from == INSTANT_FIRST || span.to == INSTANT_END) {
+        return 0;
+    }
+    return turn_for_tombstones(meter, table, hash, (Size){2}).rows;
+}
+
 /* Applications that trim with each write would otherwise cause a notice each time. */
 void meter_count_delete(Meter *meter, const Table *table, const Cell *tenant, Span span)
 {
-    Bucket none = {SPAN_ALL, {WIDTH_YEAR, 1}, .generation = 0};
-    uint64_t hash = hash_of(table, tenant, &none) + NOTICE_DELETED;
+    if (meter == NULL) {
+        return;
+    }
 
-    if (meter != NULL && (Int128)span.to - span.from >= MILLIS_PER_MINUTE &&
-        may_tell_again(meter, hash)) {
-        add_notice(meter, table, tenant, (Notice){NOTICE_DELETED, .bucket = none, .span = span},
-                   hash);
+    Notice notice = {NOTICE_DELETED, .bucket = {SPAN_ALL, {WIDTH_YEAR, 1}}, .span = span};
+    uint64_t hash = hash_of(table, tenant, &notice.bucket) + NOTICE_DELETED;
+
+    notice.size.rows = notice.tombstones = count_range_tombstones(meter, table, hash, span);
+    if (notice.tombstones > 0 ||
+        ((Int128)span.to - span.from >= MILLIS_PER_MINUTE && may_tell_again(meter, hash))) {
+        add_notice(meter, table, tenant, notice, hash);
     }
 }

@@ -36,7 +36,7 @@ Meter *meter_new(Store *store, MeterSettings settings);
 void meter_flush(Meter *meter);
 void meter_free(Meter *meter);
 
-/* The rows are one tenant's, and all go into the bucket. */
+/* The rows are one tenant's, and all go into the bucket. A delete counts as a row. */
 void meter_count_rows(Meter *meter, const Table *table, const Bucket *bucket, const Write *rows,
                       size_t count, bool are_copies);
 

@@ -12,10 +12,21 @@ enum { MOST_COLLECTED = 4096, MOST_MINUTES = 60 };
 
 static const Topic minutes = {"", "minutes"};
 
+/* A row that is stamped further from the clock than this is no sign of the present pace. */
+#define LONGEST_LIVE_LAG (5 * MILLIS_PER_MINUTE)
+
+NoticeKind notice_kind_of(Span span, Instant now)
+{
+    Span present = {now - LONGEST_LIVE_LAG, now + LONGEST_LIVE_LAG};
+
+    return span_contains(present, span.to - 1) ? NOTICE_LIVE : NOTICE_LATE;
+}
+
 json_t *notices_to_json(Notices notices)
 {
     json_t *object = memory_check(json_object());
     Buffer packed = {0};
+    Buffer tombstones = {0};
 
     for (size_t i = 0; i < notices.count; i++) {
         const Notice *notice = &notices.items[i];
@@ -27,9 +38,12 @@ json_t *notices_to_json(Notices notices)
         size_pack(&packed, notice->size);
         span_pack(&packed, notice->span);
         buffer_add_varying(&packed, (uint64_t)notice->noticed_at);
+        buffer_add_varying(&tombstones, notice->tombstones);
     }
     field_set_bytes(object, "notices", buffer_bytes(&packed));
+    field_set_bytes(object, "tombstones", buffer_bytes(&tombstones));
     buffer_destroy(&packed);
+    buffer_destroy(&tombstones);
     return object;
 }
 
@@ -37,6 +51,8 @@ bool notices_from_json(json_t *object, Arena *arena, Notices *notices)
 {
     Fields fields = {object, arena};
     Reader reader = reader_of(field_bytes(&fields, "notices"));
+    Reader tombstones =
+        reader_of(field_bytes(&fields, "tombstones")); /* zeros, if there are none */
 
     while (reader.rest.size > 0) {
         Notice notice = {.kind = (NoticeKind)count_unpack(&reader, 0, NOTICE_DELETED)};
@@ -47,6 +63,8 @@ bool notices_from_json(json_t *object, Arena *arena, Notices *notices)
         notice.size = size_unpack(&reader);
         notice.span = span_unpack(&reader);
         notice.noticed_at = (Instant)count_unpack(&reader, 0, INT64_MAX / 2);
+        notice.tombstones = reader_varying(&tombstones);
+        notice.tombstones = MIN_OF(notice.tombstones, notice.size.rows);
         if (!reader.failed) {
             ARENA_PUSH(arena, notices->items, notices->count, notice);
         }

@@ -5,12 +5,15 @@
 #include "layout/sizing.h"
 #include "table/notes.h"
 
+/* In one partition, whatever the target. Cassandra fails a read that passes 100,000. */
+enum { MOST_TOMBSTONES = 80000 };
+
 typedef enum NoticeKind {
     NOTICE_LIVE,    /* rows were written that are stamped about now */
     NOTICE_LATE,    /* or with another time */
     NOTICE_LOADED,  /* by an import or a move, which has planned for them */
     NOTICE_READ,    /* one read has scanned this much of the bucket */
-    NOTICE_DELETED, /* all of the span; there is no bucket */
+    NOTICE_DELETED, /* all of the span; there is no bucket, but there may be tombstones */
 } NoticeKind;
 
 typedef struct Notice {
@@ -21,7 +24,11 @@ typedef struct Notice {
     Size size;
     Span span; /* of the rows' own times */
     Instant noticed_at;
+    uint64_t tombstones; /* how many of the size's rows are these */
 } Notice;
+
+/* NOTICE_LIVE or NOTICE_LATE, for what an application does to rows of this span. */
+NoticeKind notice_kind_of(Span span, Instant now);
 
 typedef struct Notices {
     Notice *items;

@@ -43,11 +43,26 @@ UNIT_TEST(the_less_room_is_left_the_fewer_samples_foretell_a_crossing)
     }
 }
 
+UNIT_TEST(tombstones_outlast_a_count_and_fill_a_bucket_whatever_its_target)
+{
+    Size target = {100 * TARGET_ROWS, UINT32_MAX};
+    Usage usage = {.bucket = {{START, START + MILLIS_PER_DAY}, {WIDTH_DAY, 1}}};
+    Notice notice = {NOTICE_LIVE, .size = {200000}, .span = {START, START + 1},
+                     .tombstones = 99000};
+
+    usage_add(&usage, &notice, target);
+    usage_correct(&usage, (Size){2000}, START);
+    assert_int_equal(usage.size.rows, 101000);
+    assert_int_equal(usage_of_rows(&usage).rows, 2000);
+    assert_true(usage_fullness(&usage, target) > 1);
+}
+
 int run_usage_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chance_sample_foretells_no_crossing),
         cmocka_unit_test(the_less_room_is_left_the_fewer_samples_foretell_a_crossing),
+        cmocka_unit_test(tombstones_outlast_a_count_and_fill_a_bucket_whatever_its_target),
     };
 
     return cmocka_run_group_tests_name("usage", tests, NULL, NULL);
