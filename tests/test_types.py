@@ -7,6 +7,8 @@ import re
 import pytest
 from harness import to_jsonl
 from model import signed, varint
+from web import Server
+from wire import Wire
 
 # For each type, values as pail prints them in JSON, in the database's order.
 KEY_VALUES = {
@@ -187,7 +189,7 @@ def test_the_ends_of_time(db):
     db.run("archive", table, "--before", "2030", "--into", db.folder / "cold")
     assert db.stored_count(table, "data") == 1
 
-    assert [row["at"] for row in db.rows("export", table)] == ["", *times]
+    assert [row["at"] for row in db.rows("export", table)] == ["0x", *times]
     assert [row["bucket"] for row in db.rows("partitions", table)][1:4] == [
         "-0001-W52",
         "1970-W01",
@@ -236,3 +238,34 @@ def test_a_type_of_the_keyspace_is_used_and_not_redefined(cassandra):
     cassandra.load(table, [row])
 
     assert cassandra.rows("export", table) == [row]
+
+
+def test_a_zero_length_value_is_not_null(db):
+    kinds = ["int", "bigint", "varint", "decimal", "float", "double", "boolean", "timestamp"]
+    kinds += ["uuid", "timeuuid", "inet", "blob", "tuple<int, text>", "frozen<point>"]
+    empty = {f"c{index}": "0x" for index in range(len(kinds))}
+    declared = ", ".join(f"{name} {kind}" for name, kind in zip(empty, kinds, strict=True))
+    columns = f"t text, at timestamp, n int, {declared}, m frozen<map<int, int>>, s text"
+    columns += ", PRIMARY KEY (t, at, n)"
+    rows = [
+        {"t": "a", "at": AT, "n": "0x", **empty, "m": {"0x": "0x"}, "s": ""},
+        {"t": "a", "at": AT, "n": 1, **dict.fromkeys(empty), "m": None, "s": "0x"},
+    ]
+    source = create(db, columns)
+    db.load(source, rows)
+    assert db.rows("export", source) == rows
+
+    for format in ("csv", "jsonl"):
+        copy = create(db, columns)
+        db.run("import", copy, "-", stdin=db.run("export", source, "--format", format).stdout)
+        assert db.rows("export", copy) == rows
+    copy = create(db, columns)
+    with Server(db) as server:
+        page = server.events(f"/v1/tables/{source}/events", tenant="a")
+        server.call("POST", f"/v1/tables/{copy}/events", page)
+    assert db.rows("export", copy) == rows
+
+    if db.session:
+        data = f"{db.keyspace}.{db.backing_tables(copy)['data']}"
+        stored = Wire(db.options[1]).query(f"SELECT {', '.join(empty)} FROM {data}").rows
+        assert [set(row) for row in stored] == [{b""}, {None}]

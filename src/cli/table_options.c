@@ -124,9 +124,13 @@ Status table_options_for_file(Session *session, Schema named, Definition *defini
 Status table_options_input(Session *session, const char *path, ImportSettings *settings,
                            Error *error)
 {
+    size_t dialect = SIZE_MAX;
+
+    TRY(option_choice(&session->arguments, OPTION_DIALECT, dialect_names, &dialect, error));
     *settings = (ImportSettings){
         .path = path,
         .encoding = session_option(session, OPTION_ENCODING),
+        .dialect = dialect == SIZE_MAX ? DIALECT_UNSTATED : (Dialect)(DIALECT_PLAIN + dialect),
         .skipped_columns = table_options_names(session, OPTION_SKIP_COLUMN),
         .clear_empty = session_option(session, OPTION_CLEAR_EMPTY) != NULL,
         .rejects_path = session_option(session, OPTION_REJECTS),

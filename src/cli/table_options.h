@@ -35,7 +35,7 @@ Status table_options_for_origin(Session *session, const TableName *name, Definit
 /* How an input is to be read. */
 #define INPUT_OPTIONS                                                                              \
     (WITH(TENANT_COLUMN) | WITH(TIME_COLUMN) | WITH(ID_COLUMN) | WITH(TIME_FORMAT) |               \
-     WITH(TIMEZONE) | WITH(ENCODING) | WITH(SKIP_COLUMN))
+     WITH(TIMEZONE) | WITH(ENCODING) | WITH(DIALECT) | WITH(SKIP_COLUMN))
 
 Status table_options_input(Session *session, const char *path, ImportSettings *settings,
                            Error *error);

@@ -238,7 +238,10 @@ static Status parse_word(Parser *parser, Literal *literal)
         parser->reader = before;
         return expected(parser, "a value");
     }
-    literal->kind = bytes_are_word(word, "null") ? LITERAL_NULL : LITERAL_WORD;
+    /* cqlsh writes Python's word inside a tuple. */
+    literal->kind = bytes_are_word(word, "null") || bytes_equal(word, bytes_of_string("None"))
+                        ? LITERAL_NULL
+                        : LITERAL_WORD;
     return STATUS_OK;
 }
 

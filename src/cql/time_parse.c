@@ -66,6 +66,53 @@ static const NumberFormat *plausible_format(Int128 billionths)
     return NULL;
 }
 
+/* In a shape, each digit has the letter of its field: Y, m, d, H, M or S. */
+static bool has_shape(Bytes digits, const char *shape, int first_year, int last_year)
+{
+    static const char letters[] = "YmdHMS";
+    int fields[sizeof letters] = {0};
+
+    if (digits.size != strlen(shape)) {
+        return false;
+    }
+    for (size_t i = 0; i < digits.size; i++) {
+        int *field = &fields[strchr(letters, shape[i]) - letters];
+
+        *field = *field * 10 + digits.data[i] - '0';
+    }
+    return fields[0] >= first_year && fields[0] <= last_year &&
+           calendar_has((Date){fields[0], fields[1], fields[2]}) && fields[3] <= 24 &&
+           fields[4] < 60 && fields[5] < 60;
+}
+
+/*
+ * Gives the pattern under which a number is a date and time without separators, or NULL. No count
+ * of any unit from late 2001 to 2029 has one, so that real epoch numbers are not doubted.
+ */
+static const char *compact_pattern(Bytes text)
+{
+    static const struct {
+        const char *shape;
+        const char *pattern;
+        int first_year;
+        int last_year;
+    } forms[] = {
+        {"YYYYmmddHH", "%Y%m%d%H", 1900, 2099},     {"YYYYmmddHHMM", "%Y%m%d%H%M", 1000, 2199},
+        {"ddmmYYYYHHMM", "%d%m%Y%H%M", 1900, 2099}, {"mmddYYYYHHMM", "%m%d%Y%H%M", 1900, 2099},
+        {"YYmmddHHMMSS", "%y%m%d%H%M%S", 0, 99},    {"YYmmddHHMM", "%y%m%d%H%M", 19, 99},
+        {"YYmmddHHMM", "%y%m%d%H%M", 0, 9},
+    };
+    Reader reader = reader_of(text);
+    Bytes digits = reader_take_while(&reader, byte_is_digit);
+
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (has_shape(digits, forms[i].shape, forms[i].first_year, forms[i].last_year)) {
+            return forms[i].pattern;
+        }
+    }
+    return NULL;
+}
+
 static Status read_count(Int128 billionths, const NumberFormat *format, Written *written,
                          Error *error)
 {
@@ -94,6 +141,41 @@ static Status read_count(Int128 billionths, const NumberFormat *format, Written 
     return STATUS_OK;
 }
 
+/* 0 for what is no number of a fixed size. */
+static size_t directive_digits(const char *directive)
+{
+    if (directive[0] != '%' || directive[1] == '\0') {
+        return 0;
+    }
+    if (directive[1] == 'Y' || directive[1] == 'F') {
+        return strlen("2026");
+    }
+    return directive[1] == 'j' ? strlen("366") : strchr("ymdHIMS", directive[1]) != NULL ? 2 : 0;
+}
+
+/* strptime takes 26 for a year's four digits, and 115 for 11:05 where %H and %M touch. */
+static bool lacks_digits(const char *input, const char *pattern)
+{
+    for (const char *next = pattern; (next = strchr(next, '%')) != NULL && next[1] != '\0';) {
+        char before[LONGEST_TEXT + 1];
+        size_t wanted = 0;
+
+        snprintf(before, sizeof before, "%.*s", (int)(next - pattern), pattern);
+        for (; directive_digits(next) > 0; next += strlen("%Y")) {
+            wanted += directive_digits(next);
+        }
+        next += wanted == 0 ? strlen("%b") : 0;
+
+        const char *start =
+            wanted >= strlen("2026") ? strptime(input, before, &(struct tm){0}) : NULL;
+
+        if (start != NULL && strspn(start + strspn(start, " \t"), "0123456789") < wanted) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* strptime has no %f, so the pattern is applied in two halves around it. */
 static Status read_by_pattern(Bytes text, const char *pattern, Written *written, Error *error)
 {
@@ -108,15 +190,25 @@ static Status read_by_pattern(Bytes text, const char *pattern, Written *written,
     snprintf(start, sizeof start, "%.*s", (int)first_half, pattern);
 
     const char *rest = strptime(input, start, &fields);
+    bool is_short = lacks_digits(input, start);
+
     if (rest != NULL && fraction_mark != NULL) {
         Reader reader = reader_of(bytes_of_string(rest));
 
         written->nanos = spelling_read_fraction(&reader);
+        is_short |= lacks_digits((const char *)reader.rest.data, fraction_mark + strlen("%f"));
         rest = strptime((const char *)reader.rest.data, fraction_mark + strlen("%f"), &fields);
         rest = reader.failed ? NULL : rest;
     }
     if (rest != input + text.size || fields.tm_sec > 59) {
         return FAIL(error, "does not match --time-format '%s'", pattern);
+    }
+
+    if (is_short) {
+        return FAIL(error,
+                    "has too few digits for --time-format '%s': %%Y takes four and %%y two, and "
+                    "fields that touch need their leading zeros",
+                    pattern);
     }
 
     written->nanos +=
@@ -188,8 +280,20 @@ static Status read_written(Bytes text, const char *format, Written *written, Err
     if (!read_quantity(text, &billionths)) {
         return spelling_read(text, written, error);
     }
-    return read_count(billionths, format != NULL ? number_format : plausible_format(billionths),
-                      written, error);
+    if (format != NULL) {
+        return read_count(billionths, number_format, written, error);
+    }
+
+    const char *pattern = compact_pattern(text);
+
+    number_format = plausible_format(billionths);
+    if (pattern != NULL && number_format != NULL) {
+        return FAIL(error,
+                    "may be a date without separators, or a count since 1970: write it as "
+                    "2026-07-08T04:15:00Z, or say which with --time-format '%s' or %s",
+                    pattern, number_format->name);
+    }
+    return read_count(billionths, number_format, written, error);
 }
 
 static Status blame(Bytes text, Error *error)

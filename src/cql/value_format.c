@@ -10,6 +10,10 @@
 #include <arpa/inet.h>
 #include <math.h>
 
+/* `empty` stands for a zero-length value of any type but text and blob. */
+static bool format_plain(const Type *type, Cell cell, const char *empty, Buffer *out);
+static bool format_json(const Type *type, Cell cell, const char *empty, Buffer *out);
+
 static void format_uuid(Cell cell, Buffer *out)
 {
     static const size_t group_sizes[] = {4, 2, 2, 2, 6};
@@ -47,17 +51,17 @@ static bool format_time_of_day(Cell cell, Buffer *out)
 }
 
 /* The cell's plain text as a JSON string. */
-static bool format_as_string(const Type *type, Cell cell, Buffer *out)
+static bool format_as_string(const Type *type, Cell cell, const char *empty, Buffer *out)
 {
     Buffer text = {0};
-    bool well_formed = value_format(type, cell, &text);
+    bool well_formed = format_plain(type, cell, empty, &text);
 
     json_add_string(out, buffer_bytes(&text));
     buffer_destroy(&text);
     return well_formed;
 }
 
-static bool format_members(const Type *type, Cell cell, Buffer *out)
+static bool format_members(const Type *type, Cell cell, const char *empty, Buffer *out)
 {
     bool is_object = type->kind == TYPE_MAP || type->kind == TYPE_USER;
     Members members = members_of(type, cell);
@@ -74,14 +78,14 @@ static bool format_members(const Type *type, Cell cell, Buffer *out)
             json_add_string(out, bytes_of_string(members.name));
             buffer_add_byte(out, ':');
         }
-        well_formed = is_map_key ? format_as_string(members.type, members.cell, out)
-                                 : value_format_json(members.type, members.cell, out);
+        well_formed = is_map_key ? format_as_string(members.type, members.cell, empty, out)
+                                 : format_json(members.type, members.cell, empty, out);
     }
     buffer_add_byte(out, is_object ? '}' : ']');
     return well_formed && members_were_whole(&members);
 }
 
-static bool format_present(const Type *type, Cell cell, Buffer *out)
+static bool format_present(const Type *type, Cell cell, const char *empty, Buffer *out)
 {
     switch (type->kind) {
     case TYPE_ASCII:
@@ -126,18 +130,22 @@ static bool format_present(const Type *type, Cell cell, Buffer *out)
     case TYPE_INET:
         return format_inet(cell, out);
     default:
-        return format_members(type, cell, out);
+        return format_members(type, cell, empty, out);
     }
 }
 
-bool value_format(const Type *type, Cell cell, Buffer *out)
+static bool format_plain(const Type *type, Cell cell, const char *empty, Buffer *out)
 {
     size_t fixed_size = type_fixed_size(type);
 
-    if (!cell_has_value(cell) || (cell.size == 0 && type->kind != TYPE_BLOB)) {
+    if (!cell_has_value(cell)) {
         return true;
     }
-    return (fixed_size == 0 || cell.size == fixed_size) && format_present(type, cell, out);
+    if (cell.size == 0 && type->kind != TYPE_BLOB && !type_is_text(type)) {
+        buffer_add_string(out, empty);
+        return true;
+    }
+    return (fixed_size == 0 || cell.size == fixed_size) && format_present(type, cell, empty, out);
 }
 
 static bool needs_json_quotes(const Type *type, Cell cell)
@@ -150,7 +158,7 @@ static bool needs_json_quotes(const Type *type, Cell cell)
     return !type_is_number(type) && !type_has_members(type) && type->kind != TYPE_BOOLEAN;
 }
 
-bool value_format_json(const Type *type, Cell cell, Buffer *out)
+static bool format_json(const Type *type, Cell cell, const char *empty, Buffer *out)
 {
     if (!cell_has_value(cell)) {
         buffer_add_string(out, "null");
@@ -161,12 +169,32 @@ bool value_format_json(const Type *type, Cell cell, Buffer *out)
         return true;
     }
     if (!needs_json_quotes(type, cell)) {
-        return value_format(type, cell, out);
+        return format_plain(type, cell, empty, out);
     }
 
     /* No other type's text holds anything that JSON escapes. */
     buffer_add_byte(out, '"');
-    bool well_formed = value_format(type, cell, out);
+    bool well_formed = format_plain(type, cell, empty, out);
     buffer_add_byte(out, '"');
     return well_formed;
+}
+
+bool value_format(const Type *type, Cell cell, Buffer *out)
+{
+    return format_plain(type, cell, "", out);
+}
+
+bool value_format_json(const Type *type, Cell cell, Buffer *out)
+{
+    return format_json(type, cell, "", out);
+}
+
+bool value_export(const Type *type, Cell cell, Buffer *out)
+{
+    return format_plain(type, cell, "0x", out);
+}
+
+bool value_export_json(const Type *type, Cell cell, Buffer *out)
+{
+    return format_json(type, cell, "0x", out);
 }

@@ -11,4 +11,9 @@ bool value_format(const Type *type, Cell cell, Buffer *out);
 /* One JSON value. False if the cell is malformed. */
 bool value_format_json(const Type *type, Cell cell, Buffer *out);
 
+/* The same, but a zero-length value that is no text is 0x, where those give nothing, as for null.
+ */
+bool value_export(const Type *type, Cell cell, Buffer *out);
+bool value_export_json(const Type *type, Cell cell, Buffer *out);
+
 #endif

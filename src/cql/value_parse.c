@@ -190,6 +190,25 @@ static Status parse_text(const Type *type, Bytes text, Cell *cell, Error *error)
     return type->kind == TYPE_ASCII ? not_of_type(type, text, error) : STATUS_OK;
 }
 
+/* Cassandra refuses it for the others. */
+static bool may_have_zero_length(const Type *type)
+{
+    switch (type->kind) {
+    case TYPE_TINYINT:
+    case TYPE_SMALLINT:
+    case TYPE_DATE:
+    case TYPE_TIME:
+    case TYPE_DURATION:
+    case TYPE_LIST:
+    case TYPE_SET:
+    case TYPE_MAP:
+    case TYPE_VECTOR:
+        return false;
+    default:
+        return !type_is_multicell(type);
+    }
+}
+
 Status value_parse(ValueParser *parser, const Type *type, Bytes text, Cell *cell, Error *error)
 {
     if (type_is_text(type)) {
@@ -199,6 +218,11 @@ Status value_parse(ValueParser *parser, const Type *type, Bytes text, Cell *cell
     text = bytes_trim(text);
     *cell = CELL_NULL;
     if (text.size == 0) {
+        return STATUS_OK;
+    }
+    if (parser->reads_exports && bytes_equal(text, bytes_of_string("0x")) &&
+        may_have_zero_length(type)) {
+        *cell = bytes_of(text.data, 0);
         return STATUS_OK;
     }
     if (type->kind == TYPE_TIMESTAMP) {
@@ -273,6 +297,9 @@ static Status parse_elements(ValueParser *parser, const Type *type, const Litera
 
         element.frozen = true;
         TRY(value_from_literal(parser, &element, &literal->items[i], &cells[i], error));
+        if (type->kind == TYPE_VECTOR && cells[i].size < type_vector_element_size(type)) {
+            return FAIL(error, "a vector cannot hold null, or a zero-length number");
+        }
         if (!cell_has_value(cells[i]) && type->kind != TYPE_TUPLE) {
             return FAIL(error, "a %s cannot hold null", type_kind_name(type->kind));
         }

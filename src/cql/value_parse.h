@@ -12,6 +12,7 @@ typedef struct ValueParser {
     Arena *arena; /* holds the cells */
     TimeSyntax times;
     bool fields_by_position; /* as pail writes them; ALTER TYPE may have changed their names */
+    bool reads_exports;      /* 0x is the zero-length value of any type that has one, but text */
     uint64_t rounded_count;  /* timestamps that were finer than a millisecond */
     Buffer scratch;
 } ValueParser;

@@ -39,7 +39,9 @@ void csv_add_text(Bytes text, CsvStyle style, Buffer *out)
 {
     if (style.spreadsheet_safe) {
         add_defused(text, out);
-    } else if (needs_quotes(text, style.separator)) {
+    } else if (dialect_has_escapes(style.dialect)) {
+        dialect_add_field(style.dialect, text, out);
+    } else if (style.quotes_everything || needs_quotes(text, style.separator)) {
         buffer_add_quoted(out, text, '"');
     } else {
         buffer_add(out, text);
@@ -55,14 +57,14 @@ bool csv_add_cell(const Type *type, Cell cell, CsvStyle style, Buffer *out)
         csv_add_text(cell, style, out);
         return true;
     }
-    if (!type_has_members(type)) {
-        return value_format(type, cell, out);
+    if (!type_has_members(type) && !style.quotes_everything) {
+        return value_export(type, cell, out);
     }
 
-    Buffer json = {0};
-    bool well_formed = value_format(type, cell, &json);
+    Buffer text = {0};
+    bool well_formed = value_export(type, cell, &text);
 
-    csv_add_text(buffer_bytes(&json), style, out);
-    buffer_destroy(&json);
+    csv_add_text(buffer_bytes(&text), style, out);
+    buffer_destroy(&text);
     return well_formed;
 }

@@ -4,10 +4,13 @@
 
 #include "cql/cell.h"
 #include "cql/type.h"
+#include "transfer/dialect.h"
 
 typedef struct CsvStyle {
     char separator;
     bool spreadsheet_safe; /* text that could be taken for a formula gets an apostrophe */
+    bool quotes_everything;
+    Dialect dialect;
 } CsvStyle;
 
 void csv_add_text(Bytes text, CsvStyle style, Buffer *out);

@@ -4,6 +4,7 @@
  * separators. It also tells how the file was written: if it has quotes or spaces that it does not
  * need, then neither means anything in the rows.
  */
+#include "cql/cell.h"
 #include "cql/schema.h"
 #include "runtime/utf8.h"
 #include "transfer/names.h"
@@ -31,22 +32,26 @@ typedef struct CsvSource {
     bool continues_after_end;
 } CsvSource;
 
-static void on_field(void *data, size_t size, void *context)
+static void add_field(CsvSource *csv, Cell text)
 {
-    CsvSource *csv = context;
-    bool is_null = data == NULL || (size == 0 && csv->quotes_everything);
+    bool is_null = text.data == NULL || (text.size == 0 && csv->quotes_everything);
 
     csv->continues_after_end |= csv->rows_ended > 0;
     if (csv->field_count < COUNT_OF(csv->fields)) {
         Literal *field = &csv->fields[csv->field_count];
 
         field->kind = is_null ? LITERAL_NULL : LITERAL_STRING;
-        field->text = is_null ? bytes_of_string("") : arena_copy(csv->arena, bytes_of(data, size));
+        field->text = is_null ? bytes_of_string("") : arena_copy(csv->arena, text);
     }
     csv->field_count++;
-    if (!is_null && bytes_trim(bytes_of(data, size)).size > 0) {
+    if (!is_null && bytes_trim(text).size > 0) {
         csv->filled_count = csv->field_count;
     }
+}
+
+static void on_field(void *data, size_t size, void *context)
+{
+    add_field(context, (Cell){data, size});
 }
 
 static void on_row_end(int terminator, void *context)
@@ -150,6 +155,73 @@ static Status parse_row(CsvSource *csv, Arena *arena, Record *record, Error *err
     return STATUS_OK;
 }
 
+static const char *split_escaped_row(CsvSource *csv, Bytes text)
+{
+    const Source *source = &csv->source;
+    Reader row = reader_of(text);
+    Buffer value = {0};
+    bool is_valid;
+
+    do {
+        bool is_quoted = reader_peek(&row) == '"';
+
+        value.size = 0;
+        is_valid = dialect_read_field(source->dialect, &row, source->separator, &value);
+        add_field(csv, is_quoted || value.size > 0 ? buffer_bytes(&value) : CELL_NULL);
+    } while (is_valid && reader_accept(&row, source->separator));
+    buffer_destroy(&value);
+    if (is_valid && bytes_trim(row.rest).size == 0) {
+        return NULL;
+    }
+    return arena_printf(csv->arena, "a quote or a backslash is not as --dialect %s has it",
+                        dialect_names[source->dialect - DIALECT_PLAIN]);
+}
+
+/* libcsv knows no escapes. */
+static Status parse_escaped_row(CsvSource *csv, Arena *arena, Record *record, Error *error)
+{
+    const Source *source = &csv->source;
+    Input *input = source->input;
+    bool is_in_quotes = false;
+    size_t end = 0;
+    Bytes line;
+
+    *record = (Record){.line = input_line(input)};
+    do {
+        size_t start = end;
+
+        TRY(input_find_line_end(input, start, &end, error));
+        line = bytes_of(input_window(input).data + start, end - start);
+        is_in_quotes =
+            dialect_ends_in_quotes(source->dialect, line, source->separator, is_in_quotes);
+    } while (is_in_quotes && line.size > 0);
+
+    record->text = bytes_of(input_window(input).data, end);
+    begin_row(csv, record->text, arena);
+    record->problem = split_escaped_row(csv, record->text);
+    input_consume(input, end);
+    return STATUS_OK;
+}
+
+/* The whole input fails: its other rows would be as doubtful. */
+static Status read_row(CsvSource *csv, Arena *arena, Record *record, Error *error)
+{
+    const Source *source = &csv->source;
+
+    if (dialect_has_escapes(source->dialect)) {
+        return parse_escaped_row(csv, arena, record, error);
+    }
+    TRY(parse_row(csv, arena, record, error));
+    if (source->dialect == DIALECT_UNSTATED &&
+        dialect_is_in_doubt(record->text, source->separator, csv->quotes_everything)) {
+        return FAIL(error,
+                    "line %" PRIu64 ": a backslash may be an escape, or plain text: say who wrote "
+                    "the file with --dialect cqlsh, dsbulk or spark, or give --dialect plain",
+                    record->line);
+    }
+    return STATUS_OK;
+}
+
 /* Files that were joined end to end have a header each. */
 static bool repeats_header(const CsvSource *csv)
 {
@@ -167,7 +239,7 @@ static Status next_record(Source *source, Arena *arena, Record *record, Error *e
 
     do {
         arena_rewind(arena);
-        TRY(parse_row(csv, arena, record, error));
+        TRY(read_row(csv, arena, record, error));
         if (record->text.size == 0 || record->problem != NULL) {
             return STATUS_OK;
         }
@@ -281,12 +353,13 @@ static Status find_header(CsvSource *csv, KeyNames keys, Arena *arena, Error *er
     return STATUS_FAILED;
 }
 
-Status csv_source_open(Input *input, KeyNames keys, Source **source, Error *error)
+Status csv_source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error)
 {
     CsvSource *csv = memory_new(1, sizeof *csv);
     Arena arena = {0};
 
-    csv->source = (Source){.input = input, .next = next_record, .free = free_source};
+    csv->source =
+        (Source){.input = input, .dialect = dialect, .next = next_record, .free = free_source};
     csv_init(&csv->parser, 0);
     csv_set_blk_size(&csv->parser, FIELD_BLOCK);
 

@@ -86,7 +86,7 @@ static Status start_reading(Import *import, Error *error)
     KeyNames keys = mapping_key_names(&import->definition.schema, import->arena);
 
     TRY(input_open(settings->path, settings->encoding, &import->input, error));
-    TRY(source_open(import->input, keys, &import->source, error));
+    TRY(source_open(import->input, keys, settings->dialect, &import->source, error));
     TRY(mapping_update(&import->mapping, import->source, NULL, error));
     find_reference(import);
 
@@ -200,7 +200,7 @@ static void import_init(Import *import, Node *node, const ImportSettings *settin
         .is_new = import->table == NULL,
         .skipped = settings->skipped_columns,
         .clear_empty = settings->clear_empty,
-        .parser = {.arena = &import->record_arena, .times = settings->times},
+        .parser = {.arena = &import->record_arena, .times = settings->times, .reads_exports = true},
     };
     import->rejects = (Rejects){
         .path = settings->rejects_path,

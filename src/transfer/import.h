@@ -8,6 +8,7 @@
 typedef struct ImportSettings {
     const char *path; /* "-" for standard input */
     const char *encoding;
+    Dialect dialect;
     TimeSyntax times;
     NameList skipped_columns;
     bool clear_empty;

@@ -166,6 +166,9 @@ static Cell generate_id(Mapping *mapping, const Cell *cells)
     uint8_t *id = ARENA_ARRAY(mapping->parser.arena, uint8_t, UUID_SIZE);
     XXH128_hash_t sum = {0};
 
+    if (mapping->id_salt.size > 0) {
+        sum = XXH3_128bits(mapping->id_salt.data, mapping->id_salt.size);
+    }
     while (mapping->hashed_count < schema->column_count) {
         Bytes name = bytes_of_string(schema->columns[mapping->hashed_count].name);
         uint64_t hash = XXH3_64bits(name_fold(name, mapping->arena), name.size);

@@ -25,6 +25,7 @@ typedef struct Mapping {
     NameList skipped;    /* of the input's columns */
     bool clear_empty;    /* an empty field deletes a stored value */
     bool has_no_options; /* so that messages suggest none */
+    Bytes id_salt;       /* if there is one, equal rows get one id only where it is equal too */
     ValueParser parser;
 
     size_t *targets; /* for each of the source's names, a column's index, or one of those below */

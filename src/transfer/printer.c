@@ -149,7 +149,7 @@ static bool add_cell(Printer *printer, size_t index, Cell cell)
     switch (printer->format) {
     case FORMAT_TABLE:
         printer->text.size = 0;
-        well_formed = value_format(type, cell, &printer->text);
+        well_formed = value_export(type, cell, &printer->text);
         hold_text(printer, buffer_bytes(&printer->text));
         break;
     case FORMAT_CSV:
@@ -158,14 +158,14 @@ static bool add_cell(Printer *printer, size_t index, Cell cell)
         break;
     case FORMAT_JSONL:
         buffer_add(printer->out, printer->json_keys[index]);
-        well_formed = value_format_json(type, cell, printer->out);
+        well_formed = value_export_json(type, cell, printer->out);
         buffer_add_string(printer->out, is_last ? "}\n" : "");
         break;
     }
     return well_formed;
 }
 
-Status printer_add(Printer *printer, const Cell *cells, Error *error)
+static Status add_cells(Printer *printer, const Cell *cells, Error *error)
 {
     for (size_t i = 0; i < printer->count; i++) {
         if (!add_cell(printer, i, cells[i])) {
@@ -174,6 +174,32 @@ Status printer_add(Printer *printer, const Cell *cells, Error *error)
                         "altered outside pail?",
                         printer->columns[i].name);
         }
+    }
+    return STATUS_OK;
+}
+
+/* Tools that escape never quote a time, so this tells an import that the backslashes are text. */
+static Status reprint_if_in_doubt(Printer *printer, size_t start, const Cell *cells, Error *error)
+{
+    if (!dialect_is_in_doubt(bytes_after(buffer_bytes(printer->out), start), ',', false)) {
+        return STATUS_OK;
+    }
+    printer->out->size = start;
+    printer->style.quotes_everything = true;
+
+    Status status = add_cells(printer, cells, error);
+
+    printer->style.quotes_everything = false;
+    return status;
+}
+
+Status printer_add(Printer *printer, const Cell *cells, Error *error)
+{
+    size_t start = printer->out->size;
+
+    TRY(add_cells(printer, cells, error));
+    if (printer->format == FORMAT_CSV && !printer->style.spreadsheet_safe) {
+        TRY(reprint_if_in_doubt(printer, start, cells, error));
     }
     if (printer->held_count > MOST_HELD_ROWS * printer->count ||
         printer->held_bytes > MOST_HELD_BYTES) {

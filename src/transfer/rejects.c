@@ -62,20 +62,21 @@ static void render_json(const Schema *schema, const Cell *cells, Buffer *text)
         buffer_add_byte(text, i == 0 ? '{' : ',');
         json_add_string(text, bytes_of_string(schema->columns[i].name));
         buffer_add_byte(text, ':');
-        value_format_json(schema->columns[i].type, cells[i], text);
+        value_export_json(schema->columns[i].type, cells[i], text);
     }
     buffer_add_byte(text, '}');
 }
 
-static void render_csv(const Mapping *mapping, char separator, const Cell *cells, Buffer *text)
+static void render_csv(const Mapping *mapping, const Source *source, const Cell *cells,
+                       Buffer *text)
 {
-    CsvStyle style = {.separator = separator};
+    CsvStyle style = {source->separator, .dialect = source->dialect};
 
     for (size_t i = 0; i < mapping->target_count; i++) {
         size_t target = mapping->targets[i];
 
         if (i > 0) {
-            buffer_add_byte(text, (uint8_t)separator);
+            buffer_add_byte(text, (uint8_t)style.separator);
         }
         if (target < TARGET_UNNAMED) {
             csv_add_cell(mapping->schema->columns[target].type, cells[target], style, text);
@@ -91,7 +92,7 @@ Status rejects_add_row(Rejects *rejects, uint64_t line, const Cell *cells, const
     if (rejects->source->separator == 0) {
         render_json(rejects->mapping->schema, cells, &text);
     } else {
-        render_csv(rejects->mapping, rejects->source->separator, cells, &text);
+        render_csv(rejects->mapping, rejects->source, cells, &text);
     }
 
     Status status = rejects_add_text(rejects, line, buffer_bytes(&text), cause, error);

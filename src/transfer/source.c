@@ -15,7 +15,7 @@ static bool looks_like_json(Bytes start)
     return reader_accept(&reader, '{');
 }
 
-Status source_open(Input *input, KeyNames keys, Source **source, Error *error)
+Status source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error)
 {
     Bytes start = input_window(input);
 
@@ -23,5 +23,5 @@ Status source_open(Input *input, KeyNames keys, Source **source, Error *error)
         *source = json_source_new(input);
         return STATUS_OK;
     }
-    return csv_source_open(input, keys, source, error);
+    return csv_source_open(input, keys, dialect, source, error);
 }

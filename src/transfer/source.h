@@ -3,6 +3,7 @@
 #define PAIL_TRANSFER_SOURCE_H
 
 #include "cql/literal.h"
+#include "transfer/dialect.h"
 #include "transfer/input.h"
 
 typedef struct Record {
@@ -20,7 +21,8 @@ struct Source {
     const char **names; /* from the header; in JSON they grow as keys turn up. May be empty. */
     size_t name_count;
     char separator; /* 0 for JSON */
-    Bytes header;   /* as the input has it */
+    Dialect dialect;
+    Bytes header; /* as the input has it */
 
     /* The record lives in the arena and the input's window, until the next call. */
     Status (*next)(Source *source, Arena *arena, Record *record, Error *error);
@@ -34,13 +36,13 @@ typedef struct KeyNames {
 } KeyNames;
 
 /* Tells the format by the content. Borrows the input. */
-Status source_open(Input *input, KeyNames keys, Source **source, Error *error);
+Status source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error);
 
 /* For JSON that may break its lines anywhere. A bad record then spoils those after it. */
 Source *json_source_of_values(Input *input);
 
 /* For source_open alone. */
-Status csv_source_open(Input *input, KeyNames keys, Source **source, Error *error);
+Status csv_source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error);
 Source *json_source_new(Input *input);
 
 #endif
