@@ -153,6 +153,22 @@ def test_a_retry_is_safe(sqlite):
         eventually(lambda: server.events(path, tenant="a") == [])
 
 
+def test_equal_events_without_an_id_are_two_unless_one_is_a_retry(db):
+    table, one = db.new_name(), {"tenant": "a", "at": "2024-01-01T00:00:00Z", "note": "x"}
+    db.load(table, [one], "--tenant-column", "tenant", "--time-column", "at")
+    path, now = f"/v1/tables/{table}/events", time.time_ns() // 1000
+    with Server(db) as server:
+
+        def count_after(key=None, **query):
+            headers = {"Idempotency-Key": key} if key else {}
+            server.call("POST", path, one, headers=headers, **query)
+            return len(server.events(path, tenant="a"))
+
+        assert [count_after(), count_after()] == [2, 3]
+        assert [count_after("k"), count_after("k"), count_after("l", timestamp=now)] == [4, 4, 5]
+        assert [count_after(timestamp=now + step) for step in (0, 0, 1)] == [6, 6, 7]
+
+
 def test_bad_input_is_named_and_stores_nothing(sqlite):
     table, path = create(sqlite)
     good = event("a", "2024-01-01T00:00:00Z", "1")

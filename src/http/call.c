@@ -2,7 +2,10 @@
 
 #include "cql/reply.h"
 #include "http/json.h"
+#include "runtime/reader.h"
 #include "runtime/utf8.h"
+
+enum { SENT_WITH_HEAD = 32 * KIB };
 
 static const char usual_headers[] =
     "Cache-Control: no-store\r\n"
@@ -110,23 +113,44 @@ static int add_text(const char *text, size_t size, void *body)
     return 0;
 }
 
-static Status send_whole(Call *call, Error *error)
+static void print_document(Call *call)
 {
-    Buffer out = {0};
-
     if (call->document != NULL) {
         call->type = call->type != NULL ? call->type : "application/json";
-        call->body.size = 0;
+        buffer_destroy(&call->body);
         json_dump_callback(call->document, add_text, &call->body,
                            JSON_COMPACT | JSON_REAL_PRECISION(6));
         buffer_add_byte(&call->body, '\n');
+        json_decref(call->document);
+        call->document = NULL;
     }
+}
+
+/* What has changed something is never told to try again. */
+Status call_hold_answer(Call *call, Error *error)
+{
+    if (call->is_streaming || strcmp(call->request.method, "GET") != 0) {
+        return STATUS_OK;
+    }
+    print_document(call);
+    return visit_hold_answer(call->visit, call->body.size, error);
+}
+
+/* The head goes with the start of the body. The rest is not copied. */
+static Status send_whole(Call *call, Error *error)
+{
+    bool is_head = call->request.method != NULL && strcmp(call->request.method, "HEAD") == 0;
+    Buffer out = {0};
+
+    print_document(call);
     add_head(call, &out);
     buffer_printf(&out, "Content-Length: %zu\r\n\r\n", call->body.size);
-    if (call->request.method == NULL || strcmp(call->request.method, "HEAD") != 0) {
-        buffer_add(&out, buffer_bytes(&call->body));
-    }
-    return send_and_destroy(call, &out, error);
+
+    Reader body = reader_of(is_head ? (Bytes){0} : buffer_bytes(&call->body));
+
+    buffer_add(&out, reader_take(&body, MIN_OF(body.rest.size, SENT_WITH_HEAD)));
+    TRY(send_and_destroy(call, &out, error));
+    return visit_send(call->visit, body.rest, error);
 }
 
 static Status end_stream(Call *call, Error *error)

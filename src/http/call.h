@@ -40,6 +40,9 @@ static inline Status as_conflict(Status status, const Error *error)
 void call_set(Call *call, const char *name, json_t *value);
 json_t *call_add_list(Call *call, const char *name);
 
+/* After a handler has succeeded. Fails if the thread has no room to keep so large an answer. */
+Status call_hold_answer(Call *call, Error *error);
+
 /* The rest may yield. This sends the body so far, as a chunk. */
 Status call_stream(Call *call, Error *error);
 

@@ -36,7 +36,9 @@ typedef struct Clerk {
 
     LIST_HEAD(, Visit) visits;
     size_t visit_count;
-    size_t body_bytes;           /* that the requests under way hold */
+    size_t body_bytes;   /* that the requests under way hold */
+    size_t answer_bytes; /* and their answers */
+    Signal answer_shrunk;
     LIST_HEAD(, Export) exports; /* under way */
     Signal visit_ended;
     bool is_draining;

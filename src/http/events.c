@@ -15,6 +15,7 @@ enum {
     USUAL_LATEST = 50,
     LARGEST_PAGE = 10000,
     LARGEST_ANSWER = 4 * MIB, /* a page of large rows ends early */
+    PRESUMED_EVENT = 2 * KIB,
     CHUNK_SIZE = 128 * KIB,
     MOST_STREAMS_OF_A_TOKEN = 4,
     MOST_STREAMS = 16, /* on one thread; each holds some pages */
@@ -74,7 +75,7 @@ static Status print_page(Pager *pager, Error *error)
         TRY(table_read(pager->call->table, &pager->read, pager->limit + 1 - pager->count, cursor,
                        arena, &rows, error));
         for (size_t i = 0; i < rows.count; i++) {
-            if (pager->count == pager->limit) {
+            if (pager->count == pager->limit || body->size >= LARGEST_ANSWER) {
                 *cursor = (Cursor){i > 0 ? rows.rows[i - 1] : before, NO_LIMIT, cursor->scanned};
                 return STATUS_OK;
             }
@@ -96,6 +97,10 @@ static Status answer_page(Call *call, RowOrder order, uint64_t limit, Error *err
     if (typed != NULL) {
         TRY(status_as_misuse(
             cursor_decode(schema, bytes_of_string(typed), &call->arena, &pager.cursor, error)));
+    }
+    if (pager.limit > USUAL_PAGE) {
+        TRY(visit_await_room(call->visit, MIN_OF(pager.limit * PRESUMED_EVENT, LARGEST_ANSWER),
+                             error));
     }
     pager.cursor.remaining = NO_LIMIT;
     pager.printer = printer_new(schema, FORMAT_JSONL, false, &call->body);

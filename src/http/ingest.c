@@ -1,4 +1,5 @@
 /* Writing events. All are read and checked before any is written, and sorted as an import's are. */
+#include "cql/uuid.h"
 #include "http/access.h"
 #include "http/handlers.h"
 #include "http/json.h"
@@ -25,6 +26,8 @@ typedef struct Intake {
     Spool *spool;
     Arena scratch;
     uint64_t count;
+    bool has_random_salt;
+    bool has_generated_ids;
 } Intake;
 
 static Status take_event(Intake *intake, const Record *record, Error *error)
@@ -47,6 +50,7 @@ static Status take_event(Intake *intake, const Record *record, Error *error)
                          : cells[tenant_size + table_reference_index(table)];
 
     TRY(limits_check_row(table->schema, cells + tenant_size, reference, error));
+    intake->has_generated_ids |= generated;
     return spool_add(intake->spool, cells, intake->count, generated, error);
 }
 
@@ -85,6 +89,11 @@ static Status refuse_clashes(Intake *intake, Error *error)
 
 static Status write_events(Intake *intake, Error *error)
 {
+    const char *retry =
+        intake->has_generated_ids && intake->has_random_salt
+            ? "without an id or an Idempotency-Key, sending them again stores those twice"
+            : "sending all again is safe";
+
     TRY(spool_rewind(intake->spool, error));
     for (;;) {
         Write *rows;
@@ -97,7 +106,7 @@ static Status write_events(Intake *intake, Error *error)
             return STATUS_OK;
         }
         TRY_IN(table_write(intake->call->table, rows, count, error), error,
-               "some events may be stored, and sending all again is safe");
+               "some events may be stored, and %s", retry);
     }
 }
 
@@ -114,6 +123,20 @@ static Status read_model(const Parameters *parameters, Write *model, Error *erro
     *model = (Write){.timestamp = (int64_t)timestamp,
                      .ttl = ttl == UINT64_MAX ? TTL_DEFAULT : (int32_t)ttl};
     return STATUS_OK;
+}
+
+/* Only the client can tell a retry from an equal event: by its key, or by its write time. */
+static Bytes choose_salt(Intake *intake)
+{
+    Call *call = intake->call;
+    const char *key = call->request.headers[HEADER_IDEMPOTENCY_KEY];
+
+    if (key != NULL && key[0] != '\0') {
+        return bytes_of_string(key);
+    }
+    intake->has_random_salt = parameter_text(&call->parameters, "timestamp") == NULL;
+    return intake->has_random_salt ? uuid_random(&call->arena)
+                                   : cell_of_bigint(&call->arena, intake->model.timestamp);
 }
 
 static Status run(Intake *intake, Error *error)
@@ -139,7 +162,8 @@ Status ingest_events(Call *call, Error *error)
     intake.source = json_source_of_values(input);
     intake.spool = spool_new(&intake.schema);
     intake.mapping = (Mapping){&call->arena, &intake.schema, .has_no_options = true,
-                               .parser.arena = &intake.scratch};
+                               .id_salt = choose_salt(&intake),
+                               .parser = {&intake.scratch, .reads_exports = true}};
 
     Status status = run(&intake, error);
 

@@ -7,6 +7,7 @@ static const char *const header_names[HEADER_COUNT] = {
     [HEADER_AUTHORIZATION] = "Authorization",
     [HEADER_EXPECT] = "Expect",
     [HEADER_ENCODING] = "Content-Encoding",
+    [HEADER_IDEMPOTENCY_KEY] = "Idempotency-Key",
 };
 
 /* What a callback returns to end the parse. */

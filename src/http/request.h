@@ -16,6 +16,7 @@ typedef enum Header {
     HEADER_AUTHORIZATION,
     HEADER_EXPECT,
     HEADER_ENCODING,
+    HEADER_IDEMPOTENCY_KEY,
     HEADER_COUNT,
 } Header;
 

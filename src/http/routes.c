@@ -110,10 +110,11 @@ static bool match(const char *pattern, const char *path, Captures *captures)
 static Status answer_preflight(Call *call, Error *error)
 {
     (void)error;
-    buffer_add_string(&call->headers,
-                      "Access-Control-Allow-Methods: GET, POST, PUT, PATCH, DELETE\r\n"
-                      "Access-Control-Allow-Headers: Authorization, Content-Type\r\n"
-                      "Access-Control-Max-Age: 600\r\n");
+    buffer_add_string(
+        &call->headers,
+        "Access-Control-Allow-Methods: GET, POST, PUT, PATCH, DELETE\r\n"
+        "Access-Control-Allow-Headers: Authorization, Content-Type, Idempotency-Key\r\n"
+        "Access-Control-Max-Age: 600\r\n");
     return STATUS_OK;
 }
 
@@ -308,7 +309,8 @@ static Status run(Call *call, const Endpoint **endpoint, Error *error)
     Status status = handle(call, *endpoint, &captures, error);
 
     metrics_observe(histogram_of(*endpoint), clock_wall_micros() - began);
-    return status;
+    TRY(status);
+    return call_hold_answer(call, error);
 }
 
 /* The log gets the pattern, and no cause but a wait's: a path or a cause may hold a value. */

@@ -8,6 +8,8 @@ enum {
     MOST_VISITS = 4096,
     MOST_BODY_BYTES = 4 * LARGEST_BODY,
     SMALL_BODY = 16 * KIB, /* is taken however many large ones are under way */
+    MOST_ANSWER_BYTES = 64 * MIB,
+    SMALL_ANSWER = 64 * KIB, /* is given however many large ones are under way */
     FIRST_READ = 4 * KIB,
     BODY_READ = 64 * KIB,
     PIECE = 64 * KIB, /* a client has its timeout again for each, either way */
@@ -70,6 +72,46 @@ Status visit_receive(Visit *visit, HttpRequest *request, Arrival wanted, Error *
     return status;
 }
 
+static void charge_answer(Visit *visit, size_t size)
+{
+    Clerk *clerk = visit->clerk;
+
+    if (size < visit->answer_bytes) {
+        signal_wake(&clerk->answer_shrunk);
+    }
+    clerk->answer_bytes += size - visit->answer_bytes;
+    visit->answer_bytes = size;
+}
+
+static Status refuse_answer(Error *error)
+{
+    return WAIT(error, "too many large answers are waiting for their clients: try again");
+}
+
+Status visit_await_room(Visit *visit, size_t size, Error *error)
+{
+    Clerk *clerk = visit->clerk;
+    Millis deadline = clock_after(clerk->settings->client_timeout);
+
+    while (clerk->answer_bytes + size > MOST_ANSWER_BYTES) {
+        if (!signal_await(&clerk->answer_shrunk, deadline) || clerk->is_draining) {
+            return refuse_answer(error);
+        }
+    }
+    charge_answer(visit, size);
+    return STATUS_OK;
+}
+
+/* Those that have waited for their room fill half of this, and the others may have the rest. */
+Status visit_hold_answer(Visit *visit, size_t size, Error *error)
+{
+    size_t others = visit->clerk->answer_bytes - visit->answer_bytes;
+    bool fits = size <= SMALL_ANSWER || others == 0 || others + size <= 2 * MOST_ANSWER_BYTES;
+
+    charge_answer(visit, fits ? size : 0);
+    return fits ? STATUS_OK : refuse_answer(error);
+}
+
 Status visit_send(Visit *visit, Bytes bytes, Error *error)
 {
     while (bytes.size > 0) {
@@ -123,6 +165,7 @@ static void run(void *argument)
         routes_answer(visit);
         clerk->body_bytes -= visit->body_bytes;
         visit->body_bytes = 0;
+        charge_answer(visit, 0);
         fiber_share();
     }
     if (visit->is_ending) {

@@ -16,6 +16,7 @@ struct Visit {
     Bytes unread;
     bool is_idle;
     size_t body_bytes;
+    size_t answer_bytes;
     LIST_ENTRY(Visit) in_clerk;
 };
 
@@ -28,5 +29,13 @@ void visits_dismiss(Clerk *clerk, bool at_once);
 /* Both may yield, and after a failure the visit is ending. This reads until so much has arrived. */
 Status visit_receive(Visit *visit, HttpRequest *request, Arrival wanted, Error *error);
 Status visit_send(Visit *visit, Bytes bytes, Error *error);
+
+/*
+ * An answer stays in memory until its client has read it, so a thread has room for only so many.
+ * The first waits for room, before one is built, and may yield. The second takes what a finished
+ * one needs. Both fail with STATUS_WAIT. The room is given back when the request ends.
+ */
+Status visit_await_room(Visit *visit, size_t size, Error *error);
+Status visit_hold_answer(Visit *visit, size_t size, Error *error);
 
 #endif
