@@ -1,6 +1,7 @@
 #include "proxy/writes.h"
 
 #include "cql/shape.h"
+#include "proxy/json_failure.h"
 #include "proxy/recipe.h"
 #include "proxy/refusal.h"
 #include "proxy/rights.h"
@@ -178,7 +179,7 @@ Status writes_answer(Exchange *exchange, Error *error)
 {
     Node *node = &exchange->worker->node;
     int64_t version = node_begin_request(node);
-    Status status = gather_and_apply(exchange, error);
+    Status status = json_failure_explain(exchange, gather_and_apply(exchange, error), error);
 
     node_end_request(node, version);
     return status;
