@@ -17,6 +17,7 @@ typedef struct Following {
     Lineage lineage;
     Schema current; /* the origin */
     Schema seen;    /* and what it was */
+    Schema merged;  /* what pail's tables are to have */
 } Following;
 
 static Status look(Store *store, const Schema *table, Arena *arena, Lineage *lineage,
@@ -88,18 +89,21 @@ static Schema merge(Following *following)
             schema_add_option(&merged, arena, option->name, option->value);
         }
     }
-    return merged;
+    return schema_drops_tombstones_early(&merged) ? schema_keeping_tombstones(&merged, arena)
+                                                  : merged;
 }
 
 static Status alter_options(Following *following, const Schema *relation, Error *error)
 {
     Store *store = following->table->store;
-    const Schema *current = &following->current;
+    const Schema *merged = &following->merged;
 
-    for (size_t i = 0; i < current->option_count; i++) {
-        if (is_new(following, &current->options[i])) {
-            TRY(store->operations->alter(store, relation,
-                                         (Alteration){.option = &current->options[i]}, error));
+    for (size_t i = 0; i < merged->option_count; i++) {
+        const TableOption *option = &merged->options[i];
+        const char *before = schema_option(&following->definition.schema, option->name);
+
+        if (before == NULL || strcmp(before, option->value) != 0) {
+            TRY(store->operations->alter(store, relation, (Alteration){.option = option}, error));
         }
     }
     return STATUS_OK;
@@ -196,14 +200,15 @@ static Status follow(Following *following, Error *error)
              &sighting, error));
     TRY(check_identity(following, &sighting, error));
     if (strcmp(sighting.description, known->origin.description) == 0 &&
-        sighting.last_drop <= known->origin.last_drop) {
+        sighting.last_drop <= known->origin.last_drop &&
+        !schema_drops_tombstones_early(&known->schema)) {
         return STATUS_OK;
     }
     TRY(ddl_parse(bytes_of_string(known->origin.description), (TypeScope){arena}, &seen, error));
     following->seen = seen.schema;
 
     Definition changed = *known;
-    changed.schema = merge(following);
+    changed.schema = following->merged = merge(following);
     changed.origin = sighting;
     changed.revision++;
     TRY_IN(definition_check(&changed, error), error, "%s has been altered", table->name);
