@@ -399,3 +399,16 @@ def test_archived_values_follow_a_renamed_field(cassandra):
         cassandra.session.execute(f"ALTER TYPE {spot} {change}")
 
     assert cassandra.rows("export", table) == [{**row, "spot": {"y": 1, "z": 2, "x": None}}]
+
+
+@pytest.mark.parametrize("restores", [False, True])
+def test_nothing_is_called_verified_once_the_table_is_dropped(sqlite, restores):
+    table = filled(sqlite, BIG[:50])
+    if restores:
+        sqlite.run(*archiving(sqlite, table))
+    words = ("restore", table) if restores else archiving(sqlite, table)
+    mover = sqlite.freeze_at("archive.after_first_move", *words, "--lease", "1s")
+    sqlite.run("drop", table, "--yes")
+    mover.thaw()
+    mover.finish(status=1)
+    assert "has been dropped" in mover.stderr and mover.stdout == ""

@@ -4,6 +4,7 @@
 
 #include "cql/time_format.h"
 #include "move/proposal.h"
+#include "runtime/fault.h"
 #include "table/router.h"
 #include "table/walk.h"
 
@@ -146,17 +147,26 @@ static bool is_of_kind(const Move *move, const void *consignment)
     return move->orders.kind == ((const Consignment *)consignment)->kind;
 }
 
+static Status ship_all(Shipment *shipment, Error *error)
+{
+    Table *table = shipment->conductor->table;
+
+    TRY(ship(shipment, error));
+    FAULT_POINT("archive.after_first_move", error);
+    if (shipment->consignment.tenant == NULL) {
+        TRY(registry_each(table, ship_own_time, shipment, error));
+    }
+    return table_refresh(table, error); /* a dropped table seems to have nothing left to do */
+}
+
 Status archiving_run(Conductor *conductor, const Consignment *consignment, Error *error)
 {
     Shipment shipment = {conductor, *consignment};
 
     TRY(conduct_open_moves(conductor, is_of_kind, consignment, error));
 
-    Status status = ship(&shipment, error);
+    Status status = ship_all(&shipment, error);
 
-    if (status == STATUS_OK && consignment->tenant == NULL) {
-        status = registry_each(conductor->table, ship_own_time, &shipment, error);
-    }
     arena_destroy(&shipment.arena);
     return status;
 }
