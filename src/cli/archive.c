@@ -35,7 +35,9 @@ static Status read_selection(Session *session, Consignment *consignment, Error *
         consignment->span.to =
             bucket_span(MAX_OF(width, WIDTH_DAY), clock_wall_millis() - age).from;
     }
-    return selection_tenant(session, false, &consignment->tenant, error);
+    TRY(selection_tenant(session, false, &consignment->tenant, error));
+    selection_warn_if_unknown(session, consignment->tenant);
+    return STATUS_OK;
 }
 
 static Status warn_of_unbucketed(Session *session, const Consignment *consignment, Error *error)
@@ -75,7 +77,7 @@ static Status run_archive(Session *session, Error *error)
     TRY(session_begin_act(session, error));
     TRY(places_add(session->table, url, &consignment.place, error));
     TRY_IN(archiving_run(&conductor, &consignment, error), error,
-           "not all is archived (no row is lost, and running this again goes on)");
+           "not all is archived (archiving loses no row, and running it again goes on)");
     terminal_clear_progress();
     printf("archived %s of %s into %s, verified\n", show_counted(conductor.moved.rows, "row").text,
            session->table->name, url);

@@ -24,22 +24,24 @@ static void print_traces(Traces traces)
     }
 }
 
-static Status check(Session *session, const Read *selection, Error *error)
+static Status check(Session *session, const Receipt *receipt, Error *error)
 {
     Traces left;
 
-    TRY(traces_find(session->table, selection, RIGOUR_FULL, &session->arena, &left, error));
+    TRY(traces_find(session->table, receipt->selection, RIGOUR_FULL, &session->arena, &left,
+                    error));
     puts(left.count == 0
              ? "nothing is left in buckets, kept sources, the origin, references or archives"
              : "still stored:");
     print_traces(left);
-    TRY(receipt_write_left(session, selection, left, error));
+    TRY(receipt_write_left(receipt, left, error));
     return left.count == 0 ? STATUS_OK
                            : FAIL(error, "those rows are not all gone: pail erase removes them");
 }
 
-static Status erase(Session *session, const Read *selection, Shown rows, Error *error)
+static Status erase(Session *session, const Receipt *receipt, Shown rows, Error *error)
 {
+    const Read *selection = receipt->selection;
     Conductor conductor = {0};
     Traces removed;
 
@@ -51,35 +53,39 @@ static Status erase(Session *session, const Read *selection, Shown rows, Error *
         arena_printf(&session->arena, "erase %s from %s", rows.text, session->table->name), error));
     TRY(session_begin_act(session, error));
     TRY(erasure_survey(session->table, selection, &session->arena, &removed, error));
-    TRY(receipt_write_removed(session, selection, removed, false, error));
+    TRY(receipt_write_removed(receipt, removed, false, error));
     TRY(erasure_run(&conductor, selection, removed, &session->arena, error));
 
     terminal_clear_progress();
     printf("erased %s from %s\n", rows.text, session->table->name);
     print_traces(removed);
-    return receipt_write_removed(session, selection, removed, true, error);
+    return receipt_write_removed(receipt, removed, true, error);
 }
 
 static Status run_erase(Session *session, Error *error)
 {
-    const char *receipt = session_option(session, OPTION_RECEIPT);
+    const char *path = session_option(session, OPTION_RECEIPT);
     Read selection;
     uint64_t count;
 
-    if (receipt != NULL && file_is_same(receipt, session_database(session))) {
+    if (path != NULL && file_is_same(path, session_database(session))) {
         return MISUSE(error, "--receipt would overwrite the database");
     }
     TRY(session_open_table(session, error));
     TRY(selection_read(session, true, session_option(session, OPTION_REF), &selection, error));
+
+    Receipt receipt = {session, &selection, selection_warn_if_unknown(session, selection.tenant)};
+
+    TRY(receipt_check_file(&receipt, error));
     if (session_option(session, OPTION_CHECK) != NULL) {
-        return check(session, &selection, error);
+        return check(session, &receipt, error);
     }
 
     terminal_show_progress(&(Progress){.activity = "counting"});
     TRY(table_count(session->table, &selection, &count, error));
     terminal_clear_progress();
     if (session_option(session, OPTION_DRY_RUN) == NULL) {
-        return erase(session, &selection, show_counted(count, "row"), error);
+        return erase(session, &receipt, show_counted(count, "row"), error);
     }
     TRY(erasure_refuse_if_held(session->table, &selection, &session->arena, error));
     printf("would erase %s from %s\n", show_counted(count, "row").text, session->table->name);
@@ -94,7 +100,8 @@ const Command erase_command = {
         "Deletes rows, from archives too, and their reference entries. It counts them and asks "
         "first,\n"
         "and then lists what it removed from where. After a kill, run it again. --check proves\n"
-        "later that nothing is left.",
+        "later that nothing is left. --receipt never replaces a finished receipt, or any other "
+        "file.",
     .examples = "  pail erase events --tenant acme --to 2025 --dry-run\n"
                 "  pail erase events --tenant acme --ref req-20871 --receipt req-20871.json\n"
                 "  pail erase events --tenant acme --ref req-20871 --check",

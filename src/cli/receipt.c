@@ -13,16 +13,18 @@
 enum { RECEIPT_FORMAT = 1 };
 
 /* It is the operator's to keep, so unlike the record of acts it has the reference. */
-static json_t *begin(Session *session, const Read *selection)
+static json_t *begin(const Receipt *receipt)
 {
+    Session *session = receipt->session;
     Arena *arena = &session->arena;
-    Bytes tenant = tenant_show(session->table, selection->tenant, arena);
+    Bytes tenant = tenant_show(session->table, receipt->selection->tenant, arena);
 
-    return memory_check(json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:s}",
+    return memory_check(json_pack("{s:i, s:s, s:o, s:b, s:o, s:o, s:o, s:s}",
                                   /* clang-format off */
         "receipt", RECEIPT_FORMAT,
         "table", session->table->name,
         "tenant", json_of_text(arena_string(arena, tenant)),
+        "tenant_found", !receipt->is_tenant_unknown,
         "from", selection_moment_as_json(session, OPTION_FROM),
         "to", selection_moment_as_json(session, OPTION_TO),
         "ref", json_of_text(session_option(session, OPTION_REF)),
@@ -70,21 +72,6 @@ static bool have_same(const json_t *left, const json_t *right, const char *name)
     return json_equal(json_object_get(left, name), json_object_get(right, name));
 }
 
-/* NULL unless the file is an unfinished receipt. */
-static json_t *read_unfinished(const char *path)
-{
-    struct stat facts;
-    json_t *earlier =
-        stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? json_load_file(path, 0, NULL) : NULL;
-
-    if (json_is_false(json_object_get(earlier, "finished")) &&
-        json_is_array(json_object_get(earlier, "removed"))) {
-        return earlier;
-    }
-    json_decref(earlier);
-    return NULL;
-}
-
 static bool is_now(const Session *session, Option bound)
 {
     const char *text = session_option(session, bound);
@@ -92,22 +79,60 @@ static bool is_now(const Session *session, Option bound)
     return text != NULL && strcasecmp(text, "now") == 0;
 }
 
-/* NULL unless the file is an unfinished receipt of the same command. */
-static json_t *read_earlier_list(const Session *session, const char *path, const json_t *receipt)
+static bool is_same_erase(const Receipt *receipt, const json_t *earlier)
 {
     static const char *const identity[] = {"receipt", "table", "tenant", "ref"};
-    json_t *earlier = read_unfinished(path);
-    bool goes_on = (is_now(session, OPTION_FROM) || have_same(earlier, receipt, "from")) &&
-                   (is_now(session, OPTION_TO) || have_same(earlier, receipt, "to"));
+    const Session *session = receipt->session;
+    json_t *ours = begin(receipt);
+    bool is_same = session_option(session, OPTION_CHECK) == NULL &&
+                   (is_now(session, OPTION_FROM) || have_same(earlier, ours, "from")) &&
+                   (is_now(session, OPTION_TO) || have_same(earlier, ours, "to"));
 
     for (size_t i = 0; i < COUNT_OF(identity); i++) {
-        goes_on &= have_same(earlier, receipt, identity[i]);
+        is_same &= have_same(earlier, ours, identity[i]);
+    }
+    json_decref(ours);
+    return is_same;
+}
+
+/* `earlier` is the unfinished receipt of the same erase, or NULL if there is nothing to lose. */
+static Status read_earlier(const Receipt *receipt, const char *path, json_t **earlier, Error *error)
+{
+    struct stat facts;
+
+    *earlier = NULL;
+    if (stat(path, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size == 0) {
+        return STATUS_OK;
     }
 
-    json_t *list = goes_on ? json_incref(json_object_get(earlier, "removed")) : NULL;
+    json_t *found = json_load_file(path, 0, NULL);
+    bool is_receipt = json_object_get(found, "receipt") != NULL;
+    bool is_unfinished = json_is_false(json_object_get(found, "finished")) &&
+                         json_is_array(json_object_get(found, "removed"));
 
+    if (is_unfinished && is_same_erase(receipt, found)) {
+        *earlier = found;
+        return STATUS_OK;
+    }
+    json_decref(found);
+    if (is_unfinished) {
+        return FAIL(error,
+                    "%s is the receipt of an erase that is not finished: finish that first, or "
+                    "give another file",
+                    path);
+    }
+    return FAIL(error, "%s %s, and pail does not replace it: give another file", path,
+                is_receipt ? "is a finished receipt" : "already exists");
+}
+
+Status receipt_check_file(const Receipt *receipt, Error *error)
+{
+    const char *path = session_option(receipt->session, OPTION_RECEIPT);
+    json_t *earlier = NULL;
+
+    TRY(path == NULL ? STATUS_OK : read_earlier(receipt, path, &earlier, error));
     json_decref(earlier);
-    return list;
+    return STATUS_OK;
 }
 
 static const char *place_of(const json_t *trace, Arena *arena)
@@ -138,45 +163,43 @@ static json_t *join(json_t *earlier, json_t *found, Arena *arena)
     return earlier;
 }
 
-Status receipt_write_removed(Session *session, const Read *selection, Traces removed,
-                             bool is_finished, Error *error)
+Status receipt_write_removed(const Receipt *receipt, Traces removed, bool is_finished, Error *error)
 {
-    const char *path = session_option(session, OPTION_RECEIPT);
+    const char *path = session_option(receipt->session, OPTION_RECEIPT);
+    json_t *earlier;
 
     if (path == NULL) {
         return STATUS_OK;
     }
+    TRY(read_earlier(receipt, path, &earlier, error));
 
-    json_t *receipt = begin(session, selection);
-    json_t *earlier = read_earlier_list(session, path, receipt);
+    json_t *written = begin(receipt);
     json_t *list = erasure_list(removed);
 
-    json_object_set_new(receipt, "finished", json_boolean(is_finished));
-    json_object_set_new(receipt, "removed",
-                        earlier == NULL ? list : join(earlier, list, &session->arena));
-    return save(receipt, path, error);
+    if (earlier != NULL) {
+        list =
+            join(json_incref(json_object_get(earlier, "removed")), list, &receipt->session->arena);
+        json_decref(earlier);
+    }
+    if (json_array_size(list) > 0) { /* the run that was killed may have left no sign of it */
+        json_object_set_new(written, "tenant_found", json_true());
+    }
+    json_object_set_new(written, "finished", json_boolean(is_finished));
+    json_object_set_new(written, "removed", list);
+    return save(written, path, error);
 }
 
-Status receipt_write_left(Session *session, const Read *selection, Traces left, Error *error)
+Status receipt_write_left(const Receipt *receipt, Traces left, Error *error)
 {
-    const char *path = session_option(session, OPTION_RECEIPT);
+    const char *path = session_option(receipt->session, OPTION_RECEIPT);
 
     if (path == NULL) {
         return STATUS_OK;
     }
+    TRY(receipt_check_file(receipt, error));
 
-    json_t *earlier = read_unfinished(path);
+    json_t *written = begin(receipt);
 
-    if (earlier != NULL) {
-        json_decref(earlier);
-        return FAIL(error,
-                    "%s is the receipt of an erase that is not finished: finish that first, or "
-                    "give another file",
-                    path);
-    }
-
-    json_t *receipt = begin(session, selection);
-
-    json_object_set_new(receipt, "left", erasure_list(left));
-    return save(receipt, path, error);
+    json_object_set_new(written, "left", erasure_list(left));
+    return save(written, path, error);
 }

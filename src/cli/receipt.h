@@ -1,15 +1,27 @@
-/* The file that --receipt names. Without that option, these do nothing. */
+/*
+ * The file that --receipt names. Without that option, these do nothing. They replace no file but an
+ * empty one, or the unfinished receipt of the same erase.
+ */
 #ifndef PAIL_CLI_RECEIPT_H
 #define PAIL_CLI_RECEIPT_H
 
 #include "cli/session.h"
 #include "custody/traces.h"
 
+typedef struct Receipt {
+    Session *session;
+    const Read *selection;
+    bool is_tenant_unknown; /* the table had nothing of it when the command began */
+} Receipt;
+
+/* Fails if the file could not take the receipt, so that no work is done in vain. */
+Status receipt_check_file(const Receipt *receipt, Error *error);
+
 /* Of a check. */
-Status receipt_write_left(Session *session, const Read *selection, Traces left, Error *error);
+Status receipt_write_left(const Receipt *receipt, Traces left, Error *error);
 
 /* Before the erase, and after. What an unfinished receipt of the same rows lists stays listed. */
-Status receipt_write_removed(Session *session, const Read *selection, Traces removed,
-                             bool is_finished, Error *error);
+Status receipt_write_removed(const Receipt *receipt, Traces removed, bool is_finished,
+                             Error *error);
 
 #endif

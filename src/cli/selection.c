@@ -1,9 +1,13 @@
 #include "cli/selection.h"
 
+#include "cli/terminal.h"
 #include "cql/time_format.h"
+#include "custody/traces.h"
 #include "runtime/log.h"
 #include "table/bounds.h"
 #include "table/typed.h"
+
+#include <unistd.h>
 
 Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *error)
 {
@@ -86,6 +90,26 @@ Status selection_tenant(Session *session, bool required, const Cell **tenant, Er
     TRY(selection_time_syntax(session, &syntax, error));
     return typed_tenant(schema, values.items, values.count, &syntax, &session->arena, tenant,
                         error);
+}
+
+bool selection_warn_if_unknown(Session *session, const Cell *tenant)
+{
+    const char *warning =
+        tenant == NULL ? NULL : traces_warn_of_tenant(session->table, tenant, &session->arena);
+
+    if (warning != NULL) {
+        terminal_tell(arena_printf(&session->arena, "warning: %s", warning));
+    }
+    return warning != NULL;
+}
+
+Status selection_confirm_if_unknown(Session *session, const Cell *tenant, Error *error)
+{
+    if (!selection_warn_if_unknown(session, tenant) || !isatty(STDIN_FILENO)) {
+        return STATUS_OK;
+    }
+    node_leave(&session->node);
+    return terminal_confirm(&session->arguments, "apply to a tenant that has no rows", error);
 }
 
 Status selection_read(Session *session, bool needs_tenant, const char *reference, Read *read,

@@ -115,7 +115,10 @@ static Status run_width(Session *session, Error *error)
     TRY(session_open_table(session, error));
     TRY(selection_tenant(session, changes, &tenant, error));
     if (changes) {
+        TRY(selection_confirm_if_unknown(session, tenant, error));
         TRY(change_width(session, tenant, error));
+    } else {
+        selection_warn_if_unknown(session, tenant);
     }
     if (tenant != NULL) {
         TRY(list_segments(session, tenant, true, &session->arena, error));

@@ -51,7 +51,8 @@ static Status rewrite_objects(Purge *purge, Traces traces, Whereabouts kind, boo
         if (trace->place == kind && trace->has_live_object &&
             (parts.count == 0 || trace->archive_place == place)) {
             place = trace->archive_place;
-            parts = layout_overlay(parts, (Layout){&(Segment){trace->span}, 1}, purge->arena);
+            parts =
+                layout_overlay(parts, (Layout){&(Segment){trace->bucket.span}, 1}, purge->arena);
         }
     }
     *has_any = parts.count > 0;
@@ -161,12 +162,28 @@ Status erasure_survey(Table *table, const Read *selection, Arena *arena, Traces 
     return traces_find(table, selection, RIGOUR_ENTRIES, arena, traces, error);
 }
 
+static Purge purge_of(Conductor *conductor, const Read *selection, Arena *arena)
+{
+    Table *table = conductor->table;
+
+    return (Purge){conductor, selection, arena, registry_key(table, selection->tenant, arena),
+                   bounds_span(table, selection->range, arena)};
+}
+
+Status erasure_purge(Conductor *conductor, const Read *selection, int64_t timestamp, Arena *arena,
+                     Error *error)
+{
+    Purge purge = purge_of(conductor, selection, arena);
+
+    purge.timestamp = timestamp;
+    return purge_all(&purge, error);
+}
+
 Status erasure_run(Conductor *conductor, const Read *selection, Traces traces, Arena *arena,
                    Error *error)
 {
     Table *table = conductor->table;
-    Purge purge = {conductor, selection, arena, registry_key(table, selection->tenant, arena),
-                   bounds_span(table, selection->range, arena)};
+    Purge purge = purge_of(conductor, selection, arena);
 
     if (cell_has_value(selection->reference)) {
         TRY(prepare_reference(&purge, traces, error));

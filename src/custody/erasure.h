@@ -21,6 +21,10 @@ Status erasure_survey(Table *table, const Read *selection, Arena *arena, Traces 
 Status erasure_run(Conductor *conductor, const Read *selection, Traces traces, Arena *arena,
                    Error *error);
 
+/* The last part of that alone, for a range that has been deleted at `timestamp`. */
+Status erasure_purge(Conductor *conductor, const Read *selection, int64_t timestamp, Arena *arena,
+                     Error *error);
+
 /* An array of objects with `place`, `name` and `count`. */
 json_t *erasure_list(Traces traces);
 

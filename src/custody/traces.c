@@ -9,6 +9,7 @@
 #include "table/router.h"
 #include "table/strays.h"
 #include "table/stream.h"
+#include "table/tenants.h"
 
 enum { ROWS_PER_PAGE = 1000, MOST_SINGLE_KEYS = 200 };
 
@@ -24,6 +25,7 @@ typedef struct Tracker {
     const Read *selection;
     Arena *arena;
     Traces *traces;
+    Rigour rigour;
     Route route;
     Bytes reference; /* its sort key; empty for any row */
 
@@ -60,14 +62,28 @@ static Status count_rows(void *context, const Page *page, Error *error)
     return STATUS_OK;
 }
 
+static Status search_slice(Tracker *tracker, Slice slice, Error *error)
+{
+    Store *store = tracker->table->store;
+    Scan scan = {slice, false, ROWS_PER_PAGE, CONSISTENCY_QUORUM};
+    Page page;
+
+    if (tracker->rigour != RIGOUR_ANY) {
+        return store_scan_all(store, scan, count_rows, tracker, error);
+    }
+    scan.limit = 1;
+    TRY(store->operations->scan(store, &scan, &tracker->scratch, &page, error));
+    return count_rows(tracker, &page, error);
+}
+
 static Status search_partition(Tracker *tracker, Slice whole, Error *error)
 {
     for (size_t i = 0; i < tracker->range_count; i++) {
-        Scan scan = {whole, false, ROWS_PER_PAGE, CONSISTENCY_QUORUM};
+        Slice slice = whole;
 
-        scan.slice.range = key_range_intersect(whole.range, tracker->ranges[i]);
-        if (!key_range_is_empty(scan.slice.range)) {
-            TRY(store_scan_all(tracker->table->store, scan, count_rows, tracker, error));
+        slice.range = key_range_intersect(whole.range, tracker->ranges[i]);
+        if (!key_range_is_empty(slice.range)) {
+            TRY(search_slice(tracker, slice, error));
         }
     }
     return STATUS_OK;
@@ -85,7 +101,7 @@ static Status search_object(Tracker *tracker, const Object *object, Error *error
         for (size_t i = 0; i < loan.count; i++) {
             tracker->count += matches(tracker, loan.rows[i].cells);
         }
-        more = loan.more;
+        more = loan.more && tracker->rigour != RIGOUR_ANY;
         if (more) {
             Row last = cells_copy(&tracker->scratch, loan.rows[loan.count - 1].cells,
                                   schema->clustering_count);
@@ -123,14 +139,15 @@ static Status search_bucket(void *context, const Bucket *bucket, Error *error)
     }
 
     Label label = bucket_name(bucket);
-    Trace trace = {is_live ? FOUND_IN_BUCKET : FOUND_IN_KEPT, label.text,
-                   .has_live_object = is_live && archived.object.stem != NULL, .span = bucket->span,
+    Trace trace = {is_live ? FOUND_IN_BUCKET : FOUND_IN_KEPT, label.text, .bucket = *bucket,
+                   .has_live_object = is_live && archived.object.stem != NULL,
                    .archive_place = archived.place};
 
     conclude(tracker, trace);
     if (archived.object.stem != NULL) {
         TRY(search_object(tracker, &archived.object, error));
         trace.place = FOUND_IN_ARCHIVE;
+        trace.bucket.home = HOME_ARCHIVE;
         trace.name = arena_printf(scratch, "%s" OBJECT_SUFFIX, archived.object.stem);
         conclude(tracker, trace);
     }
@@ -144,12 +161,12 @@ static Status search_outside(Tracker *tracker, Error *error)
 
     if (table->definition.adopted) {
         TRY(search_partition(tracker, slice, error));
-        conclude(tracker, (Trace){FOUND_IN_ORIGIN, table->name});
+        conclude(tracker, (Trace){FOUND_IN_ORIGIN, table->name, .bucket.home = HOME_ORIGIN});
     }
     if (route_reaches(&tracker->route, HOME_PLAIN, SPAN_ALL)) {
         slice.relation = &table->plain;
         TRY(search_partition(tracker, slice, error));
-        conclude(tracker, (Trace){FOUND_IN_PLAIN, table->plain.name});
+        conclude(tracker, (Trace){FOUND_IN_PLAIN, table->plain.name, .bucket.home = HOME_PLAIN});
     }
     return STATUS_OK;
 }
@@ -204,7 +221,7 @@ static Status add_keys(void *context, const Cell *tenant, const Rows *rows, Erro
     return STATUS_OK;
 }
 
-static Status choose_ranges(Tracker *tracker, Rigour rigour, Error *error)
+static Status choose_ranges(Tracker *tracker, Error *error)
 {
     const Read *selection = tracker->selection;
     Buffer encoded = {0};
@@ -213,7 +230,7 @@ static Status choose_ranges(Tracker *tracker, Rigour rigour, Error *error)
         references_encode(tracker->table, selection->reference, &encoded);
         tracker->reference = buffer_finish(&encoded, tracker->arena);
     }
-    if (tracker->reference.size > 0 && rigour < RIGOUR_FULL) {
+    if (tracker->reference.size > 0 && tracker->rigour < RIGOUR_FULL) {
         TRY(table_stream(tracker->table, selection, (Cursor){NULL, MOST_SINGLE_KEYS}, add_keys,
                          tracker, error));
         if (tracker->range_count < MOST_SINGLE_KEYS) {
@@ -226,32 +243,71 @@ static Status choose_ranges(Tracker *tracker, Rigour rigour, Error *error)
     return STATUS_OK;
 }
 
-static Status track(Tracker *tracker, Rigour rigour, Error *error)
+static Status track(Tracker *tracker, Error *error)
 {
     Table *table = tracker->table;
     const Cell *tenant = tracker->selection->tenant;
 
     TRY(route_look_up(table, tenant, tracker->arena, &tracker->route, error));
-    TRY(choose_ranges(tracker, rigour, error));
+    TRY(choose_ranges(tracker, error));
     TRY(search_outside(tracker, error));
     TRY(directory_each(table, tenant, search_bucket, tracker, error));
-    if (table->definition.reference != NULL && rigour > RIGOUR_ROWS) {
+    if (tracker->rigour == RIGOUR_ANY) {
+        return STATUS_OK;
+    }
+    if (table->definition.reference != NULL && tracker->rigour > RIGOUR_ROWS) {
         TRY(search_entries(tracker, error));
     }
-    return strays_each(table, tenant, rigour == RIGOUR_FULL, add_stray, tracker, error);
+    return strays_each(table, tenant, tracker->rigour == RIGOUR_FULL, add_stray, tracker, error);
 }
 
 Status traces_find(Table *table, const Read *selection, Rigour rigour, Arena *arena, Traces *traces,
                    Error *error)
 {
-    Tracker tracker = {table, selection, arena, traces};
+    Tracker tracker = {table, selection, arena, traces, rigour};
 
     *traces = (Traces){0};
 
-    Status status = track(&tracker, rigour, error);
+    Status status = track(&tracker, error);
 
     arena_destroy(&tracker.scratch);
     return status;
+}
+
+static Status count_buckets(void *tracker, const BucketList *list, Error *error)
+{
+    (void)error;
+    ((Tracker *)tracker)->count += list->count;
+    return STATUS_OK;
+}
+
+static Status look_for_tenant(Tracker *tracker, Error *error)
+{
+    Table *table = tracker->table;
+    const Cell *tenant = tracker->selection->tenant;
+
+    TRY(route_look_up(table, tenant, tracker->arena, &tracker->route, error));
+    TRY(directory_each_list(table, tenant, count_buckets, tracker, error));
+    TRY(choose_ranges(tracker, error));
+    return tracker->count > 0 ? STATUS_OK : search_outside(tracker, error);
+}
+
+/* A hold, a rule or a width is no sign of a tenant: it may have come from the same slip. */
+const char *traces_warn_of_tenant(Table *table, const Cell *tenant, Arena *arena)
+{
+    Traces traces = {0};
+    Tracker tracker = {table, &(Read){tenant, key_range_all()}, arena, &traces, RIGOUR_ANY};
+    Error unused;
+    Status status = look_for_tenant(&tracker, &unused);
+
+    arena_destroy(&tracker.scratch);
+    if (status != STATUS_OK || tracker.count + traces.count > 0) {
+        return NULL;
+    }
+    return arena_printf(arena,
+                        "%s has no rows of the tenant '%.*s': unless it is new or wholly erased, "
+                        "check the spelling",
+                        table->name, BYTES_ARGS(tenant_show(table, tenant, arena)));
 }
 
 /* With no ranges, no partition is read. */
@@ -259,7 +315,7 @@ Status traces_read_objects(Table *table, const Cell *tenant, uint64_t *object_co
 {
     Arena arena = {0};
     Traces traces = {0};
-    Tracker tracker = {table, &(Read){tenant, key_range_all()}, &arena, &traces};
+    Tracker tracker = {table, &(Read){tenant, key_range_all()}, &arena, &traces, RIGOUR_ROWS};
     Status status = route_look_up(table, tenant, &arena, &tracker.route, error);
 
     if (status == STATUS_OK && route_reaches(&tracker.route, HOME_ARCHIVE, SPAN_ALL)) {

@@ -20,10 +20,10 @@ typedef struct Trace {
     Whereabouts place;
     const char *name; /* a bucket's label, a table's name, or a URL */
     uint64_t count;   /* of rows, or of entries */
+    Bucket bucket;    /* outside the buckets, only its home is set */
 
     /* Of an object that reads use, or of a bucket that lies over one. */
     bool has_live_object;
-    Span span;
     int64_t archive_place;
 } Trace;
 
@@ -33,6 +33,7 @@ typedef struct Traces {
 } Traces;
 
 typedef enum Rigour {
+    RIGOUR_ANY,     /* of a range: stops at the first row in each place, and lists no stray files */
     RIGOUR_ROWS,    /* leaves the reference entries out */
     RIGOUR_ENTRIES, /* counts them too */
     RIGOUR_FULL,    /* and for a reference reads all buckets, in place of trusting the entries */
@@ -41,6 +42,12 @@ typedef enum Rigour {
 /* The traces live in the arena. Not inside a request. May yield. */
 Status traces_find(Table *table, const Read *selection, Rigour rigour, Arena *arena, Traces *traces,
                    Error *error);
+
+/*
+ * NULL if the tenant has a bucket or a row, or if that cannot be told. Otherwise a warning for
+ * whoever has named it, in the arena. Not inside a request. May yield.
+ */
+const char *traces_warn_of_tenant(Table *table, const Cell *tenant, Arena *arena);
 
 /* Reads every object of the tenant back, and so checks it. May yield. */
 Status traces_read_objects(Table *table, const Cell *tenant, uint64_t *object_count, Error *error);

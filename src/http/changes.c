@@ -1,10 +1,12 @@
 /* Requests that start a move. They clear its way and record it: the workshops carry it out. */
+#include "custody/traces.h"
 #include "http/access.h"
 #include "http/handlers.h"
 #include "move/migration.h"
 #include "move/proposal.h"
 #include "move/start.h"
 #include "move/wish.h"
+#include "runtime/log.h"
 #include "table/router.h"
 #include "table/settings.h"
 #include "table/typed.h"
@@ -51,6 +53,17 @@ static Status start_and_list(Call *call, Proposer *propose, const void *context,
 {
     TRY(start(call, propose, context, &move, error));
     return move.id == 0 ? STATUS_OK : steering_add_move(call, &move, error);
+}
+
+/* It is no failure, since a tenant may be set up before its first row. */
+static void warn_if_unknown(Call *call, const Cell *tenant)
+{
+    const char *warning =
+        tenant == NULL ? NULL : traces_warn_of_tenant(call->table, tenant, &call->arena);
+
+    if (warning != NULL) {
+        call_set(call, "warning", json_of_text(warning));
+    }
 }
 
 static Status read_span(const Call *call, Span *span, Error *error)
@@ -153,6 +166,7 @@ Status changes_width(Call *call, Error *error)
         proposal_describe_resize(width, parameter_text(parameters, "shards"), resize.unpins, arena);
 
     steering_begin_answer(call);
+    warn_if_unknown(call, tenant);
     return start_and_list(
         call, propose_resize, &resize,
         proposal_begin(call->table, tenant, MOVE_RESIZE, with_range(call, asked), arena), error);
@@ -215,6 +229,7 @@ static Status choose_migrants(Call *call, Span span, Tenants *tenants, Error *er
     if (takes_wide) {
         return migration_find_wide(call->table, &call->arena, tenants, error);
     }
+    warn_if_unknown(call, tenant);
     ARENA_PUSH(&call->arena, tenants->items, tenants->count, tenant);
     return takes_all ? migration_find_left_behind(call->table, span, &call->arena, tenants, error)
                      : STATUS_OK;
