@@ -1,6 +1,8 @@
 """Retention, legal holds, and erasure that can be shown."""
 
 import json
+import os
+import pty
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -309,6 +311,99 @@ def test_a_receipt_is_begun_first_and_outlasts_a_kill(sqlite, bounds):
     written = json.loads(receipt.read_text())
     assert written["finished"] is True
     assert sum(trace["count"] for trace in written["removed"]) == 2 * len(BIG)
+
+
+def test_a_receipt_replaces_nothing_but_its_own_beginning(sqlite):
+    table = filled(sqlite, aged("a") + aged("b") + aged("c"))
+    erased, checked, begun = (sqlite.folder / f"{name}.json" for name in ("a", "check", "c"))
+    erased.touch()
+    sqlite.run("erase", table, "--tenant", "a", "--yes", "--receipt", erased)
+    sqlite.run("erase", table, "--tenant", "a", "--check", "--receipt", checked)
+    sqlite.kill_at(
+        "erase.before_archives", "erase", table, "--tenant", "c", "--yes", "--receipt", begun
+    )
+    link = sqlite.folder / "link.json"
+    link.symlink_to(erased)
+
+    for path in (erased, checked, begun, link, sqlite.file("notes")):
+        before = path.read_bytes()
+        for tenant, option in (("a", "--check"), ("a", "--yes"), ("b", "--yes")):
+            refused = sqlite.run(
+                "erase", table, "--tenant", tenant, option, "--receipt", path, status=1
+            )
+            assert "give another file" in refused.stderr and path.read_bytes() == before
+    assert_holds(sqlite, table, aged("b"))
+
+
+def test_a_receipt_that_appears_during_an_erase_stays(sqlite):
+    table = filled(sqlite, aged("a"))
+    receipt = sqlite.folder / "receipt.json"
+    words = ("erase", table, "--tenant", "a", "--yes", "--receipt", receipt)
+    first = sqlite.freeze_at("erase.before_archives", *words, "--lease", "1s")
+    sqlite.run(*words)
+    finished = receipt.read_bytes()
+    first.thaw()
+    assert "finished receipt" in first.finish(status=1).stderr
+    assert receipt.read_bytes() == finished
+
+
+def test_a_tenant_without_rows_is_accepted_with_a_warning(sqlite):
+    table = filled(sqlite, aged("acme", [1]))
+    for command, *options in (
+        ("hold",),
+        ("hold", "--lift"),
+        ("retain", "--keep", "forever"),
+        ("retain",),
+        ("width", "1d"),
+        ("width",),
+        ("archive", "--before", "2020", "--into", sqlite.folder / "cold"),
+        ("restore",),
+        ("erase", "--to", "2020", "--yes"),
+        ("erase", "--to", "2020", "--check"),
+    ):
+        for tenant in ("acme", "acne"):
+            told = sqlite.run(command, table, "--tenant", tenant, *options).stderr
+            assert (f"no rows of the tenant '{tenant}'" in told) == (tenant == "acne"), command
+    assert sqlite.rows("width", table, "--tenant", "acne")[-1]["width"] == "1d"
+
+    sqlite.run("erase", table, "--tenant", "acme", "--yes")
+    for tenant in ("acme", "acne"):
+        receipt = sqlite.folder / f"{tenant}.json"
+        sqlite.run("erase", table, "--tenant", tenant, "--check", "--receipt", receipt)
+        assert json.loads(receipt.read_text())["tenant_found"] == (tenant == "acme")
+
+
+def test_a_tenant_in_the_origin_is_known_at_both_doors(cassandra):
+    table = cassandra.adopt(aged("acme"))
+    with Server(cassandra) as server:
+        for tenant in ("acme", "acne"):
+            told = cassandra.run("retain", table, "--tenant", tenant).stderr
+            asked = {"tenant": tenant, "acknowledge": True}
+            answer = server.call("POST", f"/v1/tables/{table}/migrate", asked, 202)
+            assert ("no rows" in told) == ("warning" in answer) == (tenant == "acne")
+
+
+def test_a_width_for_a_tenant_without_rows_has_a_warning_over_http(sqlite):
+    table = filled(sqlite, aged("acme", [1]))
+    with Server(sqlite) as server:
+        for tenant in ("acme", "acne"):
+            asked = {"tenant": tenant, "width": "1d"}
+            answer = server.call("PUT", f"/v1/tables/{table}/widths", asked, 202)
+            assert len(answer["moves"]) == 1
+            assert ("'acne'" in answer.get("warning", "")) == (tenant == "acne")
+
+
+@pytest.mark.parametrize("words", [("hold",), ("retain", "--keep", "9d"), ("width", "1d")])
+def test_a_setting_for_a_tenant_without_rows_is_asked_about_at_a_terminal(sqlite, words):
+    table = filled(sqlite, aged("acme", [1]))
+    keyboard, terminal = pty.openpty()
+    for answer, status in ((b"n\n", 1), (b"y\n", 0)):
+        os.write(keyboard, answer)
+        sqlite.start(words[0], table, "--tenant", "acne", *words[1:], stdin=terminal).finish(status)
+        settings = [sqlite.run(command, table) for command in ("hold", "retain", "width")]
+        assert any("acne" in shown.stdout + shown.stderr for shown in settings) == (status == 0)
+    os.close(keyboard)
+    os.close(terminal)
 
 
 def test_the_check_names_the_file_of_an_archiving_that_was_killed(sqlite):

@@ -122,7 +122,7 @@ static Status run_hold(Session *session, Error *error)
     bool lifts = session_option(session, OPTION_LIFT) != NULL;
     const char *reason = session_option(session, OPTION_REASON);
     const Cell *tenant;
-    Moves too_late;
+    Recall recall;
 
     TRY(session_open_table(session, error));
     TRY(selection_tenant(session, lifts || reason != NULL, &tenant, error));
@@ -133,17 +133,20 @@ static Status run_hold(Session *session, Error *error)
     const char *shown =
         show_printable(tenant_show(session->table, tenant, &session->arena), &session->arena);
 
-    TRY(session_begin_act(session, error));
     if (lifts) {
+        selection_warn_if_unknown(session, tenant);
+        TRY(session_begin_act(session, error));
         TRY(hold_lift(session->table, tenant, error));
         printf("%s is not under legal hold\n", shown);
         return STATUS_OK;
     }
+    TRY(selection_confirm_if_unknown(session, tenant, error));
+    TRY(session_begin_act(session, error));
     TRY_IN(hold_place(session->table, tenant, reason, error), error,
            "the hold is not in force yet (run this again)");
-    TRY_IN(expiries_call_off(session->table, tenant, &session->arena, &too_late, error), error,
+    TRY_IN(expiries_call_off(session->table, tenant, &session->arena, &recall, error), error,
            "retention is not stopped yet (run this again)");
-    TRY(halt_deleting(session, too_late, error));
+    TRY(halt_deleting(session, recall.too_late, error));
     printf("%s is under legal hold\n", shown);
     fflush(stdout);
     return warn_of_expiring(session, tenant, error);

@@ -55,13 +55,15 @@ static void tell_rules(Session *session, const Retention *retention)
 static Status list_bucket(void *context, const Cell *tenant, const Bucket *bucket, Verdict verdict,
                           Error *error)
 {
+    static const char *const reasons[] = {[VERDICT_EXPIRED] = "expired",
+                                          [VERDICT_EMPTY] = "empty",
+                                          [VERDICT_HAS_EXPIRED_ROWS] = "has expired rows"};
     Session *session = context;
     Arena arena = {.is_small = true};
     Label label = bucket_name(bucket);
     Label home = home_label(bucket->home);
     Cell cells[] = {tenant_show(session->table, tenant, &arena), listing_text(label.text),
-                    listing_text(home.text),
-                    listing_text(verdict == VERDICT_EXPIRED ? "expired" : "empty")};
+                    listing_text(home.text), listing_text(reasons[verdict])};
     Status status = listing_add(session, cells, error);
 
     arena_destroy(&arena);
@@ -70,11 +72,17 @@ static Status list_bucket(void *context, const Cell *tenant, const Bucket *bucke
 
 static const char *describe(Session *session, const Pruning *pruning)
 {
-    return arena_printf(
-        &session->arena, "%s and %s of %s",
-        show_counted(pruning->bucket_counts[VERDICT_EXPIRED], "expired bucket").text,
-        show_counted(pruning->bucket_counts[VERDICT_EMPTY], "empty one").text,
-        session->table->name);
+    const char *buckets =
+        arena_printf(&session->arena, "%s and %s of %s",
+                     show_counted(pruning->bucket_counts[VERDICT_EXPIRED], "expired bucket").text,
+                     show_counted(pruning->bucket_counts[VERDICT_EMPTY], "empty one").text,
+                     session->table->name);
+
+    if (pruning->trimmed_count == 0) {
+        return buckets;
+    }
+    return arena_printf(&session->arena, "%s, and the other expired rows of %s", buckets,
+                        show_counted(pruning->trimmed_count, "tenant").text);
 }
 
 static Status survey(Session *session, Pruning *pruning, Error *error)
@@ -97,20 +105,14 @@ static Status survey(Session *session, Pruning *pruning, Error *error)
         TRY(listing_finish(session, NULL, error));
         terminal_tell(arena_printf(&session->arena, "would drop %s", describe(session, pruning)));
     }
-    if (pruning->unbucketed_count > 0) {
-        terminal_tell(arena_printf(&session->arena,
-                                   "expired rows of %s are outside the buckets, and stay: pail "
-                                   "migrate or pail erase takes those",
-                                   show_counted(pruning->unbucketed_count, "tenant").text));
-    }
     return STATUS_OK;
 }
 
-static Status set_rule(Session *session, const Pruning *pruning, Millis keep, Error *error)
+static Status set_rule(Session *session, Pruning *pruning, Millis keep, Error *error)
 {
-    Moves too_late;
+    Recall recall;
 
-    if (pruning->bucket_counts[VERDICT_EXPIRED] > 0) {
+    if (pruning_takes_rows(pruning)) {
         node_leave(&session->node);
         TRY(terminal_confirm(&session->arguments,
                              arena_printf(&session->arena, "drop %s", describe(session, pruning)),
@@ -118,11 +120,11 @@ static Status set_rule(Session *session, const Pruning *pruning, Millis keep, Er
     }
     TRY(session_begin_act(session, error));
     TRY(retention_set(session->table, pruning->tenant, keep, error));
-    TRY(expiries_call_off(session->table, pruning->tenant, &session->arena, &too_late, error));
-    if (too_late.count > 0) {
+    TRY(expiries_call_off(session->table, pruning->tenant, &session->arena, &recall, error));
+    if (recall.too_late.count > 0) {
         terminal_tell("an earlier run had begun to delete expired time, which cannot be undone");
     }
-    return STATUS_OK;
+    return recall.has_rolled_back ? pruning_survey(pruning, error) : STATUS_OK;
 }
 
 static Status run_retain(Session *session, Error *error)
@@ -135,6 +137,11 @@ static Status run_retain(Session *session, Error *error)
     TRY(session_open_table(session, error));
     TRY(moving_conductor(session, &pruning.conductor, error));
     TRY(selection_tenant(session, false, &pruning.tenant, error));
+    if (typed != NULL && session_option(session, OPTION_DRY_RUN) == NULL) {
+        TRY(selection_confirm_if_unknown(session, pruning.tenant, error));
+    } else {
+        selection_warn_if_unknown(session, pruning.tenant);
+    }
     TRY(retention_read(session->table, &session->arena, &pruning.retention, error));
     if (typed != NULL) {
         retention_suppose(session->table, pruning.tenant, keep, &session->arena,
@@ -150,18 +157,21 @@ static Status run_retain(Session *session, Error *error)
     TRY_IN(pruning_carry_out(&pruning, error), error,
            "not all was dropped (running this again goes on)");
     terminal_clear_progress();
-    printf("dropped %s\n", describe(session, &pruning));
+    printf("%sdropped %s\n",
+           pruning.has_finished_another ? "finished an earlier run, and then " : "",
+           describe(session, &pruning));
     return STATUS_OK;
 }
 
 const Command retain_command = {
     .name = "retain",
     .synopsis = "TABLE [--tenant V] [--keep 400d|forever|default] [--dry-run]",
-    .summary = "set how long rows are kept, and drop the buckets that may go",
+    .summary = "set how long rows are kept, and drop those that have expired",
     .description =
         "--keep sets the table's retention, or a tenant's own, and asks before rows go. It then\n"
-        "drops the buckets whose time has all expired, and those that are empty. Servers do the\n"
-        "same on a schedule. --dry-run lists those buckets, and sets nothing.",
+        "drops expired and empty buckets, and deletes any other row that is a day past its rule,\n"
+        "also in the origin or an archive. Servers do the same on a schedule. --dry-run lists\n"
+        "where rows would go, and sets nothing.",
     .examples = "  pail retain events --keep 400d --dry-run\n"
                 "  pail retain events --tenant acme --keep forever\n"
                 "  pail retain events",

@@ -15,7 +15,7 @@ typedef struct Consignment {
 
 Status archiving_run(Conductor *conductor, const Consignment *consignment, Error *error);
 
-/* Writes these parts of one tenant's archived time anew. */
+/* Writes these parts of one tenant's archived time anew, or for NULL of the default's. */
 Status archiving_rewrite(Conductor *conductor, const Cell *tenant, Layout parts, int64_t place,
                          Error *error);
 

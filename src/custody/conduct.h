@@ -8,7 +8,8 @@ typedef struct Conductor {
     Table *table;
     MoverSettings settings;
     uint64_t max_rate;
-    Size moved; /* by the moves that it has brought to an end */
+    Size moved;        /* by the moves that it has brought to an end */
+    size_t move_count; /* of those, and of any that were rolled back */
 } Conductor;
 
 /* Starts the proposal, unless its source is empty, and keeps no source. A rollback is a failure. */

@@ -1,6 +1,7 @@
 #include "custody/harvest.h"
 
 #include "cql/reply.h"
+#include "custody/traces.h"
 #include "table/bounds.h"
 #include "table/directory.h"
 #include "table/read.h"
@@ -58,8 +59,20 @@ static Status list_step(void *argument, Error *error)
     return STATUS_OK;
 }
 
+static void rest(Harvester *harvester, Millis began)
+{
+    fiber_sleep(pace_rest(&harvester->pace, began, clock_steady(), 1,
+                          store_setbacks(harvester->table->store)));
+}
+
 /* An object that cannot be read, or a partition with too many tombstones, is not known to be empty.
  */
+static bool leaves_doubt(const Field *field, Span span, const Error *error)
+{
+    return error_code(error) == SERVER_READ_FAILURE ||
+           route_reaches(&field->route, HOME_ARCHIVE, span);
+}
+
 static Status probe(Field *field, Span span, bool *is_empty, Error *error)
 {
     Harvester *harvester = field->harvester;
@@ -69,14 +82,9 @@ static Status probe(Field *field, Span span, bool *is_empty, Error *error)
     Status status =
         table_read(harvester->table, &read, 1, &(Cursor){NULL, 1}, &field->scratch, &rows, error);
 
-    fiber_sleep(pace_rest(&harvester->pace, began, clock_steady(), 1,
-                          store_setbacks(harvester->table->store)));
+    rest(harvester, began);
     *is_empty = status == STATUS_OK && rows.count == 0;
-    if (status != STATUS_OK && (error_code(error) == SERVER_READ_FAILURE ||
-                                route_reaches(&field->route, HOME_ARCHIVE, span))) {
-        return STATUS_OK;
-    }
-    return status;
+    return status != STATUS_OK && leaves_doubt(field, span, error) ? STATUS_OK : status;
 }
 
 typedef struct Grace {
@@ -121,15 +129,34 @@ static Status probe_spent(Field *field, const Bucket *bucket, Span live, bool *i
     return STATUS_OK;
 }
 
-/* Taking such a bucket would end the chance to roll that move back. */
-static bool is_being_moved(const Route *route, Span span)
+/* Taking such a bucket would wait for that move, or end the chance to roll it back. */
+static bool is_being_moved(const Field *field, Span span)
 {
+    const Route *route = &field->route;
+
     for (size_t i = 0; i < route->passage_count; i++) {
         if (layout_find(route->passages[i].source, span, false) != NULL) {
             return true;
         }
     }
-    return false;
+    return layout_find(field->harvester->busy, span, false) != NULL;
+}
+
+static Layout without_moves(const Field *field, Layout layout)
+{
+    for (size_t i = 0; i < field->route.passage_count; i++) {
+        layout = layout_without(layout, field->route.passages[i].source, field->arena);
+    }
+    return layout_without(layout, field->harvester->busy, field->arena);
+}
+
+static Status tell(const Field *field, const Bucket *bucket, Verdict verdict, Error *error)
+{
+    const Harvester *harvester = field->harvester;
+
+    return harvester->visit == NULL
+               ? STATUS_OK
+               : harvester->visit(harvester->context, field->tenant, bucket, verdict, error);
 }
 
 static void add_empty(Field *field, Span live)
@@ -150,16 +177,11 @@ static Status judge_bucket(Field *field, const Stop *stop, Error *error)
     Harvest *harvest = field->harvest;
     Span live = span_intersect(stop->bucket.span, stop->segment->span);
     bool may_go = home_has_buckets(stop->bucket.home) && !field->route.is_held;
-    bool has_expired = may_go && live.to <= field->cutoff;
+    bool has_expired = may_go && live.to <= field->cutoff && !is_being_moved(field, live);
     bool is_empty = false;
 
-    if (!home_has_buckets(stop->bucket.home) && live.from < field->cutoff) {
-        TRY(probe(field, span_intersect(live, (Span){INSTANT_FIRST, field->cutoff}), &is_empty,
-                  error));
-        harvest->has_unbucketed |= !is_empty;
-        is_empty = false;
-    } else if (may_go && !has_expired && live.to <= harvest_horizon(harvester) &&
-               !is_being_moved(&field->route, (Span){field->run_start, live.to})) {
+    if (may_go && !has_expired && live.to <= harvest_horizon(harvester) &&
+        !is_being_moved(field, (Span){field->run_start, live.to})) {
         TRY(probe_spent(field, &stop->bucket, live, &is_empty, error));
     }
 
@@ -174,11 +196,52 @@ static Status judge_bucket(Field *field, const Stop *stop, Error *error)
         field->run_start = live.to;
         return STATUS_OK;
     }
-    if (harvester->visit == NULL) {
+    return tell(field, &stop->bucket, has_expired ? VERDICT_EXPIRED : VERDICT_EMPTY, error);
+}
+
+/* It goes by what is stored, so a delete that was cut off halfway is found to be unfinished. */
+static Status look_for_rows(Field *field, Span span, Error *error)
+{
+    Table *table = field->harvester->table;
+    Read read = {field->tenant, bounds_of_span(table, span, field->arena)};
+    Millis began = clock_steady();
+    Traces traces;
+    Status status = traces_find(table, &read, RIGOUR_ANY, field->arena, &traces, error);
+
+    rest(field->harvester, began);
+    if (status != STATUS_OK && !leaves_doubt(field, span, error)) {
+        return status;
+    }
+    field->harvest->has_expired_rows |= status != STATUS_OK || traces.count > 0;
+    for (size_t i = 0; i < traces.count; i++) {
+        TRY(tell(field, &traces.items[i].bucket, VERDICT_HAS_EXPIRED_ROWS, error));
+    }
+    if (status == STATUS_OK || traces.count > 0) {
         return STATUS_OK;
     }
-    return harvester->visit(harvester->context, field->tenant, &stop->bucket,
-                            has_expired ? VERDICT_EXPIRED : VERDICT_EMPTY, error);
+
+    Bucket last =
+        segment_bucket_at(layout_segment_at(field->route.layout, span.to - 1), span.to - 1);
+
+    return tell(field, &last, VERDICT_HAS_EXPIRED_ROWS, error);
+}
+
+static Status find_expired_rows(Field *field, Error *error)
+{
+    Harvest *harvest = field->harvest;
+
+    if (field->route.is_held || field->cutoff <= INSTANT_FIRST) {
+        return STATUS_OK;
+    }
+    harvest->day_cutoff = bucket_span(WIDTH_DAY, field->cutoff).from;
+
+    Segment past = {{INSTANT_FIRST, harvest->day_cutoff}};
+    Layout left = layout_without((Layout){&past, 1}, harvest->expired, field->arena);
+
+    for (size_t i = 0; i < left.count; i++) {
+        TRY(look_for_rows(field, left.segments[i].span, error));
+    }
+    return STATUS_OK;
 }
 
 static Status walk_field(Field *field, Error *error)
@@ -197,11 +260,11 @@ static Status walk_field(Field *field, Error *error)
 
     Layout buckets = layout_in_buckets(field->route.layout, arena);
 
-    field->harvest->expired =
-        layout_clip(buckets, (Span){INSTANT_FIRST, field->expired_until}, arena);
+    field->harvest->expired = without_moves(
+        field, layout_clip(buckets, (Span){INSTANT_FIRST, field->expired_until}, arena));
     field->harvest->emptied =
         layout_within(buckets, (Layout){field->runs, field->run_count}, arena);
-    return STATUS_OK;
+    return find_expired_rows(field, error);
 }
 
 Status harvest_find(Harvester *harvester, const Cell *tenant, Arena *arena, Harvest *harvest,
@@ -215,8 +278,10 @@ Status harvest_find(Harvester *harvester, const Cell *tenant, Arena *arena, Harv
                    .expired_until = INSTANT_FIRST,
                    .from = INSTANT_FIRST};
 
-    *harvest = (Harvest){
-        .first_kept = INSTANT_END, .first_expiry = INSTANT_END, .first_emptiness = INSTANT_END};
+    *harvest = (Harvest){.first_kept = INSTANT_END,
+                         .first_expiry = INSTANT_END,
+                         .first_emptiness = INSTANT_END,
+                         .day_cutoff = INSTANT_FIRST};
     field.cutoff = retention_cutoff(harvester->retention,
                                     registry_key(harvester->table, tenant, arena), harvester->now);
 

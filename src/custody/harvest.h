@@ -1,11 +1,15 @@
-/* Finds one tenant's buckets that may go: those that have expired, and those that are empty. */
+/* Finds what may go of one tenant: expired and empty buckets, and other expired rows. */
 #ifndef PAIL_CUSTODY_HARVEST_H
 #define PAIL_CUSTODY_HARVEST_H
 
 #include "move/pace.h"
 #include "table/retention.h"
 
-typedef enum Verdict { VERDICT_EXPIRED, VERDICT_EMPTY } Verdict;
+typedef enum Verdict {
+    VERDICT_EXPIRED,
+    VERDICT_EMPTY,
+    VERDICT_HAS_EXPIRED_ROWS, /* and cannot go whole */
+} Verdict;
 
 typedef Status VerdictVisitor(void *context, const Cell *tenant, const Bucket *bucket,
                               Verdict verdict, Error *error);
@@ -14,6 +18,7 @@ typedef struct Harvester {
     Table *table;
     const Retention *retention;
     Instant now;
+    Layout busy; /* time that open moves keep a table-wide one from taking */
     Pace pace;
     VerdictVisitor *visit; /* may be NULL */
     void *context;
@@ -25,7 +30,8 @@ typedef struct Harvest {
     Instant first_kept;   /* where the first bucket that stays begins, or INSTANT_END */
     Instant first_expiry; /* where the first bucket of each kind ends, or INSTANT_END */
     Instant first_emptiness;
-    bool has_unbucketed; /* expired rows that are in the origin or a plain table, and so stay */
+    Instant day_cutoff;    /* where the cutoff's day begins, so that it changes only once a day */
+    bool has_expired_rows; /* before that, and outside `expired` */
 } Harvest;
 
 /* A tenant that is held has none. It lives in the arena. Not inside a request. May yield. */

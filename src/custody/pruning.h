@@ -1,4 +1,4 @@
-/* A run of retention on one table. Both calls may yield, and neither is a request. */
+/* A run of retention on one table. Calls that take an Error may yield, and are no requests. */
 #ifndef PAIL_CUSTODY_PRUNING_H
 #define PAIL_CUSTODY_PRUNING_H
 
@@ -16,19 +16,28 @@ typedef struct Pruning {
 
     /* What the survey has found. */
     Instant now;
-    uint64_t bucket_counts[VERDICT_EMPTY + 1];
-    uint64_t unbucketed_count; /* of tenants */
+    uint64_t bucket_counts[VERDICT_HAS_EXPIRED_ROWS + 1];
+    uint64_t trimmed_count; /* of tenants with expired rows outside the buckets that go */
     Instant first_kept;
     Instant first_expiry;
     Instant first_emptiness;
 
+    bool has_finished_another; /* an earlier run's moves; what they took is not counted */
     uint64_t swept_count;
 } Pruning;
+
+static inline bool pruning_takes_rows(const Pruning *pruning)
+{
+    return pruning->bucket_counts[VERDICT_EXPIRED] + pruning->trimmed_count > 0;
+}
 
 /* Changes nothing. */
 Status pruning_survey(Pruning *pruning, Error *error);
 
-/* Drops what the survey found, and finishes an earlier run. One tenant's failure stops no other. */
+/*
+ * Finishes an earlier run, and drops what the survey found. Unless it fails, no row is left from
+ * before the day of its tenant's cutoff. One tenant's failure stops no other.
+ */
 Status pruning_carry_out(Pruning *pruning, Error *error);
 
 #endif

@@ -40,10 +40,11 @@ static Status tend_table(Table *table, Millis period, Arena *arena, Error *error
     TRY(pruning_survey(&pruning, error));
     TRY(pruning_carry_out(&pruning, error));
     log_write(LEVEL_INFO, "retention", "retention has run",
-              json_pack("{s:s, s:I, s:I, s:I}", /* clang-format off */
+              json_pack("{s:s, s:I, s:I, s:I, s:I}", /* clang-format off */
                   "table", table->name,
                   "expired_buckets", (json_int_t)pruning.bucket_counts[VERDICT_EXPIRED],
                   "empty_buckets", (json_int_t)pruning.bucket_counts[VERDICT_EMPTY],
+                  "trimmed_tenants", (json_int_t)pruning.trimmed_count,
                   "swept_entries", (json_int_t)pruning.swept_count /* clang-format on */
                         ));
     return STATUS_OK;

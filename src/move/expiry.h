@@ -13,9 +13,16 @@
 Status expiry_prepare(Table *table, const Move *move, Arena *arena, const char **objection,
                       Error *error);
 
-/* Rolls back those that could reach the tenant, or any for NULL. Lists those that are too far on.
+typedef struct Recall {
+    bool has_rolled_back;
+    Moves too_late; /* those that had begun to delete */
+} Recall;
+
+/*
+ * After a hold or a rule of the tenant, or for NULL of the table: rolls back those that would take
+ * what is now to be kept, and says so. The others go on.
  */
-Status expiries_call_off(Table *table, const Cell *tenant, Arena *arena, Moves *too_late,
+Status expiries_call_off(Table *table, const Cell *tenant, Arena *arena, Recall *recall,
                          Error *error);
 
 #endif

@@ -136,6 +136,19 @@ Status holds_refuse_if_any(Store *store, const char *table_id, const char *what,
     return has_any ? refuse("a tenant of the table", what, error) : STATUS_OK;
 }
 
+Status hold_refuse_if_listed(Table *table, Bytes key, const char *what, Error *error)
+{
+    Store *store = table->store;
+    Arena arena = {.is_small = true};
+    ControlRecord record;
+    Status status = store->operations->control_get(store, scope_of(table->definition.id, &arena),
+                                                   key, &arena, &record, error);
+
+    arena_destroy(&arena);
+    TRY(status);
+    return record.version != 0 ? refuse("the tenant", what, error) : STATUS_OK;
+}
+
 Status hold_refuse_if_held(const Route *route, const char *what, Error *error)
 {
     return route->is_held ? refuse("the tenant", what, error) : STATUS_OK;

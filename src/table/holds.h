@@ -21,8 +21,9 @@ Status hold_lift(Table *table, const Cell *tenant, Error *error);
 Status holds_read(Store *store, const char *table_id, Arena *arena, LegalHold **holds,
                   size_t *count, Error *error);
 
-/* These fail as a database fails an invalid statement. The second does not yield. */
+/* These fail as a database fails an invalid statement. The last does not yield. */
 Status holds_refuse_if_any(Store *store, const char *table_id, const char *what, Error *error);
+Status hold_refuse_if_listed(Table *table, Bytes key, const char *what, Error *error);
 Status hold_refuse_if_held(const Route *route, const char *what, Error *error);
 
 #endif

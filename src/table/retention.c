@@ -1,5 +1,6 @@
 #include "table/retention.h"
 
+#include "table/barrier.h"
 #include "table/control.h"
 #include "table/registry.h"
 
@@ -40,7 +41,8 @@ Status retention_set(Table *table, const Cell *tenant, Millis keep, Error *error
     Status status = control_insist(set, &setting, error);
 
     arena_destroy(&setting.arena);
-    return status;
+    TRY(status);
+    return barrier_pass(table->node, (News){0}, error);
 }
 
 typedef struct Collection {
@@ -123,6 +125,26 @@ Instant retention_cutoff(const Retention *retention, Bytes key, Instant now)
     Millis keep = own != NULL && own->keep != KEEP_UNSET ? own->keep : retention->usual;
 
     return keep == KEEP_UNSET || keep == MILLIS_FOREVER ? INSTANT_FIRST : now - keep;
+}
+
+Status retention_read_cutoff(Table *table, Bytes key, Arena *arena, Instant *cutoff, Error *error)
+{
+    Store *store = table->store;
+    const char *scope = scope_of(table->definition.id, arena);
+    const Bytes keys[] = {key, registry_key(table, NULL, arena)};
+    Retention retention = {KEEP_UNSET};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        ControlRecord record;
+
+        TRY(store->operations->control_get(store, scope, keys[i], arena, &record, error));
+        record.key = keys[i];
+        if (record.version != 0) {
+            TRY(collect(&(Collection){table, arena, &retention}, &record, error));
+        }
+    }
+    *cutoff = retention_cutoff(&retention, key, clock_wall_millis());
+    return STATUS_OK;
 }
 
 Status logbook_read(Table *table, Logbook *logbook, Error *error)

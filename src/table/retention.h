@@ -19,8 +19,9 @@ typedef struct Retention {
     size_t count;
 } Retention;
 
-/* A NULL tenant stands for the table. */
+/* A NULL tenant stands for the table. Returns once no request acts on the old rule, and is none. */
 Status retention_set(Table *table, const Cell *tenant, Millis keep, Error *error);
+
 Status retention_read(Table *table, Arena *arena, Retention *retention, Error *error);
 Status retention_forget(Store *store, const char *table_id, Error *error);
 
@@ -31,6 +32,9 @@ void retention_suppose(const Table *table, const Cell *tenant, Millis keep, Aren
 /* Rows before this have expired: INSTANT_FIRST if none does. The default's key gives the table's.
  */
 Instant retention_cutoff(const Retention *retention, Bytes key, Instant now);
+
+/* The same for one tenant, by the rules as they now are in the store. */
+Status retention_read_cutoff(Table *table, Bytes key, Arena *arena, Instant *cutoff, Error *error);
 
 /* What runs of retention leave for one another. */
 typedef struct Logbook {
