@@ -5,6 +5,9 @@
 /* The cut of the future is taken from the bucket that is still filling and the one before it. */
 enum { RECENT_BUCKETS = 2, MOST_DOUBLINGS = 63 };
 
+/* It leaves room for many, so that joining is seldom needed. */
+enum { PIECES_AFTER_JOINING = PLAN_MAX_PIECES / 8 * 7 };
+
 void planner_destroy(Planner *planner)
 {
     free(planner->pieces);
@@ -12,16 +15,48 @@ void planner_destroy(Planner *planner)
     planner->piece_count = 0;
 }
 
+bool planner_is_full(const Planner *planner)
+{
+    bool is_full = planner->goal.strategy != STRATEGY_FIT && planner->piece_count == PLAN_MAX_PIECES;
+
+    for (size_t i = 1; is_full && i < PLAN_MAX_PIECES; i++) {
+        is_full = planner->pieces[i - 1].cut.shards + planner->pieces[i].cut.shards > MAX_SHARDS;
+    }
+    return is_full;
+}
+
+/* Neighbouring children of a split become one, with the shards of both, and as few as will do. */
+static void join_children(Planner *planner)
+{
+    for (int most = 2; most <= MAX_SHARDS && planner->piece_count > PIECES_AFTER_JOINING; most *= 2) {
+        Piece *joined = planner->pieces;
+
+        for (const Piece *next = joined + 1; next < planner->pieces + planner->piece_count; next++) {
+            if (joined->cut.shards + next->cut.shards <= most) {
+                joined->span = span_cover(joined->span, next->span);
+                joined->cut.shards += next->cut.shards;
+            } else {
+                *++joined = *next;
+            }
+        }
+        planner->piece_count = (size_t)(joined + 1 - planner->pieces);
+    }
+}
+
 static void add_piece(Planner *planner, Piece piece)
 {
     if (planner->pieces == NULL) {
         planner->pieces = memory_new(PLAN_MAX_PIECES + 1, sizeof piece);
+    }
+    if (planner->piece_count == PLAN_MAX_PIECES && planner->goal.strategy != STRATEGY_FIT) {
+        join_children(planner);
     }
     if (planner->piece_count < PLAN_MAX_PIECES) {
         planner->pieces[planner->piece_count++] = piece;
         return;
     }
 
+    /* The narrower of two cuts fits the rows of both, unless this is a split that is full. */
     Piece *last = &planner->pieces[PLAN_MAX_PIECES - 1];
     *last = (Piece){span_cover(last->span, piece.span), cuts_narrowest(last->cut, piece.cut)};
 }
@@ -66,8 +101,12 @@ static bool starts_piece(const Planner *planner, Instant instant)
     if (planner->goal.strategy == STRATEGY_FIT) {
         return !span_contains(planner->sizing.gauges[0].bucket, instant);
     }
-    return planner->goal.strategy == STRATEGY_TIME && instant != planner->last &&
-           (held.rows >= half.rows || held.bytes >= half.bytes);
+
+    /* A hash split is cut in time too where the most shards are too few. */
+    uint64_t halves = planner->goal.strategy == STRATEGY_HASH ? MAX_SHARDS : 1;
+
+    return planner->goal.strategy != STRATEGY_AS_ASKED && instant != planner->last &&
+           (held.rows / halves >= half.rows || held.bytes / halves >= half.bytes);
 }
 
 /* Runs start as long as the target. When the marks run out, every other one goes. */

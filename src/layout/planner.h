@@ -55,6 +55,9 @@ Instant planner_recent_start(const Goal *goal);
 /* Rows must come in time order, either way. */
 void planner_add(Planner *planner, Instant instant, uint64_t bytes);
 
+/* Whether a split has used up every piece and shard, so that further rows would not fit. */
+bool planner_is_full(const Planner *planner);
+
 /* Puts the marks and the pieces in order. Time outside the pieces keeps the goal's cut. */
 void planner_finish(Planner *planner);
 

@@ -58,6 +58,13 @@ Status plan_leg(Leg *leg, Planner *planner, Error *error)
             size_add(&leg->findings.size, (Size){1, bytes});
         }
     }
+    if (planner_is_full(planner)) {
+        return FAIL(error,
+                    "the bucket has more rows than %d parts of %d shards can hold within the "
+                    "target: roll the move back, and then raise the target, or narrow the bucket "
+                    "with pail width",
+                    PLAN_MAX_PIECES, MAX_SHARDS);
+    }
     return STATUS_OK;
 }
 
