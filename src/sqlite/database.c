@@ -1,5 +1,6 @@
 #include "sqlite/database.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 enum {
@@ -18,8 +19,28 @@ static const char connection_settings[] = "PRAGMA synchronous = FULL;"
                                           "PRAGMA cache_size = -8192;"
                                           "PRAGMA journal_size_limit = 67108864;";
 
+Status database_fail_as_full(Database *database, Error *error)
+{
+    database->is_full = true;
+    return FAIL(error, "%s: the disk is full: free some of it, or make room with pail erase, retain or drop",
+                database->path);
+}
+
+static bool is_out_of_room(sqlite3 *handle)
+{
+    int code = sqlite3_errcode(handle);
+    int cause = sqlite3_system_errno(handle);
+
+    return code == SQLITE_FULL || sqlite3_extended_errcode(handle) == SQLITE_IOERR_SHMSIZE ||
+           (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT));
+}
+
 static Status failure(Database *database, Error *error)
 {
+    if (is_out_of_room(database->handle)) {
+        return database_fail_as_full(database, error);
+    }
+    database->is_full = false;
     if ((sqlite3_errcode(database->handle) & 0xff) == SQLITE_BUSY) {
         return WAIT(error,
                     "%s: another process has held its lock for %lld s: if that one is "
@@ -125,6 +146,11 @@ Status database_init(Database *database, const char *path, bool create, Millis p
     int result = sqlite3_open_v2(on_disk ? (const char *)name.data : ":memory:", &database->handle,
                                  flags, NULL);
 
+    if (on_disk && result == SQLITE_OK) {
+        /* Beside the log, which is beside the file that a link leads to. */
+        database->reserve_path = memory_check(
+            sqlite3_mprintf("%s-reserve", sqlite3_db_filename(database->handle, "main")));
+    }
     buffer_destroy(&name);
     if (result != SQLITE_OK) {
         return failure(database, error);
@@ -148,6 +174,7 @@ void database_destroy(Database *database)
     }
     sqlite3_close(database->handle);
     free(database->path);
+    sqlite3_free(database->reserve_path);
     buffer_destroy(&database->key);
     buffer_destroy(&database->record);
     buffer_destroy(&database->bound);
@@ -236,6 +263,7 @@ Status database_begin(Database *database, Error *error)
     Millis deadline = clock_after(database->patience);
 
     for (fiber_share();; fiber_sleep(1)) {
+        database->is_full = false;
         database->is_beginning = true;
 
         Status status = database_run(database, "BEGIN IMMEDIATE", "", error);

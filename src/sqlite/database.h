@@ -20,6 +20,8 @@ typedef struct Database {
     Store store;
     sqlite3 *handle;
     char *path;
+    char *reserve_path; /* NULL for a database in memory */
+    bool is_full;       /* the last failure was for want of room */
     Millis patience;
     Millis lock_deadline;
     bool is_beginning;
@@ -35,6 +37,8 @@ typedef struct Database {
 Status database_init(Database *database, const char *path, bool create, Millis patience,
                      Error *error);
 void database_destroy(Database *database);
+
+Status database_fail_as_full(Database *database, Error *error);
 
 static inline Database *database_of(Store *store)
 {

@@ -1,9 +1,10 @@
-/* Puts the SQLite store together, and keeps its control records. */
+/* Puts the SQLite store together, keeps its control records, and repeats what found no room. */
 #include "sqlite/sqlite_store.h"
 
 #include "sqlite/mutation.h"
 #include "sqlite/plain.h"
 #include "sqlite/relation.h"
+#include "sqlite/reserve.h"
 
 static void sqlite_close(Store *store)
 {
@@ -64,7 +65,7 @@ static Status control_scan(Store *store, const char *scope, Cell after, Arena *a
     return read_records(store, sql, scope, after, arena, page, error);
 }
 
-static Status control_swap(Store *store, const char *scope, int64_t expected,
+static Status swap_once(Store *store, const char *scope, int64_t expected,
                            const ControlRecord *record, Error *error)
 {
     static const char insert[] = "INSERT OR IGNORE INTO pail_control VALUES (?1, ?2, ?4, ?5)";
@@ -76,6 +77,7 @@ static Status control_swap(Store *store, const char *scope, int64_t expected,
     Database *database = database_of(store);
     sqlite3_stmt *statement;
 
+    database->is_full = false;
     TRY(prepare_control(store, record->version == 0 ? remove : write, scope, record->key,
                         &statement, error));
     sqlite3_bind_int64(statement, 3, expected);
@@ -87,15 +89,98 @@ static Status control_swap(Store *store, const char *scope, int64_t expected,
     return sqlite3_changes(database->handle) > 0 ? STATUS_OK : CONTROL_CONFLICT(error);
 }
 
+static Status control_swap(Store *store, const char *scope, int64_t expected,
+                           const ControlRecord *record, Error *error)
+{
+    Status status;
+    int tries = 0;
+
+    do {
+        status = swap_once(store, scope, expected, record, error);
+    } while (reserve_make_room(database_of(store), status, true, &tries));
+    return status;
+}
+
+/* The others hold what an erase must write too: leases, the record of acts and the directory. */
+static bool holds_rows(const Schema *relation)
+{
+    const char *role = strrchr(relation->name, '_');
+
+    return relation->handed_over ||
+           (role != NULL && (strcmp(role, "_data") == 0 || strcmp(role, "_refs") == 0));
+}
+
+static Status write_with_room(Store *store, const Schema *relation, const Write *writes, size_t count,
+                    Consistency consistency, Error *error)
+{
+    bool keeps_reserve = holds_rows(relation);
+    size_t bytes = 0;
+    Status status;
+    int tries = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        bytes += cells_size(writes[i].row, schema_row_size(relation));
+    }
+    do {
+        status = keeps_reserve ? reserve_fill(database_of(store), bytes, error) : STATUS_OK;
+        if (status == STATUS_OK) {
+            status = sqlite_write(store, relation, writes, count, consistency, error);
+        }
+    } while (reserve_make_room(database_of(store), status, !keeps_reserve, &tries));
+    return status;
+}
+
+static Status erase_insisting(Store *store, const Slice *slices, size_t count, int64_t timestamp,
+                    Error *error)
+{
+    Status status;
+    int tries = 0;
+
+    do {
+        status = sqlite_erase(store, slices, count, timestamp, CONSISTENCY_ONE, error);
+    } while (reserve_make_room(database_of(store), status, true, &tries));
+    return status;
+}
+
+static Status erase_with_room(Store *store, const Slice *slices, size_t count, int64_t timestamp,
+                    Consistency consistency, Error *error)
+{
+    Status status = erase_insisting(store, slices, count, timestamp, error);
+
+    (void)consistency;
+    if (status == STATUS_OK || !database_of(store)->is_full) {
+        return status;
+    }
+    for (size_t i = 0; i < count; i++) {
+        TRY(reserve_remove_in_steps(database_of(store), &slices[i], timestamp, error));
+        TRY(erase_insisting(store, &slices[i], 1, timestamp, error));
+    }
+    return STATUS_OK;
+}
+
+/* The rows of a relation that was handed over are its plain table's too, which stays. */
+static Status drop_with_room(Store *store, const Schema *relation, Error *error)
+{
+    Status status = sqlite_drop(store, relation, error);
+
+    for (int tries = 0; reserve_make_room(database_of(store), status, true, &tries);) {
+        if (!relation->handed_over) {
+            TRY(reserve_remove_in_steps(database_of(store), &(Slice){relation}, 0, error));
+        }
+        status = sqlite_drop(store, relation, error);
+    }
+    return status;
+}
+
 static const StoreOperations operations = {
     .close = sqlite_close,
     .has = sqlite_has,
     .create = sqlite_create,
-    .drop = sqlite_drop,
+    .drop = drop_with_room,
     .scan = sqlite_scan,
-    .write = sqlite_write,
+    .write = write_with_room,
     .amend = sqlite_amend,
-    .erase = sqlite_erase,
+    .erase = erase_with_room,
     .list_partitions = sqlite_list_partitions,
     .position = sqlite_position,
     .control_get = control_get,
@@ -108,7 +193,16 @@ Status sqlite_store_open(const char *path, bool create, Millis patience, Store *
 {
     Database *database = memory_new(1, sizeof *database);
 
-    if (database_init(database, path, create, patience, error) != STATUS_OK) {
+    Status status = database_init(database, path, create, patience, error);
+
+    /* Even to read, SQLite makes an index of its log. */
+    if (status != STATUS_OK && database->is_full) {
+        reserve_release(database);
+        database_destroy(database);
+        *database = (Database){0};
+        status = database_init(database, path, create, patience, error);
+    }
+    if (status != STATUS_OK) {
         sqlite_close(&database->store);
         return STATUS_FAILED;
     }
