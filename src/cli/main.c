@@ -1,5 +1,6 @@
 /* Picks the command, checks its arguments, runs it, and turns the outcome into an exit status. */
 #include "cli/command.h"
+#include "cli/interruption.h"
 #include "cli/terminal.h"
 
 #include <signal.h>
@@ -114,7 +115,10 @@ static Status dispatch(Invocation *invocation, Session *session, Error *error)
     }
     TRY(check_arguments(invocation->command, &session->arguments, error));
 
+    interruption_watch(&session->node);
     Status status = invocation->command->run(session, error);
+
+    interruption_end_watch();
     chronicle_end(session->store, &session->act, status == STATUS_OK);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "cli/server.h"
 
 #include "autopilot/pilot.h"
+#include "cli/interruption.h"
 #include "cli/moving.h"
 #include "custody/steward.h"
 #include "move/workshop.h"
@@ -211,6 +212,7 @@ Status server_run(Session *session, ServerSettings *settings, Error *error)
         return FAIL(error, "cannot wait for signals: %s", strerror(errno));
     }
     pthread_sigmask(SIG_BLOCK, &server.stop_signals, NULL);
+    interruption_end_watch();
 
     Status status = serve(&server, error);
     close(server.stop_descriptor);

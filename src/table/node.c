@@ -14,6 +14,7 @@ enum {
     HEARTBEATS_PER_LEASE = 4,
     LONGEST_HEARTBEAT_PERIOD = 15000,
     MOST_RUNS = 5,
+    ABANDON_POLL = 10,
     /* Allows for clocks that run at slightly different rates. */
     DRIFT_DIVISOR = 100,
 };
@@ -118,6 +119,28 @@ static Status keep_lease(void *argument, Error *error)
     return STATUS_OK;
 }
 
+/* If the entry stays, others wait out its lease, as they do for a node that was killed. */
+static void give_lease_back(Node *node)
+{
+    bool is_held = node->registered && clock_steady() < node->lease_end;
+    Error unused;
+
+    node->lease_end = 0;
+    if (is_held) {
+        node->entry.heartbeat = clock_write_time();
+        status_ignore(roster_remove(node->store, &node->entry, &unused));
+    }
+    node->registered = false;
+    metrics_set_lease_end(0);
+}
+
+static void stand_still_if_abandoned(const Node *node)
+{
+    while (node->is_abandoned) {
+        fiber_sleep(POLL_PERIOD);
+    }
+}
+
 void node_leave(Node *node)
 {
     Error unused;
@@ -127,16 +150,24 @@ void node_leave(Node *node)
     node->leaving = true;
     signal_wake(&node->keeper_wanted);
     status_ignore(task_await(&node->keeper, &unused));
-
-    /* If the entry stays, others wait out its lease, as they do for a node that was killed. */
-    if (node->registered && clock_steady() < node->lease_end) {
-        node->entry.heartbeat = clock_write_time();
-        status_ignore(roster_remove(node->store, &node->entry, &unused));
-    }
-    node->registered = false;
-    node->lease_end = 0;
-    metrics_set_lease_end(0);
+    stand_still_if_abandoned(node);
+    give_lease_back(node);
     node->leaving = false;
+}
+
+void node_abandon(Node *node)
+{
+    node->is_abandoned = true;
+    while (node->current_requests + node->older_requests > 0 || node->renewing) {
+        fiber_sleep(ABANDON_POLL);
+    }
+    node->renewing = true;
+
+    /* A leave that was under way has set the lease's end to 0, and has yet to finish. */
+    while (node->registered && node->leaving && node->lease_end == 0) {
+        fiber_sleep(ABANDON_POLL);
+    }
+    give_lease_back(node);
 }
 
 Status node_hold_lease(Node *node, Error *error)
@@ -193,6 +224,7 @@ Status node_run(Node *node, TaskFunction *function, void *argument, Error *error
     }
     for (int run = 0; run < MOST_RUNS; run++) {
         TRY(node_hold_lease(node, error));
+        stand_still_if_abandoned(node);
         uint64_t breaks = node->breaks;
         int64_t version = node_begin_request(node);
         Status status = function(argument, error);

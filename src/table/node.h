@@ -37,7 +37,8 @@ typedef struct Node {
 
     /* The rest is node.c's own. */
     RosterEntry entry; /* as last written */
-    bool registered;
+    _Atomic bool registered; /* a signal's handler may read it */
+    bool is_abandoned;
     Millis lease_end;
     Millis next_heartbeat;
     uint64_t breaks;
@@ -56,6 +57,12 @@ void node_init(Node *node, Store *store, NodeSettings settings);
 
 /* Gives the lease back. No request may be under way. A later one takes a lease again. */
 void node_leave(Node *node);
+
+/*
+ * For a process that is about to die, with other fibers still at work. Lets the requests under way
+ * end, and gives the lease back. Any later request or renewal waits for ever.
+ */
+void node_abandon(Node *node);
 
 /*
  * Runs a request under one unbroken lease. If the lease broke meanwhile, the result does not count
