@@ -30,6 +30,14 @@ Status cluster_drop(Store *store, const Schema *relation, Error *error);
 
 /* reads.c */
 Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
+
+/*
+ * Reads until a page has rows or is the last: ScyllaDB sends empty pages among tombstones. A page
+ * that Cassandra fails for its size is asked for smaller.
+ */
+Status cluster_read_some(Store *store, Query *query, Arena *arena, Reply *reply, Error *error);
+
+/* partitions.c */
 Status cluster_list_partitions(Store *store, const PartitionQuery *wanted, Arena *arena,
                                PartitionList *list, Error *error);
 const char *cluster_locate(Store *store, const Schema *relation, const Cell *partition,

@@ -1,8 +1,9 @@
-/* Scans of slices, and lists of partitions. */
+/* Scans of slices. */
+#include "cluster/narrowing.h"
 #include "cluster/restriction.h"
 #include "cql/token.h"
 
-enum { PARTITIONS_PER_LIST = 512, SHRINK_FACTOR = 8 };
+enum { SHRINK_FACTOR = 8 };
 
 static Query select_query(const Scan *scan, const Restriction *restriction, size_t limit,
                           Arena *arena)
@@ -46,16 +47,13 @@ static Query select_query(const Scan *scan, const Restriction *restriction, size
     return query;
 }
 
-/*
- * Reads until a page has rows or is the last: ScyllaDB sends empty pages among tombstones, and
- * Cassandra fails a read that passes too many of them, which a smaller page may avoid.
- */
-static Status read_some(Store *store, Query *query, Arena *arena, Reply *reply, Error *error)
+Status cluster_read_some(Store *store, Query *query, Arena *arena, Reply *reply, Error *error)
 {
     for (;;) {
         Status status = client_run(cluster_of(store)->client, query, arena, reply, error);
 
-        if (reply->error_code == SERVER_READ_FAILURE && query->page_size > 1) {
+        if (reply->error_code == SERVER_READ_FAILURE && query->page_size > 1 &&
+            !error_is_of_tombstones(error)) {
             query->page_size = (query->page_size + SHRINK_FACTOR - 1) / SHRINK_FACTOR;
             continue;
         }
@@ -66,7 +64,7 @@ static Status read_some(Store *store, Query *query, Arena *arena, Reply *reply, 
     }
 }
 
-Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error)
+static Status read_page(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error)
 {
     Restrictions restrictions = restrictions_of(&scan->slice, arena);
 
@@ -77,7 +75,7 @@ Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Er
         Query query = select_query(scan, &restrictions.items[index], wanted, arena);
         Reply reply;
 
-        TRY(read_some(store, &query, arena, &reply, error));
+        TRY(cluster_read_some(store, &query, arena, &reply, error));
         TRY(reply_check_width(&reply, scan_row_size(scan), error));
         for (size_t row = 0; row < MIN_OF(reply.row_count, wanted); row++) {
             ARENA_PUSH(arena, page->rows, page->count, reply_row(&reply, row));
@@ -87,56 +85,45 @@ Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Er
     return STATUS_OK;
 }
 
-/* Keys that share a token are in the order of their bytes. */
-void cluster_position(const Schema *relation, const Cell *partition, Buffer *out)
-{
-    token_add_position(token_of_partition(partition, relation->partition_count), out);
-    partition_key_join(partition, relation->partition_count, out);
-}
+typedef struct Gathering {
+    Store *store;
+    const Scan *scan;
+    Arena *arena;
+    Arena scratch; /* of one piece */
+    Page *page;
+} Gathering;
 
-const char *cluster_locate(Store *store, const Schema *relation, const Cell *partition,
-                           Arena *arena)
+static Status add_piece(void *context, KeyRange range, bool *has_enough, Error *error)
 {
-    int64_t token = token_of_partition(partition, relation->partition_count);
-    const Host *host = topology_host(client_topology(cluster_of(store)->client), token, 0);
+    Gathering *gathering = context;
+    Page *page = gathering->page;
+    Scan scan = *gathering->scan;
+    Page piece;
 
-    return arena_printf(arena, "%s", address_text(&host->address).text);
-}
+    scan.slice.range = range;
+    scan.limit -= page->count;
+    arena_rewind(&gathering->scratch);
+    TRY(read_page(gathering->store, &scan, &gathering->scratch, &piece, error));
+    for (size_t i = 0; i < piece.count; i++) {
+        Row row = cells_copy(gathering->arena, piece.rows[i], scan_row_size(&scan));
 
-static void add_token_bound(Statement *statement, const Schema *relation, const char *comparison,
-                            Bytes position)
-{
-    if (position.size > 0) {
-        statement_add(statement, statement->value_count == 0 ? " WHERE token(" : " AND token(");
-        statement_add_columns(statement, relation->columns, relation->partition_count);
-        statement_bind(statement, comparison,
-                       cell_of_bigint(statement->arena, token_at_position(position)));
+        ARENA_PUSH(gathering->arena, page->rows, page->count, row);
     }
-}
-
-Status cluster_list_partitions(Store *store, const PartitionQuery *wanted, Arena *arena,
-                               PartitionList *list, Error *error)
-{
-    const Schema *relation = wanted->relation;
-    Statement statement = statement_begin(arena, "SELECT DISTINCT ");
-    Reply reply;
-
-    statement_add_columns(&statement, relation->columns, relation->partition_count);
-    statement_add(&statement, " FROM ");
-    statement_add_table(&statement, relation);
-    add_token_bound(&statement, relation, ") >= ?", wanted->from);
-    add_token_bound(&statement, relation, ") < ?", wanted->to);
-
-    Query query = statement_finish(&statement, wanted->consistency);
-    query.page_size = PARTITIONS_PER_LIST;
-    query.paging_state = wanted->resume;
-    query.token = token_at_position(wanted->from);
-    TRY(read_some(store, &query, arena, &reply, error));
-    TRY(reply_check_width(&reply, relation->partition_count, error));
-
-    *list = (PartitionList){.resume = reply.paging_state};
-    for (size_t i = 0; i < reply.row_count; i++) {
-        ARENA_PUSH(arena, list->keys, list->count, reply_row(&reply, i));
-    }
+    *has_enough = page->more = piece.more;
     return STATUS_OK;
+}
+
+Status cluster_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error)
+{
+    Status status = read_page(store, scan, arena, page, error);
+
+    if (status != STATUS_OK && error_is_of_tombstones(error)) {
+        Gathering gathering = {store, scan, arena, .page = page};
+
+        *page = (Page){0};
+        status = narrowing_read(scan->slice.relation, scan->slice.range, scan->reverse, add_piece,
+                                &gathering, error);
+        arena_destroy(&gathering.scratch);
+    }
+    return status;
 }

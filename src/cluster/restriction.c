@@ -104,16 +104,23 @@ static void render_edge(const Column *columns, size_t first, Edge edge, bool is_
     statement_add(statement, as_tuple ? ")" : "");
 }
 
-void restriction_render(const Slice *slice, const Restriction *restriction, Statement *statement)
+void restriction_render_rows(const Schema *relation, const Restriction *restriction,
+                             Statement *statement)
 {
-    const Schema *relation = slice->relation;
     const Column *clustering = schema_row_columns(relation);
     size_t first = restriction->equal_count;
     bool as_tuples = MAX_OF(restriction->start.count, restriction->end.count) > first + 1;
 
-    render_equalities(relation->columns, slice->partition, relation->partition_count, " WHERE ",
-                      statement);
     render_equalities(clustering, restriction->equal, first, " AND ", statement);
     render_edge(clustering, first, restriction->start, true, as_tuples, statement);
     render_edge(clustering, first, restriction->end, false, as_tuples, statement);
+}
+
+void restriction_render(const Slice *slice, const Restriction *restriction, Statement *statement)
+{
+    const Schema *relation = slice->relation;
+
+    render_equalities(relation->columns, slice->partition, relation->partition_count, " WHERE ",
+                      statement);
+    restriction_render_rows(relation, restriction, statement);
 }

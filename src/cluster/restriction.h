@@ -31,4 +31,8 @@ Restrictions restrictions_of(const Slice *slice, Arena *arena);
 /* Appends " WHERE ..." for the slice's partition and one of its restrictions. */
 void restriction_render(const Slice *slice, const Restriction *restriction, Statement *statement);
 
+/* Appends only the conditions on the clustering key, each after AND. */
+void restriction_render_rows(const Schema *relation, const Restriction *restriction,
+                             Statement *statement);
+
 #endif
