@@ -64,7 +64,7 @@ def run() -> None:
             fill_origin(data.MILLION)
             copy_with_dsbulk(usages)
             usages["pail migrate"].append(migrate(data.MILLION))
-            pail("drop", "bench.origin")
+            pail("drop", "bench.origin", "--drop-origin")
         fill_origin(10 * data.MILLION)
         large = migrate(10 * data.MILLION)
 

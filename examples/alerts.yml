@@ -26,6 +26,11 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "Requests fail."}
 
+      - alert: PailLacksRight
+        expr: increase(pail_denials_total[10m]) > 0
+        labels: {severity: critical}
+        annotations: {summary: "pail's own role lacks a grant. The server's log names it."}
+
       - alert: PailSlow
         expr: >
           histogram_quantile(0.99,

@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "cluster/cluster_store.h"
+#include "cluster/inquiry.h"
 #include "runtime/shown.h"
 
 static void add_grant(const char *right, const char *keyspace, const char *table, const char *role,
@@ -18,6 +19,23 @@ static void add_use(const char *keyspace, const char *table, const char *role, B
 {
     add_grant("SELECT", keyspace, table, role, text);
     add_grant("MODIFY", keyspace, table, role, text);
+}
+
+/* Whoever writes a table writes its views. */
+static void add_views(Session *session, const Schema *origin, const char *role, Buffer *text)
+{
+    const char **views;
+    size_t count;
+    Error error;
+
+    if (inquiry_name_views_of(session->store, origin, &session->arena, &views, &count, &error) !=
+        STATUS_OK) {
+        buffer_add_string(text, "-- and MODIFY on each of its views, which could not be listed\n");
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        add_grant("MODIFY", origin->keyspace, views[i], role, text);
+    }
 }
 
 void preview_print_tables(Session *session, const Definition *definition)
@@ -46,6 +64,7 @@ void preview_print_tables(Session *session, const Definition *definition)
     add_grant("CREATE", control, NULL, address.user, &text);
     add_use(control, NULL, address.user, &text);
     add_use(keyspace, definition->schema.name, address.user, &text);
+    add_views(session, &definition->schema, address.user, &text);
 
     buffer_add_string(
         &text, "\n-- A role that did not itself adopt the table needs these too. They can be\n"

@@ -7,6 +7,7 @@
 #include "move/migration.h"
 #include "move/outlook.h"
 #include "runtime/shown.h"
+#include "table/catalog.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -35,6 +36,18 @@ static Status print_move(Session *session, const Move *move, Roster roster, Erro
         printf("    waiting: %s\n", show_printable(bytes_of_string(outlook.waiting), arena));
     }
     return STATUS_OK;
+}
+
+/* Under this command's role, which is the servers' too unless they were given another. */
+static void print_obstacle(Session *session, const Definition *table)
+{
+    Error obstacle;
+
+    if (table->state == TABLE_READY &&
+        catalog_check_use(session->store, table, &obstacle) != STATUS_OK) {
+        printf("  it cannot be served in full: %s\n",
+               show_printable(bytes_of_string(obstacle.message), &session->arena));
+    }
 }
 
 static void print_case(const Case *shown, const char *when, Arena *arena)
@@ -116,6 +129,7 @@ static Status run_status(Session *session, Error *error)
         printf("%s is %s%s\n%s", definition_name(&table->schema, arena),
                definition_state_name(table->state), table->adopted ? ", adopted" : "",
                objections != NULL ? objections : "");
+        print_obstacle(session, table);
         for (size_t j = 0; j < moves.count; j++) {
             const Move *move = &moves.items[j];
 

@@ -163,26 +163,38 @@ const Command set_command = {
     .run = run_set,
 };
 
+static Status read_fate(const Session *session, OriginFate *fate, Error *error)
+{
+    bool keeps = session_option(session, OPTION_KEEP_ORIGIN) != NULL;
+    bool drops = session_option(session, OPTION_DROP_ORIGIN) != NULL;
+
+    *fate = drops ? ORIGIN_DROPPED : ORIGIN_UNSAID;
+    *fate = keeps ? ORIGIN_KEPT : *fate;
+    return keeps && drops ? MISUSE(error, "give --keep-origin or --drop-origin, not both")
+                          : STATUS_OK;
+}
+
 static Status run_drop(Session *session, Error *error)
 {
-    bool keep_origin = session_option(session, OPTION_KEEP_ORIGIN) != NULL;
+    OriginFate fate;
     TableName name;
+    bool drops_origin;
 
+    TRY(read_fate(session, &fate, error));
     TRY(session_connect(session, false, error));
     TRY(session_find_table(session, session_operand(session, 0), &name, error));
+    TRY(catalog_check_drop(session->store, name.full_name, fate, &drops_origin, error));
 
-    bool origin_stays = keep_origin && session_is_on_cluster(session);
+    bool origin_stays = fate == ORIGIN_KEPT && session_is_on_cluster(session);
+    const char *rows = origin_stays ? "every row of it that is not in the origin"
+                                    : "all of its rows, archived ones too";
 
-    if (name.found) {
-        const char *rows = origin_stays ? "every row of it that is not in the origin"
-                                        : "all of its rows, archived ones too";
-
-        TRY(terminal_confirm(&session->arguments,
-                             arena_printf(&session->arena, "drop %s and %s", name.full_name, rows),
-                             error));
-    }
+    TRY(terminal_confirm(&session->arguments,
+                         arena_printf(&session->arena, "drop %s%s and %s", name.full_name,
+                                      drops_origin ? ", its origin" : "", rows),
+                         error));
     TRY(session_begin_act(session, error));
-    TRY(catalog_drop(&session->node, name.full_name, keep_origin, error));
+    TRY(catalog_drop(&session->node, name.full_name, fate, error));
     FAULT_POINT("drop.before_moves", error);
 
     /* A worker may be changing one of its moves just now: the next pail work clears that away. */
@@ -196,15 +208,16 @@ static Status run_drop(Session *session, Error *error)
 
 const Command drop_command = {
     .name = "drop",
-    .synopsis = "TABLE",
+    .synopsis = "TABLE [--keep-origin | --drop-origin]",
     .summary = "remove a table and all of its rows",
-    .description = "Removes a table with its rows, references and widths, and on a cluster its\n"
-                   "origin too, unless you keep that. A table that it was released into stays.\n"
-                   "It asks first.",
+    .description =
+        "Removes a table with its rows, references and widths, and on a cluster an origin that\n"
+        "pail made. Of an adopted table's origin you must say whether it stays. A table that it\n"
+        "was released into stays. It checks and asks first, and if it stops it can be run again.",
     .examples = "  pail drop events\n"
-                "  pail drop app.events --db cql://127.0.0.1 --yes",
+                "  pail drop app.events --db cql://127.0.0.1 --keep-origin --yes",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = WITH(KEEP_ORIGIN) | WITH(YES),
+    .options = WITH(KEEP_ORIGIN) | WITH(DROP_ORIGIN) | WITH(YES),
     .run = run_drop,
 };

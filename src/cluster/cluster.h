@@ -11,6 +11,7 @@ enum { BATCH_ROWS = 200, BATCH_BYTES = 128 * KIB };
 typedef struct Cluster {
     Store store;
     Client *client;
+    const char *role; /* NULL without a login */
     bool has_control_table; /* once it is known to exist */
 } Cluster;
 
@@ -49,6 +50,10 @@ Status cluster_describe(Store *store, const char *keyspace, const char *name, Ar
                         Schema *schema, Error *error);
 Status cluster_survey(Store *store, const Schema *relation, Arena *arena,
                       Surroundings *surroundings, Error *error);
+
+/* rights.c */
+Status cluster_check_use(Store *store, const Schema *relation, Error *error);
+Status cluster_check_drop(Store *store, const Schema *relation, Error *error);
 
 /* outliers.c */
 Outliers cluster_name_outliers(Store *store, const Schema *relation, Arena *arena);

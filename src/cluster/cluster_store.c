@@ -69,6 +69,8 @@ static const StoreOperations operations = {
     .trace = cluster_trace,
     .alter = cluster_alter,
     .truncate = cluster_truncate,
+    .check_use = cluster_check_use,
+    .check_drop = cluster_check_drop,
     .evaluate = cluster_evaluate,
     .apply = cluster_apply,
     .create = cluster_create,
@@ -93,6 +95,7 @@ Status cluster_store_open(const TopologySettings *settings, const char *control_
 
     Cluster *cluster = memory_new(1, sizeof *cluster);
     cluster->client = client;
+    cluster->role = settings->user;
     cluster->store =
         (Store){&operations, control_keyspace, PARALLEL_REQUESTS, .stamps_elements = true};
     *store = &cluster->store;

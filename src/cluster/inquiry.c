@@ -27,6 +27,33 @@ Status inquiry_list_views(Store *store, Arena *arena, ViewEntry **views, size_t 
     return STATUS_OK;
 }
 
+/* ScyllaDB keeps an index in a view, which goes with its table. */
+static bool backs_index(Store *store, const char *view)
+{
+    const char *suffix = strrchr(view, '_');
+
+    return client_is_to_scylla(cluster_of(store)->client) && suffix != NULL &&
+           strcmp(suffix, "_index") == 0;
+}
+
+Status inquiry_name_views_of(Store *store, const Schema *table, Arena *arena, const char ***names,
+                             size_t *count, Error *error)
+{
+    ViewEntry *views;
+    size_t view_count;
+
+    *names = NULL;
+    *count = 0;
+    TRY(inquiry_list_views(store, arena, &views, &view_count, error));
+    for (size_t i = 0; i < view_count; i++) {
+        if (strcmp(views[i].name.keyspace, table->keyspace) == 0 &&
+            strcmp(views[i].base, table->name) == 0 && !backs_index(store, views[i].name.name)) {
+            ARENA_PUSH(arena, *names, *count, views[i].name.name);
+        }
+    }
+    return STATUS_OK;
+}
+
 Status inquiry_list_functions(Store *store, Arena *arena, QualifiedName **functions, size_t *count,
                               Error *error)
 {
@@ -91,6 +118,25 @@ Status inquiry_read_key(Store *store, QualifiedName name, Arena *arena, Schema *
     return STATUS_OK;
 }
 
+Query inquiry_probe_of(const Schema *table, bool modifies, Arena *arena)
+{
+    Statement statement = statement_begin(arena, modifies ? "DELETE" : "SELECT ");
+
+    statement_add_columns(&statement, table->columns, !modifies);
+    statement_add(&statement, " FROM ");
+    statement_add_table(&statement, table);
+    for (size_t i = 0; i < table->partition_count; i++) {
+        statement_add(&statement, i == 0 ? " WHERE " : " AND ");
+        statement_add_columns(&statement, &table->columns[i], 1);
+        statement_add(&statement, " IN ()");
+    }
+
+    Query probe = statement_finish(&statement, CONSISTENCY_LOCAL_ONE);
+
+    probe.prepare = false;
+    return probe;
+}
+
 Status inquiry_make_probe(Store *store, QualifiedName name, bool modifies, Arena *arena,
                           Query *probe, Error *error)
 {
@@ -100,18 +146,7 @@ Status inquiry_make_probe(Store *store, QualifiedName name, bool modifies, Arena
     if (key.partition_count == 0) {
         return MISUSE(error, "table %s.%s does not exist", name.keyspace, name.name);
     }
-
-    Statement statement = statement_begin(arena, modifies ? "DELETE" : "SELECT ");
-    statement_add_columns(&statement, key.columns, !modifies);
-    statement_add(&statement, " FROM ");
-    statement_add_table(&statement, &key);
-    for (size_t i = 0; i < key.partition_count; i++) {
-        statement_add(&statement, i == 0 ? " WHERE " : " AND ");
-        statement_add_columns(&statement, &key.columns[i], 1);
-        statement_add(&statement, " IN ()");
-    }
-    *probe = statement_finish(&statement, CONSISTENCY_LOCAL_ONE);
-    probe->prepare = false;
+    *probe = inquiry_probe_of(&key, modifies, arena);
     return STATUS_OK;
 }
 

@@ -1,4 +1,4 @@
-/* What a proxy asks a cluster about the applications' own tables. All may yield. */
+/* What pail asks a cluster about the applications' own tables. All may yield. */
 #ifndef PAIL_CLUSTER_INQUIRY_H
 #define PAIL_CLUSTER_INQUIRY_H
 
@@ -14,6 +14,10 @@ typedef struct ViewEntry {
 Status inquiry_list_views(Store *store, Arena *arena, ViewEntry **views, size_t *count,
                           Error *error);
 
+/* The materialized views of one table, which are in its keyspace. */
+Status inquiry_name_views_of(Store *store, const Schema *table, Arena *arena, const char ***names,
+                             size_t *count, Error *error);
+
 /* Aggregates too. */
 Status inquiry_list_functions(Store *store, Arena *arena, QualifiedName **functions, size_t *count,
                               Error *error);
@@ -22,6 +26,7 @@ Status inquiry_list_functions(Store *store, Arena *arena, QualifiedName **functi
 Status inquiry_read_key(Store *store, QualifiedName name, Arena *arena, Schema *key, Error *error);
 
 /* A statement that needs the right to read the table, or to change it, and touches no row. */
+Query inquiry_probe_of(const Schema *table, bool modifies, Arena *arena);
 Status inquiry_make_probe(Store *store, QualifiedName name, bool modifies, Arena *arena,
                           Query *probe, Error *error);
 

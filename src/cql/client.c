@@ -1,5 +1,7 @@
 #include "cql/client.h"
 
+#include "runtime/log.h"
+#include "runtime/metrics.h"
 #include "runtime/random.h"
 
 #include <xxhash.h>
@@ -12,7 +14,10 @@ enum {
     AGREEMENT_POLL = 50,
     PREPARED_SLOTS = 4096,
     LONGEST_KEPT_TEXT = 8 * KIB,
+    DENIAL_LOG_PERIOD = 10000,
 };
+
+static const char denial_words[] = "pail's own role lacks a right";
 
 /* A statement's id is a hash of its text, so one id serves every node. */
 typedef struct Prepared {
@@ -25,6 +30,7 @@ struct Client {
     Millis patience;
     bool hurries;
     uint64_t setbacks;
+    Millis next_denial_log;
     Prepared prepared[PREPARED_SLOTS];
 };
 
@@ -205,6 +211,25 @@ static bool is_overload(ServerError code)
     return code == SERVER_OVERLOADED || code == SERVER_WRITE_TIMEOUT || code == SERVER_READ_TIMEOUT;
 }
 
+/* A proxy's client must not take it for its own. The database names only the role and the table. */
+static Status report_denial(const Attempt *attempt, Error *error)
+{
+    Client *client = attempt->client;
+
+    error_set(error, "%s: %.*s", denial_words, BYTES_ARGS(attempt->reply->error_message));
+    metrics_count(METRIC_DENIALS);
+    if (clock_steady() >= client->next_denial_log) {
+        client->next_denial_log = clock_after(DENIAL_LOG_PERIOD);
+        log_write(LEVEL_ERROR, "denial", error->message, NULL);
+    }
+    return error_give_code(error, SERVER_UNAUTHORIZED);
+}
+
+bool error_is_denial(const Error *error)
+{
+    return error_code(error) == SERVER_UNAUTHORIZED && strstr(error->message, denial_words) != NULL;
+}
+
 /* Goes on to the next host at once if one cannot be reached, and otherwise after a pause. */
 static Status run_with_retries(Attempt *attempt, Error *error)
 {
@@ -219,6 +244,9 @@ static Status run_with_retries(Attempt *attempt, Error *error)
         Status status = try_host(attempt, error);
         ServerError code = attempt->reply->error_code;
 
+        if (code == SERVER_UNAUTHORIZED) {
+            return report_denial(attempt, error);
+        }
         if (status == STATUS_OK || !is_worth_retrying(code) ||
             (attempt->query->goes_once && attempt->was_sent)) {
             return status;

@@ -30,6 +30,9 @@ uint64_t client_setbacks(const Client *client);
  */
 Status client_run(Client *client, const Query *query, Arena *arena, Reply *reply, Error *error);
 
+/* Whether a failure is that the database did not allow pail's own role something. */
+bool error_is_denial(const Error *error);
+
 /* Only prepares the text, and gives the server's description of it. */
 Status client_prepare(Client *client, Bytes text, Arena *arena, Reply *reply, Error *error);
 

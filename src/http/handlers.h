@@ -20,6 +20,9 @@ Handler operations_health, operations_readiness, operations_metrics, operations_
 /* tables.c */
 Handler tables_list, tables_create, tables_show, tables_change, tables_drop;
 
+/* Whether the path's table, which could not be opened, is half made or half dropped. */
+bool tables_is_unfinished(Call *call);
+
 /* events.c, and ingest.c */
 Handler events_list, events_latest, events_export, events_erase, ingest_events;
 

@@ -39,7 +39,7 @@ static const Endpoint endpoints[] = {
      SETTINGS "cql adopt time_unit time_epoch time_shift time_divisor acknowledge"},
     {"GET", TABLE, tables_show, ROLE_READ, REACH_TENANT, ""},
     {"PATCH", TABLE, tables_change, ROLE_ADMIN, REACH_TABLE, SETTINGS},
-    {"DELETE", TABLE, tables_drop, ROLE_ADMIN, REACH_TABLE, "keep_origin"},
+    {"DELETE", TABLE, tables_drop, ROLE_ADMIN, REACH_TABLE, "keep_origin drop_origin"},
 
     {"GET", TABLE "/tenants", layouts_tenants, ROLE_READ, REACH_TABLE, ""},
     {"GET", TABLE "/partitions", layouts_partitions, ROLE_READ, REACH_TABLE, "tenant"},
@@ -215,7 +215,7 @@ static Status add_captures(Call *call, const Captures *captures, Error *error)
 }
 
 /* A limited token is not told whether another table exists. */
-static Status open_table(Call *call, Error *error)
+static Status open_table(Call *call, const Endpoint *endpoint, Error *error)
 {
     const char *typed = parameter_text(&call->parameters, "table");
 
@@ -232,6 +232,11 @@ static Status open_table(Call *call, Error *error)
         return REFUSE(call, FORBIDDEN, error,
                       "the token is limited to the table whose full name is %s",
                       call->bearer.table);
+    }
+    if (call->status == HTTP_STATUS_NOT_FOUND && endpoint->handle == tables_drop &&
+        tables_is_unfinished(call)) {
+        call->status = 0;
+        return STATUS_OK;
     }
     return status;
 }
@@ -271,7 +276,7 @@ static Status handle(Call *call, const Endpoint *endpoint, const Captures *captu
         act = (Act){call->bearer.name, "http", describe_act(call)};
     }
     TRY(add_captures(call, captures, error));
-    TRY(open_table(call, error));
+    TRY(open_table(call, endpoint, error));
     if (act.what != NULL) {
         TRY(chronicle_begin(store, &act, error));
     }

@@ -202,15 +202,37 @@ Status tables_change(Call *call, Error *error)
     return tables_show(call, error);
 }
 
+bool tables_is_unfinished(Call *call)
+{
+    Definition definition;
+    Error unused;
+
+    return definition_read(call->clerk->store, parameter_text(&call->parameters, "table"),
+                           &call->arena, &definition, &unused) == STATUS_OK &&
+           definition.record_version != 0;
+}
+
 Status tables_drop(Call *call, Error *error)
 {
-    bool keep_origin = false;
+    const char *name =
+        call->table != NULL ? call->table->name : parameter_text(&call->parameters, "table");
+    bool keeps = false;
+    bool drops = false;
 
-    TRY(parameter_flag(&call->parameters, "keep_origin", &keep_origin, error));
-    TRY(catalog_drop(&call->clerk->node, call->table->name, keep_origin, error));
+    TRY(parameter_flag(&call->parameters, "keep_origin", &keeps, error));
+    TRY(parameter_flag(&call->parameters, "drop_origin", &drops, error));
+    if (keeps && drops) {
+        return MISUSE(error, "give keep_origin or drop_origin, not both");
+    }
+
+    OriginFate fate = drops ? ORIGIN_DROPPED : ORIGIN_UNSAID;
+
+    fate = keeps ? ORIGIN_KEPT : fate;
+    TRY(as_conflict(catalog_check_drop(call->clerk->store, name, fate, &drops, error), error));
+    TRY(catalog_drop(&call->clerk->node, name, fate, error));
 
     /* If this fails, the next worker clears the moves away. */
     status_ignore(start_forget_dropped(call->clerk->store, &call->arena, error));
-    call_set(call, "dropped", json_of_text(call->table->name));
+    call_set(call, "dropped", json_of_text(name));
     return STATUS_OK;
 }

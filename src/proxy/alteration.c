@@ -109,7 +109,7 @@ static Status follow(Exchange *exchange, const Recipe *recipe, Error *error)
     for (size_t i = 0; i < recipe->table_count; i++) {
         const char *name = definition_name(&recipe->tables[i]->listed.schema, arena);
 
-        TRY_IN(catalog_drop(&worker->node, name, true, error), error,
+        TRY_IN(catalog_drop(&worker->node, name, ORIGIN_KEPT, error), error,
                "%s is dropped, and pail drop --keep-origin removes what is left of it", name);
     }
     status_ignore(start_forget_dropped(worker->store, arena, error)); /* or the next worker does */
@@ -147,6 +147,20 @@ static Status check_holds(const Exchange *exchange, const Recipe *recipe, Error 
     return STATUS_OK;
 }
 
+/* Once the origin has gone, pail's own tables must go too. A keyspace takes them with it. */
+static Status check_drop(Exchange *exchange, const Recipe *recipe, Error *error)
+{
+    if (recipe->skim.verb != VERB_DROP_TABLE) {
+        return STATUS_OK;
+    }
+
+    const char *name = definition_name(&recipe->tables[0]->listed.schema, &exchange->arena);
+    bool drops_origin;
+    Status status = catalog_check_drop(exchange->worker->store, name, ORIGIN_KEPT, &drops_origin, error);
+
+    return status == STATUS_FAILED ? MISUSE(error, "pail refuses this: %s", error->message) : status;
+}
+
 static Status carry_out(Exchange *exchange, const Recipe *recipe, Act *act, Error *error)
 {
     Reply reply;
@@ -160,6 +174,7 @@ static Status carry_out(Exchange *exchange, const Recipe *recipe, Act *act, Erro
         return STATUS_OK;
     }
     TRY(check_holds(exchange, recipe, error));
+    TRY(check_drop(exchange, recipe, error));
     TRY(relay_send(exchange, &reply, error));
 
     /* Any other reply, as to a DROP IF EXISTS of nothing, is no proof of the right to do it. */

@@ -3,6 +3,7 @@
 #include "proxy/alteration.h"
 #include "proxy/preparation.h"
 #include "proxy/reads.h"
+#include "proxy/recipe.h"
 #include "proxy/refusal.h"
 #include "proxy/relay.h"
 #include "proxy/system_tables.h"
@@ -57,6 +58,40 @@ static Status get_ready(Exchange *exchange, bool *is_answered, Error *error)
     return status == STATUS_CONFLICT ? FAIL(error, "the table keeps changing: try again") : status;
 }
 
+/* The origin can answer in pail's place only while it has every row, and not by a reference. */
+static const char *find_denial(Exchange *exchange, const Recipe *recipe)
+{
+    bool can_relay = recipe->kind == RECIPE_WRITE ||
+                     (recipe->kind == RECIPE_SELECT && recipe->select.where.reference == NULL &&
+                      !cell_has_value(exchange->request.paging_state));
+
+    for (size_t i = 0; can_relay && i < recipe->table_count; i++) {
+        const Definition *definition = &recipe->tables[i]->table->definition;
+        const char *denial = definition->adopted && !definition->has_left_origin
+                                 ? managed_find_denial(recipe->tables[i], exchange->atlas->epoch)
+                                 : NULL;
+
+        if (denial != NULL) {
+            return arena_string(&exchange->arena, bytes_of_string(denial));
+        }
+    }
+    return NULL;
+}
+
+/* pail takes over no statement that its own role could not run. */
+static Status relay_if_denied(Exchange *exchange, bool *is_answered, Error *error)
+{
+    for (size_t i = 0; i < exchange->part_count; i++) {
+        const Recipe *recipe = exchange->parts[i].recipe;
+        const char *denial = find_denial(exchange, recipe);
+
+        if (denial != NULL) {
+            return refusal_try_relaying(exchange, recipe, denial, is_answered, error);
+        }
+    }
+    return STATUS_OK;
+}
+
 static Status answer_batch(Exchange *exchange, Error *error)
 {
     bool is_relayed = true;
@@ -100,6 +135,7 @@ Status dispatch_request(Exchange *exchange, Error *error)
 
     TRY(request_parse(&exchange->frame, &exchange->arena, &exchange->request, error));
     TRY(get_ready(exchange, &is_answered, error));
+    TRY(is_answered ? STATUS_OK : relay_if_denied(exchange, &is_answered, error));
     if (is_answered) {
         return STATUS_OK;
     }

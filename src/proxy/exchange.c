@@ -55,6 +55,22 @@ void exchange_start_over(Exchange *exchange)
     exchange->part_count = 0;
 }
 
+static void note_failure(const Exchange *exchange, Status status, const Error *error)
+{
+    bool is_denial = error_is_denial(error);
+
+    if (is_denial || (status != STATUS_MISUSE && !server_blames_request(error_code(error)))) {
+        metrics_count(METRIC_CQL_FAILURES);
+    }
+    for (size_t i = 0; is_denial && i < exchange->part_count; i++) {
+        const Recipe *recipe = exchange->parts[i].recipe;
+
+        for (size_t j = 0; recipe != NULL && j < recipe->table_count; j++) {
+            recipe->tables[j]->has_rights = false;
+        }
+    }
+}
+
 static void run(void *argument)
 {
     Exchange *exchange = argument;
@@ -63,11 +79,8 @@ static void run(void *argument)
     Status status = dispatch_request(exchange, &error);
 
     metrics_observe(HISTOGRAM_CQL_MICROS, clock_wall_micros() - began);
-    if (status != STATUS_OK && status != STATUS_MISUSE &&
-        !server_blames_request(error_code(&error))) {
-        metrics_count(METRIC_CQL_FAILURES);
-    }
     if (status != STATUS_OK) {
+        note_failure(exchange, status, &error);
         caller_answer_failure(exchange->caller, exchange->frame.stream, status, &error);
     }
     exchange_start_over(exchange);

@@ -1,5 +1,7 @@
 #include "proxy/managed.h"
 
+#include "cql/client.h"
+#include "table/catalog.h"
 #include "table/origin.h"
 
 #include <xxhash.h>
@@ -94,6 +96,37 @@ Status managed_get_ready(Managed *managed, uint64_t epoch, Error *error)
         return STATUS_MISUSE;
     }
     return STATUS_OK;
+}
+
+static bool needs_proof(const Managed *managed, uint64_t epoch)
+{
+    bool was_denied = error_is_denial(&managed->denial);
+
+    return managed->proved_epoch < epoch ||
+           (!managed->has_rights &&
+            (!was_denied || clock_steady() - managed->proved_at > RETRY_PERIOD));
+}
+
+/* Any other failure is left for the statement to meet. */
+const char *managed_find_denial(Managed *managed, uint64_t epoch)
+{
+    while (managed->is_proving && needs_proof(managed, epoch)) {
+        signal_await(&managed->proved, MILLIS_FOREVER); /* the store's calls have deadlines */
+    }
+    if (needs_proof(managed, epoch)) {
+        Error error;
+
+        managed->is_proving = true;
+        managed->has_rights =
+            catalog_check_use(managed->node->store, &managed->table->definition, &error) == STATUS_OK ||
+            !error_is_denial(&error);
+        managed->denial = managed->has_rights ? (Error){0} : error;
+        managed->proved_epoch = epoch;
+        managed->proved_at = clock_steady();
+        managed->is_proving = false;
+        signal_wake(&managed->proved);
+    }
+    return managed->has_rights ? NULL : managed->denial.message;
 }
 
 Status managed_ask_if_rehearsing(Managed *managed, bool *is_rehearsing, Error *error)

@@ -24,6 +24,14 @@ typedef struct Managed {
     bool is_following;
     Signal followed;
 
+    /* How the last proof of pail's own rights went. A denial takes it back. */
+    bool has_rights;
+    Error denial;
+    uint64_t proved_epoch;
+    Millis proved_at;
+    bool is_proving;
+    Signal proved;
+
     int64_t rehearsal_version;
     bool is_rehearsing;
     uint64_t objections[REMEMBERED_OBJECTIONS]; /* hashes of those that are on record */
@@ -41,6 +49,12 @@ bool managed_is_current(const Managed *managed, const Definition *definition);
  * rest may yield.
  */
 Status managed_get_ready(Managed *managed, uint64_t epoch, Error *error);
+
+/*
+ * For a table that is ready: why pail's role may not use it, until the next yield; or NULL. That is
+ * tried once in each epoch of the schema, and every few seconds while it may not.
+ */
+const char *managed_find_denial(Managed *managed, uint64_t epoch);
 
 /* Inside a request. */
 Status managed_ask_if_rehearsing(Managed *managed, bool *is_rehearsing, Error *error);

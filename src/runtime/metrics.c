@@ -33,6 +33,8 @@ static const struct {
                              "CQL requests that pail failed, but for invalid ones."},
     [METRIC_HTTP_FAILURES] = {"pail_http_failures_total",
                               "HTTP requests that got a 5xx, or whose stream broke."},
+    [METRIC_DENIALS] = {"pail_denials_total",
+                        "Statements that the database did not allow pail's own role."},
 };
 
 /* Neighbours of one name differ by their labels, and only the first has the help. */

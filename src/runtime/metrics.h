@@ -11,6 +11,7 @@ typedef enum Metric {
     METRIC_LEASE_BREAKS,
     METRIC_CQL_FAILURES,
     METRIC_HTTP_FAILURES,
+    METRIC_DENIALS,
     METRIC_COUNT,
 } Metric;
 

@@ -1,6 +1,8 @@
 /*
  * A table's record is written before its relations are made and removed after they are dropped, so
- * whatever a killed process leaves behind has a record that names it.
+ * whatever a killed process leaves behind has a record that names it. One process at a time makes a
+ * table, since two nodes that are told to make the same one give it two ids. It writes the record
+ * before each step, and another takes over only when that has stood still.
  */
 #include "table/catalog.h"
 
@@ -13,8 +15,11 @@
 #include "table/notes.h"
 #include "table/notice.h"
 #include "table/origin.h"
+#include "table/places.h"
 #include "table/registry.h"
 #include "table/retention.h"
+
+enum { CREATION_POLL = 100, LONGEST_CREATION_STEP = 5000, MOST_CLAIMS = 10 };
 
 Status catalog_find(Store *store, const char *keyspace, const char *name, Arena *arena,
                     const char **full_name, bool *found, Error *error)
@@ -70,10 +75,32 @@ Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_
     return STATUS_OK;
 }
 
-static Status drop_everything(Store *store, const Definition *definition, bool keep_origin,
-                              Arena *arena, Error *error)
+typedef Status RelationAction(Store *store, const Schema *relation, Error *error);
+
+/* The rights to a table go with it, and DROP TABLE IF EXISTS needs them all the same. */
+static Status act_if_there(Store *store, RelationAction *act, const Schema *relation, Error *error)
+{
+    bool exists = true;
+
+    if (store_is_cluster(store)) {
+        TRY(store->operations->has(store, relation, &exists, error));
+    }
+    return exists ? act(store, relation, error) : STATUS_OK;
+}
+
+static Status drop_relations(Store *store, const Definition *definition, Arena *arena, Error *error)
 {
     Relations relations = relations_of(definition, arena);
+
+    TRY(act_if_there(store, store->operations->drop, &relations.data, error));
+    FAULT_POINT("drop.half_done", error);
+    TRY(act_if_there(store, store->operations->drop, &relations.directory, error));
+    return act_if_there(store, store->operations->drop, &relations.references, error);
+}
+
+static Status drop_everything(Store *store, const Definition *definition, bool drops_origin,
+                              Arena *arena, Error *error)
+{
     Registration defaults;
 
     TRY(archives_remove_all(store, definition->id, arena, error));
@@ -84,13 +111,11 @@ static Status drop_everything(Store *store, const Definition *definition, bool k
 
         TRY(store->operations->drop(store, &plain, error));
     }
-    TRY(store->operations->drop(store, &relations.data, error));
-    FAULT_POINT("drop.half_done", error);
-    TRY(store->operations->drop(store, &relations.directory, error));
-    TRY(store->operations->drop(store, &relations.references, error));
-    if (store_is_cluster(store) && !keep_origin) {
-        TRY(store->operations->drop(store, &definition->schema, error));
+    TRY(drop_relations(store, definition, arena, error));
+    if (drops_origin) {
+        TRY(act_if_there(store, store->operations->drop, &definition->schema, error));
     }
+    FAULT_POINT("drop.before_record", error);
     TRY(registry_remove_all(store, definition->id, error));
     TRY(control_clear(store, definition_objections_scope(definition->id, arena), error));
     TRY(retention_forget(store, definition->id, error));
@@ -98,6 +123,15 @@ static Status drop_everything(Store *store, const Definition *definition, bool k
     TRY(notes_erase_table(store, definition->id, error));
     TRY(definition_remove(store, definition, error));
     return barrier_tell_proxies(store, arena, &(Roster){0}, error);
+}
+
+/* STATUS_CONFLICT if another process has taken over, or is dropping the table. */
+static Status create_relation(Store *store, Definition *definition, const Schema *relation,
+                              Error *error)
+{
+    TRY(definition_write(store, definition, error));
+    FAULT_POINT("create.before_relation", error);
+    return store->operations->create(store, relation, error);
 }
 
 static Status create_everything(Store *store, Definition *definition, Arena *arena, Error *error)
@@ -110,28 +144,52 @@ static Status create_everything(Store *store, Definition *definition, Arena *are
     if (store_is_cluster(store)) {
         TRY(origin_sight(store, &definition->schema, arena, &definition->origin, error));
     }
-    TRY(store->operations->create(store, &relations.data, error));
+    TRY(create_relation(store, definition, &relations.data, error));
     FAULT_POINT("create.half_done", error);
-    TRY(store->operations->create(store, &relations.directory, error));
+    TRY(create_relation(store, definition, &relations.directory, error));
     if (definition->reference != NULL) {
-        TRY(store->operations->create(store, &relations.references, error));
+        TRY(create_relation(store, definition, &relations.references, error));
     }
     return STATUS_OK;
 }
 
-/* Writes the record of a table being created, or takes over the one that an earlier try left. */
-static Status claim_name(Store *store, Definition *definition, Arena *arena, Error *error)
+/* Reads the record, once no living process is making the table. */
+static Status await_creator(Store *store, const char *name, Arena *arena, Definition *existing,
+                            Error *error)
+{
+    int64_t seen = 0;
+    Millis deadline = 0;
+
+    for (;; fiber_sleep(CREATION_POLL)) {
+        TRY(definition_read(store, name, arena, existing, error));
+        if (existing->record_version != seen) {
+            seen = existing->record_version;
+            deadline = clock_after(LONGEST_CREATION_STEP);
+        }
+        if (seen == 0 || existing->state != TABLE_CREATING || clock_steady() >= deadline) {
+            return STATUS_OK;
+        }
+    }
+}
+
+/*
+ * Writes the record of a table being created, or takes over the one that an earlier try left.
+ * `is_raced` is set if the failure may be that another process has just done so.
+ */
+static Status claim_name(Store *store, Definition *definition, Arena *arena, bool *is_raced, Error *error)
 {
     const char *name = definition_name(&definition->schema, arena);
     Definition existing;
     bool has_origin = false;
 
-    TRY(definition_read(store, name, arena, &existing, error));
+    TRY(await_creator(store, name, arena, &existing, error));
     if (existing.record_version == 0) {
         if (store_is_cluster(store) && !definition->adopted) {
             TRY(store->operations->has(store, &definition->schema, &has_origin, error));
         }
         if (has_origin) {
+            TRY(definition_read(store, name, arena, &existing, error));
+            *is_raced = existing.record_version != 0;
             return FAIL(error,
                         "the cluster already has a table %s, which pail does not manage: "
                         "pail adopt takes it over",
@@ -152,37 +210,99 @@ static Status claim_name(Store *store, Definition *definition, Arena *arena, Err
     }
     definition->state = TABLE_CREATING;
     definition->record_version = existing.record_version;
-    return definition_write(store, definition, error);
+
+    Status status = definition_write(store, definition, error);
+
+    *is_raced = status == STATUS_CONFLICT;
+    return status;
 }
 
-static Status create(Store *store, Definition *definition, Arena *arena, Error *error)
+/* A drop may have passed while this process made a relation, which no record names now. */
+static Status give_way(Store *store, const Definition *definition, Arena *arena, Error *error)
+{
+    const char *name = definition_name(&definition->schema, arena);
+    Definition current;
+
+    TRY(definition_read(store, name, arena, &current, error));
+    if (current.record_version != 0 && current.state != TABLE_DROPPING &&
+        strcmp(current.id, definition->id) == 0) {
+        return STATUS_OK;
+    }
+    TRY(drop_relations(store, definition, arena, error));
+    return FAIL(error, "%s was dropped while it was being made", name);
+}
+
+static Status try_creating(Store *store, Definition definition, Arena *arena, bool *is_raced, Error *error)
 {
     Error unused;
 
-    TRY(definition_check(definition, error));
-    TRY(claim_name(store, definition, arena, error));
+    TRY(claim_name(store, &definition, arena, is_raced, error));
 
-    if (create_everything(store, definition, arena, error) == STATUS_OK) {
-        definition->state = TABLE_READY;
-        definition->references_filled = definition->reference != NULL;
-        TRY(definition_write(store, definition, error));
+    Status status = create_everything(store, &definition, arena, error);
+
+    /* The database may have refused something. If clearing up fails too, pail drop can finish it. */
+    definition.state = status == STATUS_OK ? TABLE_READY : TABLE_DROPPING;
+    definition.references_filled = definition.reference != NULL;
+
+    Status written = definition_write(store, &definition, status == STATUS_OK ? error : &unused);
+
+    if (written == STATUS_CONFLICT) {
+        TRY(give_way(store, &definition, arena, error));
+        *is_raced = true;
+        return FAIL(error, "other processes keep taking over the making of the table: try again");
+    }
+    if (status == STATUS_OK) {
+        TRY(written);
         return barrier_tell_proxies(store, arena, &(Roster){0}, error);
     }
-
-    /* The database refused something. If clearing up fails too, pail drop can finish it. */
-    definition->state = TABLE_DROPPING;
-    if (definition_write(store, definition, &unused) == STATUS_OK) {
-        status_ignore(drop_everything(store, definition, definition->adopted, arena, &unused));
+    if (written == STATUS_OK) {
+        status_ignore(drop_everything(store, &definition,
+                                      store_is_cluster(store) && !definition.adopted, arena, &unused));
     }
     return STATUS_FAILED;
 }
 
+static Status create(Store *store, const Definition *definition, Arena *arena, Error *error)
+{
+    TRY(definition_check(definition, error));
+    if (definition->adopted) {
+        TRY_IN(store->operations->check_use(store, &definition->schema, error), error,
+               "cannot adopt it (pail adopt --dry-run prints the grants)");
+    }
+    for (int claims = 1;; claims++) {
+        bool is_raced = false;
+        Status status = try_creating(store, *definition, arena, &is_raced, error);
+
+        if (!is_raced || claims == MOST_CLAIMS) {
+            return status;
+        }
+    }
+}
+
 Status catalog_create(Store *store, const Definition *definition, Error *error)
 {
-    Definition created = *definition;
     Arena arena = {0};
-    Status status = create(store, &created, &arena, error);
+    Status status = create(store, definition, &arena, error);
 
+    arena_destroy(&arena);
+    return status;
+}
+
+Status catalog_check_use(Store *store, const Definition *definition, Error *error)
+{
+    Arena arena = {0};
+    Relations relations = relations_of(definition, &arena);
+    const Schema *used[] = {
+        definition->adopted ? &definition->schema : NULL,
+        &relations.data,
+        &relations.directory,
+        definition->reference != NULL ? &relations.references : NULL,
+    };
+    Status status = STATUS_OK;
+
+    for (size_t i = 0; store_is_cluster(store) && status == STATUS_OK && i < COUNT_OF(used); i++) {
+        status = used[i] != NULL ? store->operations->check_use(store, used[i], error) : STATUS_OK;
+    }
     arena_destroy(&arena);
     return status;
 }
@@ -194,7 +314,6 @@ static Status begin_dropping(Store *store, Definition *definition, Error *error)
     TableState before = definition->state;
     Error later;
 
-    TRY(holds_refuse_if_any(store, definition->id, "a drop", error));
     definition->state = TABLE_DROPPING;
     TRY(definition_write(store, definition, error));
 
@@ -207,25 +326,89 @@ static Status begin_dropping(Store *store, Definition *definition, Error *error)
     return status;
 }
 
-static Status drop(Node *node, const char *name, bool keep_origin, Arena *arena, Error *error)
+static Status judge_origin(Store *store, const Definition *definition, OriginFate fate,
+                           Arena *arena, bool *drops_origin, Error *error)
 {
-    Definition definition;
+    const char *name = definition_name(&definition->schema, arena);
+    Lineage lineage;
 
-    TRY(definition_read(node->store, name, arena, &definition, error));
-    if (definition.record_version == 0) {
+    TRY(store->operations->trace(store, &definition->schema, arena, &lineage, error));
+    if (lineage.id == NULL) {
+        return STATUS_OK;
+    }
+    if (definition->origin.id != NULL && strcmp(lineage.id, definition->origin.id) != 0) {
+        return MISUSE(error,
+                      "the cluster's table %s is not the one that pail knew: give --keep-origin, "
+                      "and drop that one yourself if you mean to",
+                      name);
+    }
+    if (definition->adopted && fate == ORIGIN_UNSAID) {
+        return MISUSE(error,
+                      "pail did not make %s: give --keep-origin to leave that table in the "
+                      "cluster, or --drop-origin to drop it too",
+                      name);
+    }
+    *drops_origin = true;
+    TRY_IN(store->operations->check_drop(store, &definition->schema, error), error,
+           "cannot drop the origin (--keep-origin leaves it)");
+    return STATUS_OK;
+}
+
+static Status check_drop(Store *store, const char *name, OriginFate fate, Arena *arena,
+                         Definition *definition, bool *drops_origin, Error *error)
+{
+    *drops_origin = false;
+    TRY(definition_read(store, name, arena, definition, error));
+    if (definition->record_version == 0) {
         return FAIL(error, "there is no table %s: pail tables lists them", name);
     }
+    if (definition->state != TABLE_DROPPING) {
+        TRY(holds_refuse_if_any(store, definition->id, "a drop", error));
+    }
+    TRY(places_check(store, definition->id, arena, error));
+    if (!store_is_cluster(store)) {
+        return STATUS_OK;
+    }
+    if (fate != ORIGIN_KEPT) {
+        TRY(judge_origin(store, definition, fate, arena, drops_origin, error));
+    }
+
+    Relations relations = relations_of(definition, arena);
+
+    TRY(act_if_there(store, store->operations->check_drop, &relations.data, error));
+    TRY(act_if_there(store, store->operations->check_drop, &relations.directory, error));
+    return act_if_there(store, store->operations->check_drop, &relations.references, error);
+}
+
+Status catalog_check_drop(Store *store, const char *name, OriginFate fate, bool *drops_origin,
+                          Error *error)
+{
+    Arena arena = {0};
+    Status status = check_drop(store, name, fate, &arena, &(Definition){0}, drops_origin, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status drop(Node *node, const char *name, OriginFate fate, Arena *arena, Error *error)
+{
+    Definition definition;
+    bool drops_origin;
+
+    TRY(check_drop(node->store, name, fate, arena, &definition, &drops_origin, error));
     if (definition.state != TABLE_DROPPING) {
         TRY(begin_dropping(node->store, &definition, error));
     }
     TRY(barrier_pass(node, (News){0}, error));
-    return drop_everything(node->store, &definition, keep_origin, arena, error);
+    TRY_IN(drop_everything(node->store, &definition, drops_origin, arena, error), error,
+           "%s is half dropped, and pail drop finishes that", name);
+    return STATUS_OK;
 }
 
-Status catalog_drop(Node *node, const char *name, bool keep_origin, Error *error)
+Status catalog_drop(Node *node, const char *name, OriginFate fate, Error *error)
 {
     Arena arena = {0};
-    Status status = drop(node, name, keep_origin, &arena, error);
+    Status status = drop(node, name, fate, &arena, error);
 
     arena_destroy(&arena);
     return status;

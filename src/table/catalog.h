@@ -19,12 +19,22 @@ Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_
                        Error *error);
 
 /*
- * Makes the table, and on a cluster its origin, unless that is being adopted. STATUS_CONFLICT if
- * pail has one of that name.
+ * Makes the table, and on a cluster its origin, unless that is being adopted. It waits for another
+ * process that is making one of that name. STATUS_CONFLICT if pail has one.
  */
 Status catalog_create(Store *store, const Definition *definition, Error *error);
 
-/* A plain table that it was released into always stays. */
-Status catalog_drop(Node *node, const char *name, bool keep_origin, Error *error);
+/* Fails unless pail's role may read and write all that holds the table's rows. */
+Status catalog_check_use(Store *store, const Definition *definition, Error *error);
+
+/* What the user has said of the origin. Unless they say so, a drop takes only one that pail made. */
+typedef enum OriginFate { ORIGIN_UNSAID, ORIGIN_KEPT, ORIGIN_DROPPED } OriginFate;
+
+/* Changes nothing, and fails for whatever can be known to stop a drop. */
+Status catalog_check_drop(Store *store, const char *name, OriginFate fate, bool *drops_origin,
+                          Error *error);
+
+/* Checks first. A plain table that it was released into always stays. */
+Status catalog_drop(Node *node, const char *name, OriginFate fate, Error *error);
 
 #endif
