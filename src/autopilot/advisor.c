@@ -30,7 +30,7 @@ typedef struct Advisor {
 
     Pace pace;
     Millis page_began;
-    Millis deadline;
+    Millis time_spent; /* on small tenants; listing them can take long among tombstones */
     bool is_late;
     uint64_t allowance_spent;
 } Advisor;
@@ -116,7 +116,8 @@ static Status sample_one(Advisor *advisor, const Cell *tenant, Error *error)
 
     if (rows > SMALL_TENANT) {
         advisor->allowance_spent += rows;
-        advisor->deadline += clock_steady() - began;
+    } else {
+        advisor->time_spent += clock_steady() - began;
     }
     fiber_share();
     return end_tenant(advisor, error);
@@ -130,7 +131,7 @@ static Status sample_next(void *context, const Cell *tenant, Error *error)
     if (!leads_have(&advisor->leads, registry_key(advisor->table, tenant, arena))) {
         TRY(sample_one(advisor, tenant, error));
     }
-    advisor->is_late = clock_steady() > advisor->deadline;
+    advisor->is_late = advisor->time_spent > SAMPLING_TIME;
     if (advisor->is_late && store_is_cluster(advisor->table->store)) {
         advisor->advice->coverage = tenant_share_before(advisor->table, tenant, arena);
     }
@@ -153,7 +154,7 @@ static Status sample_all(Advisor *advisor, Error *error)
     Totals of_leads = advice_copy_totals(advice);
     range.until = &advisor->is_late;
     range.consistency = advisor->table->node->settings.consistency;
-    advisor->deadline = clock_after(SAMPLING_TIME);
+    advisor->time_spent = 0;
     TRY(tenants_each(advisor->table, range, sample_next, advisor, error));
     advice->is_partial = advisor->is_late;
     if (advice->coverage < 1) {
