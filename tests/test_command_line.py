@@ -91,7 +91,8 @@ def test_the_database_comes_from_the_option_the_environment_or_the_default(tmp_p
     bare.run(*demo, cwd=tmp_path)
     bare.run(*demo, cwd=tmp_path, environment={"PAIL_DB": "inherited.db"})
     bare.run(*demo, "--db", ":memory:", cwd=tmp_path, environment={"PAIL_DB": "unused.db"})
-    assert sorted(os.listdir(tmp_path)) == [":memory:", "inherited.db", "pail.db"]
+    files = {name.removesuffix("-reserve") for name in os.listdir(tmp_path)}
+    assert files == {":memory:", "inherited.db", "pail.db"}
 
 
 @pytest.mark.parametrize(("answer", "status", "left"), [("y", 0, 0), ("n", 1, 1), ("", 1, 1)])
