@@ -77,11 +77,11 @@ def scylla(tmp_path, cluster):
 
 
 def settings(scylla, table, role):
-    name = scylla.db.backing_tables(table)[role]
-    query = "SELECT gc_grace_seconds FROM system_schema.tables WHERE keyspace_name = %s AND table_name = %s"
-    return scylla.modes.get(name), scylla.db.session.execute(
-        query, [scylla.db.keyspace, name]
-    ).one()[0]
+    db = scylla.db
+    name = db.backing_tables(table)[role]
+    where = f"keyspace_name = '{db.keyspace}' AND table_name = '{name}'"
+    row = db.session.execute(f"SELECT gc_grace_seconds FROM system_schema.tables WHERE {where}")
+    return scylla.modes.get(name), row.one()[0]
 
 
 def test_pails_tables_keep_their_tombstones_whatever_the_origin_does(scylla, cassandra):

@@ -240,6 +240,9 @@ def test_a_type_of_the_keyspace_is_used_and_not_redefined(cassandra):
     assert cassandra.rows("export", table) == [row]
 
 
+@pytest.mark.parametrize(
+    "db", ["sqlite", pytest.param("cassandra", marks=pytest.mark.slow)], indirect=True
+)
 def test_a_zero_length_value_is_not_null(db):
     kinds = ["int", "bigint", "varint", "decimal", "float", "double", "boolean", "timestamp"]
     kinds += ["uuid", "timeuuid", "inet", "blob", "tuple<int, text>", "frozen<point>"]
