@@ -73,7 +73,9 @@ def test_an_erase_makes_room_on_a_disk_that_rows_have_filled(db):
     db.run("verify", table)
 
 
-@pytest.mark.parametrize("removal", [["erase", "--tenant", "old"], ["drop"]])
+@pytest.mark.parametrize(
+    "removal", [["erase", "--tenant", "old"], ["retain", "--keep", "30d"], ["drop"]]
+)
 def test_more_can_be_removed_than_the_room_that_is_left(db, removal):
     table, other = db.create(), db.create()
     db.load(table, rows_of("old", 4000))
