@@ -265,7 +265,7 @@ static Status try_creating(Store *store, Definition definition, Arena *arena, bo
 static Status create(Store *store, const Definition *definition, Arena *arena, Error *error)
 {
     TRY(definition_check(definition, error));
-    if (definition->adopted) {
+    if (store_is_cluster(store) && definition->adopted) {
         TRY_IN(store->operations->check_use(store, &definition->schema, error), error,
                "cannot adopt it (pail adopt --dry-run prints the grants)");
     }
