@@ -19,7 +19,7 @@ _pail() {
     elif [[ -z $command ]]; then
         candidates="${!_pail_options[*]} help"
     elif [[ $command == move && $previous != move ]]; then
-        candidates='pause resume rollback reclaim mend'
+        candidates='pause resume rollback close reclaim mend'
     elif [[ $previous == nodes ]]; then
         candidates=evict
     fi

@@ -1,4 +1,5 @@
 import os
+import signal
 import ssl
 import uuid
 from contextlib import ExitStack, closing
@@ -11,6 +12,9 @@ from proxies import Proxy
 from servers import PASSWORD, LocalCassandra, connect, eventually, make_certificate
 
 THREADED = ("test_proxy_", "test_http_", "test_autopilot", "test_archive")
+
+# A lane in the background starts with Ctrl-C ignored, which its children would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -3,6 +3,7 @@
 import itertools
 import signal
 import socket
+import time
 
 from servers import claim, eventually
 from wire import Wire
@@ -72,7 +73,7 @@ class Twins:
         self.plain, self.managed = db.new_name(), db.new_name()
         self.direct = Wire(db.options[1])
         self.wires = itertools.cycle([proxy.wire() for proxy in proxies])
-        self.clock = itertools.count(1_700_000_000_000_000, 1000)
+        self.clock = iter(lambda: time.time_ns() // 1000, None)
         for name in (self.plain, self.managed):
             db.session.execute(f"CREATE TABLE {name} ({columns}) {rest}")
 

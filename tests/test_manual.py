@@ -11,7 +11,7 @@ from harness import BUILD, ENVIRONMENT, PATIENCE
 from proxies import free_port
 from servers import ROOT, LocalCassandra
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def anchors(page):

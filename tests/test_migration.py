@@ -145,13 +145,6 @@ def test_cells_and_elements_keep_their_write_times_and_ttls(db):
     assert thousands(read(data, "ttl({})")) == [None, 5, [7, 90], [90, 5], [7, 90], 5]
 
 
-def test_rows_that_are_only_a_key_are_moved_and_counted(db):
-    table = db.adopt([event("a", "2024-01-01T00:00:00Z", id) for id in "12"])
-
-    assert "2 rows had no value" in db.run("migrate", table, "--all", "--yes").stderr
-    assert len(db.rows("export", table)) == 2
-
-
 def test_rows_that_expire_during_a_migration_do_not_stop_it(db):
     table = db.adopt([], rest="WITH default_time_to_live = 3")
     db.load(table, BIG)
@@ -263,6 +256,7 @@ def test_a_new_default_width_spares_the_tenants_that_a_migration_narrowed(db):
     now = datetime.now(timezone.utc)
     rows = [event("big", iso(now - timedelta(minutes=10 * age)), "1") for age in range(500)]
     table = db.adopt(rows, "--target-rows", 100)
+    db.run("set", table, "--key-ttl", "none")
     db.run("migrate", table, "--all", "--ranges", 1, "--yes")
     db.run("move", db.move(table)["id"], "reclaim")
     before = db.rows("width", table, "--tenant", "big")

@@ -305,6 +305,7 @@ def test_a_proxy_that_was_frozen_does_not_miss_a_migration(proxy):
 
         assert "does not answer" in db.run("adopt", table, status=1).stderr
         db.run("adopt", table, "--yes")
+        db.run("set", table, "--key-ttl", "none")
         db.run("migrate", table, "--all", "--ranges", 1, "--yes")
         db.run("move", db.move(table)["id"], "reclaim", "--yes")
         wire.socket.sendall(frame(EXECUTE, short(wire.prepared[insert]) + parameters(["after"])))

@@ -252,6 +252,7 @@ def test_a_rehearsal_lets_everything_through_and_is_told_before_the_migration(pr
         assert "past a limit" in told and told.count("avg is not served") == 10
         assert "secret" not in told and "missing" not in told
     assert db.rows("moves", twins.managed) == []
+    db.run("set", twins.managed, "--key-ttl", "none")
     db.run(*words, "--yes")
     assert wire.query(conditional.replace("{t}", twins.managed)).error == INVALID
 

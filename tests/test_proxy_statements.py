@@ -26,7 +26,7 @@ def twins(proxy):
     made = Twins(db, [proxy], COLUMNS, 'WITH CLUSTERING ORDER BY ("timestamp" DESC, id ASC)')
     db.run("adopt", made.managed, "--ref-column", "ref", "--yes")
     db.run("migrate", made.managed, "--all", "--ranges", 1, "--yes")
-    db.run("move", db.move(made.managed)["id"], "reclaim", "--yes")
+    db.run("move", db.move(made.managed)["id"], "close", "--yes")
     db.run("width", made.managed, "--tenant", "a", "1d", "--shards", 2, "--from", "2020", "--yes")
     for number in range(40):
         made.rows(

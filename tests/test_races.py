@@ -152,7 +152,8 @@ def test_a_width_waits_for_a_write_under_way(db, by_import):
     )
     change = db.start(*(crowding if by_import else ("width", table, *NARROW)))
 
-    assert b"waiting for pail import" in change.popen.stderr.readline()
+    told = (line for line in change.popen.stderr if b"has no rows of the tenant" not in line)
+    assert b"waiting for pail import" in next(told)
     insert.thaw()
     insert.finish()
     change.finish()
@@ -283,15 +284,9 @@ def test_a_write_that_fails_between_the_sides_of_a_completed_move_is_mended(db):
     table = db.create()
     db.load(table, [ROW])
     db.run("width", table, *NARROW)
-    (move,) = db.rows("moves", table)
     late = event("a", "2024-01-11T00:00:00Z", "2")
 
     db.kill_at("write.before_mirror", "import", table, db.file(to_csv([late])))
-    result = db.run("verify", table, status=1)
-    assert "id=2) is only in the source" in result.stdout
-    assert "mend" in result.stderr and "--repair" not in result.stderr
-
-    db.run("move", move["id"], "mend")
     db.run("verify", table)
     assert in_key_order(db.rows("export", table)) == [ROW, late]
 

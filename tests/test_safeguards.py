@@ -20,7 +20,7 @@ SAFEGUARDS = {
     ),
     "a request needs an unbroken lease": (
         "table/node.c",
-        "(breaks == node->breaks && clock_steady() < node->lease_end)",
+        "lease == node->breaks && clock_steady() < node->lease_end",
         "true",
         "a_writer_that_slept_through_a_change_writes_again",
     ),
@@ -96,7 +96,7 @@ MOVE_SAFEGUARDS = {
     ),
     "writes are mirrored": (
         "table/write.c",
-        "return staging_note_mirror(placement_write(&staging.second, consistency, error));",
+        "return staging_note_mirror(placement_write(&staging->second, consistency, error));",
         "return STATUS_OK;",
         "a_late_event_is_mirrored",
     ),
@@ -106,16 +106,16 @@ MOVE_SAFEGUARDS = {
         "&second, &first);",
         "the_source_is_first",
     ),
-    "a write that is run again renews its entries": (
-        "table/write.c",
-        "writing->attempts++ > 0",
-        "false",
+    "an entry gets past the sweep": (
+        "table/references.c",
+        "entry.timestamp = swept_at + 2;",
+        "",
         "slept_through_an_erase_of_its_reference",
     ),
     "a stale entry outlasts a barrier": (
-        "table/erase.c",
-        "TRY(barrier_pass(table->node, (News){0}, error));",
-        "",
+        "table/references.c",
+        "return barrier_pass(table->node, (News){0}, error);",
+        "return STATUS_OK;",
         "between_its_entry_and_its_row",
     ),
     "an erase searches both sides": (
@@ -132,8 +132,8 @@ MOVE_SAFEGUARDS = {
     ),
     "a read falls back on the source": (
         "table/read.c",
-        "if (kept.count == 0) {",
-        "if (true) {",
+        "if (kept.count == 0 ||",
+        "if (true ||",
         "the_source_answers",
     ),
     "reads are shadowed": (
@@ -192,8 +192,8 @@ MOVE_SAFEGUARDS = {
     ),
     "the origin is compared before the reclaim": (
         "move/steer.c",
-        "ERRAND_CHECK && findings->differing == 0",
-        "ERRAND_CHECK",
+        "if (findings->differing == 0) {\n        move->note = NULL;",
+        "if (true) {\n        move->note = NULL;",
         "stops_the_reclaim",
     ),
     "the origin is reclaimed as of that comparison": (
@@ -216,15 +216,63 @@ MOVE_SAFEGUARDS = {
     ),
     "a copy keeps its write times": (
         "table/replica.c",
-        "cells, oldest, ttl_left",
+        "cells, marker.written, ttl_left",
         "cells, clock_write_time(), ttl_left",
         "cells_keep_their_own_write_times",
     ),
-    "any delete beats a bare key": (
+    "the copy of a bare key is no newer than the key": (
         "table/replica.c",
-        "cells, BARE_KEY_TIME,",
-        "cells, clock_write_time(),",
+        "cells, marker.written,",
+        "cells, atoms.count > 0 ? marker.written : clock_write_time(),",
         "the_copy_of_a_bare_key",
+    ),
+    "a mirrored source judges an old write": (
+        "table/staging.c",
+        "return replays_ask_mirrored(&staging->replays, error);",
+        "return STATUS_OK;",
+        "a_replay_just_before_the_switch",
+    ),
+    "a retained source judges an old write": (
+        "table/staging.c",
+        "TRY(replays_ask_retained(&staging->replays, error));",
+        "",
+        "tombstones_of_each_retained_source",
+    ),
+    "a source judges only under an unbroken lease": (
+        "table/replay.c",
+        "!node_has_lease(replays->table->node, replays->lease)",
+        "false",
+        "a_replay_that_slept_through_the_reclaim",
+    ),
+    "a finished delete reaches later generations": (
+        "table/directory.c",
+        "return mark_finished(deletion, row, arena, error);",
+        "return STATUS_OK;",
+        "a_range_delete_is_carried",
+    ),
+    "a former source is not that of a tenant that left earlier": (
+        "table/route.c",
+        "own_time.segments[i].generation < generation",
+        "false",
+        "a_tenant_that_left_it_earlier",
+    ),
+    "a retained bucket is in use": (
+        "move/retire.c",
+        " || other->stage == STAGE_RETAINED",
+        "",
+        "a_retained_bucket_outlasts",
+    ),
+    "a dead writer has the move verified again": (
+        "move/steer.c",
+        "if (repair.unknown.count == 0) {",
+        "if (true) {",
+        "a_dead_writers_row_that_was_shown",
+    ),
+    "a writer notes that it mirrors": (
+        "table/mirror.c",
+        "TRY(note_writer(table, route->passages[i].generation, error));",
+        "",
+        "a_dead_writer_does_not_stop_the_reclaim",
     ),
     "a migration fills the references": (
         "move/copy.c",

@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from soak.history import GRACE_SECONDS, History, Read, reference_of
+from soak.history import EXPIRING, GRACE_SECONDS, TTL_SECONDS, History, Read, reference_of
 
 KEPT, REPLACED, DELETED, ERASED, DOUBTFUL = ((at, "a") for at in (10, 20, 30, 40, 50))
 ALL = Read("t", 0, 100, 9)
@@ -62,8 +62,20 @@ def test_it_finds_a_wrong_answer(history, read, rows, fault):
     assert fault in found
 
 
-def test_it_knows_which_rows_a_failure_may_have_left_apart(history):
-    history.end([history.begin_range_delete("t", 20, 21)], False)
-    keys = (KEPT, REPLACED, DELETED, ERASED, DOUBTFUL)
+@pytest.mark.parametrize(
+    ("seconds", "is_shown", "is_right"),
+    [
+        (1, True, True),
+        (1, False, False),
+        (4 * TTL_SECONDS, False, True),
+        (4 * TTL_SECONDS, True, False),
+    ],
+)
+def test_a_row_with_a_ttl_must_neither_go_early_nor_stay(seconds, is_shown, is_right):
+    history, key = History(lambda: 0), (10, EXPIRING)
+    write = history.begin("t", key, "brief")
+    history.end([write], True)
+    history.expire("t", key, write)
+    history.clock = lambda: seconds
 
-    assert [key for key in keys if history.has_failed_change("t", key)] == [REPLACED, DOUBTFUL]
+    assert (history.faults(ALL, seconds, [row(key, "brief")] * is_shown) == []) == is_right

@@ -269,7 +269,7 @@ def test_reads_cost_what_they_return(db):
 
 def test_newer_formats_are_refused(sqlite):
     table = sqlite.create()
-    newer = "UPDATE pail_control SET value = replace(value, '\"format\":1', '\"format\":2')"
+    newer = "UPDATE pail_control SET value = replace(value, '\"format\":1', '\"format\":3')"
 
     sqlite.sql(newer)
     assert "use a newer pail" in sqlite.run("export", table, status=1).stderr

@@ -152,9 +152,14 @@ static Status apply_exact(Decoder *decoder, Draft *draft, Error *error)
 
     draft->read_at = (int64_t)(reader_varying(&reader) & INT64_MAX);
     while (reader.rest.size > 0) {
-        size_t index = find_column(decoder, bytes_unpack(&reader), 0);
+        Bytes name = bytes_unpack(&reader);
+        size_t index = find_column(decoder, name, 0);
         const Cell *entry = cells_unpack(&reader, &decoder->scratch, 3);
 
+        if (name.size == 0) {
+            memcpy(draft->cells + stamp_index(schema, schema_row_size(schema)), entry + 1,
+                   2 * sizeof(Cell));
+        }
         if (index != PASSED_OVER && cell_has_value(entry[0])) {
             draft->cells[index] = entry[0];
         }
@@ -166,8 +171,10 @@ static Status apply_exact(Decoder *decoder, Draft *draft, Error *error)
 }
 
 /* Checks the cells, and gives the line's write time to those that have none of their own. */
-static Status finish(const Schema *schema, Draft *draft, Error *error)
+static Status finish(const Schema *schema, Draft *draft, Arena *arena, Error *error)
 {
+    bool is_bare = true;
+
     for (size_t i = 0; i < schema_row_size(schema); i++) {
         if (cell_is_unset(draft->cells[i])) {
             return FAIL(error, "a value of %s is not of its type",
@@ -177,7 +184,13 @@ static Status finish(const Schema *schema, Draft *draft, Error *error)
             Cell *written = &draft->cells[stamp_index(schema, i)];
 
             *written = cell_has_value(*written) ? *written : draft->written;
+            is_bare = false;
         }
+    }
+
+    /* Nothing in the object would ever make it expire. */
+    if (is_bare && marker_of(schema, draft->cells).state == MARKER_UNKNOWN) {
+        marker_set(schema, draft->cells, marker_guess((Atoms){0}), arena);
     }
     return STATUS_OK;
 }
@@ -185,7 +198,7 @@ static Status finish(const Schema *schema, Draft *draft, Error *error)
 Status decoder_read(Decoder *decoder, Bytes line, ColdRow *row, Error *error)
 {
     const Schema *schema = decoder->schema;
-    Draft draft = {ARENA_ARRAY(decoder->arena, Cell, stamp_index(schema, schema_row_size(schema)))};
+    Draft draft = {ARENA_ARRAY(decoder->arena, Cell, stamped_row_size(schema))};
 
     arena_rewind(&decoder->scratch);
     decoder->parser.arena = &decoder->scratch;
@@ -196,7 +209,7 @@ Status decoder_read(Decoder *decoder, Bytes line, ColdRow *row, Error *error)
     if (cell_has_value(draft.exact)) {
         TRY(apply_exact(decoder, &draft, error));
     }
-    TRY(finish(schema, &draft, error));
+    TRY(finish(schema, &draft, decoder->arena, error));
     *row = (ColdRow){draft.cells, draft.read_at};
     return STATUS_OK;
 }

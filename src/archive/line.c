@@ -71,6 +71,26 @@ static void add_exactly(LineEncoder *encoder, Row row, size_t index, bool is_val
     cells_pack(&encoder->exact, stamps, 2);
 }
 
+/* An entry with no name. It is left out where it could be guessed, which a bare key's cannot. */
+static void add_marker(LineEncoder *encoder, Row row)
+{
+    const Schema *schema = encoder->schema;
+    Marker marker = marker_of(schema, row);
+    const Cell *stamps = row + stamp_index(schema, schema_row_size(schema));
+    bool has_cells = false;
+    bool is_plain = marker.state == MARKER_PRESENT;
+
+    for (size_t i = schema->clustering_count; i < schema_row_size(schema); i++) {
+        has_cells |= cell_has_value(row[i]);
+        is_plain &= !cell_has_value(row[i]) || cells_equal(row + stamp_index(schema, i), stamps, 2);
+    }
+    if (marker.state != MARKER_UNKNOWN && !(has_cells && is_plain)) {
+        bytes_pack(&encoder->exact, bytes_of_string(""));
+        cell_pack(&encoder->exact, CELL_UNSET);
+        cells_pack(&encoder->exact, stamps, 2);
+    }
+}
+
 void line_encode(LineEncoder *encoder, const Cell *tenant, Row row, int64_t read_at, Buffer *out)
 {
     const Schema *schema = encoder->schema;
@@ -96,6 +116,7 @@ void line_encode(LineEncoder *encoder, const Cell *tenant, Row row, int64_t read
             add_exactly(encoder, row, i - tenant_size, is_exact, written);
         }
     }
+    add_marker(encoder, row);
     if (cell_has_value(written)) {
         buffer_add_string(out, ",\"" WRITTEN_NAME "\":");
         buffer_add_decimal(out, cell_integer(written));

@@ -31,6 +31,7 @@ static Status choose_tenants(Migration *migration, Error *error)
         terminal_clear_progress();
     } else if (!migration->takes_all) {
         TRY(selection_tenant(session, true, &tenant, error));
+        selection_warn_if_unknown(session, tenant);
         ARENA_PUSH(&session->arena, migration->tenants.items, migration->tenants.count, tenant);
     }
     return STATUS_OK;

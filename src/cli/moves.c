@@ -104,7 +104,7 @@ static Status judge_outcome(Session *session, Wish wish, const Move *move, Error
     }
     if (wish == WISH_RECLAIM && move->phase == PHASE_COMPLETED) {
         return FAIL(error,
-                    "nothing was reclaimed: %s. Either a write failed half way, or something "
+                    "nothing was reclaimed: %s. Something "
                     "writes to the origin directly: stop that. Then pail move %" PRId64 " mend "
                     "copies what the target lacks, or reclaim --target-wins gives it up",
                     move->note != NULL ? move->note : outcome, move->id);
@@ -114,11 +114,25 @@ static Status judge_outcome(Session *session, Wish wish, const Move *move, Error
         return FAIL(error, "%s", outcome);
     }
     puts(outcome);
+    moving_tell_of_refusals(session, move);
     return STATUS_OK;
 }
 
-static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
+typedef enum Step {
+    STEP_PAUSE,
+    STEP_RESUME,
+    STEP_ROLLBACK,
+    STEP_CLOSE,
+    STEP_RECLAIM,
+    STEP_MEND,
+    STEP_NONE
+} Step;
+
+static Status fulfil(Session *session, int64_t id, Step step, Error *error)
 {
+    Wish wish = step == STEP_ROLLBACK ? WISH_ROLLBACK
+                : step == STEP_MEND   ? WISH_MEND
+                                      : WISH_RECLAIM;
     bool target_wins = session_option(session, OPTION_TARGET_WINS) != NULL;
     Move move;
 
@@ -129,7 +143,8 @@ static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
                              error));
     }
     TRY(session_switch_table(session, move.table, error));
-    TRY(wish_of_operator(session->table, &move, wish, target_wins, error));
+    TRY(step == STEP_CLOSE ? wish_to_close(session->store, id, target_wins, error)
+                           : wish_of_operator(session->table, &move, wish, target_wins, error));
     if (session_option(session, OPTION_DETACH) != NULL) {
         return STATUS_OK;
     }
@@ -137,18 +152,9 @@ static Status fulfil(Session *session, int64_t id, Wish wish, Error *error)
     return judge_outcome(session, wish, &move, error);
 }
 
-typedef enum Step {
-    STEP_PAUSE,
-    STEP_RESUME,
-    STEP_ROLLBACK,
-    STEP_RECLAIM,
-    STEP_MEND,
-    STEP_NONE
-} Step;
-
 static Status read_operands(Session *session, int64_t *id, Step *step, Error *error)
 {
-    static const char *const steps[] = {"pause", "resume", "rollback", "reclaim", "mend"};
+    static const char *const steps[] = {"pause", "resume", "rollback", "close", "reclaim", "mend"};
     const char *number = session_operand(session, 0);
     const char *word = session_operand(session, 1);
     char *end;
@@ -162,11 +168,13 @@ static Status read_operands(Session *session, int64_t *id, Step *step, Error *er
         ++*step;
     }
     if (word != NULL && *step == STEP_NONE) {
-        return MISUSE(error, "a move can pause, resume, rollback, reclaim or mend, but not '%s'",
+        return MISUSE(error,
+                      "a move can pause, resume, rollback, close, reclaim or mend, but not '%s'",
                       word);
     }
-    if (*step != STEP_RECLAIM && session_option(session, OPTION_TARGET_WINS) != NULL) {
-        return MISUSE(error, "--target-wins goes with reclaim");
+    if (*step != STEP_RECLAIM && *step != STEP_CLOSE &&
+        session_option(session, OPTION_TARGET_WINS) != NULL) {
+        return MISUSE(error, "--target-wins goes with reclaim or close");
     }
     return STATUS_OK;
 }
@@ -189,28 +197,27 @@ static Status run_move(Session *session, Error *error)
     }
 
     switch (step) {
-    case STEP_ROLLBACK:
-        return fulfil(session, id, WISH_ROLLBACK, error);
-    case STEP_RECLAIM:
-        return fulfil(session, id, WISH_RECLAIM, error);
-    case STEP_MEND:
-        return fulfil(session, id, WISH_MEND, error);
+    case STEP_PAUSE:
+    case STEP_RESUME:
+        TRY(wish_pause(session->store, id, step == STEP_PAUSE, error));
+        return show_move(session, id, error);
     case STEP_NONE:
         return show_move(session, id, error);
     default:
-        TRY(wish_pause(session->store, id, step == STEP_PAUSE, error));
-        return show_move(session, id, error);
+        return fulfil(session, id, step, error);
     }
 }
 
 const Command move_command = {
     .name = "move",
-    .synopsis = "ID [pause|resume|rollback|reclaim|mend] [--max-rate N]",
+    .synopsis = "ID [pause|resume|rollback|close|reclaim|mend] [--max-rate N]",
     .summary = "show or steer one move",
     .description =
         "pause, resume and --max-rate act on whoever is running the move. The rest return when\n"
-        "they are done: rollback goes back to the source, reclaim deletes the source, and mend\n"
-        "copies what only the source got after the switch.",
+        "they are done: rollback goes back to the source, and mend copies what only the source\n"
+        "got after the switch. close stops writing to the source, which is deleted once\n"
+        "gc_grace_seconds have passed. reclaim deletes it now, and so for that long pail refuses\n"
+        "writes whose timestamps are older than the move.",
     .examples = "  pail move 7\n"
                 "  pail move 7 --max-rate 5000\n"
                 "  pail move 7 reclaim",

@@ -2,6 +2,7 @@
 
 #include "cli/quantity.h"
 #include "cli/terminal.h"
+#include "cql/time_format.h"
 #include "move/start.h"
 #include "move/wish.h"
 #include "runtime/shown.h"
@@ -59,6 +60,7 @@ static Status apply_options(Session *session, Move *move, Error *error)
     TRY(option_count(arguments, OPTION_RANGES, 1, SECTOR_COUNT, &ranges, error));
     move->orders.range_count = ranges;
     TRY(option_duration_or_zero(arguments, OPTION_KEEP, &move->keep, error));
+    move->deletes_early = move->keep == 0 && session_option(session, OPTION_KEEP) != NULL;
     return option_duration_or_zero(arguments, OPTION_SHADOW, &move->shadow, error);
 }
 
@@ -105,6 +107,20 @@ static Status start(Session *session, Proposer *propose, const void *context, Mo
     return start_move(session->table, move, &settings, error);
 }
 
+void moving_tell_of_refusals(Session *session, const Move *move)
+{
+    Instant grace_end = move_grace_end(move, session->table->schema);
+    Buffer text = {0};
+
+    if (move->phase == PHASE_RECLAIMED && clock_wall_millis() < grace_end) {
+        buffer_add_string(&text, "the source's tombstones are gone, so until ");
+        timestamp_format(grace_end, &text);
+        buffer_add_string(
+            &text, " a write that is stamped before the move is refused, unless it adds nothing");
+        terminal_tell(buffer_finish_string(&text, &session->arena));
+    }
+}
+
 Status moving_carry_out(Session *session, Proposer *propose, const void *context, Move *move,
                         Error *error)
 {
@@ -123,12 +139,7 @@ Status moving_carry_out(Session *session, Proposer *propose, const void *context
     if (move->phase == PHASE_ROLLED_BACK) {
         return FAIL(error, "%s", moving_describe(move, &session->arena));
     }
-    if (move->findings.bare > 0) {
-        terminal_tell(arena_printf(&session->arena,
-                                   "%s had no value beside the key, so any TTL of its own could "
-                                   "not be read: the copy has the table's default",
-                                   show_counted(move->findings.bare, "row").text));
-    }
+    moving_tell_of_refusals(session, move);
     return STATUS_OK;
 }
 
@@ -147,10 +158,14 @@ const char *moving_describe(const Move *move, Arena *arena)
         buffer_printf(&text, " (%s mended)", show_count(move->findings.mended).text);
     }
     if (move->phase == PHASE_COMPLETED && move->from_origin) {
-        buffer_printf(&text, "; the origin is kept until you run pail move %" PRId64 " reclaim",
+        buffer_printf(&text,
+                      "; the origin is kept until you run pail move %" PRId64 " close, or reclaim",
                       move->id);
     } else if (move->phase == PHASE_COMPLETED) {
         buffer_printf(&text, "; the source is kept for %s", show_duration(move->keep).text);
+    } else if (move->phase == PHASE_RETAINED) {
+        buffer_add_string(&text, "; the source is kept for its tombstones until ");
+        timestamp_format(move->retained_until, &text);
     }
     if (move->note != NULL) {
         buffer_printf(&text, "; %s", move->note);

@@ -41,4 +41,7 @@ const char *moving_with_range(Session *session, const char *asked);
 /* Prints a line on a move that a worker has brought to rest. */
 void moving_report(const Move *move);
 
+/* Says so if the move has left writes with old timestamps to be refused. */
+void moving_tell_of_refusals(Session *session, const Move *move);
+
 #endif

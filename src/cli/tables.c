@@ -9,8 +9,11 @@
 #include "move/start.h"
 #include "runtime/fault.h"
 #include "runtime/shown.h"
+#include "runtime/units.h"
 #include "table/catalog.h"
 #include "table/settings.h"
+
+#include <strings.h>
 
 static const char *tenant_columns(const Schema *schema, Arena *arena)
 {
@@ -111,11 +114,30 @@ static Status set_width(Session *session, Width width, Error *error)
     return STATUS_OK;
 }
 
+static Status read_key_ttl(const Session *session, int32_t *key_ttl, Error *error)
+{
+    const char *typed = session_option(session, OPTION_KEY_TTL);
+    Millis span;
+
+    *key_ttl = typed == NULL ? KEY_TTL_UNSET : KEY_TTL_NONE;
+    if (typed == NULL || strcasecmp(typed, "none") == 0) {
+        return STATUS_OK;
+    }
+    if (!units_parse_duration(typed, &span) || span < MILLIS_PER_SECOND ||
+        span / MILLIS_PER_SECOND > LONGEST_TTL) {
+        return MISUSE(error, "--key-ttl takes none, or a time from 1s to 20 years, such as 2d");
+    }
+    *key_ttl = (int32_t)(span / MILLIS_PER_SECOND);
+    return STATUS_OK;
+}
+
 static Status run_set(Session *session, Error *error)
 {
     Definition current;
+    int32_t key_ttl;
 
-    if (session_first_given(session, TABLE_OPTIONS) == OPTION_COUNT) {
+    TRY(read_key_ttl(session, &key_ttl, error));
+    if (session_first_given(session, TABLE_OPTIONS | WITH(KEY_TTL)) == OPTION_COUNT) {
         return MISUSE(error, "give something to set, such as --width or --target-rows");
     }
     TRY(session_open_table(session, error));
@@ -141,6 +163,10 @@ static Status run_set(Session *session, Error *error)
         printf("the target is %s and %s\n", show_counted(wanted.target.rows, "row").text,
                show_bytes(wanted.target.bytes).text);
     }
+    if (key_ttl != KEY_TTL_UNSET) {
+        TRY(settings_change_key_ttl(session->table, key_ttl, error));
+        printf("the key TTL is %s\n", session_option(session, OPTION_KEY_TTL));
+    }
     if (session_option(session, OPTION_WIDTH) == NULL) {
         return STATUS_OK;
     }
@@ -153,13 +179,16 @@ const Command set_command = {
     .summary = "change a table's target, default width or reference",
     .description =
         "Changes a table's settings. A new default width starts at the next boundary. A table\n"
-        "without a reference can be given one. How an integer tells the time cannot be changed.",
+        "without a reference can be given one. How an integer tells the time cannot be changed.\n"
+        "--key-ttl is for rows of the origin that have no value beside the key: the database does\n"
+        "not tell when they expire, so a migration stops at one until this is set.",
     .examples = "  pail set events --target-bytes 50MB\n"
                 "  pail set events --width 1w\n"
                 "  pail set events --ref-column request_id",
     .fewest_operands = 1,
     .most_operands = 1,
-    .options = TABLE_OPTIONS | WITH(DETACH) | WITH(MAX_RATE) | WITH(JOBS) | WITH(YES),
+    .options =
+        TABLE_OPTIONS | WITH(KEY_TTL) | WITH(DETACH) | WITH(MAX_RATE) | WITH(JOBS) | WITH(YES),
     .run = run_set,
 };
 

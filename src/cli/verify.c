@@ -154,10 +154,9 @@ static Status run_verify(Session *session, Error *error)
     }
     return FAIL(error, "%s is not in order%s%s", session->table->name,
                 needs_repair ? "; --repair rebuilds the directory and the references" : "",
-                report.do_sides_differ
-                    ? "; a change that failed half way leaves a move's sides apart: send it again, "
-                      "or let pail move ID mend copy a write to the target"
-                    : "");
+                report.do_sides_differ ? "; if a client has written past pail, stop it, and let "
+                                         "pail move ID mend copy that to the target"
+                                       : "");
 }
 
 const Command verify_command = {

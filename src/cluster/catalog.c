@@ -182,6 +182,13 @@ static Status create_table(Store *store, const Schema *relation, Arena *arena, E
          schema_option(relation, "tombstone_gc") == NULL)) {
         made = schema_keeping_tombstones(relation, arena);
     }
+    if (made.marker != NULL) {
+        made.columns = memcpy(ARENA_ARRAY(arena, Column, made.column_count + 1), made.columns,
+                              made.column_count * sizeof(Column));
+        made.columns[made.column_count] =
+            (Column){made.marker, type_native(TYPE_BOOLEAN), made.column_count};
+        made.column_count++;
+    }
     schema_render_table(&made, &statement.text);
     return statement_run(&statement, store, &reply, error);
 }

@@ -96,8 +96,8 @@ Status cluster_store_open(const TopologySettings *settings, const char *control_
     Cluster *cluster = memory_new(1, sizeof *cluster);
     cluster->client = client;
     cluster->role = settings->user;
-    cluster->store =
-        (Store){&operations, control_keyspace, PARALLEL_REQUESTS, .stamps_elements = true};
+    cluster->store = (Store){&operations, control_keyspace, PARALLEL_REQUESTS,
+                             .stamps_elements = true, .takes_timestamps = true};
     *store = &cluster->store;
     return STATUS_OK;
 }

@@ -1,4 +1,4 @@
-/* Applications' own writes. Those of one partition go as a batch, and a logged one stays whole. */
+/* Applications' own writes. Those that must be atomic go as one batch, logged if need be. */
 #include "cluster/restriction.h"
 #include "cql/token.h"
 #include "runtime/task.h"
@@ -28,6 +28,7 @@ static Statement render_insert(const Schema *relation, const Write *write, Arena
     statement_add(&statement, " (");
     statement_add_columns(&statement, relation->columns, schema_key_size(relation));
     buffer_add(&statement.text, write->operation->columns);
+    statement_add_marker(&statement, relation);
     for (size_t i = 0; i < relation->partition_count; i++) {
         statement_bind(&statement, i == 0 ? ") VALUES (?" : ", ?", write->partition[i]);
     }
@@ -35,7 +36,7 @@ static Statement render_insert(const Schema *relation, const Write *write, Arena
         statement_bind(&statement, ", ?", write->row[i]);
     }
     statement_add_clause(&statement, write->operation->clause);
-    statement_add(&statement, ")");
+    statement_add(&statement, relation->marker != NULL ? ", true)" : ")");
     add_using(&statement, write);
     return statement;
 }
@@ -94,11 +95,43 @@ static void add_queries(Queries *queries, const PlacedWrite *item)
     }
 }
 
+static int compare_keys(const Schema *left, const Schema *right, const Cell *ours,
+                        const Cell *theirs)
+{
+    int order = 0;
+
+    if (left != right) {
+        return (uintptr_t)left < (uintptr_t)right ? -1 : 1;
+    }
+    for (size_t i = 0; order == 0 && left != NULL && i < left->partition_count; i++) {
+        order = bytes_compare(ours[i], theirs[i]);
+    }
+    return order;
+}
+
+static int compare_partitions(const PlacedWrite *ours, const PlacedWrite *theirs)
+{
+    return compare_keys(ours->relation, theirs->relation, ours->write.partition,
+                        theirs->write.partition);
+}
+
+/* Equal for writes that go together. A partition's key starts with its tenant. */
+static int compare_groups(const void *left, const void *right)
+{
+    const PlacedWrite *ours = left;
+    const PlacedWrite *theirs = right;
+
+    return compare_keys(ours->table != NULL ? ours->table : ours->relation,
+                        theirs->table != NULL ? theirs->table : theirs->relation,
+                        ours->write.partition, theirs->write.partition);
+}
+
 static Status send_together(Store *store, const Bundle *bundle, const PlacedWrite *items,
                             size_t count, Arena *arena, Error *error)
 {
     Queries queries = {arena};
     const PlacedWrite *foreign = NULL;
+    bool spans = false;
     Reply reply;
 
     for (size_t i = 0; i < count; i++) {
@@ -106,6 +139,7 @@ static Status send_together(Store *store, const Bundle *bundle, const PlacedWrit
 
         add_queries(&queries, item);
         foreign = item->relation == NULL ? item : foreign;
+        spans |= compare_partitions(items, item) != 0;
     }
     if (queries.count == 0) {
         return STATUS_OK;
@@ -117,7 +151,7 @@ static Status send_together(Store *store, const Bundle *bundle, const PlacedWrit
     Query query = queries.items[0];
     if (queries.count > 1 || foreign != NULL) {
         query = (Query){.parts = queries.items, .part_count = queries.count};
-        query.is_logged = bundle->is_atomic;
+        query.is_logged = bundle->is_atomic || spans;
         query.timestamp = foreign != NULL ? foreign->write.timestamp : 0;
         query.goes_once = foreign != NULL;
     }
@@ -125,23 +159,16 @@ static Status send_together(Store *store, const Bundle *bundle, const PlacedWrit
     if (items->relation != NULL) {
         query.token = token_of_partition(items->write.partition, items->relation->partition_count);
     }
-    return client_run(cluster_of(store)->client, &query, arena, &reply, error);
-}
+    Status status = client_run(cluster_of(store)->client, &query, arena, &reply, error);
 
-static int compare_partitions(const void *left, const void *right)
-{
-    const PlacedWrite *ours = left;
-    const PlacedWrite *theirs = right;
-    int order = 0;
-
-    if (ours->relation != theirs->relation) {
-        return (uintptr_t)ours->relation < (uintptr_t)theirs->relation ? -1 : 1;
+    if (status != STATUS_OK && spans && foreign == NULL &&
+        strstr(error->message, "Batch too large") != NULL) {
+        return MISUSE(
+            error, "Batch too large: it spans buckets, shards or tenants, and the database limits "
+                   "the size of a batch of several partitions. Send smaller batches, or raise "
+                   "batch_size_fail_threshold");
     }
-    for (size_t i = 0; order == 0 && ours->relation != NULL && i < ours->relation->partition_count;
-         i++) {
-        order = bytes_compare(ours->write.partition[i], theirs->write.partition[i]);
-    }
-    return order;
+    return status;
 }
 
 typedef struct Groups {
@@ -170,9 +197,9 @@ Status cluster_apply(Store *store, const Bundle *bundle, Arena *arena, Error *er
     }
 
     Groups groups = {store, bundle, arena, ARENA_ARRAY(arena, size_t, bundle->count + 1)};
-    qsort(items, bundle->count, sizeof *items, compare_partitions);
+    qsort(items, bundle->count, sizeof *items, compare_groups);
     for (size_t i = 0; i < bundle->count; i++) {
-        if (i == 0 || compare_partitions(&items[i - 1], &items[i]) != 0) {
+        if (i == 0 || compare_groups(&items[i - 1], &items[i]) != 0) {
             groups.starts[group_count++] = i;
         }
     }

@@ -5,6 +5,32 @@
 
 enum { SHRINK_FACTOR = 8 };
 
+static void add_stamps(Statement *statement, const char *column)
+{
+    statement_add(statement, ", WRITETIME(");
+    name_render(NULL, column, &statement->text);
+    statement_add(statement, "), TTL(");
+    name_render(NULL, column, &statement->text);
+    statement_add(statement, ")");
+}
+
+/* A relation with no column for the marker leaves its two stamps null. */
+static size_t reply_width(const Scan *scan)
+{
+    bool lacks_marker =
+        scan->stamped && scan->projection == NULL && scan->slice.relation->marker == NULL;
+
+    return scan_row_size(scan) - (lacks_marker ? 2 : 0);
+}
+
+static Row widen(const Scan *scan, Row row, size_t width, Arena *arena)
+{
+    if (width == scan_row_size(scan)) {
+        return row;
+    }
+    return memcpy(ARENA_ARRAY(arena, Cell, scan_row_size(scan)), row, width * sizeof(Cell));
+}
+
 static Query select_query(const Scan *scan, const Restriction *restriction, size_t limit,
                           Arena *arena)
 {
@@ -23,11 +49,10 @@ static Query select_query(const Scan *scan, const Restriction *restriction, size
     }
     for (size_t i = relation->clustering_count; scan->stamped && i < schema_row_size(relation);
          i++) {
-        statement_add(&statement, ", WRITETIME(");
-        statement_add_columns(&statement, &columns[i], 1);
-        statement_add(&statement, "), TTL(");
-        statement_add_columns(&statement, &columns[i], 1);
-        statement_add(&statement, ")");
+        add_stamps(&statement, columns[i].name);
+    }
+    if (scan->stamped && projection == NULL && relation->marker != NULL) {
+        add_stamps(&statement, relation->marker);
     }
     statement_add(&statement, " FROM ");
     statement_add_table(&statement, is_viewed ? projection->view : relation);
@@ -72,13 +97,15 @@ static Status read_page(Store *store, const Scan *scan, Arena *arena, Page *page
     for (size_t i = 0; i < restrictions.count && !page->more; i++) {
         size_t index = scan->reverse ? restrictions.count - 1 - i : i;
         size_t wanted = scan->limit - page->count;
+        size_t width = reply_width(scan);
         Query query = select_query(scan, &restrictions.items[index], wanted, arena);
         Reply reply;
 
         TRY(cluster_read_some(store, &query, arena, &reply, error));
-        TRY(reply_check_width(&reply, scan_row_size(scan), error));
+        TRY(reply_check_width(&reply, width, error));
         for (size_t row = 0; row < MIN_OF(reply.row_count, wanted); row++) {
-            ARENA_PUSH(arena, page->rows, page->count, reply_row(&reply, row));
+            ARENA_PUSH(arena, page->rows, page->count,
+                       widen(scan, reply_row(&reply, row), width, arena));
         }
         page->more = page->count == scan->limit || cell_has_value(reply.paging_state);
     }

@@ -37,6 +37,14 @@ void statement_add_columns(Statement *statement, const Column *columns, size_t c
     }
 }
 
+void statement_add_marker(Statement *statement, const Schema *relation)
+{
+    if (relation->marker != NULL) {
+        statement_add(statement, ", ");
+        name_render(NULL, relation->marker, &statement->text);
+    }
+}
+
 void statement_bind(Statement *statement, const char *text, Cell value)
 {
     statement_add(statement, text);

@@ -22,6 +22,9 @@ void statement_add_table(Statement *statement, const Schema *relation);
 /* Appends the columns' names, with commas between. */
 void statement_add_columns(Statement *statement, const Column *columns, size_t count);
 
+/* Appends a comma and the relation's marker column, if it has one. */
+void statement_add_marker(Statement *statement, const Schema *relation);
+
 /* Appends text that holds one marker, and borrows its value. */
 void statement_bind(Statement *statement, const char *text, Cell value);
 

@@ -31,9 +31,11 @@ static Query insert_query(const Schema *relation, Consistency consistency, Arena
     statement_add_table(&statement, relation);
     statement_add(&statement, " (");
     statement_add_columns(&statement, relation->columns, relation->column_count);
+    statement_add_marker(&statement, relation);
     for (size_t i = 0; i < relation->column_count; i++) {
         statement_add(&statement, i == 0 ? ") VALUES (?" : ", ?");
     }
+    statement_add(&statement, relation->marker != NULL ? ", true" : "");
     statement_add(&statement, ") USING TIMESTAMP ? AND TTL ?");
     return statement_finish(&statement, consistency);
 }

@@ -15,7 +15,7 @@ static Status finish(Conductor *conductor, int64_t id, bool may_roll_back, Error
     Status status = mover_run(conductor->table, id, &settings, &arena, &ended, error);
 
     conductor->move_count += status == STATUS_OK;
-    if (status == STATUS_OK && ended.phase == PHASE_RECLAIMED) {
+    if (status == STATUS_OK && (ended.phase == PHASE_RECLAIMED || ended.phase == PHASE_RETAINED)) {
         size_add(&conductor->moved, ended.findings.size);
     } else if (status == STATUS_OK && !(may_roll_back && move_is_at_rest(&ended))) {
         status = FAIL(error, "move %" PRId64 " is %s%s%s", id,

@@ -7,9 +7,9 @@ import { routes } from "./routes.js";
 import { badge, hint, tenantLink, when } from "./widgets.js";
 
 const FORWARD = ["planned", "mirroring", "copying", "verifying", "shadowing", "completed"];
-const RECLAIM = ["closing", "detached", "reclaimed"];
+const RECLAIM = ["closing", "retained", "detached", "reclaimed"];
 const BACK = ["reverting", "discarding", "rolled_back"];
-const AT_REST = { completed: "good", reclaimed: "good", rolled_back: "plain" };
+const AT_REST = { completed: "good", retained: "good", reclaimed: "good", rolled_back: "plain" };
 
 const MEANINGS = {
   planned: "One pass over the rows fixes the target",
@@ -19,6 +19,7 @@ const MEANINGS = {
   shadowing: "A sample of reads is compared on both sides",
   completed: "Reads use the target; the source is kept for a rollback",
   closing: "The source is being given up",
+  retained: "Reads use the target; the source is kept for its tombstones",
   detached: "The source's rows are being deleted",
   reclaimed: "Reads use the target, and the source is gone",
   reverting: "Reads are going back to the source",

@@ -20,10 +20,17 @@ const ACTIONS = {
     done: "is rolling back",
     warning: "Reads go back to the source, and what was copied is deleted. No event is lost.",
   },
+  close: {
+    verb: "Close",
+    done: "is closing",
+    warning: "The source is deleted once that is safe. The move can no longer be rolled back.",
+  },
   reclaim: {
     verb: "Reclaim",
     done: "is reclaiming its source",
-    warning: "The source's rows are deleted. After that, the move cannot be rolled back.",
+    warning:
+      "The source's rows are deleted, and the move cannot be rolled back. On a cluster, " +
+      "writes that are stamped before the move are then refused for gc_grace_seconds.",
   },
 };
 

@@ -44,6 +44,7 @@ static Status start(Call *call, Proposer *propose, const void *context, Move *mo
         !parameter_text(parameters, "keep")) {
         move->keep = 0;
     }
+    move->deletes_early = move->keep == 0 && parameter_text(parameters, "keep") != NULL;
     return as_conflict(start_move(call->table, move, &settings, error), error);
 }
 

@@ -22,7 +22,11 @@ static json_t *json_of_actions(const Move *move)
     if (move_can_turn_back(move) && !is_wished_for) {
         json_array_append_new(actions, json_string("rollback"));
     }
-    if (move->phase == PHASE_COMPLETED && !is_wished_for) {
+    if (move->phase == PHASE_COMPLETED && !is_wished_for && move->mirrored_since != 0) {
+        json_array_append_new(actions, json_string("close"));
+    }
+    if ((move->phase == PHASE_COMPLETED && !is_wished_for) ||
+        (move->phase == PHASE_RETAINED && move_is_at_rest(move))) {
         json_array_append_new(actions, json_string("reclaim"));
     }
     return actions;
@@ -144,9 +148,11 @@ Status steering_rate(Call *call, Error *error)
 
 Status steering_act(Call *call, Error *error)
 {
-    enum { PAUSE, RESUME };
-    static const char *const actions[] = {"pause", "resume", "rollback", "reclaim", "mend", NULL};
-    static const Wish wishes[] = {WISH_NONE, WISH_NONE, WISH_ROLLBACK, WISH_RECLAIM, WISH_MEND};
+    enum { PAUSE, RESUME, CLOSE };
+    static const char *const actions[] = {"pause",   "resume", "close", "rollback",
+                                          "reclaim", "mend",   NULL};
+    static const Wish wishes[] = {WISH_NONE,     WISH_NONE,    WISH_RECLAIM,
+                                  WISH_ROLLBACK, WISH_RECLAIM, WISH_MEND};
     bool target_wins = false;
     size_t action = PAUSE;
     Move move;
@@ -154,11 +160,13 @@ Status steering_act(Call *call, Error *error)
     TRY(parameter_choice(&call->parameters, "action", actions, &action, error));
     TRY(parameter_flag(&call->parameters, "target_wins", &target_wins, error));
     if (target_wins && wishes[action] != WISH_RECLAIM) {
-        return MISUSE(error, "target_wins goes with reclaim");
+        return MISUSE(error, "target_wins goes with reclaim or close");
     }
     TRY(find_move(call, &move, error));
     if (action <= RESUME) {
         TRY(as_conflict(wish_pause(call->clerk->store, move.id, action == PAUSE, error), error));
+    } else if (action == CLOSE) {
+        TRY(as_conflict(wish_to_close(call->clerk->store, move.id, target_wins, error), error));
     } else {
         TRY(call_open_table(call, move.table, error));
         TRY(as_conflict(wish_of_operator(call->table, &move, wishes[action], target_wins, error),

@@ -1,6 +1,7 @@
 /* A move's two sides, and the directory. */
 #include "move/audit.h"
 
+#include "move/repair.h"
 #include "move/verify.h"
 #include "table/directory.h"
 #include "table/router.h"
@@ -15,27 +16,33 @@ typedef struct Sides {
     Table *table;
     const Move *move;
     Findings *findings;
-    Arena arenas[2]; /* one holds the key to go on from */
+    Scrutiny scrutiny;
 } Sides;
 
 static Status compare_tenant(void *context, const Cell *tenant, Error *error)
 {
-    Sides *sides = context;
-    const Move *move = sides->move;
-    Leg leg = {sides->table, tenant, move->orders.generation, key_range_all(), FIRST_LEG_ROWS};
-    bool has_own_writers = move->orders.kind == MOVE_RELEASE && move->phase == PHASE_COMPLETED;
+    const Sides *sides = context;
 
-    for (size_t turn = 0;; turn++) {
-        leg.arena = &sides->arenas[turn % 2];
-        arena_rewind(leg.arena);
-        TRY(verify_leg(&leg, (Scrutiny){REMEDY_NONE, has_own_writers}, error));
-        findings_add(sides->findings, &leg.findings);
-        if (leg.last == NULL) {
-            return STATUS_OK;
-        }
-        leg.wanted = leg_next_size(leg.table, leg.findings.size);
-        leg.range = key_range_past(leg.table->schema, key_range_all(), leg.last, false, leg.arena);
+    return verify_range(sides->table, tenant, sides->move->orders.generation, key_range_all(),
+                        sides->scrutiny, sides->findings, error);
+}
+
+/* Writes that failed half way are no fault of the table, and are settled as the move would. */
+static Status choose_scrutiny(Sides *sides, Arena *arena, Error *error)
+{
+    const Move *move = sides->move;
+    bool is_switched = phase_has_switched(move->phase);
+    Orders orders = move->orders;
+    Repair repair;
+
+    TRY(repair_run(sides->table, move, arena, &repair, error));
+    sides->scrutiny =
+        is_switched ? repair_scrutiny(&orders, ERRAND_CHECK) : (Scrutiny){REMEDY_NONE};
+    if ((repair.unknown.count > 0 || move->needs_mending) &&
+        (!is_switched || repair_order_mending(move, &orders))) {
+        sides->scrutiny = repair_scrutiny(&orders, is_switched ? ERRAND_MEND : ERRAND_VERIFY);
     }
+    return STATUS_OK;
 }
 
 Status audit_sides(const Audit *audit, const Move *move, Findings *findings, Error *error)
@@ -43,13 +50,13 @@ Status audit_sides(const Audit *audit, const Move *move, Findings *findings, Err
     Sides sides = {audit->table, move, findings};
     TenantRange range = audit->range;
     Arena arena = {0};
-    Status status = STATUS_OK;
+    Status status = choose_scrutiny(&sides, &arena, error);
 
     *findings = (Findings){0};
     range.consistency = CONSISTENCY_ALL;
-    if (move->orders.table_wide) {
+    if (status == STATUS_OK && move->orders.table_wide) {
         status = tenants_each(audit->table, range, compare_tenant, &sides, error);
-    } else {
+    } else if (status == STATUS_OK) {
         const Cell *tenant = registry_tenant(audit->table, move->key, &arena);
         int sector = tenant_position(audit->table, tenant, &arena).data[0];
 
@@ -57,8 +64,6 @@ Status audit_sides(const Audit *audit, const Move *move, Findings *findings, Err
             status = compare_tenant(&sides, tenant, error);
         }
     }
-    arena_destroy(&sides.arenas[0]);
-    arena_destroy(&sides.arenas[1]);
     arena_destroy(&arena);
     return status;
 }

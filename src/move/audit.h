@@ -19,7 +19,7 @@ typedef struct Audit {
 /* For a move whose target should be whole: from verifying until it closes. */
 bool audit_can_compare(const Move *move);
 
-/* Compares the move's two sides. It mends nothing. */
+/* Compares the move's two sides. It mends only what pail's own failed writes may have left. */
 Status audit_sides(const Audit *audit, const Move *move, Findings *findings, Error *error);
 
 /*

@@ -4,7 +4,7 @@
  * the entry was missed, and an entry is stale only if that lasts through a barrier.
  */
 #include "move/audit.h"
-#include "table/barrier.h"
+
 #include "table/page.h"
 #include "table/references.h"
 #include "table/router.h"
@@ -110,7 +110,7 @@ static Status flush_entries(Sweep *sweep, Error *error)
 
     TRY(count_stale(sweep, &stale, error));
     if (stale > 0 && sweep->audit->repairs) {
-        TRY(barrier_pass(sweep->audit->table->node, (News){0}, error));
+        TRY(references_announce_sweep(sweep->audit->table, sweep->began, error));
         TRY(count_stale(sweep, &stale, error));
         TRY(remove_stale(sweep, error));
         sweep->findings->mended += stale;

@@ -8,7 +8,7 @@
 Status copy_leg(Leg *leg, Error *error);
 
 /* Inside a request. The rows are stamped, and their TTLs were what is left at `read_at`. */
-Status copy_rows(const Leg *leg, const Route *route, const Passage *passage, const Rows *rows,
+Status copy_rows(const Leg *leg, const Route *route, const Passage *passage, Rows *rows,
                  Millis read_at, Error *error);
 
 #endif

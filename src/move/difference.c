@@ -5,8 +5,12 @@
 /* A TTL is copied in whole seconds, so the two sides do not expire at quite the same time. */
 enum { EXPIRY_TOLERANCE = 3 };
 
+/* Nor is it written at once. Two TTLs that are further apart than this, in seconds, differ. */
+enum { TTL_TOLERANCE = 10 };
+
 typedef struct Comparison {
     bool only_behind;
+    int32_t slack;
     Arena *arena;
     Difference difference;
 } Comparison;
@@ -14,6 +18,12 @@ typedef struct Comparison {
 static bool expires_soon(int32_t ttl)
 {
     return ttl != TTL_NONE && ttl <= EXPIRY_TOLERANCE;
+}
+
+static bool expire_together(const Comparison *comparison, int32_t source, int32_t target)
+{
+    return (source == TTL_NONE) == (target == TTL_NONE) &&
+           abs(source - target) <= TTL_TOLERANCE + comparison->slack;
 }
 
 static void add_print(Comparison *comparison, const Atom *place, int64_t target_state)
@@ -49,7 +59,7 @@ static void compare_atom(Comparison *comparison, const Atom *source, const Atom 
     Difference *difference = &comparison->difference;
 
     if (source->written != target->written || !bytes_equal(source->value, target->value) ||
-        (source->ttl == TTL_NONE) != (target->ttl == TTL_NONE)) {
+        !expire_together(comparison, source->ttl, target->ttl)) {
         bool is_behind = source->written >= target->written;
 
         difference->target_is_behind |= is_behind;
@@ -85,26 +95,53 @@ static void compare_atoms(Comparison *comparison, const Schema *schema, Atoms so
     }
 }
 
-Difference difference_of(const Table *table, Row source, Row target, bool only_behind, Arena *arena)
+/* A marker can be copied but not deleted, so only one that the target lacks is a difference. */
+static void compare_markers(Comparison *comparison, Marker source, Marker target)
+{
+    if (source.state != MARKER_PRESENT || target.state == MARKER_UNKNOWN ||
+        expires_soon(source.ttl)) {
+        return;
+    }
+    if (target.state == MARKER_ABSENT || target.written < source.written ||
+        (target.written == source.written &&
+         !expire_together(comparison, source.ttl, target.ttl))) {
+        comparison->difference.target_is_behind = true;
+        add_print(comparison, &(Atom){.column = SIZE_MAX}, target.written);
+    }
+}
+
+static bool row_expires_soon(Marker marker, Atoms atoms)
+{
+    if (marker.state != MARKER_PRESENT) {
+        return expires_soon(atoms_longest_ttl(atoms));
+    }
+    return expires_soon(marker.ttl) && (atoms.count == 0 || expires_soon(atoms_longest_ttl(atoms)));
+}
+
+Difference difference_of(const Table *table, Row source, Row target, bool only_behind, Millis apart,
+                         Arena *arena)
 {
     const Schema *schema = table->schema;
-    Comparison comparison = {only_behind, arena};
+    Comparison comparison = {only_behind, (int32_t)(apart / MILLIS_PER_SECOND), arena};
     Difference *difference = &comparison.difference;
-    size_t stamped_size = stamp_index(schema, schema_row_size(schema));
+    size_t before_marker = stamp_index(schema, schema_row_size(schema));
 
-    if (source != NULL && target != NULL && cells_equal(source, target, stamped_size)) {
-        return *difference;
+    if (source != NULL && target != NULL) {
+        compare_markers(&comparison, marker_of(schema, source), marker_of(schema, target));
+        if (cells_equal(source, target, before_marker)) {
+            return *difference;
+        }
     }
 
     Atoms ours = source == NULL ? (Atoms){0} : atoms_of(table->store, schema, source, arena);
     Atoms theirs = target == NULL ? (Atoms){0} : atoms_of(table->store, schema, target, arena);
 
     compare_atoms(&comparison, schema, ours, theirs);
-    if (source != NULL && target == NULL && !expires_soon(atoms_longest_ttl(ours))) {
+    if (source != NULL && target == NULL && !row_expires_soon(marker_of(schema, source), ours)) {
         difference->target_is_behind = true;
         add_print(&comparison, &(Atom){0}, INT64_MIN);
     }
-    if (source == NULL && target != NULL && !expires_soon(atoms_longest_ttl(theirs)) &&
+    if (source == NULL && target != NULL && !row_expires_soon(marker_of(schema, target), theirs) &&
         !only_behind) {
         difference->row_is_extra = true;
         add_print(&comparison, &(Atom){0}, 0);

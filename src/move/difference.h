@@ -19,9 +19,10 @@ typedef struct Difference {
 
 /*
  * The rows are stamped, and either may be NULL. With `only_behind`, what the target has beyond the
- * source does not count. Nor does an atom that is about to expire.
+ * source does not count. Nor does an atom that is about to expire. `apart` is how much time may lie
+ * between the two readings.
  */
-Difference difference_of(const Table *table, Row source, Row target, bool only_behind,
+Difference difference_of(const Table *table, Row source, Row target, bool only_behind, Millis apart,
                          Arena *arena);
 
 /* Keeps only the prints that the earlier difference had too. */

@@ -10,7 +10,7 @@ void findings_add(Findings *total, const Findings *more)
     size_add(&total->size, more->size);
     total->source_sum += more->source_sum;
     total->target_sum += more->target_sum;
-    total->bare += more->bare;
+    total->partitions += more->partitions;
     total->mended += more->mended;
     total->differing += more->differing;
 }
@@ -26,7 +26,7 @@ void findings_to_fields(const Findings *findings, json_t *object)
 {
     field_set_integer(object, "rows", (int64_t)findings->size.rows);
     field_set_integer(object, "bytes", (int64_t)findings->size.bytes);
-    field_set_integer(object, "bare", (int64_t)findings->bare);
+    field_set_integer(object, "partitions", (int64_t)findings->partitions);
     field_set_integer(object, "mended", (int64_t)findings->mended);
     field_set_integer(object, "differing", (int64_t)findings->differing);
     field_set_integer(object, "source_sum", (int64_t)findings->source_sum);
@@ -42,7 +42,7 @@ Findings findings_from_fields(const Fields *fields)
         .size.bytes = (uint64_t)field_integer(fields, "bytes"),
         .source_sum = (uint64_t)field_integer(fields, "source_sum"),
         .target_sum = (uint64_t)field_integer(fields, "target_sum"),
-        .bare = (uint64_t)field_integer(fields, "bare"),
+        .partitions = (uint64_t)field_integer(fields, "partitions"),
         .mended = (uint64_t)field_integer(fields, "mended"),
         .differing = (uint64_t)field_integer(fields, "differing"),
     };

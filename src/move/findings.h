@@ -9,9 +9,9 @@ enum { SHOWN_ROW_SIZE = 320 };
 
 typedef struct Findings {
     Size size;
-    uint64_t bare;      /* rows that are only a key, whose TTL a copy cannot know */
-    uint64_t mended;    /* rows that differed, and no longer do */
-    uint64_t differing; /* rows that still do */
+    uint64_t partitions; /* that were read, with rows or without */
+    uint64_t mended;     /* rows that differed, and no longer do */
+    uint64_t differing;  /* rows that still do */
     /* Sums of the hashes of the rows compared, each as it was when its comparison ended. */
     uint64_t source_sum;
     uint64_t target_sum;

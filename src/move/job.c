@@ -3,6 +3,7 @@
 #include "move/copy.h"
 #include "move/pack.h"
 #include "move/plan.h"
+#include "move/repair.h"
 #include "move/retire.h"
 #include "move/verify.h"
 #include "runtime/fault.h"
@@ -83,9 +84,6 @@ static Status take_breath(Job *job, Millis rest, Error *error)
 
 static Status run_leg(Job *job, Leg *leg, Error *error)
 {
-    /* After the switch, a plain table may have writers of its own. */
-    bool is_release = job->orders->kind == MOVE_RELEASE;
-
     switch (job->errand) {
     case ERRAND_PLAN:
         return plan_leg(leg, &job->planner, error);
@@ -93,11 +91,9 @@ static Status run_leg(Job *job, Leg *leg, Error *error)
         return job->orders->kind == MOVE_ARCHIVE ? pack_leg(leg, job->orders->place, error)
                                                  : copy_leg(leg, error);
     case ERRAND_VERIFY:
-        return verify_leg(leg, (Scrutiny){REMEDY_FULL}, error);
     case ERRAND_CHECK:
-        return verify_leg(leg, (Scrutiny){REMEDY_NONE, .only_behind = is_release}, error);
     case ERRAND_MEND:
-        return verify_leg(leg, (Scrutiny){REMEDY_COPY, .only_behind = true}, error);
+        return verify_leg(leg, repair_scrutiny(job->orders, job->errand), error);
     default:
         return retire_leg(leg, job->orders->checked_at, error);
     }
@@ -303,6 +299,13 @@ Status job_run(Crew *crew, const Orders *orders, Errand errand, Share share, Err
         .saved_rows = share.findings.size.rows,
     };
     Status status = work_share(&job, share.checkpoint, &arena, error);
+    Error unused;
+
+    /* Other workers would wait for this one for as long as it lives. */
+    if (status == STATUS_FAILED || status == STATUS_MISUSE) {
+        job.share.owner = 0;
+        status_ignore(save(&job, &unused));
+    }
 
     planner_destroy(&job.planner);
     buffer_destroy(&job.tenant_key);

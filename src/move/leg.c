@@ -1,5 +1,6 @@
 #include "move/leg.h"
 
+#include "table/markers.h"
 #include "table/router.h"
 
 size_t leg_next_size(const Table *table, Size last_page)
@@ -37,5 +38,13 @@ Status leg_read(const Leg *leg, Layout side, KeyRange range, size_t wanted, Cons
         .wanted = wanted,
     };
 
-    return page_read(leg->table, &query, leg->arena, rows, error);
+    TRY(page_read(leg->table, &query, leg->arena, rows, error));
+    for (size_t i = 0; i < rows->count; i++) {
+        const Segment *segment = layout_find_at(side, table_instant_of(leg->table, rows->rows[i]));
+
+        if (segment->home == HOME_BUCKETS) {
+            markers_conclude(leg->table, segment->generation, rows->rows[i]);
+        }
+    }
+    return STATUS_OK;
 }

@@ -1,5 +1,6 @@
 #include "move/move.h"
 
+#include "table/replay.h"
 #include "table/tenants.h"
 
 #include <inttypes.h>
@@ -34,6 +35,9 @@ Errand move_errand(const Move *move)
     }
     if (move->phase != PHASE_COMPLETED) {
         return phase_errand(move->phase);
+    }
+    if (move->needs_repair || move->needs_mending) {
+        return move->needs_repair ? ERRAND_NONE : ERRAND_MEND;
     }
     if (move->wish == WISH_RECLAIM && move->from_origin && !move->target_wins) {
         return ERRAND_CHECK;
@@ -71,13 +75,24 @@ static bool is_due_for_reclaim(const Move *move)
            (!move->from_origin && (move->keep == 0 || kept >= move->keep));
 }
 
+Instant move_grace_end(const Move *move, const Schema *schema)
+{
+    if (move->mirrored_since == 0 || move->source_was_empty) {
+        return INSTANT_FIRST;
+    }
+    return replay_grace_end(schema, move->mirrored_since);
+}
+
 bool move_is_at_rest(const Move *move)
 {
     if (move->record_version == 0) {
         return true;
     }
+    if (move->phase == PHASE_RETAINED) {
+        return move->settled && !move->deletes_early && clock_wall_millis() < move->retained_until;
+    }
     return move->phase == PHASE_COMPLETED && move->settled && move->wish == WISH_NONE &&
-           !is_due_for_reclaim(move);
+           !move->needs_repair && !move->needs_mending && !is_due_for_reclaim(move);
 }
 
 static void orders_to_fields(const Orders *orders, json_t *object)
@@ -97,6 +112,8 @@ static void orders_to_fields(const Orders *orders, json_t *object)
     field_set_integer(object, "checked_at", orders->checked_at);
     field_set_integer(object, "revision", orders->revision);
     field_set_integer(object, "place", orders->place);
+    field_set_flag(object, "keeps_extras", orders->keeps_extras);
+    field_set_flag(object, "deletes_extras", orders->deletes_extras);
 }
 
 static Orders orders_from_fields(Fields *fields)
@@ -119,6 +136,8 @@ static Orders orders_from_fields(Fields *fields)
         .checked_at = field_integer(fields, "checked_at"),
         .revision = field_integer(fields, "revision"),
         .place = field_integer(fields, "place"),
+        .keeps_extras = field_flag(fields, "keeps_extras"),
+        .deletes_extras = field_flag(fields, "deletes_extras"),
     };
 
     fields->damaged |= width == NULL ||
@@ -154,9 +173,16 @@ static json_t *to_json(const Move *move)
     field_set_string(object, "wish", wish_names[move->wish]);
     field_set_flag(object, "paused", move->paused);
     field_set_flag(object, "target_wins", move->target_wins);
+    field_set_integer(object, "mirrored_since", move->mirrored_since);
+    field_set_flag(object, "source_was_empty", move->source_was_empty);
+    field_set_flag(object, "deletes_early", move->deletes_early);
+    field_set_integer(object, "retained_until", move->retained_until);
+    field_set_flag(object, "needs_repair", move->needs_repair);
+    field_set_flag(object, "needs_mending", move->needs_mending);
     findings_to_fields(&move->findings, object);
     field_set_string(object, "waiting", move->waiting);
     field_set_string(object, "note", move->note);
+    control_set_format(object, move->retained_until != 0 ? NEWEST_FORMAT : FIRST_FORMAT);
     return object;
 }
 
@@ -187,6 +213,12 @@ static Status decode(const ControlRecord *record, Arena *arena, Move *move, Erro
         .wish = (Wish)field_choice(&fields, "wish", wish_names, COUNT_OF(wish_names)),
         .paused = field_flag(&fields, "paused"),
         .target_wins = field_flag(&fields, "target_wins"),
+        .mirrored_since = field_integer(&fields, "mirrored_since"),
+        .source_was_empty = field_flag(&fields, "source_was_empty"),
+        .deletes_early = field_flag(&fields, "deletes_early"),
+        .retained_until = field_integer(&fields, "retained_until"),
+        .needs_repair = field_flag(&fields, "needs_repair"),
+        .needs_mending = field_flag(&fields, "needs_mending"),
         .findings = findings_from_fields(&fields),
         .waiting = field_string(&fields, "waiting"),
         .note = field_string(&fields, "note"),
@@ -272,6 +304,7 @@ Status move_remove(Store *store, const Move *move, Error *error)
 typedef struct Collection {
     Arena *arena;
     Moves *moves;
+    bool with_archived;
     size_t current_count; /* SIZE_MAX while those are being read */
 } Collection;
 
@@ -290,6 +323,9 @@ static Status collect(void *context, const ControlRecord *record, Error *error)
     Move move;
 
     TRY(decode(record, collection->arena, &move, error));
+    if (move.phase == PHASE_RETAINED && move_is_at_rest(&move) && !collection->with_archived) {
+        return STATUS_OK;
+    }
     if (collection->current_count != SIZE_MAX) {
         move.record_version = 0;
         if (collection->current_count > 0 &&
@@ -303,7 +339,7 @@ static Status collect(void *context, const ControlRecord *record, Error *error)
 
 Status moves_read(Store *store, bool with_archived, Arena *arena, Moves *moves, Error *error)
 {
-    Collection collection = {arena, moves, SIZE_MAX};
+    Collection collection = {arena, moves, with_archived, SIZE_MAX};
 
     *moves = (Moves){0};
     TRY(store_control_each(store, current_scope, collect, &collection, error));

@@ -34,6 +34,10 @@ typedef struct Orders {
     int64_t checked_at; /* a write time from before the last check of the origin began */
     int64_t revision;   /* of the schema that this step works with */
     int64_t place;      /* of an archive: see archives.h */
+
+    /* After the switch, for the rows that only the target has: see repair.c. */
+    bool keeps_extras;
+    bool deletes_extras;
 } Orders;
 
 typedef struct Move {
@@ -59,6 +63,17 @@ typedef struct Move {
     Wish wish;
     bool paused;
     bool target_wins; /* the origin is reclaimed without a check */
+
+    /* The source's tombstones judge the writes that are older than the move: see replay.h. */
+    int64_t mirrored_since; /* see Transit */
+    bool source_was_empty;  /* it had no partition, and so no tombstone */
+    bool deletes_early; /* the operator will not wait until the tombstones have had their time */
+    Instant retained_until; /* 0 unless it is or was retained */
+
+    /* While it is completed, these come before any wish but a rollback: see repair.h. */
+    bool needs_repair;
+    bool needs_mending;
+
     Findings findings;
     const char *waiting; /* for what, or NULL */
     const char *note;    /* what went wrong, or NULL */
@@ -81,7 +96,10 @@ static inline bool move_can_turn_back(const Move *move)
     return move->phase <= (move->orders.kind == MOVE_EXPIRE ? PHASE_CLOSING : PHASE_COMPLETED);
 }
 
-/* Whether nothing happens until the operator acts or the keep time ends. */
+/* Until when its source's tombstones matter to a write. In the past if they do not. */
+Instant move_grace_end(const Move *move, const Schema *schema);
+
+/* Whether nothing happens until the operator acts, or the time for keeping the source ends. */
 bool move_is_at_rest(const Move *move);
 
 /* The rest may yield. Results live in the arena. A move that is archived has a version of 0. */
@@ -94,6 +112,7 @@ Status move_write(Store *store, Move *move, Error *error);
 Status move_archive(Store *store, Move *move, Error *error);
 Status move_remove(Store *store, const Move *move, Error *error);
 
+/* One that only retains its source is in nobody's way, and counts as archived until it is due. */
 Status moves_read(Store *store, bool with_archived, Arena *arena, Moves *moves, Error *error);
 
 #endif

@@ -24,9 +24,14 @@ static const char *find_wait(const Move *move, const Outlook *outlook, Arena *ar
     if (move->waiting != NULL) {
         return move->waiting;
     }
+    if (move->phase == PHASE_RETAINED && move_is_at_rest(move)) {
+        return until(move, "keeping the source's tombstones",
+                     move->retained_until - move->phase_began / MICROS_PER_MILLI, arena);
+    }
     if (move_is_at_rest(move)) {
         return move->from_origin
-                   ? arena_printf(arena, "keeping the origin: pail move %" PRId64 " reclaim",
+                   ? arena_printf(arena,
+                                  "keeping the origin: pail move %" PRId64 " close, or reclaim",
                                   move->id)
                    : until(move, "keeping the source", move->keep, arena);
     }

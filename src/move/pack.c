@@ -11,6 +11,7 @@
 #include "table/archives.h"
 #include "table/bounds.h"
 #include "table/directory.h"
+#include "table/markers.h"
 #include "table/tenants.h"
 
 typedef struct Packing {
@@ -38,8 +39,9 @@ static Status read_page(void *argument, Error *error)
     Layout own =
         layout_of_generation(passage->target, packing->cold.bucket.generation, page->arena);
 
-    return leg_read(page, layout_within(passage->source, own, page->arena), page->range,
-                    page->wanted, CONSISTENCY_QUORUM, &packing->rows, error);
+    TRY(leg_read(page, layout_within(passage->source, own, page->arena), page->range, page->wanted,
+                 CONSISTENCY_QUORUM, &packing->rows, error));
+    return markers_fill_in(page->table, page->tenant, own, &packing->rows, page->arena, error);
 }
 
 /* Opens the target's bucket of the first row that is left. */

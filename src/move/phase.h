@@ -12,6 +12,7 @@ typedef enum Phase {
     PHASE_SHADOWING,
     PHASE_COMPLETED,
     PHASE_CLOSING,
+    PHASE_RETAINED,
     PHASE_DETACHED,
     PHASE_RECLAIMED,
     /* The way back. */

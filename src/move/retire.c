@@ -38,11 +38,13 @@ static bool is_in_use(const Retirement *retirement, const Bucket *bucket)
     const Route *route = &retirement->route;
     bool used = layout_uses_bucket(route->layout, bucket);
 
-    for (size_t i = 0; i < route->passage_count; i++) {
-        const Passage *other = &route->passages[i];
+    for (size_t i = 0; i < route_move_count(route); i++) {
+        const Passage *other = route_move(route, i);
+        bool has_rows = i < route->passage_count || other->stage == STAGE_RETAINED;
 
-        used |= other != retirement->passage && (layout_uses_bucket(other->source, bucket) ||
-                                                 layout_uses_bucket(other->target, bucket));
+        used |= other != retirement->passage && has_rows &&
+                (layout_uses_bucket(other->source, bucket) ||
+                 layout_uses_bucket(other->target, bucket));
     }
     return used;
 }
@@ -63,10 +65,10 @@ static Status is_in_target(const Retirement *retirement, const Leg *leg, Row row
     KeyRange key = key_range_of_prefix(schema, row, schema->clustering_count, leg->arena);
     Rows target;
 
-    TRY(leg_read(leg, retirement->passage->target, key, 1, CONSISTENCY_QUORUM, &target, error));
+    TRY(leg_read(leg, retirement->route.layout, key, 1, CONSISTENCY_QUORUM, &target, error));
     Row copy = target.count > 0 ? target.rows[0] : NULL;
 
-    *found = difference_of(leg->table, row, copy, true, leg->arena).print_count == 0;
+    *found = difference_of(leg->table, row, copy, true, 0, leg->arena).print_count == 0;
     return STATUS_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "move/settle.h"
 
 #include "runtime/fault.h"
+#include "table/replay.h"
 #include "table/route.h"
 
 #include <inttypes.h>
@@ -82,9 +83,15 @@ static void end_transit(Settling *settling, Transit *transit)
     Layout target = route_tailor(transit->target, record, settling->arena);
     bool was_routed = transit->stage != STAGE_CLAIMED;
 
+    Transit former = *transit;
+
     remove_transit(record, transit);
-    if (move->phase == PHASE_RECLAIMED) {
+    if (phase_has_switched(move->phase)) {
         record->overrides = layout_overlay(record->overrides, target, settling->arena);
+        former.stage = move->phase == PHASE_RETAINED ? STAGE_RETAINED : STAGE_RECLAIMED;
+        if (former.stage == STAGE_RETAINED || former.mirrored_since != 0) {
+            ARENA_PUSH(settling->arena, record->formers, record->former_count, former);
+        }
         return;
     }
 
@@ -100,8 +107,12 @@ static void add_transit(Settling *settling)
 {
     const Move *move = settling->move;
     Registration *record = &settling->record;
-    Transit transit = {move->id, move->orders.generation, STAGE_CLAIMED, move->source,
-                       move_target(move, settling->arena)};
+    Transit transit = {move->id,
+                       move->orders.generation,
+                       STAGE_CLAIMED,
+                       move->source,
+                       move_target(move, settling->arena),
+                       .expires = move->orders.kind == MOVE_EXPIRE};
 
     ARENA_PUSH(settling->arena, record->transits, record->transit_count, transit);
     if (move->orders.kind == MOVE_RELEASE) {
@@ -109,13 +120,52 @@ static void add_transit(Settling *settling)
     }
 }
 
+/* A tenant's former sources also tell what a table-wide move has left alone: see route.c. */
+static bool is_former_needed(const Settling *settling, const Transit *former)
+{
+    const Registration *defaults = &settling->defaults;
+
+    if (former->stage != STAGE_RECLAIMED ||
+        clock_wall_millis() < replay_grace_end(settling->table->schema, former->mirrored_since)) {
+        return true;
+    }
+    if (settling->move->orders.table_wide) {
+        return false;
+    }
+    for (size_t i = 0; i < defaults->former_count; i++) {
+        if (defaults->formers[i].stage == STAGE_RETAINED &&
+            layouts_overlap(defaults->formers[i].source, former->source)) {
+            return true;
+        }
+    }
+    return defaults->transit_count > 0 ||
+           layout_at_home(former->source, HOME_ORIGIN, settling->arena).count > 0;
+}
+
+static void prune_formers(Settling *settling)
+{
+    Registration *record = &settling->record;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < record->former_count; i++) {
+        if (is_former_needed(settling, &record->formers[i])) {
+            record->formers[kept++] = record->formers[i];
+        }
+    }
+    record->former_count = kept;
+}
+
 static Status project(Settling *settling, const char **refusal, Error *error)
 {
     const Move *move = settling->move;
     Transit *transit = registration_transit(&settling->record, move->id);
 
+    Transit *former = registration_former(&settling->record, move->id);
+
     settling->record.changing = false; /* calls off any recut */
-    if (phase_has_ended(move->phase)) {
+    if (former != NULL) {
+        former->stage = phase_has_ended(move->phase) ? STAGE_RECLAIMED : phase_stage(move->phase);
+    } else if (phase_has_ended(move->phase) || move->phase == PHASE_RETAINED) {
         if (transit != NULL) {
             end_transit(settling, transit);
         }
@@ -130,7 +180,10 @@ static Status project(Settling *settling, const char **refusal, Error *error)
         add_transit(settling);
     } else {
         transit->stage = phase_stage(move->phase);
+        transit->mirrored_since =
+            move->source_was_empty && move->phase >= PHASE_DETACHED ? 0 : move->mirrored_since;
     }
+    prune_formers(settling);
     return STATUS_OK;
 }
 

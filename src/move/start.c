@@ -21,7 +21,7 @@ static bool is_same_request(const Move *move, const Move *proposal)
     return strcmp(move->table_id, proposal->table_id) == 0 &&
            bytes_equal(move->key, proposal->key) && move->orders.kind == proposal->orders.kind &&
            strcmp(move->asked, proposal->asked) == 0 && move->wish != WISH_ROLLBACK &&
-           move->phase != PHASE_ROLLED_BACK && !has_lapsed(move);
+           move->phase != PHASE_ROLLED_BACK && move->retained_until == 0 && !has_lapsed(move);
 }
 
 Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move *earlier,
@@ -91,7 +91,7 @@ static Status clear_way(Table *table, const Move *other, const MoverSettings *se
     if (is_kept && other->from_origin) {
         return FAIL(error,
                     "move %" PRId64 " still keeps that time in the origin: run pail move %" PRId64
-                    " reclaim first",
+                    " close first, or reclaim",
                     other->id, other->id);
     }
     TRY(wish_for(table->store, other->id,

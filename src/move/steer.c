@@ -5,10 +5,13 @@
 #include "move/steer.h"
 
 #include "move/expiry.h"
+#include "move/repair.h"
 #include "move/settle.h"
 #include "move/share.h"
 #include "runtime/fault.h"
 #include "table/barrier.h"
+#include "table/format.h"
+#include "table/markers.h"
 #include "table/origin.h"
 #include "table/shadow.h"
 
@@ -47,6 +50,18 @@ static Status write_next_step(const Helm *helm, Error *error)
     return move_write(helm->table->store, helm->move, error);
 }
 
+/* Every node mirrors by now, and has to learn since when. */
+static void note_mirroring(const Helm *helm)
+{
+    Move *move = helm->move;
+
+    if (move->mirrored_since == 0 && helm->table->store->takes_timestamps) {
+        move->mirrored_since =
+            move->phase == PHASE_MIRRORING ? clock_write_time() : move->phase_began;
+        move->settled = false;
+    }
+}
+
 static Status enter(const Helm *helm, Phase next, Error *error)
 {
     Move *move = helm->move;
@@ -62,6 +77,9 @@ static Status enter(const Helm *helm, Phase next, Error *error)
         TRY(note_departure(helm, error));
     }
     move->settled = !phase_has_ended(next) && phase_stage(next) == phase_stage(move->phase);
+    if (next >= PHASE_COPYING && next <= PHASE_CLOSING) {
+        note_mirroring(helm);
+    }
     move->phase = next;
     move->phase_began = clock_wall_micros();
     return write_next_step(helm, error);
@@ -84,8 +102,11 @@ static Status start_again(const Helm *helm, Error *error)
     Move *move = helm->move;
 
     TRY(shares_remove(store, &move->orders, error));
+    TRY(mirror_forget_all(helm->table, move->orders.generation, error));
     TRY(state_reserve(store, COUNTER_GENERATIONS, 1, &move->orders.generation, error));
     move->wish = WISH_NONE;
+    move->mirrored_since = 0;
+    move->needs_repair = move->needs_mending = false;
     return enter(helm, PHASE_PLANNED, error);
 }
 
@@ -99,6 +120,81 @@ static const char *name_rows(const Helm *helm, const char *what, const Findings 
                         findings->differing == 1 ? "row" : "rows", what, findings->first);
 }
 
+/* A write that failed after its rows were verified must not be lost in the switch. */
+static Status switch_reads(const Helm *helm, Error *error)
+{
+    Move *move = helm->move;
+    Repair repair;
+
+    FAULT_POINT("steer.before_switch", error);
+    TRY(repair_run(helm->table, move, helm->arena, &repair, error));
+    move->findings.mended += repair.findings.mended;
+    if (repair.findings.differing > 0) {
+        return fail_attempt(helm, name_rows(helm, "could not be mended", &repair.findings), error);
+    }
+    if (repair.unknown.count == 0) {
+        move->needs_repair = true;
+        return enter(helm, PHASE_COMPLETED, error);
+    }
+    TRY(move->phase == PHASE_VERIFYING ? write_next_step(helm, error)
+                                       : enter(helm, PHASE_VERIFYING, error));
+    return repair_forget_unknown(helm->table, move, &repair, error);
+}
+
+/* For writes that failed during the switch or since. */
+static Status repair_switched(const Helm *helm, Repair *repair, Error *error)
+{
+    Move *move = helm->move;
+
+    TRY(repair_run(helm->table, move, helm->arena, repair, error));
+    move->findings.mended += repair->findings.mended;
+    move->needs_repair = false;
+    move->needs_mending |= repair->unknown.count > 0 && repair_order_mending(move, &move->orders);
+    return STATUS_OK;
+}
+
+static Status step_past_repair(const Helm *helm, const Repair *repair, Error *error)
+{
+    TRY(write_next_step(helm, error));
+    return repair_forget_unknown(helm->table, helm->move, repair, error);
+}
+
+static Status repair_and_go_on(const Helm *helm, Error *error)
+{
+    Repair repair;
+
+    TRY(repair_switched(helm, &repair, error));
+    return step_past_repair(helm, &repair, error);
+}
+
+/* Differences are a direct writer's only if no write of pail's own has failed meanwhile. */
+static Status conclude_check(const Helm *helm, const Findings *findings, Error *error)
+{
+    Move *move = helm->move;
+    Repair repair;
+
+    if (findings->differing == 0) {
+        move->note = NULL;
+        return enter(helm, PHASE_CLOSING, error);
+    }
+    TRY(repair_switched(helm, &repair, error));
+    if (!repair.found_any && !move->needs_mending) {
+        move->note = name_rows(helm, "of the source and the target did not agree", findings);
+        move->wish = WISH_NONE;
+    }
+    return step_past_repair(helm, &repair, error);
+}
+
+static Status conclude_mending(const Helm *helm, const Findings *findings, Error *error)
+{
+    Move *move = helm->move;
+
+    move->note = name_rows(helm, "of the source and the target did not agree", findings);
+    move->needs_mending = false;
+    move->wish = move->wish == WISH_MEND ? WISH_NONE : move->wish;
+    return write_next_step(helm, error);
+}
+
 static Status conclude_verification(const Helm *helm, const Findings *findings, Error *error)
 {
     helm->move->findings.source_sum = findings->source_sum;
@@ -106,7 +202,7 @@ static Status conclude_verification(const Helm *helm, const Findings *findings, 
     if (findings->differing > 0) {
         return fail_attempt(helm, name_rows(helm, "could not be mended", findings), error);
     }
-    return enter(helm, helm->move->shadow > 0 ? PHASE_SHADOWING : PHASE_COMPLETED, error);
+    return helm->move->shadow > 0 ? enter(helm, PHASE_SHADOWING, error) : switch_reads(helm, error);
 }
 
 static Status conclude_retirement(const Helm *helm, const Findings *findings, Error *error)
@@ -127,11 +223,13 @@ Status steer_past_errand(const Helm *helm, const Findings *findings, Error *erro
     move->findings.mended += findings->mended;
     switch (errand) {
     case ERRAND_PLAN:
+        TRY(markers_provide(helm->table, error));
         move->findings.size = findings->size;
         return enter(helm, PHASE_MIRRORING, error);
     case ERRAND_COPY:
         move->findings.size = findings->size;
-        move->findings.bare = findings->bare;
+        move->source_was_empty = findings->size.rows == 0 && findings->partitions == 0 &&
+                                 !move->from_origin && move->orders.kind != MOVE_ARCHIVE;
         if (move->orders.kind == MOVE_ARCHIVE) {
             /* A write that found no object to thaw from must have landed before it is looked for.
              */
@@ -143,13 +241,10 @@ Status steer_past_errand(const Helm *helm, const Findings *findings, Error *erro
         return conclude_verification(helm, findings, error);
     case ERRAND_RETIRE:
         return conclude_retirement(helm, findings, error);
+    case ERRAND_CHECK:
+        return conclude_check(helm, findings, error);
     default:
-        move->note = name_rows(helm, "of the source and the target did not agree", findings);
-        if (errand == ERRAND_CHECK && findings->differing == 0) {
-            return enter(helm, PHASE_CLOSING, error);
-        }
-        move->wish = WISH_NONE;
-        return write_next_step(helm, error);
+        return conclude_mending(helm, findings, error);
     }
 }
 
@@ -182,7 +277,7 @@ static Status watch_shadow_reads(const Helm *helm, Course *course, Error *error)
     TRY(shadow_read_report(store, move->orders.generation, helm->arena, &row, error));
     if (row == NULL) {
         if ((clock_wall_micros() - move->phase_began) / MICROS_PER_MILLI >= move->shadow) {
-            return enter(helm, PHASE_COMPLETED, error);
+            return switch_reads(helm, error);
         }
         *course = COURSE_IDLE;
         return STATUS_OK;
@@ -214,6 +309,7 @@ static Status clear_away(const Helm *helm, Error *error)
     Store *store = helm->table->store;
 
     TRY(shares_remove(store, &helm->move->orders, error));
+    TRY(mirror_forget_all(helm->table, helm->move->orders.generation, error));
     TRY(shadow_clear_report(store, helm->move->orders.generation, helm->arena, error));
     FAULT_POINT("steer.before_archive", error);
     return move_archive(store, helm->move, error);
@@ -223,6 +319,20 @@ static Status plan_expiry(const Helm *helm, Error *error)
 {
     TRY(expiry_prepare(helm->table, helm->move, helm->arena, &helm->move->note, error));
     return enter(helm, helm->move->note == NULL ? PHASE_MIRRORING : PHASE_ROLLED_BACK, error);
+}
+
+/* To free the source is what archiving, restoring and expiring are for, so they retain none. */
+static Status leave_source(const Helm *helm, Error *error)
+{
+    Move *move = helm->move;
+    MoveKind kind = move->orders.kind;
+    Instant grace_end = move_grace_end(move, helm->table->schema);
+    bool retains = !move->deletes_early && clock_wall_millis() < grace_end &&
+                   kind != MOVE_ARCHIVE && kind != MOVE_RESTORE && kind != MOVE_EXPIRE;
+
+    TRY(retains ? format_raise(helm->table->store, &retains, error) : STATUS_OK);
+    move->retained_until = retains ? grace_end : 0;
+    return enter(helm, retains ? PHASE_RETAINED : PHASE_DETACHED, error);
 }
 
 /* Only an expiry has no errand while it is planned, copying or verifying. */
@@ -253,8 +363,11 @@ static Status go_forward(const Helm *helm, Course *course, Error *error)
     case PHASE_SHADOWING:
         return watch_shadow_reads(helm, course, error);
     case PHASE_COMPLETED:
-        return enter(helm, PHASE_CLOSING, error);
+        return move->needs_repair ? repair_and_go_on(helm, error)
+                                  : enter(helm, PHASE_CLOSING, error);
     case PHASE_CLOSING:
+        return leave_source(helm, error);
+    case PHASE_RETAINED:
         return enter(helm, PHASE_DETACHED, error);
     default:
         return enter(helm, PHASE_DISCARDING, error);

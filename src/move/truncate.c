@@ -24,7 +24,7 @@ typedef struct Hold {
 /* Its copies go to the live target, where no new generation can leave them behind. */
 static Status refuse_if_mended(const Move *move, Error *error)
 {
-    if (move_errand(move) == ERRAND_MEND) {
+    if (move->phase == PHASE_COMPLETED && (move->wish == WISH_MEND || move->needs_mending)) {
         return FAIL(error, "move %" PRId64 " is being mended: try again after that", move->id);
     }
     return STATUS_OK;

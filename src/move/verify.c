@@ -33,6 +33,7 @@ typedef struct Verification {
     Scrutiny scrutiny;
     Route route;
     const Passage *passage;
+    Millis began_at; /* the reading of both sides */
     Millis read_at;
     int64_t first_seen;
     int round;
@@ -48,17 +49,31 @@ static Row key_of(const Suspect *suspect)
 
 static Status find_passage(Verification *verification, Error *error)
 {
-    Stage latest = verification->scrutiny.remedy == REMEDY_FULL ? STAGE_SHADOWED : STAGE_SWITCHED;
+    Scrutiny scrutiny = verification->scrutiny;
+    Stage latest =
+        scrutiny.remedy == REMEDY_FULL && !scrutiny.is_switched ? STAGE_SHADOWED : STAGE_SWITCHED;
 
     return leg_find_passage(verification->leg, STAGE_MIRRORED, latest, &verification->route,
                             &verification->passage, error);
 }
 
+/* A bare key that has the table's key TTL in place of its own may outlive the source's. */
+static bool has_only_key_ttl(const Leg *leg, Row target)
+{
+    const Table *table = leg->table;
+
+    return target != NULL && table->definition.key_ttl > 0 &&
+           atoms_of(table->store, table->schema, target, leg->arena).count == 0;
+}
+
 static Suspect examine(const Verification *verification, Row source, Row target)
 {
     const Leg *leg = verification->leg;
-    Difference difference =
-        difference_of(leg->table, source, target, verification->scrutiny.only_behind, leg->arena);
+    bool only_behind = verification->scrutiny.only_behind ||
+                       (source == NULL && verification->scrutiny.remedy != REMEDY_FULL &&
+                        has_only_key_ttl(leg, target));
+    Difference difference = difference_of(leg->table, source, target, only_behind,
+                                          clock_steady() - verification->began_at, leg->arena);
 
     return (Suspect){source, target, difference, atoms_newest(difference.extra)};
 }
@@ -152,6 +167,7 @@ static Status read_page(void *argument, Error *error)
     verification->suspect_count = 0;
     verification->first_seen = clock_write_time();
     TRY(find_passage(verification, error));
+    verification->began_at = clock_steady();
     TRY(read_both(verification, leg->range, leg->wanted, &source, &target, error));
     verification->read_at = clock_steady();
 
@@ -186,7 +202,7 @@ static Status reread_suspects(void *argument, Error *error)
     const Leg *leg = verification->leg;
 
     verification->reread = ARENA_ARRAY(leg->arena, Suspect, verification->suspect_count);
-    verification->read_at = clock_steady();
+    verification->began_at = verification->read_at = clock_steady();
     TRY(find_passage(verification, error));
     return tasks_run(verification->suspect_count, leg->table->store->parallelism, reread_suspect,
                      verification, error);
@@ -281,7 +297,8 @@ static const char *describe(const Suspect *suspect)
     if (suspect->source == NULL) {
         return "is only in the target";
     }
-    return suspect->target == NULL ? "is only in the source" : "has other values or write times";
+    return suspect->target == NULL ? "is only in the source"
+                                   : "has other values, write times or TTLs";
 }
 
 Status verify_leg(Leg *leg, Scrutiny scrutiny, Error *error)
@@ -308,4 +325,30 @@ Status verify_leg(Leg *leg, Scrutiny scrutiny, Error *error)
         findings_add_differing(&leg->findings, row, describe(suspect));
     }
     return STATUS_OK;
+}
+
+Status verify_range(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
+                    Scrutiny scrutiny, Findings *findings, Error *error)
+{
+    Arena arenas[2] = {0}; /* one holds the key to go on from */
+    Leg leg = {table, tenant, generation, range, FIRST_LEG_ROWS};
+    Status status;
+
+    for (size_t turn = 0;; turn++) {
+        leg.arena = &arenas[turn % 2];
+        arena_rewind(leg.arena);
+        status = verify_leg(&leg, scrutiny, error);
+        if (status != STATUS_OK) {
+            break;
+        }
+        findings_add(findings, &leg.findings);
+        if (leg.last == NULL) {
+            break;
+        }
+        leg.wanted = leg_next_size(table, leg.findings.size);
+        leg.range = key_range_past(table->schema, range, leg.last, false, leg.arena);
+    }
+    arena_destroy(&arenas[0]);
+    arena_destroy(&arenas[1]);
+    return status;
 }

@@ -74,6 +74,7 @@ static Status set_wish(const Plea *plea, Move *move, Error *error)
         move->wish = plea->wish;
         move->target_wins = plea->target_wins;
         move->note = NULL;
+        move->needs_repair |= move->phase == PHASE_COMPLETED && move->from_origin;
         move->orders.checked_at = clock_write_time();
         move->orders.step++;
     }
@@ -83,6 +84,23 @@ static Status set_wish(const Plea *plea, Move *move, Error *error)
 Status wish_for(Store *store, int64_t id, Wish wish, bool target_wins, Error *error)
 {
     return control_insist(attempt, &(Plea){store, id, set_wish, wish, target_wins}, error);
+}
+
+static Status set_close(const Plea *plea, Move *move, Error *error)
+{
+    move->deletes_early = false;
+    return set_wish(plea, move, error);
+}
+
+Status wish_to_close(Store *store, int64_t id, bool target_wins, Error *error)
+{
+    return control_insist(attempt, &(Plea){store, id, set_close, WISH_RECLAIM, target_wins}, error);
+}
+
+static Status set_operators_wish(const Plea *plea, Move *move, Error *error)
+{
+    move->deletes_early |= plea->wish == WISH_RECLAIM;
+    return set_wish(plea, move, error);
 }
 
 static Status set_paused(const Plea *plea, Move *move, Error *error)
@@ -129,5 +147,6 @@ static Status check_release_untouched(Table *table, const Move *move, Error *err
 Status wish_of_operator(Table *table, const Move *move, Wish wish, bool target_wins, Error *error)
 {
     TRY(wish == WISH_ROLLBACK ? check_release_untouched(table, move, error) : STATUS_OK);
-    return wish_for(table->store, move->id, wish, target_wins, error);
+    return control_insist(
+        attempt, &(Plea){table->store, move->id, set_operators_wish, wish, target_wins}, error);
 }

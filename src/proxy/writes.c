@@ -89,7 +89,7 @@ static Status warn_if_rehearsing(void *argument, Error *error)
     if (is_rehearsing) {
         managed_object(recipe->tables[0],
                        (Objection){"a batch of one tenant that spans buckets will not be isolated, "
-                                   "and if it is logged it will meet the database's size limit",
+                                   "and will meet the database's size limit",
                                    skim_redact(recipe->text, &warning->exchange->arena)});
     }
     return STATUS_OK;
@@ -101,7 +101,7 @@ static void warn_of_spanning(Exchange *exchange, const Actions *actions)
     const Action *first = actions->items;
 
     /* A migration may pick a narrower width than the table's, and this one would then fail. */
-    bool spans = actions->is_atomic && actions->bytes > NEARLY_TOO_LARGE;
+    bool spans = actions->is_batch && actions->bytes > NEARLY_TOO_LARGE;
     bool is_of_one_tenant = true;
     Error unused;
 
@@ -136,7 +136,8 @@ static Status set_kind(const Exchange *exchange, Actions *actions, Error *error)
     if (kind == BATCH_COUNTER) {
         return MISUSE(error, "Cannot include non-counter statement in a counter batch");
     }
-    actions->is_atomic = kind == BATCH_LOGGED && (request->is_batch || script->is_batch);
+    actions->is_batch = request->is_batch || script->is_batch;
+    actions->is_atomic = actions->is_batch && kind == BATCH_LOGGED;
 
     /* A write that is only a hint is on neither side of a move. */
     actions->consistency =

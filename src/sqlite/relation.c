@@ -97,9 +97,17 @@ void relation_bind_slice(Database *database, sqlite3_stmt *statement, const Slic
     database_bind(statement, 2, buffer_bytes(&database->bound));
 }
 
+/* Every write has the key's cells, so their stamp is the marker's. */
 static void add_stamps(const Schema *relation, const Stamp *stamps, uint64_t now, Cell *row,
                        Arena *arena)
 {
+    Marker marker = {MARKER_PRESENT, stamps[0].written, TTL_NONE};
+
+    if (stamps[0].expires != 0) {
+        marker.state = stamps[0].expires > now ? MARKER_PRESENT : MARKER_ABSENT;
+        marker.ttl = (int32_t)(stamps[0].expires - now);
+    }
+    marker_set(relation, row, marker, arena);
     for (size_t i = relation->clustering_count; i < schema_row_size(relation); i++) {
         Cell *cells = row + stamp_index(relation, i);
         bool expires = cell_has_value(row[i]) && stamps[i].expires != 0;

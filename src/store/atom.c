@@ -100,9 +100,9 @@ static void join_elements(const Type *type, Atoms atoms, Cell *value, Cell *stam
     stamps[1] = buffer_finish(&ttls, arena);
 }
 
-Row atoms_to_row(const Store *store, const Schema *relation, Row key, Atoms atoms, Arena *arena)
+Cell *atoms_to_row(const Store *store, const Schema *relation, Row key, Atoms atoms, Arena *arena)
 {
-    Cell *row = ARENA_ARRAY(arena, Cell, stamp_index(relation, schema_row_size(relation)));
+    Cell *row = ARENA_ARRAY(arena, Cell, stamped_row_size(relation));
 
     memcpy(row, key, relation->clustering_count * sizeof *row);
     for (size_t first = 0, end = 0; first < atoms.count; first = end) {
@@ -145,6 +145,18 @@ int atoms_compare(const Schema *relation, const Atom *left, const Atom *right)
     return order;
 }
 
+const Atom *atoms_find(const Schema *relation, Atoms atoms, const Atom *place, size_t *next)
+{
+    for (; *next < atoms.count; ++*next) {
+        int order = atoms_compare(relation, &atoms.items[*next], place);
+
+        if (order >= 0) {
+            return order == 0 ? &atoms.items[*next] : NULL;
+        }
+    }
+    return NULL;
+}
+
 int64_t atoms_newest(Atoms atoms)
 {
     int64_t newest = INT64_MIN;
@@ -166,4 +178,38 @@ int32_t atoms_longest_ttl(Atoms atoms)
         longest = MAX_OF(longest, atoms.items[i].ttl);
     }
     return longest;
+}
+
+/* The write time is null if the marker is unknown, and empty if there is none. */
+Marker marker_of(const Schema *relation, Row row)
+{
+    const Cell *stamps = row + stamp_index(relation, schema_row_size(relation));
+
+    if (stamps[0].size == 0) {
+        return (Marker){cell_has_value(stamps[0]) ? MARKER_ABSENT : MARKER_UNKNOWN};
+    }
+    return (Marker){MARKER_PRESENT, cell_integer(stamps[0]), (int32_t)cell_integer(stamps[1])};
+}
+
+void marker_set(const Schema *relation, Cell *row, Marker marker, Arena *arena)
+{
+    Cell *stamps = row + stamp_index(relation, schema_row_size(relation));
+
+    stamps[0] = marker.state == MARKER_ABSENT ? bytes_of_string("") : CELL_NULL;
+    stamps[1] = CELL_NULL;
+    if (marker.state == MARKER_PRESENT) {
+        stamps[0] = cell_of_bigint(arena, marker.written);
+        stamps[1] = cell_of_ttl(&(Atom){.ttl = marker.ttl}, arena);
+    }
+}
+
+Marker marker_guess(Atoms atoms)
+{
+    Marker marker = {MARKER_PRESENT, atoms.count > 0 ? INT64_MAX : BARE_KEY_TIME,
+                     atoms_longest_ttl(atoms)};
+
+    for (size_t i = 0; i < atoms.count; i++) {
+        marker.written = MIN_OF(marker.written, atoms.items[i].written);
+    }
+    return marker;
 }

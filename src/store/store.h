@@ -95,9 +95,15 @@ typedef struct Write {
     const Operation *operation; /* for `apply`, which takes only the key from the row */
 } Write;
 
+static inline bool write_deletes(const Write *write)
+{
+    return write->operation != NULL && write->operation->kind >= OPERATION_CLEAR;
+}
+
 typedef struct PlacedWrite {
     const Schema *relation; /* NULL for a foreign operation */
     Write write;
+    const Schema *table; /* if not NULL: its writes of one tenant are atomic, in any partitions */
 } PlacedWrite;
 
 /* Writes with operations, on any relations. */
@@ -255,6 +261,7 @@ struct Store {
     const char *control_keyspace; /* NULL for an embedded store, which has no keyspaces */
     size_t parallelism;           /* how many requests are worth having under way */
     bool stamps_elements;         /* each element of a non-frozen value is an atom */
+    bool takes_timestamps;        /* applications choose those of their writes, so one may be old */
     bool has_notes;               /* once their relation is known to exist */
 };
 
@@ -277,7 +284,7 @@ static inline size_t scan_row_size(const Scan *scan)
     if (scan->projection != NULL) {
         return relation->clustering_count + scan->projection->selector_count;
     }
-    return size + (scan->stamped ? 2 * (size - relation->clustering_count) : 0);
+    return size + (scan->stamped ? 2 * (size - relation->clustering_count + 1) : 0);
 }
 
 /* A record's value as a writer gives it, with a new version. */

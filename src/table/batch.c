@@ -1,7 +1,8 @@
 /*
  * Single rows are staged like any write, and go to the store as two bundles: the sources of moves
- * and then their targets. An atomic batch has all that reads see in one of them, also the buckets
- * that its range deletes meet. Range deletes then take the usual path, which reaches the rest.
+ * and then their targets. What is atomic on a plain table has all that reads see in one of them,
+ * also the buckets that a batch's range deletes meet. Range deletes then take the usual path, which
+ * reaches the rest.
  *
  * A delete reads its rows first, to take their reference entries with it. For more rows than a page
  * it sweeps the tenant's slots.
@@ -29,17 +30,24 @@ typedef struct Application {
     Bundle second;
 } Application;
 
-static void add_to_bundle(Bundle *bundle, const Schema *relation, Write write, Arena *arena)
+/* `table` is NULL unless the write is to be atomic with the others of its tenant. */
+static void add_to_bundle(Bundle *bundle, const Schema *relation, Write write, const Schema *table,
+                          Arena *arena)
 {
-    ARENA_PUSH(arena, bundle->items, bundle->count, ((PlacedWrite){relation, write}));
+    ARENA_PUSH(arena, bundle->items, bundle->count, ((PlacedWrite){relation, write, table}));
 }
 
-static void add_placement(Bundle *bundle, const Placement *placement)
+/* One DELETE may be left half done, since the database limits the size of what is atomic. */
+static void add_placement(const Application *application, Bundle *bundle,
+                          const Placement *placement, bool is_read)
 {
     for (Home home = 0; home < HOME_COUNT; home++) {
         for (size_t i = 0; i < placement->counts[home]; i++) {
-            add_to_bundle(bundle, table_relation(placement->table, home),
-                          placement->writes[home][i], placement->arena);
+            Write write = placement->writes[home][i];
+            bool is_atomic = is_read && (application->actions->is_batch || !write_deletes(&write));
+
+            add_to_bundle(bundle, table_relation(placement->table, home), write,
+                          is_atomic ? placement->table->schema : NULL, placement->arena);
         }
     }
 }
@@ -62,24 +70,17 @@ static Status find_staging(Application *application, Table *table, Staging **sta
     return table_catch_up(table, error);
 }
 
-static Status add_range_delete(Application *application, const Action *action, Error *error)
+static Status add_range_delete(Application *application, const Action *action, Layout layout,
+                               Error *error)
 {
     Table *table = action->table;
     Arena *arena = application->arena;
     const Write *write = &action->write;
-    Route route;
     Stop stop;
-
-    TRY(route_for_reading(table, write->partition, arena, &route, error));
-    TRY(hold_refuse_if_held(&route, "deletes", error));
-    if (!application->actions->is_atomic) {
-        return STATUS_OK;
-    }
-
     Walk walk = {
         .table = table,
         .tenant = write->partition,
-        .layout = route.layout,
+        .layout = layout,
         .left = bounds_span(table, write->operation->range, arena),
         .guessing = GUESS_NEVER,
         .arena = arena,
@@ -96,18 +97,22 @@ static Status add_range_delete(Application *application, const Action *action, E
             placed.partition =
                 table_data_partition(table, write->partition, &stop.bucket, shard, arena);
             add_to_bundle(&application->first, table_relation(table, stop.bucket.home), placed,
-                          arena);
+                          table->schema, arena);
         }
     }
 }
 
 static Status stage(Application *application, const Action *action, Error *error)
 {
+    const Actions *actions = application->actions;
     Staging *staging;
+    Route route;
+    Layout first;
+    Layout second;
 
     if (action->table == NULL) {
         if (application->attempts == 0) {
-            add_to_bundle(&application->first, NULL, action->write, application->arena);
+            add_to_bundle(&application->first, NULL, action->write, NULL, application->arena);
         }
         return STATUS_OK;
     }
@@ -115,38 +120,62 @@ static Status stage(Application *application, const Action *action, Error *error
     if (action->write.row != NULL) {
         return staging_add(staging, &action->write, 1, error);
     }
-    return add_range_delete(application, action, error);
+    TRY(staging_add_range(staging, &action->write, &route, error));
+    if (!actions->is_atomic && !(actions->is_batch && actions->count > 1)) {
+        return STATUS_OK;
+    }
+    route_for_writes(&route, false, application->arena, &first, &second);
+    TRY(add_range_delete(application, action, first, error));
+    return add_range_delete(application, action, second, error);
 }
 
-/* A target that is not read from is mended before the switch, so it needs no log. */
+/*
+ * A target that is not read from is mended before the switch, so it needs no log. Nor can a target
+ * go with the sources if one of those has to judge a write first.
+ */
 static Status fill_bundles(Application *application, Error *error)
 {
     const Actions *actions = application->actions;
     size_t read_from_second = 0;
+    size_t replay_count = 0;
 
     for (size_t i = 0; i < application->staging_count; i++) {
         read_from_second += application->stagings[i].rows_read_from_second;
+        replay_count += application->stagings[i].replays.count;
     }
 
-    bool goes_as_one =
-        actions->is_atomic && read_from_second > 0 && read_from_second < actions->count;
+    bool goes_as_one = actions->is_batch && read_from_second > 0 &&
+                       read_from_second < actions->count && replay_count == 0;
 
     application->second.is_atomic = actions->is_atomic && read_from_second > 0;
     for (size_t i = 0; i < application->staging_count; i++) {
         Staging *staging = &application->stagings[i];
 
-        TRY(staging_prepare(staging, application->attempts > 0, actions->consistency, error));
-        add_placement(&application->first, &staging->first);
-        add_placement(goes_as_one ? &application->first : &application->second, &staging->second);
+        TRY(staging_prepare(staging, actions->consistency, error));
+        add_placement(application, &application->first, &staging->first, true);
+        add_placement(application, goes_as_one ? &application->first : &application->second,
+                      &staging->second, read_from_second > 0);
     }
     return STATUS_OK;
+}
+
+static Status send_bundles(Application *application, Error *error)
+{
+    Store *store = application->store;
+
+    TRY(store->operations->apply(store, &application->first, application->arena, error));
+    FAULT_POINT("batch.before_mirror", error);
+    for (size_t i = 0; i < application->staging_count; i++) {
+        TRY(staging_prepare_second(&application->stagings[i], error));
+    }
+    return staging_note_mirror(
+        store->operations->apply(store, &application->second, application->arena, error));
 }
 
 static Status apply_bundles(void *argument, Error *error)
 {
     Application *application = argument;
     const Actions *actions = application->actions;
-    Store *store = application->store;
 
     application->stagings = NULL;
     application->staging_count = 0;
@@ -158,15 +187,12 @@ static Status apply_bundles(void *argument, Error *error)
     TRY(fill_bundles(application, error));
     application->attempts++;
 
-    Status status = store->operations->apply(store, &application->first, application->arena, error);
+    Status outcome = send_bundles(application, error);
 
-    for (size_t i = 0; status != STATUS_OK && i < application->staging_count; i++) {
-        staging_abandon(&application->stagings[i], actions->consistency);
+    for (size_t i = 0; i < application->staging_count; i++) {
+        outcome = staging_finish(&application->stagings[i], outcome, actions->consistency, error);
     }
-    TRY(status);
-    FAULT_POINT("batch.before_mirror", error);
-    return staging_note_mirror(
-        store->operations->apply(store, &application->second, application->arena, error));
+    return outcome;
 }
 
 /* What is left to do for one delete, once the bundles are applied. */
@@ -227,7 +253,8 @@ static Status finish_delete(void *argument, size_t index, Error *error)
     Table *table = aftermath->action->table;
     int64_t timestamp = aftermath->action->write.timestamp;
 
-    if (aftermath->action->write.row == NULL) {
+    /* A row's delete that is stamped ahead of the clock needs a record, to hold in later moves. */
+    if (aftermath->action->write.row == NULL || timestamp > clock_wall_micros() + CLOCK_SKEW) {
         TRY(table_erase_rows(table, selection, timestamp, error));
     }
     if (aftermath->needs_sweep) {

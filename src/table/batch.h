@@ -17,6 +17,7 @@ typedef struct Actions {
     size_t count;
     size_t bytes;   /* of their keys and values */
     bool is_atomic; /* reads will see all of them or none, in the end */
+    bool is_batch;  /* if it is not atomic, that holds for those of each tenant */
     Consistency consistency;
 } Actions;
 

@@ -11,6 +11,7 @@
 #include "table/archives.h"
 #include "table/barrier.h"
 #include "table/control.h"
+#include "table/format.h"
 #include "table/holds.h"
 #include "table/notes.h"
 #include "table/notice.h"
@@ -176,7 +177,8 @@ static Status await_creator(Store *store, const char *name, Arena *arena, Defini
  * Writes the record of a table being created, or takes over the one that an earlier try left.
  * `is_raced` is set if the failure may be that another process has just done so.
  */
-static Status claim_name(Store *store, Definition *definition, Arena *arena, bool *is_raced, Error *error)
+static Status claim_name(Store *store, Definition *definition, Arena *arena, bool *is_raced,
+                         Error *error)
 {
     const char *name = definition_name(&definition->schema, arena);
     Definition existing;
@@ -196,6 +198,8 @@ static Status claim_name(Store *store, Definition *definition, Arena *arena, boo
                         name);
         }
         definition->id = arena_printf(arena, "%08x", (uint32_t)random_positive());
+        TRY(store_is_cluster(store) ? format_raise(store, &definition->has_markers, error)
+                                    : STATUS_OK);
     } else if (existing.state == TABLE_READY) {
         return CONFLICT(error, "the table %s already exists", name);
     } else if (existing.state == TABLE_CREATING && existing.adopted == definition->adopted &&
@@ -204,6 +208,7 @@ static Status claim_name(Store *store, Definition *definition, Arena *arena, boo
                 (definition->reference != NULL &&
                  !strcmp(existing.reference, definition->reference)))) {
         definition->id = existing.id;
+        definition->has_markers = existing.has_markers;
     } else {
         return FAIL(error, "part of an earlier table %s is left: pail drop %s%s removes it", name,
                     name, existing.adopted ? " --keep-origin" : "");
@@ -232,7 +237,8 @@ static Status give_way(Store *store, const Definition *definition, Arena *arena,
     return FAIL(error, "%s was dropped while it was being made", name);
 }
 
-static Status try_creating(Store *store, Definition definition, Arena *arena, bool *is_raced, Error *error)
+static Status try_creating(Store *store, Definition definition, Arena *arena, bool *is_raced,
+                           Error *error)
 {
     Error unused;
 
@@ -240,7 +246,8 @@ static Status try_creating(Store *store, Definition definition, Arena *arena, bo
 
     Status status = create_everything(store, &definition, arena, error);
 
-    /* The database may have refused something. If clearing up fails too, pail drop can finish it. */
+    /* The database may have refused something. If clearing up fails too, pail drop can finish it.
+     */
     definition.state = status == STATUS_OK ? TABLE_READY : TABLE_DROPPING;
     definition.references_filled = definition.reference != NULL;
 
@@ -256,8 +263,8 @@ static Status try_creating(Store *store, Definition definition, Arena *arena, bo
         return barrier_tell_proxies(store, arena, &(Roster){0}, error);
     }
     if (written == STATUS_OK) {
-        status_ignore(drop_everything(store, &definition,
-                                      store_is_cluster(store) && !definition.adopted, arena, &unused));
+        status_ignore(drop_everything(
+            store, &definition, store_is_cluster(store) && !definition.adopted, arena, &unused));
     }
     return STATUS_FAILED;
 }

@@ -6,6 +6,7 @@
  */
 #include "table/cold.h"
 
+#include "table/markers.h"
 #include "table/merge.h"
 #include "table/workbench.h"
 
@@ -20,6 +21,16 @@ Status cold_look(const ColdBucket *cold, KeyRange range, Arena *arena, ColdView 
     }
     return directory_read_deletes(cold->table, cold->tenant, cold->bucket.generation, range, arena,
                                   &view->deletes, &view->delete_count, error);
+}
+
+/* If it does, this takes the age off its TTL. */
+static bool outlasts(int64_t written, int32_t *ttl, int64_t deleted_at, int64_t age)
+{
+    if (written <= deleted_at || (*ttl != TTL_NONE && *ttl <= age)) {
+        return false;
+    }
+    *ttl -= *ttl == TTL_NONE ? 0 : (int32_t)age;
+    return true;
 }
 
 Row cold_weather(const ColdView *view, const ColdRow *row, Arena *arena)
@@ -40,22 +51,27 @@ Row cold_weather(const ColdView *view, const ColdRow *row, Arena *arena)
     int64_t age = MAX_OF(clock_wall_micros() / MICROS_PER_SECOND - row->read_at, 0);
     Atoms atoms = atoms_of(table->store, table->schema, row->cells, arena);
     Atoms left = {atoms.items};
-    bool has_ttl = false;
+    Marker marker = marker_of(table->schema, row->cells);
 
+    marker = marker.state == MARKER_UNKNOWN ? marker_guess(atoms) : marker;
     for (size_t i = 0; i < atoms.count; i++) {
         Atom atom = atoms.items[i];
 
-        has_ttl |= atom.ttl != TTL_NONE;
-        if (atom.written > deleted_at && (atom.ttl == TTL_NONE || atom.ttl > age)) {
-            atom.ttl -= atom.ttl == TTL_NONE ? 0 : (int32_t)age;
+        if (outlasts(atom.written, &atom.ttl, deleted_at, age)) {
             left.items[left.count++] = atom;
         }
     }
-    if (left.count == atoms.count && !has_ttl) {
-        return atoms.count > 0 || deleted_at == INT64_MIN ? row->cells : NULL;
+    if (marker.state == MARKER_PRESENT && !outlasts(marker.written, &marker.ttl, deleted_at, age)) {
+        marker.state = MARKER_ABSENT;
     }
-    return left.count == 0 ? NULL
-                           : atoms_to_row(table->store, table->schema, row->cells, left, arena);
+    if (left.count == 0 && marker.state == MARKER_ABSENT) {
+        return NULL;
+    }
+
+    Cell *weathered = atoms_to_row(table->store, table->schema, row->cells, left, arena);
+
+    marker_set(table->schema, weathered, marker, arena);
+    return weathered;
 }
 
 Slice cold_marks(const ColdBucket *cold, KeyRange range, Arena *arena)
@@ -160,7 +176,11 @@ static Status read_hot(Window *window, Error *error)
         merge_add(&shards,
                   scan_at(window, (Slice){&cold->table->relations.data, partition, window->range}));
     }
-    return drain(window, &shards, &window->written, error);
+    TRY(drain(window, &shards, &window->written, error));
+    for (size_t i = 0; i < window->written.count; i++) {
+        markers_conclude(cold->table, cold->bucket.generation, window->written.rows[i]);
+    }
+    return STATUS_OK;
 }
 
 /* Negative if the page's row at this index comes before the key. One past its end comes after. */

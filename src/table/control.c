@@ -3,30 +3,37 @@
 #include "runtime/fiber.h"
 #include "runtime/random.h"
 
-enum { CONTROL_FORMAT = 1, MOST_ATTEMPTS = 100, LONGEST_CONFLICT_PAUSE = 20 };
+enum { MOST_ATTEMPTS = 100, LONGEST_CONFLICT_PAUSE = 20 };
+
+void control_set_format(json_t *object, int64_t format)
+{
+    json_object_set_new(memory_check(object), "format", json_integer(format));
+}
 
 Status control_decode(const ControlRecord *record, json_t **object, Error *error)
 {
     *object = json_loadb((const char *)record->value.data, record->value.size, 0, NULL);
 
     json_int_t format = json_integer_value(json_object_get(*object, "format"));
-    if (format == CONTROL_FORMAT) {
+    if (format >= FIRST_FORMAT && format <= NEWEST_FORMAT) {
         return STATUS_OK;
     }
     json_decref(*object);
     *object = NULL;
-    if (format > CONTROL_FORMAT) {
+    if (format > NEWEST_FORMAT) {
         return FAIL(error,
                     "the database holds control records of format %lld, and this pail reads "
                     "up to %d: use a newer pail",
-                    format, CONTROL_FORMAT);
+                    format, NEWEST_FORMAT);
     }
     return CONTROL_DAMAGED(error, "pail's state");
 }
 
 Bytes control_render(json_t *object, Arena *arena)
 {
-    json_object_set_new(memory_check(object), "format", json_integer(CONTROL_FORMAT));
+    if (json_object_get(object, "format") == NULL) {
+        control_set_format(object, FIRST_FORMAT);
+    }
 
     char *text = memory_check(json_dumps(object, JSON_COMPACT));
     Bytes value = arena_copy(arena, bytes_of_string(text));

@@ -5,6 +5,14 @@
 #include "store/store.h"
 #include "table/fields.h"
 
+/*
+ * A record is written in the oldest format that can hold it. One that older processes would get
+ * wrong has the newest, and may be written only after format_raise.
+ */
+enum { FIRST_FORMAT = 1, NEWEST_FORMAT = 2 };
+
+void control_set_format(json_t *object, int64_t format);
+
 /* The caller releases the object, which is NULL after a failure. */
 Status control_decode(const ControlRecord *record, json_t **object, Error *error);
 

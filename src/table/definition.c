@@ -170,7 +170,8 @@ static json_t *to_json(const Definition *definition, Arena *arena)
     Buffer schema = {0};
 
     schema_render(&definition->schema, &schema);
-    return json_pack(
+
+    json_t *object = json_pack(
         "{s:s, s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:i, s:I, s:s*, s:b, s:b, s:b, s:s*, s:s*, s:I, "
         "s:I, s:i}",
         /* clang-format off */
@@ -195,6 +196,13 @@ static json_t *to_json(const Definition *definition, Arena *arena)
         "truncations", definition->truncations
         /* clang-format on */
     );
+
+    field_set_integer(memory_check(object), "references_swept_at", definition->references_swept_at);
+    field_set_flag(object, "has_markers", definition->has_markers);
+    field_set_integer(object, "first_marked", definition->first_marked);
+    field_set_integer(object, "key_ttl", definition->key_ttl);
+    control_set_format(object, definition->has_markers ? NEWEST_FORMAT : FIRST_FORMAT);
+    return object;
 }
 
 static Status from_json(json_t *object, Arena *arena, Definition *definition, Error *error)
@@ -216,12 +224,16 @@ static Status from_json(json_t *object, Arena *arena, Definition *definition, Er
         .time.divisor = field_integer(&fields, "time_divisor"),
         .reference = field_string(&fields, "reference"),
         .references_filled = field_flag(&fields, "references_filled"),
+        .references_swept_at = field_integer(&fields, "references_swept_at"),
         .has_left_origin = field_flag(&fields, "has_left_origin"),
         .origin.id = field_string(&fields, "origin_id"),
         .origin.description = field_string(&fields, "origin"),
         .origin.last_drop = field_integer(&fields, "origin_last_drop"),
         .revision = field_integer(&fields, "revision"),
         .truncations = (int32_t)field_integer(&fields, "truncations"),
+        .has_markers = field_flag(&fields, "has_markers"),
+        .first_marked = field_integer(&fields, "first_marked"),
+        .key_ttl = (int32_t)field_integer(&fields, "key_ttl"),
     };
     if (fields.damaged || definition->id == NULL || schema == NULL || width == NULL) {
         return CONTROL_DAMAGED(error, "a table");
@@ -286,7 +298,7 @@ Status definition_write(Store *store, Definition *definition, Error *error)
 {
     Arena arena = {0};
     Bytes key = bytes_of_string(definition_name(&definition->schema, &arena));
-    Status status = control_write(store, scope, key, memory_check(to_json(definition, &arena)),
+    Status status = control_write(store, scope, key, to_json(definition, &arena),
                                   &definition->record_version, error);
 
     arena_destroy(&arena);

@@ -8,7 +8,7 @@
 
 #define DEFAULT_TARGET ((Size){.rows = 100000, .bytes = 100000000})
 
-enum { MAX_TIME_SHIFT = 96 };
+enum { MAX_TIME_SHIFT = 96, KEY_TTL_UNSET = 0, KEY_TTL_NONE = -1 };
 
 typedef enum TableState { TABLE_CREATING, TABLE_READY, TABLE_DROPPING } TableState;
 
@@ -37,10 +37,17 @@ typedef struct Definition {
     IntegerTime time;
     const char *reference; /* the column's name, or NULL */
     bool references_filled;
-    bool has_left_origin; /* a move out of it has gone beyond a rollback */
+    int64_t references_swept_at; /* the newest tombstone of an entry whose row has none */
+    bool has_left_origin;        /* a move out of it has gone beyond a rollback */
     Sighting origin;
     int64_t revision; /* rises with each change of the schema */
     int32_t truncations;
+
+    /* See markers.h. */
+    bool has_markers;
+    int64_t first_marked; /* the generation from which every INSERT has set that column */
+    int32_t key_ttl;      /* in seconds, for the copy of a bare key whose marker is unknown */
+
     int64_t record_version;
 } Definition;
 

@@ -4,9 +4,10 @@
  * replays them. At quorum, at least one of the two sees the other. A delete removes no entry: that
  * would race with a writer that has already opened the bucket.
  *
- * A record is replayed only in generations that its delete knew of. One that was never finished
- * would otherwise hide, in a later move's target, rows that the source still has. Nor is it
- * replayed after a TRUNCATE, which takes a plain table's tombstones away.
+ * A finished delete is replayed in later generations too, for as long as its tombstones last. One
+ * that was never finished reaches only the generations that it knew of: in a later move's target it
+ * would hide rows that the source still has. No record is replayed after a TRUNCATE, which takes a
+ * plain table's tombstones away.
  */
 #include "table/directory.h"
 
@@ -112,7 +113,12 @@ static Status read_record(Row record, Arena *arena, Deletion *deletion, Error *e
     bool is_void = cell_integer(record[DIRECTORY_TRUNCATIONS]) < table->definition.truncations;
 
     deletion->timestamp = cell_integer(record[DIRECTORY_START]);
-    deletion->newest_generation = is_void ? INT64_MIN : cell_integer(record[DIRECTORY_NEWEST]);
+    deletion->newest_generation = cell_has_value(record[DIRECTORY_FINISHED])
+                                      ? INT64_MAX
+                                      : cell_integer(record[DIRECTORY_NEWEST]);
+    if (is_void) {
+        deletion->newest_generation = INT64_MIN;
+    }
     if (!key_range_unpack(table->schema, arena_copy(arena, record[DIRECTORY_BOUNDS]), arena,
                           &deletion->range)) {
         return FAIL(error, "a delete recorded in the directory is damaged");
@@ -224,6 +230,22 @@ static Status delete_in_listed(void *context, const BucketList *list, Error *err
     return STATUS_OK;
 }
 
+static Status mark_finished(const Deletion *deletion, Row record, Arena *arena, Error *error)
+{
+    Table *table = deletion->table;
+    int32_t life = MIN_OF(schema_tombstone_life(table->schema), LONGEST_RECORD_LIFE);
+    Cell *row = row_of_key(&table->relations.directory, record, arena);
+    Write mark = {deletion->tenant, row, clock_write_time(), life};
+
+    if (life == 0 || !table->store->takes_timestamps) {
+        return STATUS_OK;
+    }
+
+    row[DIRECTORY_FINISHED] = cell_of_integer(arena, sizeof(int32_t), 1);
+    return table->store->operations->write(table->store, &table->relations.directory, &mark, 1,
+                                           CONSISTENCY_QUORUM, error);
+}
+
 /* The record lasts as long as a plain table would keep the tombstone, and at least the default. */
 static Status record_then_delete(Deletion *deletion, const Route *route, Arena *arena, Error *error)
 {
@@ -246,7 +268,8 @@ static Status record_then_delete(Deletion *deletion, const Route *route, Arena *
     TRY(store->operations->write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM,
                                  error));
     FAULT_POINT("delete.recorded", error);
-    return directory_each_list(table, deletion->tenant, delete_in_listed, deletion, error);
+    TRY(directory_each_list(table, deletion->tenant, delete_in_listed, deletion, error));
+    return mark_finished(deletion, row, arena, error);
 }
 
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
@@ -279,7 +302,9 @@ static Status recall_page(void *context, const Page *page, Error *error)
         TRY(read_record(page->rows[i], recall->arena, &deletion, error));
         if (recall->generation <= deletion.newest_generation &&
             !key_range_is_empty(key_range_intersect(deletion.range, recall->range))) {
-            RecordedDelete recorded = {deletion.range, deletion.timestamp};
+            RecordedDelete recorded = {deletion.range, deletion.timestamp,
+                                       recall->generation >
+                                           cell_integer(page->rows[i][DIRECTORY_NEWEST])};
 
             ARENA_PUSH(recall->arena, recall->deletes, recall->count, recorded);
         }

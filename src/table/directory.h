@@ -25,7 +25,7 @@ Status directory_reopen(Table *table, const Cell *tenant, const Bucket *bucket, 
 
 /*
  * Deletes a range in every bucket, the older generations first. It also reaches buckets that are
- * opened later, up to the newest generation of the route.
+ * opened later: up to the newest generation of the route, and once it has finished in any.
  */
 Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
                         const Route *route, Consistency consistency, Error *error);
@@ -33,6 +33,7 @@ Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_
 typedef struct RecordedDelete {
     KeyRange range;
     int64_t timestamp;
+    bool is_older; /* it was finished before the generation began */
 } RecordedDelete;
 
 /* Those that reach a generation and some of a range, in the arena. */

@@ -1,8 +1,7 @@
 /*
  * A delete goes wherever the row may be. Rows go before their reference entries, so that a row that
- * is still there can be found. A range is deleted in a move's source before its target. Rows that a
- * search has found go from the target first, and both sides are searched, so that running a
- * killed erase again finds whatever is left of it.
+ * is still there can be found. A move's source gets a delete before its target. Both sides are
+ * searched for a reference, so that running a killed erase again finds whatever is left of it.
  *
  * An entry without its row may belong to a write that is under way, and deleting it would hide
  * that row from every search. So such entries go only after a barrier and a second search.
@@ -11,9 +10,10 @@
 
 #include "runtime/fault.h"
 #include "runtime/shown.h"
-#include "table/barrier.h"
+
 #include "table/bounds.h"
 #include "table/holds.h"
+#include "table/mirror.h"
 #include "table/references.h"
 #include "table/router.h"
 #include "table/row_limits.h"
@@ -41,27 +41,43 @@ static Status erase_slices(const Erasure *erasure, const Slice *slices, size_t c
                                            read_consistency(table, erasure->selection), error);
 }
 
-static Status delete_range(void *argument, Error *error)
+static Status delete_range_in(const Erasure *erasure, const Route *route, Error *error)
 {
-    Erasure *erasure = argument;
     Table *table = erasure->table;
     Slice slice = {table->schema, erasure->selection->tenant, erasure->selection->range};
-    Route route;
 
-    TRY(route_for_reading(table, slice.partition, &erasure->arena, &route, error));
-    TRY(hold_refuse_if_held(&route, "deletes", error));
     if (table->definition.adopted) {
         TRY(erase_slices(erasure, &slice, 1, error));
     }
-    TRY(directory_delete(table, slice.partition, slice.range, erasure->timestamp, &route,
+    TRY(directory_delete(table, slice.partition, slice.range, erasure->timestamp, route,
                          read_consistency(table, erasure->selection), error));
-    meter_count_delete(table->node->meter, table, slice.partition,
-                       bounds_span(table, slice.range, &erasure->arena));
-    if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
+    if (route_reaches(route, HOME_PLAIN, SPAN_ALL)) {
         slice.relation = &table->plain;
         TRY(erase_slices(erasure, &slice, 1, error));
     }
     return STATUS_OK;
+}
+
+static Status delete_range(void *argument, Error *error)
+{
+    Erasure *erasure = argument;
+    Table *table = erasure->table;
+    const Read *selection = erasure->selection;
+    Span span = bounds_span(table, selection->range, &erasure->arena);
+    Route route;
+
+    TRY(route_for_reading(table, selection->tenant, &erasure->arena, &route, error));
+    TRY(hold_refuse_if_held(&route, "deletes", error));
+    TRY(mirror_begin(table, &route, span, error));
+
+    Status status = delete_range_in(erasure, &route, error);
+
+    if (status == STATUS_OK) {
+        meter_count_delete(table->node->meter, table, selection->tenant, span);
+    } else {
+        mirror_note_failure(table, selection->tenant, &route, span, &selection->range, 1);
+    }
+    return status;
 }
 
 static Status delete_rows_in(Erasure *erasure, Layout layout, Error *error)
@@ -78,27 +94,51 @@ static Status delete_rows_in(Erasure *erasure, Layout layout, Error *error)
     return count == 0 ? STATUS_OK : erase_slices(erasure, slices, count, error);
 }
 
+static Status delete_rows_everywhere(Erasure *erasure, const Route *route, Error *error)
+{
+    Layout sources = route->layout;
+    Layout targets = {0};
+
+    for (size_t i = 0; i < route->passage_count; i++) {
+        if (route->passages[i].stage != STAGE_CLAIMED) {
+            sources = layout_overlay(sources, route->passages[i].source, &erasure->arena);
+            targets = layout_overlay(targets, route->passages[i].target, &erasure->arena);
+        }
+    }
+    for (size_t i = 0; i < route->former_count; i++) {
+        if (route->formers[i].stage == STAGE_RETAINED) {
+            TRY(delete_rows_in(erasure, route->formers[i].source, error));
+        }
+    }
+    TRY(delete_rows_in(erasure, sources, error));
+    FAULT_POINT("delete.between_sides", error);
+    return delete_rows_in(erasure, targets, error);
+}
+
 static Status delete_rows(void *argument, Error *error)
 {
     Erasure *erasure = argument;
-    Arena *arena = &erasure->arena;
-    Layout targets = {0};
+    Table *table = erasure->table;
+    const Cell *tenant = erasure->selection->tenant;
+    const Rows *rows = erasure->rows;
     Route route;
 
-    arena_rewind(arena);
-    TRY(route_for_reading(erasure->table, erasure->selection->tenant, arena, &route, error));
+    arena_rewind(&erasure->arena);
+    TRY(route_for_reading(table, tenant, &erasure->arena, &route, error));
     TRY(hold_refuse_if_held(&route, "deletes", error));
+    TRY(mirror_begin(table, &route, SPAN_ALL, error));
 
-    Layout sources = route.layout;
-    for (size_t i = 0; i < route.passage_count; i++) {
-        if (route.passages[i].stage != STAGE_CLAIMED) {
-            sources = layout_overlay(sources, route.passages[i].source, arena);
-            targets = layout_overlay(targets, route.passages[i].target, arena);
+    Status status = delete_rows_everywhere(erasure, &route, error);
+
+    if (status != STATUS_OK) {
+        Write *keys = ARENA_ARRAY(&erasure->arena, Write, rows->count);
+
+        for (size_t i = 0; i < rows->count; i++) {
+            keys[i] = (Write){tenant, rows->rows[i]};
         }
+        mirror_note_failed_writes(table, &route, SPAN_ALL, keys, rows->count);
     }
-    TRY(delete_rows_in(erasure, targets, error));
-    FAULT_POINT("delete.between_sides", error);
-    return delete_rows_in(erasure, sources, error);
+    return status;
 }
 
 /* Adds the entries of the rows in `range`, under each of the tenant's slot counts. */
@@ -207,7 +247,7 @@ static Status erase_by_reference(Erasure *erasure, Error *error)
     if (!erasure->has_entries_left) {
         return STATUS_OK;
     }
-    TRY(barrier_pass(table->node, (News){0}, error));
+    TRY(references_announce_sweep(table, erasure->timestamp, error));
     TRY(search_and_erase(erasure, error));
     return table_run(table, delete_all_entries, erasure, error);
 }

@@ -8,6 +8,7 @@
 
 #include "runtime/metrics.h"
 #include "runtime/random.h"
+#include "table/mirror.h"
 
 enum {
     POLL_PERIOD = 200,
@@ -66,6 +67,7 @@ static Status renew(Node *node, Error *error)
     entry.heartbeat = clock_write_time();
     entry.version = node->settled_version;
     node->registered = true;
+    TRY(mirror_flush(node, error));
     TRY(roster_write(node->store, &entry, error));
     node->entry = entry;
     TRY(node_read_state(node, error));
@@ -147,6 +149,7 @@ void node_leave(Node *node)
 
     meter_free(node->meter);
     node->meter = NULL;
+    mirror_leave(node);
     node->leaving = true;
     signal_wake(&node->keeper_wanted);
     status_ignore(task_await(&node->keeper, &unused));
@@ -162,6 +165,7 @@ void node_abandon(Node *node)
         fiber_sleep(ABANDON_POLL);
     }
     node->renewing = true;
+    mirror_leave(node);
 
     /* A leave that was under way has set the lease's end to 0, and has yet to finish. */
     while (node->registered && node->leaving && node->lease_end == 0) {
@@ -217,6 +221,16 @@ static Status look(Node *node, TaskFunction *function, void *argument, Error *er
     return function(argument, error);
 }
 
+uint64_t node_lease(const Node *node)
+{
+    return node->breaks;
+}
+
+bool node_has_lease(const Node *node, uint64_t lease)
+{
+    return lease == node->breaks && clock_steady() < node->lease_end;
+}
+
 Status node_run(Node *node, TaskFunction *function, void *argument, Error *error)
 {
     if (node->settings.only_looks) {
@@ -225,12 +239,12 @@ Status node_run(Node *node, TaskFunction *function, void *argument, Error *error
     for (int run = 0; run < MOST_RUNS; run++) {
         TRY(node_hold_lease(node, error));
         stand_still_if_abandoned(node);
-        uint64_t breaks = node->breaks;
+        uint64_t lease = node_lease(node);
         int64_t version = node_begin_request(node);
         Status status = function(argument, error);
 
         node_end_request(node, version);
-        if (status != STATUS_OK || (breaks == node->breaks && clock_steady() < node->lease_end)) {
+        if (status != STATUS_OK || node_has_lease(node, lease)) {
             return status;
         }
     }

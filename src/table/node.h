@@ -27,6 +27,8 @@ typedef struct NodeSettings {
     bool only_looks;
 } NodeSettings;
 
+typedef struct MirroredMoves MirroredMoves;
+
 typedef struct Node {
     Store *store;
     NodeSettings settings;
@@ -34,9 +36,10 @@ typedef struct Node {
     Millis state_read_at; /* from before that read */
     bool is_stopping;     /* set to have long waits and moves given up */
     Meter *meter;         /* may be NULL; it lasts from the first request until the node leaves */
+    MirroredMoves *mirrored; /* mirror.c's own */
 
     /* The rest is node.c's own. */
-    RosterEntry entry; /* as last written */
+    RosterEntry entry;       /* as last written */
     _Atomic bool registered; /* a signal's handler may read it */
     bool is_abandoned;
     Millis lease_end;
@@ -76,6 +79,10 @@ Status node_run(Node *node, TaskFunction *function, void *argument, Error *error
  */
 int64_t node_begin_request(Node *node);
 void node_end_request(Node *node, int64_t version);
+
+/* Names the lease that the node has, and tells whether that is still unbroken. Neither yields. */
+uint64_t node_lease(const Node *node);
+bool node_has_lease(const Node *node, uint64_t lease);
 
 /* Reads the state now, with or without a lease. */
 Status node_read_state(Node *node, Error *error);

@@ -112,3 +112,17 @@ Status placement_write(const Placement *placement, Consistency consistency, Erro
     }
     return STATUS_OK;
 }
+
+Status placement_write_one(Store *store, const Slice *slice, Write write, Arena *arena,
+                           Error *error)
+{
+    write.partition = slice->partition;
+    if (write.operation == NULL) {
+        return store->operations->write(store, slice->relation, &write, 1, CONSISTENCY_QUORUM,
+                                        error);
+    }
+
+    Bundle bundle = {&(PlacedWrite){slice->relation, write}, 1, .consistency = CONSISTENCY_QUORUM};
+
+    return store->operations->apply(store, &bundle, arena, error);
+}

@@ -27,4 +27,8 @@ Status placement_add(Placement *placement, Layout layout, const Write *rows, siz
 Status placement_open(Placement *placement, Error *error);
 Status placement_write(const Placement *placement, Consistency consistency, Error *error);
 
+/* Puts a write, with an operation or without, into the slice's partition, at quorum. May yield. */
+Status placement_write_one(Store *store, const Slice *slice, Write write, Arena *arena,
+                           Error *error);
+
 #endif

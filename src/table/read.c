@@ -5,6 +5,7 @@
 #include "runtime/random.h"
 #include "table/bounds.h"
 #include "table/find.h"
+#include "table/mirror.h"
 #include "table/router.h"
 #include "table/row_limits.h"
 #include "table/shadow.h"
@@ -37,6 +38,33 @@ static Span span_of(const Reading *reading)
     return bounds_span(reading->table, reading->query.range, reading->arena);
 }
 
+/* The source must have nothing that the target would not show: expired rows, or a failed write. */
+static bool may_fall_back(const Reading *reading, const Route *route)
+{
+    size_t key_size = reading->table->schema->partition_count;
+    Error unused;
+
+    for (size_t i = 0; i < route->passage_count; i++) {
+        const Passage *passage = &route->passages[i];
+        MirrorFailures failures = {0};
+
+        if (passage->stage == STAGE_SWITCHED &&
+            (passage->expires ||
+             mirror_read_failures(reading->table, passage->generation, reading->arena, &failures,
+                                  &unused) != STATUS_OK)) {
+            return false;
+        }
+        for (size_t j = 0; j < failures.count; j++) {
+            const Cell *tenant = failures.items[j].tenant;
+
+            if (tenant == NULL || cells_equal(tenant, reading->read->tenant, key_size)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static Status read_page(void *argument, Error *error)
 {
     Reading *reading = argument;
@@ -64,7 +92,7 @@ static Status read_page(void *argument, Error *error)
     if (status != STATUS_OK) {
         Layout kept = route_other_side(&route, STAGE_SWITCHED, span_of(reading), reading->arena);
 
-        if (kept.count == 0) {
+        if (kept.count == 0 || !may_fall_back(reading, &route)) {
             return status;
         }
         metrics_count(METRIC_FALLBACK_READS);

@@ -1,6 +1,8 @@
 #include "table/references.h"
 
 #include "store/atom.h"
+#include "table/barrier.h"
+#include "table/control.h"
 #include "table/router.h"
 #include "table/row_limits.h"
 
@@ -92,6 +94,7 @@ Status references_collect(const Table *table, const Route *route, const Write *r
                           Arena *arena, Entries *entries, Error *error)
 {
     uint32_t slot_count = route->entry_slot_count;
+    int64_t swept_at = table->definition.references_swept_at;
     size_t index = table_reference_index(table);
     SlottedRow *slotted = ARENA_ARRAY(arena, SlottedRow, count);
     size_t slotted_count = 0;
@@ -119,7 +122,14 @@ Status references_collect(const Table *table, const Route *route, const Write *r
         Write entry = *slotted[i].write;
 
         /* Where the reference is in the key, the row may have cells that outlive this TTL. */
-        if (entry.operation != NULL && index < table->schema->clustering_count) {
+        if (index < table->schema->clustering_count) {
+            entry.ttl = TTL_NONE;
+        }
+
+        /* It must get past the sweep. It no longer sorts with its row's writes, so it keeps no TTL.
+         */
+        if (swept_at != 0 && entry.timestamp <= swept_at) {
+            entry.timestamp = swept_at + 2;
             entry.ttl = TTL_NONE;
         }
         entry.row =
@@ -133,21 +143,26 @@ Status references_collect(const Table *table, const Route *route, const Write *r
     return STATUS_OK;
 }
 
-/* A reference in the key lasts as long as the row. Of a bare key nothing is known. */
+/* The TTL is the row's own, so it may go past a sweep: ahead of any write that does. */
 static Write stamp_of_entry(const Table *table, const Cell *tenant, Row row, Arena *arena)
 {
     const Schema *schema = table->schema;
     size_t index = table_reference_index(table);
+    int64_t swept_at = table->definition.references_swept_at;
+    Write entry = {tenant, row};
 
     if (index >= schema->clustering_count) {
         const Cell *stamps = row + stamp_index(schema, index);
 
-        return (Write){tenant, row, cell_integer(stamps[0]), (int32_t)cell_integer(stamps[1])};
-    }
+        entry.timestamp = cell_integer(stamps[0]);
+        entry.ttl = (int32_t)cell_integer(stamps[1]);
+    } else {
+        Atoms atoms = atoms_of(table->store, schema, row, arena);
 
-    Atoms atoms = atoms_of(table->store, schema, row, arena);
-    return (Write){tenant, row, atoms.count > 0 ? atoms_newest(atoms) : clock_write_time(),
-                   atoms_longest_ttl(atoms)};
+        entry.timestamp = atoms.count > 0 ? atoms_newest(atoms) : clock_write_time();
+    }
+    entry.timestamp = swept_at != 0 ? MAX_OF(entry.timestamp, swept_at + 1) : entry.timestamp;
+    return entry;
 }
 
 Status references_collect_stamped(const Table *table, const Route *route, const Cell *tenant,
@@ -170,6 +185,34 @@ Status references_write(Table *table, const Entries *entries, Consistency consis
     }
     return table->store->operations->write(table->store, &table->relations.references,
                                            entries->writes, entries->count, consistency, error);
+}
+
+typedef struct Announcement {
+    Table *table;
+    int64_t timestamp;
+} Announcement;
+
+static Status announce(void *argument, Error *error)
+{
+    const Announcement *announcement = argument;
+    Table *table = announcement->table;
+    Arena arena = {0};
+    Definition definition;
+    Status status = definition_read(table->store, table->name, &arena, &definition, error);
+
+    if (status == STATUS_OK && definition_is_still(&definition, table->definition.id) &&
+        definition.references_swept_at < announcement->timestamp) {
+        definition.references_swept_at = announcement->timestamp;
+        status = definition_write(table->store, &definition, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+Status references_announce_sweep(Table *table, int64_t timestamp, Error *error)
+{
+    TRY(control_insist(announce, &(Announcement){table, timestamp}, error));
+    return barrier_pass(table->node, (News){0}, error);
 }
 
 /*

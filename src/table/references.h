@@ -26,7 +26,7 @@ typedef struct Entries {
     size_t count;
 } Entries;
 
-/* Adds the entries of one tenant's rows, with the rows' own timestamps and TTLs. */
+/* Adds the entries of one tenant's rows, with their timestamps and TTLs where that is safe. */
 Status references_collect(const Table *table, const Route *route, const Write *rows, size_t count,
                           Arena *arena, Entries *entries, Error *error);
 
@@ -38,6 +38,12 @@ Status references_collect_stamped(const Table *table, const Route *route, const 
 /* The rest may yield. */
 Status references_write(Table *table, const Entries *entries, Consistency consistency,
                         Error *error);
+
+/*
+ * Comes before entries without rows are deleted at this timestamp. It waits for the writes under
+ * way, and has later ones stamp their entries past it. Not inside a request.
+ */
+Status references_announce_sweep(Table *table, int64_t timestamp, Error *error);
 
 /* Deletes the entries of the rows in `range`, stale ones too. Not inside a request. */
 Status references_erase_range(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,

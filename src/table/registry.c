@@ -11,19 +11,31 @@ enum { SCOPE_COUNT = 16, TENANT_MARK = 't' };
 static const char default_key[] = "default";
 
 static const char *const stage_names[] = {
-    [STAGE_CLAIMED] = "claimed",       [STAGE_MIRRORED] = "mirrored", [STAGE_SHADOWED] = "shadowed",
-    [STAGE_SWITCHED] = "switched",     [STAGE_CLOSING] = "closing",   [STAGE_DETACHED] = "detached",
-    [STAGE_DISCARDING] = "discarding",
+    [STAGE_CLAIMED] = "claimed",       [STAGE_MIRRORED] = "mirrored",
+    [STAGE_SHADOWED] = "shadowed",     [STAGE_SWITCHED] = "switched",
+    [STAGE_CLOSING] = "closing",       [STAGE_DETACHED] = "detached",
+    [STAGE_DISCARDING] = "discarding", [STAGE_RETAINED] = "retained",
+    [STAGE_RECLAIMED] = "reclaimed",
 };
 
-Transit *registration_transit(const Registration *registration, int64_t move)
+static Transit *find_transit(Transit *transits, size_t count, int64_t move)
 {
-    for (size_t i = 0; i < registration->transit_count; i++) {
-        if (registration->transits[i].move == move) {
-            return &registration->transits[i];
+    for (size_t i = 0; i < count; i++) {
+        if (transits[i].move == move) {
+            return &transits[i];
         }
     }
     return NULL;
+}
+
+Transit *registration_transit(const Registration *registration, int64_t move)
+{
+    return find_transit(registration->transits, registration->transit_count, move);
+}
+
+Transit *registration_former(const Registration *registration, int64_t move)
+{
+    return find_transit(registration->formers, registration->former_count, move);
 }
 
 const Tailoring *registration_tailoring(const Registration *registration, int64_t generation)
@@ -105,20 +117,34 @@ static json_t *add_item(json_t *object, const char *list)
     return item;
 }
 
+static void add_transit(json_t *object, const char *list, const Transit *transit)
+{
+    json_t *item = add_item(object, list);
+
+    field_set_integer(item, "move", transit->move);
+    field_set_integer(item, "generation", transit->generation);
+    field_set_string(item, "stage", stage_names[transit->stage]);
+    field_set_layout(item, "source", transit->source);
+    field_set_layout(item, "target", transit->target);
+    field_set_integer(item, "mirrored_since", transit->mirrored_since);
+    field_set_flag(item, "expires", transit->expires);
+}
+
 static json_t *to_json(const Registration *registration)
 {
     json_t *object = memory_check(json_object());
 
     field_set_layout(object, "segments", registration->overrides);
     for (size_t i = 0; i < registration->transit_count; i++) {
-        const Transit *transit = &registration->transits[i];
-        json_t *item = add_item(object, "transits");
+        add_transit(object, "transits", &registration->transits[i]);
+    }
+    for (size_t i = 0; i < registration->former_count; i++) {
+        add_transit(object, "formers", &registration->formers[i]);
 
-        field_set_integer(item, "move", transit->move);
-        field_set_integer(item, "generation", transit->generation);
-        field_set_string(item, "stage", stage_names[transit->stage]);
-        field_set_layout(item, "source", transit->source);
-        field_set_layout(item, "target", transit->target);
+        /* An older process would drop the list, and the source would never be deleted. */
+        if (registration->formers[i].stage != STAGE_RECLAIMED) {
+            control_set_format(object, NEWEST_FORMAT);
+        }
     }
     for (size_t i = 0; i < registration->tailoring_count; i++) {
         json_t *item = add_item(object, "tailorings");
@@ -163,6 +189,8 @@ static Transit read_transit(Fields *fields)
         .stage = (Stage)field_choice(fields, "stage", stage_names, COUNT_OF(stage_names)),
         .source = field_layout(fields, "source"),
         .target = field_layout(fields, "target"),
+        .mirrored_since = field_integer(fields, "mirrored_since"),
+        .expires = field_flag(fields, "expires"),
     };
 }
 
@@ -177,6 +205,9 @@ static bool from_json(json_t *object, Arena *arena, Registration *record)
     record->fence.to = field_integer(&fields, "fence_to");
     while (enter_item(&fields, object, "transits", record->transit_count)) {
         ARENA_PUSH(arena, record->transits, record->transit_count, read_transit(&fields));
+    }
+    while (enter_item(&fields, object, "formers", record->former_count)) {
+        ARENA_PUSH(arena, record->formers, record->former_count, read_transit(&fields));
     }
     while (enter_item(&fields, object, "tailorings", record->tailoring_count)) {
         Tailoring tailoring = {field_integer(&fields, "generation"), field_layout(&fields, "cuts"),

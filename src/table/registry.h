@@ -23,6 +23,8 @@ typedef enum Stage {
     STAGE_CLOSING,    /* reads come from the target alone */
     STAGE_DETACHED,   /* the source gets only deletes */
     STAGE_DISCARDING, /* rolled back: the target gets only deletes */
+    STAGE_RETAINED,   /* the source is no part of the layout, but its tombstones still count */
+    STAGE_RECLAIMED,  /* the source is gone, and its tombstones with it */
 } Stage;
 
 /* A move as routing sees it. Both sides cover the same time. */
@@ -32,6 +34,10 @@ typedef struct Transit {
     Stage stage;
     Layout source;
     Layout target;
+
+    /* A write time. Deletes from before it reached only the source. 0 if it is not known. */
+    int64_t mirrored_since;
+    bool expires; /* the source's rows were not copied, and count as deleted at that time */
 } Transit;
 
 /* A tenant's own cuts, in place of a generation that a move gave it. */
@@ -56,6 +62,8 @@ typedef struct Registration {
     Layout overrides;
     Transit *transits;
     size_t transit_count;
+    Transit *formers; /* of moves that have let go of their time, while their sources matter */
+    size_t former_count;
     Tailoring *tailorings;
     size_t tailoring_count;
     SlotCount *slot_counts; /* the larger ones that the tenant has had, the oldest first */
@@ -72,6 +80,7 @@ typedef struct Registration {
 
 /* NULL if the move has none here. */
 Transit *registration_transit(const Registration *registration, int64_t move);
+Transit *registration_former(const Registration *registration, int64_t move);
 const Tailoring *registration_tailoring(const Registration *registration, int64_t generation);
 
 /* Adds a number of reference slots, if that is more than the tenant has. */

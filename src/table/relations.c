@@ -92,6 +92,10 @@ static Schema data_relation(const Definition *definition, Arena *arena)
     relation.clustering_count = table->clustering_count;
     add_columns(&relation, schema_row_columns(table), schema_row_size(table), arena);
     inherit_options(&relation, table, arena);
+    if (definition->has_markers) {
+        /* The id keeps it from clashing with a column that a table already has. */
+        relation.marker = arena_printf(arena, "pail_marker_%s", definition->id);
+    }
     return relation;
 }
 

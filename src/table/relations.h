@@ -20,6 +20,7 @@ enum {
     DIRECTORY_NEWEST,
     DIRECTORY_CELL_COUNT,
     DIRECTORY_TRUNCATIONS = DIRECTORY_WIDTH, /* of a delete, which has no width */
+    DIRECTORY_FINISHED = DIRECTORY_SHARDS,   /* nor shards */
 };
 
 /* For a table without a reference, `references` has a name but no columns. */

@@ -1,15 +1,12 @@
 /*
  * A copy keeps its cells' write times, so it commutes with every other write and delete, and
  * doing it twice or late changes nothing. Each row is one INSERT, which also sets its marker, and
- * an amendment for each atom whose time or TTL differs from the marker's. The marker itself cannot
- * be read: it takes the time of the oldest atom and the longest TTL.
+ * an amendment for each atom whose time or TTL differs from the marker's. A row without a marker
+ * has only amendments.
  */
 #include "table/replica.h"
 
 #include "store/atom.h"
-
-/* Any delete beats it. The lowest value of all means "no timestamp" to the database. */
-#define BARE_KEY_TIME (INT64_MIN + 1)
 
 typedef struct Copy {
     const Table *table;
@@ -31,41 +28,38 @@ static void add_amendment(Copy *copy, Row row, Atom atom)
                ((Amendment){copy->partition, row, atom}));
 }
 
-static Write take_apart(Copy *copy, Row row)
+static void take_apart(Copy *copy, Row row)
 {
     const Schema *schema = copy->table->schema;
     Atoms atoms = atoms_of(copy->table->store, schema, row, copy->arena);
+    Marker marker = marker_of(schema, row);
     Cell *cells = row_of_key(schema, row, copy->arena);
-    int32_t longest_ttl = atoms_longest_ttl(atoms);
-    int64_t oldest = INT64_MAX;
 
-    if (atoms.count == 0) {
-        return (Write){copy->partition, cells, BARE_KEY_TIME, TTL_DEFAULT};
-    }
-    for (size_t i = 0; i < atoms.count; i++) {
-        oldest = MIN_OF(oldest, atoms.items[i].written);
-    }
+    marker = marker.state == MARKER_UNKNOWN ? marker_guess(atoms) : marker;
     for (size_t i = 0; i < atoms.count; i++) {
         const Atom *atom = &atoms.items[i];
 
         /* Inserting a whole non-frozen value would delete older elements that are on their way. */
-        if (atom->written == oldest && atom->ttl == longest_ttl && !cell_has_value(atom->element)) {
+        if (marker.state == MARKER_PRESENT && atom->written == marker.written &&
+            atom->ttl == marker.ttl && !cell_has_value(atom->element)) {
             cells[atom->column] = atom->value;
         } else {
             add_amendment(copy, row, *atom);
         }
     }
-    return (Write){copy->partition, cells, oldest, ttl_left(copy, longest_ttl)};
+    if (marker.state == MARKER_PRESENT) {
+        copy->replica.writes[copy->replica.count++] =
+            (Write){copy->partition, cells, marker.written, ttl_left(copy, marker.ttl)};
+    }
 }
 
 Replica replica_of(const Table *table, const Cell *partition, const Row *rows, size_t count,
                    int32_t seconds_passed, Arena *arena)
 {
-    Copy copy = {
-        table, partition, seconds_passed, arena, {ARENA_ARRAY(arena, Write, count), count}};
+    Copy copy = {table, partition, seconds_passed, arena, {ARENA_ARRAY(arena, Write, count)}};
 
     for (size_t i = 0; i < count; i++) {
-        copy.replica.writes[i] = take_apart(&copy, rows[i]);
+        take_apart(&copy, rows[i]);
     }
     return copy.replica;
 }

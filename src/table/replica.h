@@ -5,7 +5,7 @@
 #include "table/table.h"
 
 typedef struct Replica {
-    Write *writes; /* one for each row */
+    Write *writes; /* one for each row that has a marker */
     size_t count;
     Amendment *amendments;
     size_t amendment_count;

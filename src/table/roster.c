@@ -1,6 +1,10 @@
 #include "table/roster.h"
 
 #include "runtime/task.h"
+#include "table/control.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 /*
  * Every command leaves a tombstone here, and a read fails on too many in one partition. So they
@@ -9,6 +13,9 @@
 enum { GROUP_COUNT = 16, ENTRIES_PER_PAGE = 1000 };
 
 static const char tombstone_life[] = "600";
+
+/* Ends the description. A column of its own could not be added while older processes run. */
+static const char format_label[] = ", format ";
 
 enum {
     CELL_ID,
@@ -60,7 +67,8 @@ Status roster_write(Store *store, const RosterEntry *entry, Error *error)
         [CELL_HEARTBEAT] = cell_of_bigint(&arena, entry->heartbeat),
         [CELL_VERSION] = cell_of_bigint(&arena, entry->version),
         [CELL_LEASE] = cell_of_bigint(&arena, entry->lease),
-        [CELL_DESCRIPTION] = bytes_of_string(entry->description),
+        [CELL_DESCRIPTION] = bytes_of_string(
+            arena_printf(&arena, "%s%s%d", entry->description, format_label, NEWEST_FORMAT)),
         [CELL_ADDRESS] = entry->address != NULL ? bytes_of_string(entry->address) : CELL_UNSET,
         [CELL_DATACENTER] =
             entry->address != NULL ? bytes_of_string(entry->datacenter) : CELL_UNSET,
@@ -94,6 +102,16 @@ typedef struct Reading {
     Roster *roster;
 } Reading;
 
+static int64_t format_in(const char *description)
+{
+    const char *label = strrchr(description, format_label[0]);
+
+    if (label == NULL || strncmp(label, format_label, strlen(format_label)) != 0) {
+        return FIRST_FORMAT;
+    }
+    return strtol(label + strlen(format_label), NULL, 10);
+}
+
 static Status collect_entries(void *context, const Page *page, Error *error)
 {
     Reading *reading = context;
@@ -109,6 +127,7 @@ static Status collect_entries(void *context, const Page *page, Error *error)
             .description = arena_string(reading->arena, row[CELL_DESCRIPTION]),
         };
 
+        entry.format = format_in(entry.description);
         if (cell_has_value(row[CELL_ADDRESS])) {
             entry.address = arena_string(reading->arena, row[CELL_ADDRESS]);
             entry.datacenter = arena_string(reading->arena, row[CELL_DATACENTER]);

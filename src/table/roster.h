@@ -13,6 +13,7 @@ typedef struct RosterEntry {
     const char *description;
     const char *address;    /* at which drivers reach it, if it is a proxy; otherwise NULL */
     const char *datacenter; /* the same */
+    int64_t format;         /* the newest that it reads; only in an entry that was read */
 } RosterEntry;
 
 typedef struct Roster {

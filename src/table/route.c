@@ -50,6 +50,8 @@ static Passage passage_of(const Transit *transit, const Registration *own, Arena
         .shared = tailoring != NULL && tailoring->shared,
         .source = transit->source,
         .target = route_tailor(transit->target, own, arena),
+        .mirrored_since = transit->mirrored_since,
+        .expires = transit->expires,
     };
 }
 
@@ -66,6 +68,59 @@ static Passage table_wide_passage(const Transit *transit, const Registration *ow
         passage.target = layout_without(passage.target, own_time, arena);
     }
     return passage;
+}
+
+static Layout without_older(Layout layout, Layout own_time, int64_t generation, Arena *arena)
+{
+    Segment *older = NULL;
+    size_t count = 0;
+
+    for (size_t i = 0; i < own_time.count; i++) {
+        if (own_time.segments[i].generation < generation) {
+            ARENA_PUSH(arena, older, count, own_time.segments[i]);
+        }
+    }
+    return count == 0 ? layout : layout_without(layout, (Layout){older, count}, arena);
+}
+
+/*
+ * What a table-wide move took of this tenant. Time that was the tenant's own by then has an older
+ * generation than the move, and shows in its overrides or in the source of a move of its own.
+ */
+static Layout table_wide_former_source(const Transit *former, const Registration *own, Arena *arena)
+{
+    Layout source = route_tailor(former->source, own, arena);
+
+    if (is_released(former->target)) {
+        return layout_overlay(source, own->overrides, arena);
+    }
+    source = without_older(source, own->overrides, former->generation, arena);
+    for (size_t i = 0; i < own->transit_count; i++) {
+        source = without_older(source, own->transits[i].source, former->generation, arena);
+    }
+    for (size_t i = 0; i < own->former_count; i++) {
+        source = without_older(source, own->formers[i].source, former->generation, arena);
+    }
+    return source;
+}
+
+static void resolve_formers(const Registration *defaults, const Registration *own, Arena *arena,
+                            Route *route)
+{
+    size_t count = own->former_count + defaults->former_count;
+    Passage *formers = ARENA_ARRAY(arena, Passage, count);
+
+    for (size_t i = 0; i < count; i++) {
+        bool is_own = i < own->former_count;
+        const Transit *former =
+            is_own ? &own->formers[i] : &defaults->formers[i - own->former_count];
+
+        formers[i] = passage_of(former, &(Registration){0}, arena);
+        formers[i].source = is_own ? former->source : table_wide_former_source(former, own, arena);
+        formers[i].target = (Layout){0};
+    }
+    route->formers = formers;
+    route->former_count = count;
 }
 
 static void resolve_slots(const Registration *own, Arena *arena, Route *route)
@@ -113,6 +168,7 @@ Route route_resolve(const Definition *definition, const Registration *defaults,
             route.layout = layout_overlay(route.layout, side, arena);
         }
     }
+    resolve_formers(defaults, own, arena, &route);
     resolve_slots(own, arena, &route);
     route.is_held = own->is_held;
     return route;
@@ -166,9 +222,9 @@ Layout route_either_way(const Route *route, Span span, Arena *arena)
 
 const Passage *route_passage(const Route *route, int64_t generation)
 {
-    for (size_t i = 0; i < route->passage_count; i++) {
-        if (route->passages[i].generation == generation) {
-            return &route->passages[i];
+    for (size_t i = 0; i < route_move_count(route); i++) {
+        if (route_move(route, i)->generation == generation) {
+            return route_move(route, i);
         }
     }
     return NULL;
@@ -224,10 +280,10 @@ size_t route_size(const Route *route)
 {
     size_t segments = route->layout.count;
 
-    for (size_t i = 0; i < route->passage_count; i++) {
-        segments += route->passages[i].source.count + route->passages[i].target.count;
+    for (size_t i = 0; i < route_move_count(route); i++) {
+        segments += route_move(route, i)->source.count + route_move(route, i)->target.count;
     }
-    return route->passage_count * sizeof(Passage) + segments * sizeof(Segment) +
+    return route_move_count(route) * sizeof(Passage) + segments * sizeof(Segment) +
            route->slot_count_count * sizeof(uint32_t);
 }
 
@@ -244,13 +300,14 @@ static Layout copy_layout(Layout layout, Segment **next)
 Route route_copy(const Route *route, void *memory)
 {
     Passage *passages = memory;
-    Segment *next = (Segment *)(passages + route->passage_count);
+    Segment *next = (Segment *)(passages + route_move_count(route));
     Route copy = *route;
 
     copy.passages = passages;
+    copy.formers = passages + route->passage_count;
     copy.layout = copy_layout(route->layout, &next);
-    for (size_t i = 0; i < route->passage_count; i++) {
-        passages[i] = route->passages[i];
+    for (size_t i = 0; i < route_move_count(route); i++) {
+        passages[i] = *route_move(route, i);
         passages[i].source = copy_layout(passages[i].source, &next);
         passages[i].target = copy_layout(passages[i].target, &next);
     }

@@ -12,17 +12,33 @@ typedef struct Passage {
     bool shared;
     Layout source;
     Layout target;
+    int64_t mirrored_since; /* these two are the transit's */
+    bool expires;
 } Passage;
 
 typedef struct Route {
     Layout layout; /* whole; where reads come from */
     const Passage *passages;
     size_t passage_count;
+    const Passage *formers; /* see Registration; they have no target */
+    size_t former_count;
     const uint32_t *slot_counts; /* each that the tenant has had */
     size_t slot_count_count;
     uint32_t entry_slot_count; /* the one for new entries */
     bool is_held;
 } Route;
+
+/* The passages, and then the formers. */
+static inline size_t route_move_count(const Route *route)
+{
+    return route->passage_count + route->former_count;
+}
+
+static inline const Passage *route_move(const Route *route, size_t index)
+{
+    return index < route->passage_count ? &route->passages[index]
+                                        : &route->formers[index - route->passage_count];
+}
 
 /* No I/O in this file. Results live in the arena, and may borrow from the arguments. */
 Route route_resolve(const Definition *definition, const Registration *defaults,
@@ -45,7 +61,7 @@ Layout route_other_side(const Route *route, Stage stage, Span span, Arena *arena
 /* The same for every move that can still switch, either way. */
 Layout route_either_way(const Route *route, Span span, Arena *arena);
 
-/* NULL if that attempt is not under way. */
+/* Among the formers too. NULL if that attempt has none. */
 const Passage *route_passage(const Route *route, int64_t generation);
 
 /* Whether any of the span is at this home, on either side of a move too. */

@@ -32,6 +32,15 @@ Status settings_change_target(Table *table, Size target, Error *error)
     return publish(table, &changed, error);
 }
 
+Status settings_change_key_ttl(Table *table, int32_t key_ttl, Error *error)
+{
+    Definition changed;
+
+    TRY(current_definition(table, &changed, error));
+    changed.key_ttl = key_ttl;
+    return publish(table, &changed, error);
+}
+
 Status settings_change_migration_width(Table *table, Width width, Error *error)
 {
     Definition changed;

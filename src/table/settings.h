@@ -5,6 +5,7 @@
 #include "table/table.h"
 
 Status settings_change_target(Table *table, Size target, Error *error);
+Status settings_change_key_ttl(Table *table, int32_t key_ttl, Error *error);
 
 /* For an adopted table: the width that migrations start from. */
 Status settings_change_migration_width(Table *table, Width width, Error *error);

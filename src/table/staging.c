@@ -2,17 +2,19 @@
 
 #include "runtime/fault.h"
 #include "runtime/metrics.h"
+#include "table/bounds.h"
+#include "table/held_writes.h"
 #include "table/holds.h"
+#include "table/mirror.h"
 #include "table/router.h"
 #include "table/row_limits.h"
 
-/* Neighbouring rows of one tenant. */
-typedef struct Run {
+struct Run {
     const Write *rows;
     size_t count;
     Span span;
     Route route;
-} Run;
+};
 
 typedef struct Runs {
     Staging *staging;
@@ -24,7 +26,8 @@ Staging staging_begin(Table *table, size_t most_rows, Arena *arena)
 {
     Placement placement = {table, arena, most_rows};
 
-    return (Staging){table, arena, .first = placement, .second = placement};
+    return (Staging){table, arena, .first = placement, .second = placement,
+                     .replays = {table, arena, node_lease(table->node)}};
 }
 
 static Status check_and_group(Runs *runs, const Write *rows, size_t count, Error *error)
@@ -70,32 +73,25 @@ static bool is_read_from(const Run *run, Layout side)
            segment->generation == layout_segment_at(run->route.layout, run->span.from)->generation;
 }
 
-static Status check_hold(const Table *table, const Run *run, bool deletes, Error *error)
+static Status begin_mirroring(Staging *staging, const Run *run, Error *error)
 {
-    if (deletes) {
-        return hold_refuse_if_held(&run->route, "deletes", error);
+    if (run->route.passage_count == 0) {
+        return STATUS_OK;
     }
-    for (size_t i = 0; run->route.is_held && i < run->count; i++) {
-        if (run->rows[i].ttl > 0) {
-            return hold_refuse_if_held(&run->route, "writes with a TTL", error);
-        }
-        if (run->rows[i].ttl == TTL_DEFAULT && schema_default_ttl(table->schema) > 0) {
-            return hold_refuse_if_held(
-                &run->route, "writes with the table's default TTL, but not those with a TTL of 0",
-                error);
-        }
-    }
-    return STATUS_OK;
+    ARENA_PUSH(staging->arena, staging->mirrored, staging->mirrored_count, *run);
+    return mirror_begin(staging->table, &run->route, run->span, error);
 }
 
 static Status place_run(Staging *staging, const Run *run, Error *error)
 {
     Table *table = staging->table;
-    bool deletes = run->rows->operation != NULL && run->rows->operation->kind >= OPERATION_CLEAR;
+    bool deletes = write_deletes(run->rows);
     Layout first;
     Layout second;
 
-    TRY(check_hold(table, run, deletes, error));
+    TRY(held_writes_check(table, &run->route, run->rows, run->count, error));
+    TRY(begin_mirroring(staging, run, error));
+    replays_add(&staging->replays, &run->route, run->rows, run->count);
     route_for_writes(&run->route, deletes, staging->arena, &first, &second);
     staging->rows_read_from_second += is_read_from(run, second);
     TRY(placement_add(&staging->first, first, run->rows, run->count, error));
@@ -120,60 +116,68 @@ Status staging_add(Staging *staging, const Write *rows, size_t count, Error *err
     return STATUS_OK;
 }
 
-/* While the lease was broken, an erase may have taken the first attempt's entries for stale. */
-static void renew_entries(Entries *entries)
+Status staging_add_range(Staging *staging, const Write *write, Route *route, Error *error)
 {
-    int64_t now = clock_write_time();
+    Table *table = staging->table;
 
-    for (size_t i = 0; i < entries->count; i++) {
-        entries->writes[i].timestamp = MAX_OF(entries->writes[i].timestamp, now);
-    }
+    TRY(route_for_reading(table, write->partition, staging->arena, route, error));
+    TRY(hold_refuse_if_held(route, "deletes", error));
+
+    Run run = {write, 1, bounds_span(table, write->operation->range, staging->arena), *route};
+
+    return begin_mirroring(staging, &run, error);
 }
 
-static Status write_entries(Staging *staging, Consistency consistency, Error *error)
+static bool expires(const Table *table, const Write *entry)
 {
-    TRY(references_write(staging->table, &staging->entries, consistency, error));
+    return entry->ttl > 0 || (entry->ttl == TTL_DEFAULT && schema_default_ttl(table->schema) > 0);
+}
+
+/*
+ * An entry gets its TTL only once its row is written. Until then it could cut short the entry of
+ * a row that stays. Of two writes with one timestamp, the database keeps the one that expires.
+ */
+static Status write_entries(Staging *staging, bool with_ttls, Consistency consistency, Error *error)
+{
+    Entries entries = {ARENA_ARRAY(staging->arena, Write, staging->entries.count)};
+
+    for (size_t i = 0; i < staging->entries.count; i++) {
+        Write entry = staging->entries.writes[i];
+
+        if (!with_ttls || expires(staging->table, &entry)) {
+            entry.ttl = with_ttls ? entry.ttl : TTL_NONE;
+            entries.writes[entries.count++] = entry;
+        }
+    }
+    return references_write(staging->table, &entries, consistency, error);
+}
+
+Status staging_prepare(Staging *staging, Consistency consistency, Error *error)
+{
+    TRY(replays_check(&staging->replays, error));
+    TRY(placement_open(&staging->first, error));
+    TRY(placement_open(&staging->second, error));
+    TRY(replays_ask_retained(&staging->replays, error));
+    FAULT_POINT("write.before_references", error);
+    TRY(write_entries(staging, false, consistency, error));
     FAULT_POINT("write.before_rows", error);
     return STATUS_OK;
 }
 
-Status staging_prepare(Staging *staging, bool is_repeat, Consistency consistency, Error *error)
+Status staging_prepare_second(Staging *staging, Error *error)
 {
-    if (is_repeat) {
-        renew_entries(&staging->entries);
-    }
-    TRY(placement_open(&staging->first, error));
-    TRY(placement_open(&staging->second, error));
-    FAULT_POINT("write.before_references", error);
-
-    Status status = write_entries(staging, consistency, error);
-
-    if (status != STATUS_OK) {
-        staging_abandon(staging, consistency);
-    }
-    return status;
+    return replays_ask_mirrored(&staging->replays, error);
 }
 
-void staging_abandon(Staging *staging, Consistency consistency)
+Status staging_finish(Staging *staging, Status outcome, Consistency consistency, Error *error)
 {
-    Entries *entries = &staging->entries;
-    bool expires_by_default = schema_default_ttl(staging->table->schema) > 0;
-    size_t count = 0;
-    Error unused;
+    for (size_t i = 0; outcome != STATUS_OK && i < staging->mirrored_count; i++) {
+        const Run *run = &staging->mirrored[i];
 
-    for (size_t i = 0; i < entries->count; i++) {
-        Write entry = entries->writes[i];
-
-        if (entry.ttl > 0 || (entry.ttl == TTL_DEFAULT && expires_by_default)) {
-            entry.ttl = TTL_NONE;
-            entry.timestamp += entry.timestamp < INT64_MAX;
-            entries->writes[count++] = entry;
-        }
+        mirror_note_failed_writes(staging->table, &run->route, run->span, run->rows, run->count);
     }
-    entries->count = count;
-
-    /* If this fails too, pail verify --repair is what mends it. */
-    status_ignore(references_write(staging->table, entries, consistency, &unused));
+    TRY(outcome);
+    return write_entries(staging, true, consistency, error);
 }
 
 Status staging_note_mirror(Status outcome)

@@ -20,6 +20,7 @@ static Status read_state(Store *store, State *state, int64_t *record_version, Er
 
     state->version = field_integer(&fields, "version");
     state->listed_since = field_integer(&fields, "listed_since");
+    state->format = field_integer(&fields, "format");
     state->change_count = MIN_OF(json_array_size(changes), STATE_MAX_CHANGES);
     for (size_t i = 0; i < state->change_count; i++) {
         json_t *change = json_array_get(changes, i);
@@ -50,6 +51,7 @@ Status state_read_version(Store *store, int64_t *version, Error *error)
 static void add_news(State *state, News news)
 {
     state->version++;
+    state->format = MAX_OF(MAX_OF(state->format, news.format), FIRST_FORMAT);
     if (news.everything || news.count > STATE_MAX_CHANGES) {
         state->listed_since = state->version;
         state->change_count = 0;
@@ -95,6 +97,7 @@ static Status publish(void *argument, Error *error)
     }
     field_set_integer(object, "version", state->version);
     field_set_integer(object, "listed_since", state->listed_since);
+    control_set_format(object, state->format);
     return control_write(publication->store, scope, bytes_of_string(version_key), object,
                          &record_version, error);
 }

@@ -16,6 +16,7 @@ typedef struct Change {
 typedef struct State {
     int64_t version;      /* 0 until the store has been set up */
     int64_t listed_since; /* every change after this version is in the list */
+    int64_t format;       /* that a process must read to take part */
     Change changes[STATE_MAX_CHANGES];
     size_t change_count;
 } State;
@@ -25,6 +26,7 @@ typedef struct News {
     const uint64_t *hashes;
     size_t count;
     bool everything; /* any route may have changed */
+    int64_t format;  /* if above the state's, its new one */
 } News;
 
 Status state_read(Store *store, State *state, Error *error);

@@ -92,8 +92,15 @@ static void adopt_settings(Table *table, const Definition *current)
     known->target = current->target;
     known->width = current->width;
     known->references_filled = current->references_filled;
+    known->references_swept_at = current->references_swept_at;
     known->has_left_origin = current->has_left_origin;
     known->truncations = current->truncations;
+    known->key_ttl = current->key_ttl;
+    if (!known->has_markers && current->has_markers) {
+        known->has_markers = true;
+        known->first_marked = current->first_marked;
+        table->relations.data.marker = relations_of(known, &table->arena).data.marker;
+    }
     table->is_outdated |= known->revision != current->revision;
     if (known->reference == NULL && current->reference != NULL) {
         known->reference = schema_column(table->schema, current->reference)->name;

@@ -33,7 +33,7 @@ static Status take_if_frozen(Thawing *thawing, Row key, Error *error)
 
     Row row = loan.count == 0 ? NULL : cold_weather(&thawing->view, loan.rows, arena);
 
-    row = row == NULL ? NULL : cells_copy(arena, row, stamp_index(schema, schema_row_size(schema)));
+    row = row == NULL ? NULL : cells_copy(arena, row, stamped_row_size(schema));
     library_return(&loan);
     if (row == NULL) {
         return STATUS_OK;
@@ -56,22 +56,25 @@ static Status copy_and_mark(Thawing *thawing, Error *error)
     Segment segment = {cold->bucket.span, cold->bucket.cut, cold->bucket.generation,
                        .home = HOME_ARCHIVE};
     Replica replica = replica_of(table, cold->tenant, thawing->rows, thawing->count, 0, arena);
-    Write *marks = ARENA_ARRAY(arena, Write, replica.count);
+    Write *marks = ARENA_ARRAY(arena, Write, thawing->count);
     const Cell *marks_partition = cold_marks(cold, key_range_all(), arena).partition;
 
+    for (size_t i = 0; i < thawing->count; i++) {
+        marks[i] = (Write){marks_partition, row_of_key(data, thawing->rows[i], arena),
+                           clock_write_time(), TTL_NONE};
+    }
     for (size_t i = 0; i < replica.count; i++) {
-        Cell *key = row_of_key(data, thawing->rows[i], arena);
         Slice slice;
 
-        marks[i] = (Write){marks_partition, key, clock_write_time(), TTL_NONE};
-        table_row_slice(table, cold->tenant, (Layout){&segment, 1}, key, arena, &slice);
+        table_row_slice(table, cold->tenant, (Layout){&segment, 1}, replica.writes[i].row, arena,
+                        &slice);
         replica.writes[i].partition = slice.partition;
     }
     TRY(table->store->operations->write(table->store, data, replica.writes, replica.count,
                                         CONSISTENCY_QUORUM, error));
     TRY(replica_amend_in(table, (Layout){&segment, 1}, &replica, arena, error));
     FAULT_POINT("thaw.before_marks", error);
-    TRY(table->store->operations->write(table->store, data, marks, replica.count,
+    TRY(table->store->operations->write(table->store, data, marks, thawing->count,
                                         CONSISTENCY_QUORUM, error));
     FAULT_POINT("thaw.marked", error);
     return STATUS_OK;

@@ -1,16 +1,12 @@
 /*
  * Plain columns are picked out here. For anything else, only the database knows what it means, so
- * the rows are put into a partition that nothing else uses, read from there, and deleted. They get
- * a short TTL, so that a process that is killed meanwhile leaves nothing behind.
+ * the rows are put into a scratch partition and read from there.
  */
 #include "table/workbench.h"
 
-#include "runtime/random.h"
 #include "store/atom.h"
 #include "table/merge.h"
-#include "table/replica.h"
-
-enum { LIFE_SECONDS = 120, LONGEST_USE = 60000 };
+#include "table/scratch.h"
 
 static Cell pick_from(const Schema *schema, Row row, Pick pick)
 {
@@ -33,21 +29,6 @@ static Row project_row(const Table *table, const Projection *projection, Row row
                                   : pick_from(table->schema, row, pick);
     }
     return cells;
-}
-
-static Status lay_out(Table *table, Replica *replica, int64_t *newest, Error *error)
-{
-    for (size_t i = 0; i < replica->count; i++) {
-        replica->writes[i].ttl = LIFE_SECONDS;
-        *newest = MAX_OF(*newest, replica->writes[i].timestamp);
-    }
-    for (size_t i = 0; i < replica->amendment_count; i++) {
-        replica->amendments[i].atom.ttl = LIFE_SECONDS;
-        *newest = MAX_OF(*newest, replica->amendments[i].atom.written);
-    }
-    TRY(table->store->operations->write(table->store, &table->relations.data, replica->writes,
-                                        replica->count, CONSISTENCY_QUORUM, error));
-    return replica_amend(table, &table->relations.data, replica, error);
 }
 
 static Status read_back(Table *table, Scan scan, Arena *arena, Page *rows, Error *error)
@@ -79,27 +60,15 @@ static Status read_back(Table *table, Scan scan, Arena *arena, Page *rows, Error
 static Status ask_database(Table *table, const Cell *tenant, Scan scan, Arena *arena, Page *rows,
                            Error *error)
 {
-    const Cell *partition = table_partition_key(table, tenant, bytes_of_string("workbench"),
-                                                cell_of_bigint(arena, -random_positive()), arena);
-    Replica replica = replica_of(table, partition, rows->rows, rows->count, 0, arena);
-    Millis deadline = clock_after(LONGEST_USE);
-    int64_t newest = clock_write_time();
-    Error unused;
+    Scratch scratch;
+    Status status = scratch_open(&scratch, table, tenant, rows->rows, rows->count, arena, error);
 
-    scan.slice = (Slice){&table->relations.data, partition, key_range_all()};
+    scan.slice = scratch.slice;
     scan.consistency = CONSISTENCY_QUORUM;
-
-    Status status = lay_out(table, &replica, &newest, error);
-
     if (status == STATUS_OK) {
         status = read_back(table, scan, arena, rows, error);
     }
-    /* Otherwise they expire. */
-    status_ignore(table->store->operations->erase(table->store, &scan.slice, 1, newest,
-                                                  CONSISTENCY_QUORUM, &unused));
-    TRY(status);
-    return clock_steady() < deadline ? STATUS_OK
-                                     : WAIT(error, "a read of archived rows took too long");
+    return scratch_close(&scratch, status, error);
 }
 
 Status workbench_project(Table *table, const Cell *tenant, const Scan *scan, Arena *arena,

@@ -11,9 +11,16 @@ typedef struct Writing {
     Table *table;
     const Write *rows;
     size_t count;
-    size_t attempts;
     Arena arena;
 } Writing;
+
+static Status write_sides(Staging *staging, Consistency consistency, Error *error)
+{
+    TRY(placement_write(&staging->first, consistency, error));
+    FAULT_POINT("write.before_mirror", error);
+    TRY(staging_prepare_second(staging, error));
+    return staging_note_mirror(placement_write(&staging->second, consistency, error));
+}
 
 static Status write_rows(void *argument, Error *error)
 {
@@ -23,15 +30,8 @@ static Status write_rows(void *argument, Error *error)
 
     arena_rewind(&writing->arena);
     TRY(staging_add(&staging, writing->rows, writing->count, error));
-    TRY(staging_prepare(&staging, writing->attempts++ > 0, consistency, error));
-
-    Status status = placement_write(&staging.first, consistency, error);
-    if (status != STATUS_OK) {
-        staging_abandon(&staging, consistency);
-        return status;
-    }
-    FAULT_POINT("write.before_mirror", error);
-    return staging_note_mirror(placement_write(&staging.second, consistency, error));
+    TRY(staging_prepare(&staging, consistency, error));
+    return staging_finish(&staging, write_sides(&staging, consistency, error), consistency, error);
 }
 
 Status table_write(Table *table, const Write *rows, size_t count, Error *error)

@@ -115,7 +115,7 @@ static void any_delete_beats_the_copy_of_a_bare_key(void)
     bare[2] = bare[3] = CELL_UNSET;
     advance(id, PHASE_MIRRORING);
     plant_row(id, SOURCE, 0, bare, 10, TTL_NONE);
-    REQUIRE(finish(id).findings.bare == 1 && peek(id, TARGET, 0, 0) != NULL);
+    REQUIRE(finish(id).failures == 0 && peek(id, TARGET, 0, 0) != NULL);
 
     plant_delete(id, TARGET, 0, 11);
     REQUIRE(peek(id, TARGET, 0, 0) == NULL);

@@ -20,8 +20,8 @@
 enum { STORM_ODDS = 1500, MOST_STORM_BLOWS = 40, SWEEP_ODDS = 3, MOST_SWEEP_BLOWS = 12 };
 enum { MOST_TRIES_AT_A_POINT = 200 };
 
-static const Scenario *const scenario_lists[] = {copy_scenarios, verify_scenarios,
-                                                 control_scenarios, routing_scenarios};
+static const Scenario *const scenario_lists[] = {
+    copy_scenarios, verify_scenarios, control_scenarios, routing_scenarios, write_scenarios};
 
 static void play(void *argument)
 {

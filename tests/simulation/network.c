@@ -162,6 +162,7 @@ void network_open(void)
         simulation_fail("%s", error.message);
     }
     operations.position = real()->position;
+    network.store.has_notes = true;
 }
 
 void network_close(void)

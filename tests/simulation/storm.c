@@ -12,12 +12,15 @@ enum {
     LONGEST_OPERATOR_PAUSE = 1500,
     WORKER_PAUSE = 100,
     WATCH_PERIOD = 40,
+    KEPT_WRITES = 32,
+    ODDS_OF_REPLAY = 4,
     LONGEST_PHASE = 120, /* seconds */
 };
 
 Coverage coverage;
 
 static bool is_over;
+static bool replays; /* clients send writes again, and no source is deleted early */
 
 static int even_key(int least)
 {
@@ -53,11 +56,18 @@ static void recover(Actor *actor, Status status, const Error *error)
 static Status run_client(void *argument, Error *error)
 {
     Actor *actor = argument;
+    Deed acknowledged[KEPT_WRITES] = {0};
 
     while (!is_over) {
-        Deed deed = random_deed(actor);
+        Deed *kept = &acknowledged[chance_below(KEPT_WRITES)];
+        bool is_replay = replays && kept->timestamp != 0 && chance_below(ODDS_OF_REPLAY) == 0;
+        Deed deed = is_replay ? *kept : random_deed(actor);
+        Status status = deed_do(&deed, error);
 
-        recover(actor, deed_do(&deed, error), error);
+        if (status == STATUS_OK && !actor->process.is_dead && deed.kind == DEED_WRITE) {
+            *kept = deed;
+        }
+        recover(actor, status, error);
         coverage.deeds++;
         fiber_sleep(chance_below(LONGEST_CLIENT_PAUSE));
     }
@@ -227,7 +237,7 @@ static size_t watch_moves(Arena *arena, Moves *moves)
     return moves->count;
 }
 
-/* Every move must come to its end. An origin differs where a blow cut a write in two. */
+/* Every move must come to its end, also where a blow has cut a write in two. */
 static void see_moves_out(Arena *arena)
 {
     Moves moves;
@@ -239,12 +249,29 @@ static void see_moves_out(Arena *arena)
             if (move->paused) {
                 status_ignore(wish_pause(network.database, move->id, false, &world.error));
             } else if (move_is_at_rest(move)) {
-                bool was_refused = move->note != NULL && strstr(move->note, "did not agree");
-
-                REQUIRE(!was_refused || mischief.dealt > 0);
+                REQUIRE(move->note == NULL || strstr(move->note, "did not agree") == NULL);
                 status_ignore(
-                    wish_for(network.database, move->id, WISH_RECLAIM, was_refused, &world.error));
+                    wish_for(network.database, move->id, WISH_RECLAIM, false, &world.error));
             }
+        }
+    }
+}
+
+static void reclaim_retained(Arena *arena)
+{
+    MoverSettings settings = world_mover_settings();
+    Table *table = world.director->table;
+    Moves moves;
+
+    MUST(moves_read(network.database, true, arena, &moves, &world.error));
+    for (size_t i = 0; i < moves.count; i++) {
+        Move *move = &moves.items[i];
+
+        if (move->phase == PHASE_RETAINED) {
+            coverage.phases[move->phase]++;
+            MUST(wish_of_operator(table, move, WISH_RECLAIM, false, &world.error));
+            MUST(mover_run(table, move->id, &settings, arena, move, &world.error));
+            REQUIRE(move->phase == PHASE_RECLAIMED);
         }
     }
 }
@@ -256,6 +283,8 @@ static void check_aftermath(Arena *arena)
     uint64_t unused;
     Moves moves;
 
+    world_check(world.director);
+    reclaim_retained(arena);
     world_check(world.director);
     MUST(audit_directory(&audit, &findings, &unused, &world.error));
     REQUIRE(findings.differing == 0);
@@ -281,6 +310,7 @@ void storm_run(void *mischief_wanted)
 
     bool adopted = chance_below(2) == 0;
     world_open(adopted, chance_below(2) == 0);
+    replays = network.store.takes_timestamps = chance_below(2) == 0;
     for (int tenant = 0; tenant < TENANT_COUNT - 1; tenant++) {
         MUST(deed_do(&(Deed){DEED_WRITE, tenant, 0, KEY_COUNT, .actor = world.director},
                      &world.error));

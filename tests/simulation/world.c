@@ -155,24 +155,41 @@ static Read read_of(const Deed *deed, Arena *arena)
                   .always_shadowed = true};
 }
 
-static Status change(const Deed *deed, Arena *arena, Error *error)
+static size_t make_writes(const Deed *deed, Write *writes, Arena *arena)
 {
-    static const ChangeKind kinds[] = {CHANGE_WRITE, CHANGE_DELETE, CHANGE_DELETE_FOUND};
-    Entry *entry = history_begin(kinds[deed->kind]);
-    Write writes[KEY_COUNT];
     size_t count = 0;
-    Status status;
 
     for (int key = 0; key < KEY_COUNT; key++) {
         if (takes_key(deed, key)) {
-            history_add_key(entry, deed->tenant, key);
             writes[count++] = (Write){tenant_cells(deed->tenant),
-                                      row_of(key, entry->timestamp, deed->partly, arena),
-                                      entry->timestamp, TTL_NONE};
+                                      row_of(key, deed->timestamp, deed->partly, arena),
+                                      deed->timestamp, TTL_NONE};
+        }
+    }
+    return count;
+}
+
+static Status change(Deed *deed, Arena *arena, Error *error)
+{
+    static const ChangeKind kinds[] = {CHANGE_WRITE, CHANGE_DELETE, CHANGE_DELETE_FOUND};
+    Write writes[KEY_COUNT];
+    Status status;
+
+    /* It is in the history already, and must change nothing. */
+    if (deed->kind == DEED_WRITE && deed->timestamp != 0) {
+        return table_write(deed->actor->table, writes, make_writes(deed, writes, arena), error);
+    }
+
+    Entry *entry = history_begin(kinds[deed->kind]);
+
+    deed->timestamp = entry->timestamp;
+    for (int key = 0; key < KEY_COUNT; key++) {
+        if (takes_key(deed, key)) {
+            history_add_key(entry, deed->tenant, key);
         }
     }
     if (deed->kind == DEED_WRITE) {
-        status = table_write(deed->actor->table, writes, count, error);
+        status = table_write(deed->actor->table, writes, make_writes(deed, writes, arena), error);
     } else {
         Read selection = read_of(deed, arena);
 
@@ -219,7 +236,7 @@ static Status read_and_check(const Deed *deed, Arena *arena, Error *error)
 
 Status deed_do(void *deed, Error *error)
 {
-    const Deed *own = deed;
+    Deed *own = deed;
     Process *before = process_enter(&own->actor->process);
     Arena arena = {0};
     Status status =

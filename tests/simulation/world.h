@@ -61,6 +61,7 @@ typedef struct Deed {
     bool partly;
     bool reverse;
     Actor *actor;
+    int64_t timestamp; /* of a change: set once it has begun. A write that has one is replayed. */
 } Deed;
 
 /* A TaskFunction. It puts changes into the history, and holds reads against that. */

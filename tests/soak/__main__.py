@@ -1,7 +1,6 @@
 """Mixed traffic at every door of both stores, while things break. `run` starts it."""
 
 import json
-import re
 import shutil
 import sys
 import threading
@@ -15,17 +14,14 @@ from servers import eventually
 from wire import Wire
 
 from soak import world
-from soak.doors import TOKEN, CommandDoor, CqlDoor, HttpDoor, Unanswered, millis_of
-from soak.history import History
+from soak.doors import TOKEN, CommandDoor, CqlDoor, HttpDoor, Unanswered
+from soak.history import TTL_SECONDS, History
 from soak.mishaps import NODES, DatabaseMishaps, EmbeddedMishaps, ServerMishaps
 from soak.traffic import TENANTS, Application, Operator
 from soak.world import DISK, FOLDER, RELEASED, SANITIZED, Server, Store, address_of
 
 TABLE_OPTIONS = ("--ref-column", "ref", "--target-rows", 1500)
-AT_REST = ("completed", "reclaimed", "rolled_back")
-DIFFERENCE = re.compile(
-    r"move (?P<move>\d+): .* \(tenant=(?P<tenant>\S+), at=(?P<at>\S+), id=(?P<id>\w+)\)"
-)
+AT_REST = ("completed", "retained", "reclaimed", "rolled_back")
 
 # The part of the run in which no server is ended, and how much one may grow in it.
 WATCHED_FROM, WATCHED_UNTIL = 0.25, 0.8
@@ -91,6 +87,7 @@ class Soak:
             wire = Wire(f"cql://{address_of(node)}")
             eventually(lambda wire=wire: wire.query(f"SELECT * FROM {store.table}").error is None)
         store.run("adopt", store.table, *TABLE_OPTIONS, seconds=300)
+        store.run("set", store.table, "--key-ttl", f"{TTL_SECONDS}s")
         self.fill(CqlDoor(url, store.table), history)
 
         for host, program in {"proxy1": RELEASED, "proxy2": SANITIZED}.items():
@@ -170,24 +167,19 @@ class Soak:
         assert any(decision["standing"] == "done" for decision in decisions), "no autopilot acted"
 
     def verify(self, store):
-        """A change that failed may have reached one side of a move alone. No other may."""
-        try:
-            report = store.run("verify", store.table, seconds=600)
-        except Unanswered as outcome:
-            print(outcome)
-            for found in DIFFERENCE.finditer(str(outcome)):
-                key = (millis_of(found["at"]), found["id"])
-                assert self.histories[store].has_failed_change(found["tenant"], key), found[0]
-                for step in ("mend", "reclaim"):
-                    store.run("move", found["move"], step, "--yes", seconds=300)
-            report = store.run("verify", store.table, seconds=600)
-        print(report.strip())
+        """No write that failed half way may be left for the operator, nor stop a reclaim."""
+        print(store.run("verify", store.table, seconds=600).strip())
+        for move in store.rows("moves"):
+            if move["phase"] in ("completed", "retained"):
+                store.run("move", move["id"], "reclaim", "--yes", seconds=300)
 
     def conclude(self):
         """With everything mended, nothing may fail any more."""
         for store, history in self.histories.items():
             self.settle(store)
-            Application("before mending", CommandDoor(store), history, self.findings).read_all()
+            Application(
+                "before the reclaims", CommandDoor(store), history, self.findings
+            ).read_all()
             self.verify(store)
         for application in self.applications:
             counts = application.counts

@@ -8,7 +8,9 @@ from datetime import datetime, timedelta, timezone
 from urllib.parse import urlencode
 
 from harness import to_jsonl
-from wire import INVALID, LOGGED, PROTOCOL, SYNTAX, UNLOGGED, Wire, integer
+from wire import INVALID, LOGGED, PROTOCOL, SYNTAX, UNLOGGED, UNSET, Wire, integer
+
+from soak.history import KEY_ONLY, reference_of
 
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 MILLISECOND = timedelta(milliseconds=1)
@@ -33,38 +35,52 @@ def event_of(tenant, row):
     return {"tenant": tenant, "at": iso(at), "id": id, "ref": reference, "note": note}
 
 
+def as_written(key, reference, note):
+    """A row that is only a key has the note KEY_ONLY in the history."""
+    is_bare = key[1] == KEY_ONLY and reference is None and note is None
+    return (key, reference_of(key), KEY_ONLY) if is_bare else (key, reference, note)
+
+
 def row_of(event):
-    return (millis_of(event["at"]), event["id"]), event["ref"], event["note"]
+    return as_written((millis_of(event["at"]), event["id"]), event["ref"], event["note"])
 
 
 class CqlDoor:
-    deletes_rows = True
+    speaks_cql = True
 
     def __init__(self, url, table):
         self.url, self.table, self.wire = url, table, None
 
-    def call(self, method, *arguments, **settings):
+    def call(self, method, *arguments, timestamp=None, **settings):
         try:
             self.wire = self.wire or Wire(self.url)
-            timestamp = time.time_ns() // 1000
+            timestamp = timestamp or time.time_ns() // 1000
             answer = method(self.wire, *arguments, timestamp=timestamp, **settings)
         except OSError as error:
             if self.wire:
                 self.wire.close()
             self.wire = None
             raise Unanswered(type(error).__name__) from error
-        assert answer.error not in (INVALID, SYNTAX, PROTOCOL), answer.message
+        if answer.error is not None and "has deleted its source" not in answer.message:
+            assert answer.error not in (INVALID, SYNTAX, PROTOCOL), answer.message
         if answer.error is not None:
             raise Unanswered(answer.message)
         return answer
 
-    def write(self, tenant, rows):
-        text = f"INSERT INTO {self.table} (tenant, at, id, ref, note) VALUES (?, ?, ?, ?, ?)"
-        statements = [(text, [tenant, integer(at, 8), id, *rest]) for (at, id), *rest in rows]
+    def write(self, tenant, rows, timestamp=None, ttl=0):
+        text = (
+            f"INSERT INTO {self.table} (tenant, at, id, ref, note) VALUES (?, ?, ?, ?, ?)"
+            f" USING TTL {ttl}"
+        )
+        statements = [
+            (text, [tenant, integer(at, 8), id, *([UNSET] * 2 if id == KEY_ONLY else rest)])
+            for (at, id), *rest in rows
+        ]
         if len(rows) == 1:
-            self.call(Wire.execute, *statements[0])
+            self.call(Wire.execute, *statements[0], timestamp=timestamp)
         else:
-            self.call(Wire.batch, LOGGED if len(rows) % 2 else UNLOGGED, statements)
+            kind = LOGGED if len(rows) % 2 else UNLOGGED
+            self.call(Wire.batch, kind, statements, timestamp=timestamp)
 
     def delete_row(self, tenant, key):
         text = f"DELETE FROM {self.table} WHERE tenant = ? AND at = ? AND id = ?"
@@ -89,13 +105,14 @@ class CqlDoor:
             answer = self.call(Wire.execute, text, values, page=PAGE_ROWS, state=state)
             for at, *texts in answer.rows:
                 id, reference, note = (text and text.decode() for text in texts)
-                rows.append(((int.from_bytes(at, "big", signed=True), id), reference, note))
+                key = (int.from_bytes(at, "big", signed=True), id)
+                rows.append(as_written(key, reference, note))
             if (state := answer.state) is None:
                 return rows
 
 
 class HttpDoor:
-    deletes_rows = False
+    speaks_cql = False
 
     def __init__(self, address, table):
         self.address, self.table = address, table
@@ -133,7 +150,7 @@ class HttpDoor:
 
 
 class CommandDoor:
-    deletes_rows = False
+    speaks_cql = False
 
     def __init__(self, store):
         self.store, self.table = store, store.table

@@ -15,6 +15,10 @@ from dataclasses import dataclass, field
 GRACE_SECONDS = 90
 REFERENCE_COUNT = 400
 
+# Rows with these ids are written once, with a TTL. The second kind is only a key.
+EXPIRING, KEY_ONLY = "t", "k"
+TTL_SECONDS = 45
+
 
 def reference_of(key):
     return f"ref-{key[0] % REFERENCE_COUNT}"
@@ -49,7 +53,8 @@ class Tenant:
     range_deletes: list = field(default_factory=list)
 
 
-def possible_notes(changes, began):
+def possible_notes(changes, began, ended):
+    changes = [change for change in changes if change.began <= ended]
     settled = (change for change in changes if change.is_acknowledged and change.ended < began)
     horizon = max((change.began for change in settled), default=-math.inf)
     notes = {change.note for change in changes if change.ended >= horizon}
@@ -82,14 +87,17 @@ class History:
                 change.ended = self.clock() + (0 if is_acknowledged else GRACE_SECONDS)
                 change.is_acknowledged = is_acknowledged
 
+    def expire(self, name, key, write):
+        """A copy may live longer: of a key in the origin, by another TTL."""
+        with self.lock:
+            earliest, latest = write.began + TTL_SECONDS - 2, write.ended + 3 * TTL_SECONDS
+            self.tenants[name].changes[key].append(Change(None, earliest, latest, True))
+
     def known_key(self, name, chance):
         with self.lock:
-            return chance.choice(self.tenants[name].keys)
-
-    def has_failed_change(self, name, key):
-        tenant = self.tenants[name]
-        deletes = [change for start, end, change in tenant.range_deletes if start <= key[0] < end]
-        return not all(change.is_acknowledged for change in tenant.changes[key] + deletes)
+            while (key := chance.choice(self.tenants[name].keys))[1] in (EXPIRING, KEY_ONLY):
+                pass
+            return key
 
     def covered_keys(self, read, rows):
         keys = self.tenants[read.tenant].keys
@@ -98,7 +106,12 @@ class History:
             low = max(low, bisect.bisect_left(keys, rows[-1][0]))
         elif len(rows) == read.limit:
             high = min(high, bisect.bisect_right(keys, rows[-1][0]))
-        return [key for key in keys[low:high] if read.reference in (None, reference_of(key))]
+        return [
+            key
+            for key in keys[low:high]
+            if read.reference is None
+            or (read.reference == reference_of(key) and key[1] != KEY_ONLY)
+        ]
 
     def faults(self, read, began, rows):
         """The rows are (key, reference, note), and their read has just ended."""
@@ -121,7 +134,7 @@ class History:
             for key in keys:
                 deletes = [change for start, end, change in ranges if start <= key[0] < end]
                 changes = tenant.changes[key] + deletes
-                if notes.get(key) not in possible_notes(changes, began):
+                if notes.get(key) not in possible_notes(changes, began, self.clock()):
                     what = f"shows {notes[key]}" if key in notes else "is lost"
                     found.append(f"{key} {what} at {began:.3f}, after {changes}")
         return found

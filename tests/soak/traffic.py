@@ -2,16 +2,17 @@
 
 import random
 import time
-from collections import Counter
+from collections import Counter, deque
 
 from soak.doors import Unanswered, iso
-from soak.history import Read, reference_of
+from soak.history import EXPIRING, KEY_ONLY, TTL_SECONDS, Read, reference_of
 
 TENANTS = ["hot"] * 5 + ["warm"] * 2 + ["small-1", "small-2", "small-3"]
 DAY = 86_400_000
 PAST_DAYS = 400
 END_OF_TIME = 4_000_000_000_000
 EVERYTHING = 10_000_000
+QUEUE_LENGTH = 2000
 
 
 def now():
@@ -23,6 +24,7 @@ class Application:
         self.name, self.door, self.history, self.findings = name, door, history, findings
         self.chance = random.Random(name)
         self.counts = Counter()
+        self.queue = deque(maxlen=QUEUE_LENGTH)  # of acknowledged writes, to send again
 
     def pick_time(self):
         """Mostly the present; also late, and a little early."""
@@ -44,13 +46,40 @@ class Application:
             keys.add(self.history.known_key(tenant, self.chance))
         rows = [(key, reference_of(key), f"{self.chance.getrandbits(64):x}") for key in keys]
         changes = [self.history.begin(tenant, key, note) for key, _, note in rows]
-        self.change(changes, lambda: self.door.write(tenant, rows))
+        if not self.door.speaks_cql:
+            self.change(changes, lambda: self.door.write(tenant, rows))
+            return
+        timestamp = time.time_ns() // 1000
+        self.change(changes, lambda: self.door.write(tenant, rows, timestamp))
+        self.queue.append((tenant, rows, timestamp))
+
+    def replay(self, _):
+        """It must change nothing, so it is no part of the history."""
+        if self.queue:
+            tenant, rows, timestamp = self.chance.choice(self.queue)
+            self.door.write(tenant, rows, timestamp)
+            self.counts["replays"] += 1
+            at = rows[0][0][0]
+            self.check(Read(tenant, at, at + 1, 50))
+
+    def write_expiring(self, tenant):
+        key = (self.pick_time(), self.chance.choice([EXPIRING, KEY_ONLY]))
+        note = KEY_ONLY if key[1] == KEY_ONLY else "expires"
+        change = self.history.begin(tenant, key, note)
+        rows = [(key, reference_of(key), note)]
+        try:
+            self.change([change], lambda: self.door.write(tenant, rows, ttl=TTL_SECONDS))
+            self.counts["with a TTL"] += 1
+        finally:
+            self.history.expire(tenant, key, change)
 
     def write_batch(self, tenant):
         self.write(tenant, self.chance.randrange(2, 12))
 
     def delete_row(self, tenant):
         key = self.history.known_key(tenant, self.chance)
+        if self.queue and self.chance.random() < 0.7:
+            tenant, ((key, *_), *_), _ = self.chance.choice(self.queue)
         change = self.history.begin(tenant, key, None)
         self.change([change], lambda: self.door.delete_row(tenant, key))
 
@@ -85,7 +114,8 @@ class Application:
     def step(self):
         weights = {self.write: 50, self.write_batch: 8, self.delete_range: 0.5, self.find: 3}
         weights |= {self.read_latest: 12, self.read_range: 12}
-        weights[self.delete_row] = 8 if self.door.deletes_rows else 0
+        if self.door.speaks_cql:
+            weights |= {self.delete_row: 8, self.replay: 6, self.write_expiring: 4}
         (act,) = self.chance.choices(list(weights), list(weights.values()))
         try:
             act(self.chance.choice(TENANTS))
@@ -120,7 +150,7 @@ class Operator:
             commands.append(["migrate", *tenant])
         moves = self.store.rows("moves", table)
         for move in [move for move in moves if move["phase"] in ("copying", "completed")][:3]:
-            commands.append(["move", move["id"], chance.choice(["reclaim", "reclaim", "rollback"])])
+            commands.append(["move", move["id"], chance.choice(["close", "reclaim", "rollback"])])
         return chance.choice(commands)
 
     def step(self):

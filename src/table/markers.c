@@ -1,0 +1,149 @@
+#include "table/markers.h"
+
+#include "store/atom.h"
+#include "table/barrier.h"
+#include "table/control.h"
+#include "table/directory.h"
+#include "table/format.h"
+#include "table/tenants.h"
+
+typedef struct Provision {
+    Table *table;
+    Arena arena;
+} Provision;
+
+/* Several nodes may do this at once, and all but one then fail to add the column. */
+static Status add_column(Store *store, const Definition *definition, Arena *arena, Error *error)
+{
+    Schema data = relations_of(definition, arena).data;
+    Column column = {data.marker, type_native(TYPE_BOOLEAN)};
+    Status status = store->operations->alter(store, &data, (Alteration){.added = &column}, error);
+    Error unused;
+    Schema found;
+
+    if (status != STATUS_OK &&
+        store->operations->describe(store, data.keyspace, data.name, arena, &found, &unused) ==
+            STATUS_OK &&
+        schema_column(&found, column.name) != NULL) {
+        return STATUS_OK;
+    }
+    return status;
+}
+
+static Status provide(void *argument, Error *error)
+{
+    Provision *provision = argument;
+    Table *table = provision->table;
+    Definition definition;
+
+    TRY(definition_read(table->store, table->name, &provision->arena, &definition, error));
+    if (!definition_is_still(&definition, table->definition.id) || definition.has_markers) {
+        return STATUS_OK;
+    }
+    definition.has_markers = true;
+    TRY_IN(add_column(table->store, &definition, &provision->arena, error), error,
+           "cannot add a column to the data table of %s", table->name);
+    TRY(state_read_counter(table->store, COUNTER_GENERATIONS, &definition.first_marked, error));
+    definition.first_marked++;
+    return definition_write(table->store, &definition, error);
+}
+
+/* A generation gets no write before a barrier, so every node knows of the column by then. */
+Status markers_provide(Table *table, Error *error)
+{
+    Provision provision = {table};
+    bool may_write = store_is_cluster(table->store) && !table->definition.has_markers;
+
+    TRY(may_write ? format_raise(table->store, &may_write, error) : STATUS_OK);
+    if (!may_write) {
+        return STATUS_OK;
+    }
+
+    Status status = control_insist(provide, &provision, error);
+
+    arena_destroy(&provision.arena);
+    TRY(status);
+    return barrier_pass(table->node, (News){0}, error);
+}
+
+void markers_conclude(const Table *table, int64_t generation, Row row)
+{
+    if (table->definition.has_markers && generation >= table->definition.first_marked &&
+        marker_of(table->schema, row).state == MARKER_UNKNOWN) {
+        marker_set(table->schema, (Cell *)row, (Marker){MARKER_ABSENT}, NULL);
+    }
+}
+
+typedef struct Filling {
+    Table *table;
+    const Cell *tenant;
+    Layout target;
+    Arena *arena;
+    bool has_deletes;
+    RecordedDelete *deletes;
+    size_t delete_count;
+} Filling;
+
+/* The key has outlived the deletes from before the move, which the target gets too. */
+static Status guess_of_bare_key(Filling *filling, Row row, Marker *marker, Error *error)
+{
+    Table *table = filling->table;
+    int32_t ttl = table->definition.key_ttl;
+    Bytes key = row_order(table->schema, row, filling->arena);
+
+    if (ttl == KEY_TTL_UNSET) {
+        return FAIL(error,
+                    "the row (%.200s) has no value beside its key, and the database does not tell "
+                    "when such a row expires. Say so, and run the command again: pail set %s "
+                    "--key-ttl none if these rows never expire, or such as --key-ttl 2d to have "
+                    "their copies expire after that long",
+                    tenant_show_row(table, filling->tenant, row, filling->arena), table->name);
+    }
+    if (!filling->has_deletes) {
+        TRY(directory_read_deletes(table, filling->tenant, filling->target.segments->generation,
+                                   key_range_all(), filling->arena, &filling->deletes,
+                                   &filling->delete_count, error));
+        filling->has_deletes = true;
+    }
+    *marker = (Marker){MARKER_PRESENT, BARE_KEY_TIME, ttl == KEY_TTL_NONE ? TTL_NONE : ttl};
+    for (size_t i = 0; i < filling->delete_count; i++) {
+        const RecordedDelete *earlier = &filling->deletes[i];
+
+        if (earlier->is_older && earlier->timestamp < INT64_MAX &&
+            key_range_holds(earlier->range, key)) {
+            marker->written = MAX_OF(marker->written, earlier->timestamp + 1);
+        }
+    }
+    return STATUS_OK;
+}
+
+static bool is_bare(const Schema *schema, Row row)
+{
+    for (size_t i = schema->clustering_count; i < schema_row_size(schema); i++) {
+        if (cell_has_value(row[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Status markers_fill_in(Table *table, const Cell *tenant, Layout target, Rows *rows, Arena *arena,
+                       Error *error)
+{
+    const Schema *schema = table->schema;
+    Filling filling = {table, tenant, target, arena};
+
+    for (size_t i = 0; i < rows->count; i++) {
+        Marker marker;
+
+        if (marker_of(schema, rows->rows[i]).state == MARKER_UNKNOWN &&
+            is_bare(schema, rows->rows[i])) {
+            Cell *filled = cells_copy(arena, rows->rows[i], stamped_row_size(schema));
+
+            TRY(guess_of_bare_key(&filling, filled, &marker, error));
+            marker_set(schema, filled, marker, arena);
+            rows->rows[i] = filled;
+        }
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,45 @@
+/*
+ * Writes whose timestamps are older than a move. A move cannot copy tombstones, since CQL does not
+ * show them, so such a write could bring back in the target what was deleted in the source.
+ *
+ * The source therefore judges it. The write is made there and read back, and whatever of it does
+ * not show gets a tombstone in the target, at the write's own timestamp. A source is retained for
+ * that until gc_grace_seconds have passed. If it was deleted sooner, an application's write that
+ * would add anything is refused for the rest of that time.
+ */
+#ifndef PAIL_TABLE_REPLAY_H
+#define PAIL_TABLE_REPLAY_H
+
+#include "table/route.h"
+#include "table/table.h"
+
+/* How far the clocks of applications may be ahead of pail's, in microseconds. */
+enum { CLOCK_SKEW = 2 * MICROS_PER_SECOND };
+
+/* Until when the deletes from before that write time matter. */
+Instant replay_grace_end(const Schema *schema, int64_t mirrored_since);
+
+typedef struct Replay Replay;
+
+/* Those of one request. Starts zeroed, but for the first three. */
+typedef struct Replays {
+    Table *table;
+    Arena *arena;
+    uint64_t lease; /* as of the request's start */
+    Replay *items;
+    size_t count;
+} Replays;
+
+/* Takes those of a tenant's rows that a source has a say in. Borrows the route and the rows. */
+void replays_add(Replays *replays, const Route *route, const Write *rows, size_t count);
+
+/* The rest are for use inside the request, in this order, and may yield. This writes no row. */
+Status replays_check(Replays *replays, Error *error);
+
+/* Once the buckets are open. It also takes deletes to the sources that are retained. */
+Status replays_ask_retained(Replays *replays, Error *error);
+
+/* Between the two halves of a mirrored write. */
+Status replays_ask_mirrored(Replays *replays, Error *error);
+
+#endif
