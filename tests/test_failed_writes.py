@@ -47,6 +47,7 @@ def test_a_failed_write_that_a_read_has_shown_outlasts_the_switch(cassandra):
     assert keys(db, table) == shown == [("1", "new"), ("1", "old"), ("3", "old")]
 
 
+@pytest.mark.slow
 def test_failed_writes_do_not_stop_the_reclaim_nor_hide_a_direct_writer(cassandra):
     db = cassandra
     table = db.adopt(ROWS)
@@ -64,6 +65,7 @@ def test_failed_writes_do_not_stop_the_reclaim_nor_hide_a_direct_writer(cassandr
     assert keys(db, table) == [("1", "new"), ("1", "old"), ("3", "old")]
 
 
+@pytest.mark.slow
 def test_a_writer_that_died_half_way_fails_neither_verify_nor_the_reclaim(cassandra):
     db = cassandra
     table = db.adopt(ROWS)
@@ -105,6 +107,7 @@ def test_a_write_that_is_older_than_the_sweep_of_its_entry_is_found(proxy, table
     assert "late" in found(db, table)
 
 
+@pytest.mark.slow
 def test_a_proxy_that_dies_while_it_shortens_a_ttl_hides_no_row_from_a_search(proxy, table):
     db = proxy.db
     with Proxy(db, "--lease", "1s", fault="write.before_rows:die") as doomed:
@@ -118,6 +121,7 @@ def test_a_proxy_that_dies_while_it_shortens_a_ttl_hides_no_row_from_a_search(pr
     assert found(db, table) == ["old"] * 3
 
 
+@pytest.mark.slow
 def test_an_unlogged_batch_of_one_tenant_is_all_or_nothing(proxy):
     db = proxy.db
     twins = Twins(db, [proxy], EVENTS)

@@ -35,6 +35,7 @@ def marker_ttls(db, table):
     return {id: ttl for _, id, ttl in sorted(rows, key=lambda row: row[0])}
 
 
+@pytest.mark.slow
 def test_a_key_keeps_its_ttl_through_moves_and_archives(proxy, tmp_path):
     db = proxy.db
     twins = in_buckets(proxy, KEY_ONLY, "WITH default_time_to_live = 5000")
@@ -64,6 +65,7 @@ def test_a_key_expires_on_both_sides_of_a_move_and_in_an_archive(db, tmp_path):
     db.run("verify", table)
 
 
+@pytest.mark.slow
 def test_whether_a_key_outlasts_its_values_stays_as_it_was(proxy, tmp_path):
     db = proxy.db
     twins = in_buckets(proxy, WITH_VALUE)
@@ -99,6 +101,7 @@ def test_a_migration_stops_at_a_key_whose_ttl_nobody_knows(cassandra):
     db.run("move", db.move(table)["id"], "reclaim")
 
 
+@pytest.mark.slow
 def test_a_key_that_outlived_a_delete_of_its_tenant_is_moved(cassandra):
     db = cassandra
     table = db.adopt([], columns=KEY_ONLY)

@@ -125,6 +125,7 @@ def test_the_origin_judges_while_it_is_mirrored_and_once_it_is_closed(proxy):
     story.replay(20)
 
 
+@pytest.mark.slow
 def test_each_source_of_a_chain_of_moves_judges(proxy):
     story = in_buckets(proxy)
 
@@ -161,6 +162,7 @@ def test_after_a_reclaim_a_write_that_nothing_can_judge_is_refused_for_the_grace
     eventually(lambda: story.send(insert(20), story.stamp).error is None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["width", "archive"])
 def test_deletes_of_ranges_and_tenants_outlast_a_source_that_is_deleted(proxy, kind, tmp_path):
     story = in_buckets(proxy)
@@ -189,6 +191,7 @@ def test_a_replay_does_not_bring_back_what_retention_has_dropped(proxy):
     assert len(story.twins.rows("SELECT id FROM {t} WHERE k = 'acme'")) == 1
 
 
+@pytest.mark.slow
 def test_a_delete_that_is_stamped_ahead_holds_in_a_later_move(proxy):
     story = in_buckets(proxy)
     ahead = story.stamp + 3_600_000_000
@@ -204,6 +207,7 @@ def test_a_delete_that_is_stamped_ahead_holds_in_a_later_move(proxy):
     story.compare()
 
 
+@pytest.mark.slow
 def test_deletes_reach_a_retained_source_which_goes_after_the_grace(proxy):
     story = migrated(proxy)
     db, table = story.db, story.table

@@ -35,10 +35,13 @@ function phaseName(phase) {
   return phase.replace("_", " ");
 }
 
-/** Most moves have no shadow reads, so that step shows only while it lasts. */
+/** Many moves skip these steps, so each shows only while it lasts. */
+const OPTIONAL = ["shadowing", "retained"];
+
 function steps({ phase }) {
-  const forward = FORWARD.filter((step) => step !== "shadowing" || step === phase);
-  const path = [forward, RECLAIM, BACK].find((phases) => phases.includes(phase));
+  const path = [FORWARD, RECLAIM, BACK]
+    .find((phases) => phases.includes(phase))
+    .filter((step) => !OPTIONAL.includes(step) || step === phase);
   const step = (name, index) => {
     const isPast = index < path.indexOf(phase);
     const attributes = { class: isPast && "past", "aria-current": name === phase && "step" };

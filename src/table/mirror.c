@@ -186,6 +186,7 @@ Status mirror_flush(Node *node, Error *error)
 /* A note that stays has the move compare all its rows again. */
 void mirror_leave(Node *node)
 {
+    MirroredMoves *moves = node->mirrored;
     Arena arena = {0};
     Error unused;
     Status status = STATUS_OK;
@@ -194,8 +195,9 @@ void mirror_leave(Node *node)
         .to = note_key(WRITER_MARK, node->entry.id, INT64_MAX, &arena),
     };
 
-    for (size_t i = 0; node->mirrored != NULL && status == STATUS_OK && i < SLOT_COUNT; i++) {
-        const Slot *slot = &node->mirrored->slots[i];
+    node->mirrored = NULL;
+    for (size_t i = 0; moves != NULL && status == STATUS_OK && i < SLOT_COUNT; i++) {
+        const Slot *slot = &moves->slots[i];
 
         if (slot->generation != 0 && !slot->owes_note) {
             own.topic = topic_of(slot->table_id, slot->generation, &arena);
@@ -203,8 +205,7 @@ void mirror_leave(Node *node)
         }
     }
     arena_destroy(&arena);
-    free(node->mirrored);
-    node->mirrored = NULL;
+    free(moves);
 }
 
 typedef struct Reading {

@@ -149,11 +149,11 @@ void node_leave(Node *node)
 
     meter_free(node->meter);
     node->meter = NULL;
-    mirror_leave(node);
     node->leaving = true;
     signal_wake(&node->keeper_wanted);
     status_ignore(task_await(&node->keeper, &unused));
     stand_still_if_abandoned(node);
+    mirror_leave(node);
     give_lease_back(node);
     node->leaving = false;
 }
