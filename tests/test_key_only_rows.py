@@ -126,3 +126,56 @@ def test_verification_compares_when_a_cell_expires(cassandra):
 
     outcome = db.run("verify", table, status=1)
     assert "TTLs" in outcome.stdout + outcome.stderr
+
+
+@pytest.mark.parametrize("step", [None, pytest.param("close", marks=pytest.mark.slow)])
+def test_an_old_delete_removes_only_the_keys_that_are_older(proxy, step):
+    db, twins = proxy.db, Twins(proxy.db, [proxy], KEY_ONLY)
+    table = twins.managed
+    for id in range(6):
+        twins.run(insert(id), timestamp=100 + 200 * (id % 2))
+    db.run("adopt", table, "--yes")
+    db.run("set", table, "--key-ttl", "none")
+    db.run("migrate", table, "--all", "--yes")
+    move = db.move(table)["id"]
+    if step:
+        db.run("move", move, step)
+    delete = f"DELETE FROM {{t}} WHERE tag = 'a' AND at = {AT} AND id"
+
+    twins.run(f"{delete} IN (0, 1)", timestamp=200)[0].ok()
+    twins.run(f"{delete} >= 2 AND id <= 3", timestamp=200)[0].ok()
+    assert len(twins.rows("SELECT * FROM {t}")) == 4
+
+    db.run("move", move, "reclaim")
+    refusal = proxy.wire().query(f"{delete} = 5".replace("{t}", table), timestamp=200)
+    assert "has deleted its source" in refusal.message
+    twins.run(f"{delete} = 4")[0].ok()
+    assert len(twins.rows("SELECT * FROM {t}")) == 3
+
+
+@pytest.mark.slow
+def test_a_replayed_insert_leaves_no_key_where_its_row_was_deleted(proxy):
+    db, twins = proxy.db, in_buckets(proxy, WITH_VALUE)
+    where, stamp = f"WHERE tag = 'a' AND at = {AT} AND id = 1", next(twins.clock)
+    twins.run(insert(1), timestamp=stamp)
+    twins.run(f"DELETE FROM {{t}} {where}")
+    twins.run(f"UPDATE {{t}} SET note = 'x' {where}")
+    db.run("width", twins.managed, "--tenant", "a", "1d", "--from", "2020", "--yes")
+
+    twins.run(insert(1), timestamp=stamp)[0].ok()
+    twins.run(f"DELETE note FROM {{t}} {where}")
+
+    assert twins.rows("SELECT * FROM {t}") == []
+
+
+def test_no_key_ttl_is_given_to_the_rows_of_a_held_tenant(cassandra):
+    db = cassandra
+    table = db.adopt([{"tag": "a", "at": "2024-01-05", "id": 1}], columns=KEY_ONLY)
+    db.run("hold", table, "--tenant", "a", "--yes")
+    db.run("set", table, "--key-ttl", "1h")
+
+    assert "legal hold" in db.run("migrate", table, "--tenant", "a", "--yes", status=1).stderr
+
+    db.run("set", table, "--key-ttl", "none")
+    db.run("migrate", table, "--tenant", "a", "--yes")
+    assert marker_ttls(db, table) == {1: None}

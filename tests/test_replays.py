@@ -190,6 +190,9 @@ def test_a_replay_does_not_bring_back_what_retention_has_dropped(proxy):
 
     assert len(story.twins.rows("SELECT id FROM {t} WHERE k = 'acme'")) == 1
 
+    story.run("retain", "--tenant", "kept", "--keep", "forever")
+    assert story.send(insert(0, "kept"), story.stamp).error == INVALID
+
 
 @pytest.mark.slow
 def test_a_delete_that_is_stamped_ahead_holds_in_a_later_move(proxy):

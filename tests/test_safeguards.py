@@ -122,7 +122,7 @@ MOVE_SAFEGUARDS = {
         "table/erase.c",
         "other.other_side = true;",
         "",
-        "finished_on_both_sides",
+        "a_row_that_only_the_source_got",
     ),
     "a delete is not replayed in later generations": (
         "table/directory.c",

@@ -92,9 +92,10 @@ def test_no_new_format_is_written_while_it_runs(both):
         old_proxy.wire().query(insert % "'late'").ok()
         assert old.rows("export", made) == []
 
-        # Whichever server takes the step, the source cannot be retained.
-        new.run("move", new.move(table)["id"], "close")
-        assert old.move(table)["phase"] == "reclaimed"
+        for step in ("close", "reclaim"):
+            refusal = new.run("move", new.move(table)["id"], step, status=1).stderr
+            assert "an older pail is still running" in refusal
+        assert old.move(table)["phase"] == "completed"
         assert in_key_order(old.rows("export", table)) == in_key_order([*ROWS, late])
 
         old_proxy.stop()

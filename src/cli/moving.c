@@ -6,6 +6,7 @@
 #include "move/start.h"
 #include "move/wish.h"
 #include "runtime/shown.h"
+#include "table/control.h"
 #include "table/tenants.h"
 
 #include <inttypes.h>
@@ -112,7 +113,8 @@ void moving_tell_of_refusals(Session *session, const Move *move)
     Instant grace_end = move_grace_end(move, session->table->schema);
     Buffer text = {0};
 
-    if (move->phase == PHASE_RECLAIMED && clock_wall_millis() < grace_end) {
+    if (move->phase == PHASE_RECLAIMED && clock_wall_millis() < grace_end &&
+        session->node.state.format > FIRST_FORMAT) {
         buffer_add_string(&text, "the source's tombstones are gone, so until ");
         timestamp_format(grace_end, &text);
         buffer_add_string(

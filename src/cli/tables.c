@@ -230,7 +230,8 @@ static Status run_drop(Session *session, Error *error)
     status_ignore(start_forget_dropped(session->store, &session->arena, error));
     printf("dropped %s\n", name.full_name);
     if (origin_stays) {
-        terminal_tell("its origin stays, as a plain table of that name");
+        terminal_tell("its origin stays, as a plain table of that name. For time whose move was "
+                      "closed or reclaimed, it is out of date or empty");
     }
     return STATUS_OK;
 }

@@ -154,6 +154,11 @@ static Status inspect(void *argument, Error *error)
     Instant instant = table_instant_of(table, inspection->row);
     inspection->is_used = find_bucket(first, part / PARTS_PER_GENERATION, instant, &bucket) ||
                           find_bucket(second, part / PARTS_PER_GENERATION, instant, &bucket);
+    for (size_t i = 0; !inspection->is_used && i < route.former_count; i++) {
+        inspection->is_used =
+            route.formers[i].stage == STAGE_RETAINED &&
+            find_bucket(route.formers[i].source, part / PARTS_PER_GENERATION, instant, &bucket);
+    }
     if (!inspection->is_used) {
         return STATUS_OK;
     }

@@ -1,6 +1,7 @@
 #include "move/wish.h"
 
 #include "move/audit.h"
+#include "table/format.h"
 
 #include <inttypes.h>
 
@@ -86,6 +87,21 @@ Status wish_for(Store *store, int64_t id, Wish wish, bool target_wins, Error *er
     return control_insist(attempt, &(Plea){store, id, set_wish, wish, target_wins}, error);
 }
 
+/* An older worker would delete the source and leave no word of it, so old writes would go unjudged.
+ */
+static Status check_upgraded(Store *store, Error *error)
+{
+    bool is_raised = true;
+
+    TRY(store->takes_timestamps ? format_raise(store, &is_raised, error) : STATUS_OK);
+    if (!is_raised) {
+        return FAIL(error, "an older pail is still running, and would let a replayed write bring "
+                           "back deleted rows: "
+                           "upgrade it first. In pail nodes, its description names no format");
+    }
+    return STATUS_OK;
+}
+
 static Status set_close(const Plea *plea, Move *move, Error *error)
 {
     move->deletes_early = false;
@@ -94,6 +110,7 @@ static Status set_close(const Plea *plea, Move *move, Error *error)
 
 Status wish_to_close(Store *store, int64_t id, bool target_wins, Error *error)
 {
+    TRY(check_upgraded(store, error));
     return control_insist(attempt, &(Plea){store, id, set_close, WISH_RECLAIM, target_wins}, error);
 }
 
@@ -147,6 +164,7 @@ static Status check_release_untouched(Table *table, const Move *move, Error *err
 Status wish_of_operator(Table *table, const Move *move, Wish wish, bool target_wins, Error *error)
 {
     TRY(wish == WISH_ROLLBACK ? check_release_untouched(table, move, error) : STATUS_OK);
+    TRY(wish == WISH_RECLAIM ? check_upgraded(table->store, error) : STATUS_OK);
     return control_insist(
         attempt, &(Plea){table->store, move->id, set_operators_wish, wish, target_wins}, error);
 }

@@ -14,6 +14,7 @@
 #include "table/bounds.h"
 #include "table/erase.h"
 #include "table/holds.h"
+#include "table/old_deletes.h"
 #include "table/router.h"
 #include "table/staging.h"
 
@@ -117,11 +118,13 @@ static Status stage(Application *application, const Action *action, Error *error
         return STATUS_OK;
     }
     TRY(find_staging(application, action->table, &staging, error));
-    if (action->write.row != NULL) {
-        return staging_add(staging, &action->write, 1, error);
+    TRY(action->write.row != NULL ? staging_add(staging, &action->write, 1, error)
+                                  : staging_add_range(staging, &action->write, &route, error));
+    if (action->write.operation->kind == OPERATION_DELETE) {
+        TRY(old_delete_prepare(&staging->replays, &action->write, error));
     }
-    TRY(staging_add_range(staging, &action->write, &route, error));
-    if (!actions->is_atomic && !(actions->is_batch && actions->count > 1)) {
+    if (action->write.row != NULL ||
+        (!actions->is_atomic && !(actions->is_batch && actions->count > 1))) {
         return STATUS_OK;
     }
     route_for_writes(&route, false, application->arena, &first, &second);

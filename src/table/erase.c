@@ -10,7 +10,6 @@
 
 #include "runtime/fault.h"
 #include "runtime/shown.h"
-
 #include "table/bounds.h"
 #include "table/holds.h"
 #include "table/mirror.h"

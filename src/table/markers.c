@@ -5,6 +5,7 @@
 #include "table/control.h"
 #include "table/directory.h"
 #include "table/format.h"
+#include "table/router.h"
 #include "table/tenants.h"
 
 typedef struct Provision {
@@ -84,6 +85,24 @@ typedef struct Filling {
     size_t delete_count;
 } Filling;
 
+static Status check_hold(const Filling *filling, Error *error)
+{
+    Table *table = filling->table;
+    Route route;
+
+    TRY(route_for_reading(table, filling->tenant, filling->arena, &route, error));
+    if (route.is_held && table->definition.key_ttl != KEY_TTL_NONE) {
+        return FAIL(
+            error,
+            "the tenant %.200s is under legal hold, and the key TTL would have its rows expire "
+            "that "
+            "are only a key. Move it with pail set %s --key-ttl none, or once the hold is lifted",
+            arena_string(filling->arena, tenant_show(table, filling->tenant, filling->arena)),
+            table->name);
+    }
+    return STATUS_OK;
+}
+
 /* The key has outlived the deletes from before the move, which the target gets too. */
 static Status guess_of_bare_key(Filling *filling, Row row, Marker *marker, Error *error)
 {
@@ -100,6 +119,7 @@ static Status guess_of_bare_key(Filling *filling, Row row, Marker *marker, Error
                     tenant_show_row(table, filling->tenant, row, filling->arena), table->name);
     }
     if (!filling->has_deletes) {
+        TRY(check_hold(filling, error));
         TRY(directory_read_deletes(table, filling->tenant, filling->target.segments->generation,
                                    key_range_all(), filling->arena, &filling->deletes,
                                    &filling->delete_count, error));

@@ -8,6 +8,7 @@
 #include "table/directory.h"
 #include "table/page.h"
 #include "table/placement.h"
+#include "table/retention.h"
 #include "table/scratch.h"
 #include "table/thaw.h"
 
@@ -21,12 +22,13 @@ typedef enum Say {
     SAY_MIRRORED, /* it gets the write anyway, and is read afterwards */
     SAY_RETAINED, /* it is given the write, and read */
     SAY_DELETED,  /* it can no longer be asked */
-    SAY_EXPIRED,  /* all of it counts as deleted */
+    SAY_EXPIRED,  /* the same, but a rule of retention may say that the write is not wanted */
 } Say;
 
 struct Replay {
     const Write *write;
     const Route *route;
+    bool is_expired;
     bool has_atoms;
     Atoms atoms; /* what the write makes of an empty row */
 };
@@ -47,7 +49,7 @@ static bool may_meet_tombstone(const Passage *move, const Write *write, int64_t 
     return write->timestamp <= newest || write->timestamp > now + CLOCK_SKEW;
 }
 
-static Say say_of(const Table *table, const Route *route, const Passage *move, const Write *write)
+static Say say_of(const Table *table, const Passage *move, const Write *write)
 {
     int64_t now = clock_wall_micros();
     Instant instant = table_instant_of(table, write->row);
@@ -70,15 +72,7 @@ static Say say_of(const Table *table, const Route *route, const Passage *move, c
     }
 
     /* Without an operation pail has stamped it, so it has overlapped any delete that is newer. */
-    if (write->operation == NULL) {
-        return SAY_NOTHING;
-    }
-
-    /* Once the time has been cut anew, it is not certain that the expiry took it of this tenant. */
-    bool is_as_left = move->stage <= STAGE_DETACHED ||
-                      layout_segment_at(route->layout, instant)->generation == move->generation;
-
-    return move->expires && is_as_left ? SAY_EXPIRED : SAY_DELETED;
+    return write->operation == NULL ? SAY_NOTHING : move->expires ? SAY_EXPIRED : SAY_DELETED;
 }
 
 void replays_add(Replays *replays, const Route *route, const Write *rows, size_t count)
@@ -87,7 +81,7 @@ void replays_add(Replays *replays, const Route *route, const Write *rows, size_t
 
     for (size_t i = 0; i < count && move_count > 0; i++) {
         for (size_t j = 0; j < move_count; j++) {
-            if (say_of(replays->table, route, route_move(route, j), &rows[i]) != SAY_NOTHING) {
+            if (say_of(replays->table, route_move(route, j), &rows[i]) != SAY_NOTHING) {
                 ARENA_PUSH(replays->arena, replays->items, replays->count,
                            ((Replay){&rows[i], route}));
                 break;
@@ -129,6 +123,17 @@ typedef struct Hidden {
     Atoms atoms;
 } Hidden;
 
+/* By a delete of the row, which newer cells have outlived. Only pail's own table shows that. */
+static bool is_marker_hidden(const Table *table, Layout source, const Write *write, Row row,
+                             Atoms shown)
+{
+    Home home = layout_segment_at(source, table_instant_of(table, row))->home;
+
+    return makes_marker(write) && table_relation(table, home)->marker != NULL &&
+           marker_of(table->schema, row).state != MARKER_PRESENT && shown.count > 0 &&
+           marker_guess(shown).written > write->timestamp;
+}
+
 /* With `counts_older`, an atom is also hidden if the place has it only from an older write. */
 static Status find_hidden(const Replays *replays, Replay *replay, Layout layout, bool counts_older,
                           Hidden *hidden, Error *error)
@@ -150,6 +155,11 @@ static Status find_hidden(const Replays *replays, Replay *replay, Layout layout,
                       ? (Atoms){0}
                       : atoms_of(table->store, table->schema, page.rows[0], replays->arena);
 
+    if (page.count > 0 && !counts_older &&
+        is_marker_hidden(table, layout, write, page.rows[0], shown)) {
+        hidden->is_row = true;
+        return STATUS_OK;
+    }
     for (size_t i = 0, next = 0; i < replay->atoms.count; i++) {
         const Atom *found = atoms_find(table->schema, shown, &replay->atoms.items[i], &next);
 
@@ -225,31 +235,37 @@ static Status hide_everywhere(const Replays *replays, const Replay *replay, Hidd
 }
 
 /* To a process that has slept while the source was reclaimed, everything there looks deleted. */
-static Status ask_source(const Replays *replays, Replay *replay, const Passage *move,
-                         Hidden *hidden, Error *error)
+Status replays_check_lease(const Replays *replays, Error *error)
 {
-    FAULT_POINT("replay.before_reading", error);
-    TRY(find_hidden(replays, replay, move->source, false, hidden, error));
     if (!node_has_lease(replays->table->node, replays->lease)) {
         return WAIT(error, "the lease ran out during the write");
     }
     return STATUS_OK;
 }
 
-static Status refuse(const Replays *replays, const Passage *move, Error *error)
+static Status ask_source(const Replays *replays, Replay *replay, const Passage *move,
+                         Hidden *hidden, Error *error)
+{
+    FAULT_POINT("replay.before_reading", error);
+    TRY(find_hidden(replays, replay, move->source, false, hidden, error));
+    return replays_check_lease(replays, error);
+}
+
+Status replays_refuse(const Replays *replays, const Passage *move, Error *error)
 {
     Buffer since = {0};
     Buffer until = {0};
 
     timestamp_format(move->mirrored_since / MICROS_PER_MILLI, &since);
     timestamp_format(replay_grace_end(replays->table->schema, move->mirrored_since), &until);
-    error_set(error,
-              "the write's timestamp is from before %s, and might bring back what was deleted: "
-              "move %" PRId64
-              " has deleted its source, whose tombstones could have told. Give it a later "
-              "timestamp, or send it again after %s, when gc_grace_seconds have passed",
-              buffer_finish_string(&since, replays->arena), move->move,
-              buffer_finish_string(&until, replays->arena));
+    error_set(
+        error,
+        "the write's timestamp is from before %s, and pail cannot tell what it should change: "
+        "move %" PRId64
+        " has deleted its source, whose tombstones could have told. Give it a later "
+        "timestamp, or send it again after %s, when gc_grace_seconds have passed",
+        buffer_finish_string(&since, replays->arena), move->move,
+        buffer_finish_string(&until, replays->arena));
     return error_give_code(error, SERVER_INVALID);
 }
 
@@ -280,7 +296,21 @@ static Status check_without_source(const Replays *replays, Replay *replay, const
             return STATUS_OK;
         }
     }
-    return refuse(replays, move, error);
+    return replays_refuse(replays, move, error);
+}
+
+/* The rule may have changed since the expiry, and the tenant may be newer than that. */
+static Status find_if_expired(const Replays *replays, Replay *replay, Error *error)
+{
+    Table *table = replays->table;
+    Bytes key = registry_key(table, replay->write->partition, replays->arena);
+    Retention retention;
+
+    TRY(retention_read(table, replays->arena, &retention, error));
+    replay->is_expired =
+        !replay->route->is_held && table_instant_of(table, replay->write->row) <
+                                       retention_cutoff(&retention, key, clock_wall_millis());
+    return STATUS_OK;
 }
 
 static Status check(void *argument, size_t index, Error *error)
@@ -288,20 +318,22 @@ static Status check(void *argument, size_t index, Error *error)
     const Replays *replays = argument;
     Replay *replay = &replays->items[index];
     const Passage *latest = NULL;
+    bool has_expiry = false;
 
     for (size_t i = 0; i < route_move_count(replay->route); i++) {
         const Passage *move = route_move(replay->route, i);
-        Say say = say_of(replays->table, replay->route, move, replay->write);
+        Say say = say_of(replays->table, move, replay->write);
 
-        if (say == SAY_EXPIRED && move->stage > STAGE_CLOSING) {
-            return STATUS_OK;
-        }
-        if (say == SAY_DELETED &&
+        has_expiry |= say == SAY_EXPIRED;
+        if (say >= SAY_DELETED &&
             (latest == NULL || move->mirrored_since > latest->mirrored_since)) {
             latest = move;
         }
     }
-    return latest == NULL ? STATUS_OK : check_without_source(replays, replay, latest, error);
+    TRY(has_expiry ? find_if_expired(replays, replay, error) : STATUS_OK);
+    return latest == NULL || replay->is_expired
+               ? STATUS_OK
+               : check_without_source(replays, replay, latest, error);
 }
 
 Status replays_check(Replays *replays, Error *error)
@@ -339,17 +371,14 @@ static Status ask_retained(void *argument, size_t index, Error *error)
     const Replays *replays = argument;
     Replay *replay = &replays->items[index];
 
-    for (size_t i = 0; i < route_move_count(replay->route); i++) {
-        const Passage *move = route_move(replay->route, i);
-        Say say = say_of(replays->table, replay->route, move, replay->write);
+    if (replay->is_expired) {
+        return hide_everywhere(replays, replay, (Hidden){.is_row = true}, error);
+    }
+    for (size_t i = 0; i < replay->route->former_count; i++) {
+        const Passage *move = &replay->route->formers[i];
 
-        if (say == SAY_RETAINED) {
+        if (say_of(replays->table, move, replay->write) == SAY_RETAINED) {
             TRY(ask_retained_source(replays, replay, move, error));
-        } else if (say == SAY_EXPIRED && move->stage > STAGE_CLOSING) {
-            TRY(hide_everywhere(replays, replay, (Hidden){.is_row = true}, error));
-        } else if (say == SAY_EXPIRED) {
-            /* A rollback would bring the source back into use. */
-            TRY(hide_in(replays, replay->write, (Hidden){.is_row = true}, move->target, error));
         }
     }
     return STATUS_OK;
@@ -369,7 +398,7 @@ static Status ask_mirrored(void *argument, size_t index, Error *error)
         const Passage *move = &replay->route->passages[i];
         Hidden hidden;
 
-        if (say_of(replays->table, replay->route, move, replay->write) != SAY_MIRRORED) {
+        if (say_of(replays->table, move, replay->write) != SAY_MIRRORED) {
             continue;
         }
 

@@ -42,4 +42,10 @@ Status replays_ask_retained(Replays *replays, Error *error);
 /* Between the two halves of a mirrored write. */
 Status replays_ask_mirrored(Replays *replays, Error *error);
 
+/* The failure for a write that the move's source would have had to judge. Does not yield. */
+Status replays_refuse(const Replays *replays, const Passage *move, Error *error);
+
+/* After a source was read, and before anything is done on its word. Does not yield. */
+Status replays_check_lease(const Replays *replays, Error *error);
+
 #endif

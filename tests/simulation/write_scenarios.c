@@ -186,6 +186,17 @@ static void a_dead_writer_does_not_stop_the_reclaim(void)
     REQUIRE(finish_with(id, WISH_RECLAIM).phase == PHASE_RECLAIMED && shows(20));
 }
 
+static void an_erase_finds_a_row_that_only_the_source_got(void)
+{
+    int64_t id = start_migration(0);
+
+    finish(id);
+    die_between_the_sides((Deed){DEED_WRITE, 0, 20, 21});
+    REQUIRE(peek(id, SOURCE, 0, 20) != NULL);
+    do_as_director(&(Deed){DEED_ERASE_FOUND, 0, 20});
+    REQUIRE(peek(id, SOURCE, 0, 20) == NULL);
+}
+
 const Scenario write_scenarios[] = {
     SCENARIO(a_replay_meets_the_tombstones_of_a_mirrored_source, true),
     SCENARIO(a_replay_just_before_the_switch_is_judged, false),
@@ -197,5 +208,6 @@ const Scenario write_scenarios[] = {
     SCENARIO(a_dead_writers_row_that_was_shown_outlasts_the_switch, false),
     SCENARIO(a_write_that_dies_during_the_switch_is_settled, false),
     SCENARIO(a_dead_writer_does_not_stop_the_reclaim, true),
+    SCENARIO(an_erase_finds_a_row_that_only_the_source_got, true),
     {0},
 };
