@@ -7,11 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 from cassandra.cluster import NoHostAvailable
-from harness import Database
-from proxies import Proxy
-from servers import PASSWORD, LocalCassandra, connect, eventually, make_certificate
-
-THREADED = ("test_proxy_", "test_http_", "test_autopilot", "test_archive")
+from support.harness import Database
+from support.proxies import Proxy
+from support.servers import PASSWORD, LocalCassandra, connect, eventually, make_certificate
 
 # A lane in the background starts with Ctrl-C ignored, which its children would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -24,8 +22,6 @@ def pytest_collection_modifyitems(items):
         needs_one = {"cluster", "servers"} & set(item.fixturenames)
         if needs_one or "cassandra" in parameters.values():
             item.add_marker("cluster")
-        if item.path.name.startswith(THREADED):
-            item.add_marker("threads")
 
 
 @pytest.fixture(scope="session")

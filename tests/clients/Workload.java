@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Scanner;
 
-/** An application on the Java driver. test_proxy_drivers.py says what each workload does. */
+/** An application on the Java driver. test_drivers.py says what each workload does. */
 public class Workload {
     static final Duration PATIENCE = Duration.ofSeconds(30);
 

@@ -1,4 +1,4 @@
-// An application on the Go driver. test_proxy_drivers.py says what each workload does.
+// An application on the Go driver. test_drivers.py says what each workload does.
 package main
 
 import (

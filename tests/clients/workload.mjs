@@ -1,4 +1,4 @@
-// An application on the Node driver. test_proxy_drivers.py says what each workload does.
+// An application on the Node driver. test_drivers.py says what each workload does.
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import cassandra from "cassandra-driver";

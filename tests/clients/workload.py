@@ -1,4 +1,4 @@
-"""An application on the Python driver. test_proxy_drivers.py says what each workload does."""
+"""An application on the Python driver. test_drivers.py says what each workload does."""
 
 import sys
 import time

@@ -9,9 +9,9 @@ import traceback
 from collections import Counter
 from statistics import median
 
-from harness import EVENTS
-from servers import eventually
-from wire import Wire
+from support.harness import EVENTS
+from support.servers import eventually
+from support.wire import Wire
 
 from soak import world
 from soak.doors import TOKEN, CommandDoor, CqlDoor, HttpDoor, Unanswered

@@ -7,8 +7,8 @@ from contextlib import closing
 from datetime import datetime, timedelta, timezone
 from urllib.parse import urlencode
 
-from harness import to_jsonl
-from wire import INVALID, LOGGED, PROTOCOL, SYNTAX, UNLOGGED, UNSET, Wire, integer
+from support.harness import to_jsonl
+from support.wire import INVALID, LOGGED, PROTOCOL, SYNTAX, UNLOGGED, UNSET, Wire, integer
 
 from soak.history import KEY_ONLY, reference_of
 

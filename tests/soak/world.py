@@ -7,8 +7,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import BUILD, ENVIRONMENT
-from servers import ROOT, eventually
+from support.harness import BUILD, ENVIRONMENT
+from support.servers import ROOT, eventually
 
 from soak.doors import Unanswered
 

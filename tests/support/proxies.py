@@ -1,0 +1,120 @@
+"""Runs proxies, and holds a managed table behind them against a plain one."""
+
+import itertools
+import signal
+import socket
+import time
+
+from support.servers import claim, eventually
+from support.wire import Wire
+
+PORTS = itertools.cycle(range(28000, 30000))
+
+
+def free_port():
+    while True:
+        try:
+            claim(port := next(PORTS))
+            socket.create_server(("127.0.0.1", port)).close()
+            return port
+        except OSError:
+            continue
+
+
+class Proxy:
+    door = "--cql"
+
+    def __init__(self, db, *options, host="127.0.0.1", port=None, fault=None):
+        self.db, self.options, self.host, self.port = db, options, host, port or free_port()
+        user, at, _ = db.options[1].removeprefix("cql://").rpartition("@")
+        self.url = f"cql://{user}{at}{host}:{self.port}"
+        self.log = db.folder / f"proxy-{host}-{self.port}.log"
+        self.start(fault)
+
+    def start(self, fault=None):
+        with self.log.open("w") as log:
+            words = ("serve", self.door, f"{self.host}:{self.port}", *self.options)
+            self.process = self.db.start(*words, stdout=log, stderr=log, fault=fault)
+        eventually(lambda: "serving" in self.log.read_text() or not self.is_running())
+        assert self.is_running(), self.log.read_text()
+
+    def is_running(self):
+        return self.process.popen.poll() is None
+
+    def send_signal(self, number):
+        self.process.popen.send_signal(number)
+
+    def stop(self):
+        """It must end cleanly, which is when LeakSanitizer looks."""
+        self.send_signal(signal.SIGCONT)
+        self.send_signal(signal.SIGTERM)
+        assert self.process.popen.wait(90) == 0, self.log.read_text()
+
+    def kill(self):
+        self.process.popen.kill()
+        self.process.popen.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.process.popen.returncode != -signal.SIGKILL:
+            self.stop()
+
+    def wire(self, **settings):
+        return Wire(self.url, **settings)
+
+
+class Twins:
+    """Sends each statement to both tables. `{t}` stands for the table's name."""
+
+    def __init__(self, db, proxies, columns, rest=""):
+        self.db = db
+        self.plain, self.managed = db.new_name(), db.new_name()
+        self.direct = Wire(db.options[1])
+        self.wires = itertools.cycle([proxy.wire() for proxy in proxies])
+        self.clock = iter(lambda: time.time_ns() // 1000, None)
+        for name in (self.plain, self.managed):
+            db.session.execute(f"CREATE TABLE {name} ({columns}) {rest}")
+
+    def outcome(self, answer, table):
+        columns = answer.columns.replace(table.split(".")[1].encode(), b"TABLE")
+        rows = answer.rows or []
+        return answer.error, columns, len(rows), answer.state is not None, *rows
+
+    def compare(self, send, shown):
+        """Gives the plain table's last answer, and its rows. The proxies take turns by page."""
+        ours, theirs, rows = None, None, []
+        while True:
+            theirs = send(self.direct, self.plain, theirs and theirs.state)
+            ours = send(next(self.wires), self.managed, ours and ours.state)
+            for got, wanted in zip(
+                self.outcome(ours, self.managed), self.outcome(theirs, self.plain), strict=True
+            ):
+                assert got == wanted, f"{shown}\n{ours.message} {got}\n{theirs.message} {wanted}"
+            rows += theirs.rows or []
+            if theirs.state is None:
+                return theirs, rows
+
+    def run(self, text, values=(), prepared=False, **settings):
+        settings.setdefault("timestamp", next(self.clock))
+
+        def send(wire, table, state):
+            method = wire.execute if prepared else wire.query
+            return method(text.replace("{t}", table), values, state=state, **settings)
+
+        return self.compare(send, (text, values, prepared, settings))
+
+    def batch(self, kind, statements):
+        timestamp = next(self.clock)
+
+        def send(wire, table, _):
+            named = [(text.replace("{t}", table), values) for text, values in statements]
+            return wire.batch(kind, named, timestamp=timestamp)
+
+        return self.compare(send, statements)[0]
+
+    def rows(self, text, values=(), **settings):
+        answer, rows = self.run(text, values, **settings)
+        answer.ok()
+        return rows

@@ -1,0 +1,87 @@
+"""A real S3 server on loopback: SeaweedFS, from the path or else from conda-forge."""
+
+import json
+import re
+import shutil
+import subprocess
+
+from support.servers import ROOT, eventually, free_ports, sole_installer
+
+ENVIRONMENT = ROOT / "build/seaweedfs"
+KEY, SECRET, BUCKET = "test-key", "test/secret+1", "cold"
+
+# SeaweedFS also takes each port plus 10,000.
+MASTER, VOLUME, FILER, S3 = range(4)
+
+
+@sole_installer(ENVIRONMENT)
+def find_weed():
+    if found := shutil.which("weed"):
+        return found
+    if not (ENVIRONMENT / "bin/weed").exists():
+        assert shutil.which("micromamba"), "the S3 tests need SeaweedFS's weed, or micromamba"
+        install = ["micromamba", "create", "--yes", "--quiet", "--prefix", ENVIRONMENT]
+        subprocess.run([*install, "--channel", "conda-forge", "seaweedfs"], check=True)
+    return ENVIRONMENT / "bin/weed"
+
+
+class LocalS3:
+    def __init__(self, folder):
+        self.folder = folder
+        self.first_port = free_ports(range(10100, 11000, 20), twin=10000)
+        self.endpoint = f"http://127.0.0.1:{self.first_port + S3}"
+        self.variables = {
+            "AWS_ENDPOINT_URL": self.endpoint,
+            "AWS_ACCESS_KEY_ID": KEY,
+            "AWS_SECRET_ACCESS_KEY": SECRET,
+        }
+
+    def start(self):
+        identity = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}]}
+        identity["actions"] = ["Admin", "Read", "Write", "List"]
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        ports = {"master": MASTER, "volume": VOLUME, "filer": FILER, "s3": S3}
+        command = [
+            find_weed(),
+            "server",
+            f"-dir={self.folder}",
+            "-ip=127.0.0.1",
+            "-ip.bind=127.0.0.1",
+        ]
+        command += [f"-{name}.port={self.first_port + offset}" for name, offset in ports.items()]
+        command += ["-master.telemetry=false", "-s3", "-s3.port.iceberg=0", "-s3.config=s3.json"]
+        command += ["-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.preStopSeconds=0"]
+        with open(self.folder / "weed.log", "a") as log:
+            self.process = subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
+        eventually(
+            lambda: [self.curl("", "-XPUT"), self.curl("/up", "-XPUT", "-dx")][1].returncode == 0,
+            pause=0.5,
+        )
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def curl(self, path, *options):
+        command = ["curl", "--silent", "--fail", "--max-time", "20", "--user", f"{KEY}:{SECRET}"]
+        command += [
+            "--aws-sigv4",
+            "aws:amz:us-east-1:s3",
+            "-H",
+            "x-amz-content-sha256: UNSIGNED-PAYLOAD",
+        ]
+        return subprocess.run(
+            [*command, *options, f"{self.endpoint}/{BUCKET}{path}"], capture_output=True
+        )
+
+    def keys(self, prefix):
+        listing = self.curl(f"?list-type=2&prefix={prefix}%2F")
+        assert listing.returncode == 0
+        return re.findall(r"<Key>(.*?)</Key>", listing.stdout.decode())
