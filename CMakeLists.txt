@@ -45,8 +45,8 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   libevent_core libevent_extra openssl>=3 sqlite3>=3.35 jansson zlib libxxhash liblz4 libzstd libcurl>=7.75
                   rdkafka>=1.9)
 
-file(GLOB SOURCES CONFIGURE_DEPENDS src/*/*.c)
-list(FILTER SOURCES EXCLUDE REGEX "/src/cli/main\\.c$")
+file(GLOB_RECURSE SOURCES CONFIGURE_DEPENDS src/*.c)
+list(FILTER SOURCES EXCLUDE REGEX "/src/main\\.c$")
 
 # The dashboard and the OpenAPI document are part of the binary.
 file(GLOB ASSETS CONFIGURE_DEPENDS src/dashboard/* src/http/openapi.json)
@@ -57,7 +57,7 @@ add_library(pail_core STATIC ${SOURCES} embedded_assets.c)
 target_include_directories(pail_core PUBLIC src)
 target_link_libraries(pail_core PUBLIC PkgConfig::LIBRARIES Threads::Threads csv http_parser snappy unistring m)
 
-add_executable(pail src/cli/main.c)
+add_executable(pail src/main.c)
 target_link_libraries(pail PRIVATE pail_core)
 
 foreach(probe latest routing)

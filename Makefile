@@ -9,7 +9,7 @@ MINUTES ?= 20
 ANALYZER_NODES ?= 25000
 
 VENV := build/venv
-C_FILES = $(wildcard src/*/*.[ch] tests/*/*.[ch] bench/*.[ch] packaging/*.c)
+C_FILES = $(shell find src tests bench packaging -name '*.[ch]')
 MAKEFLAGS += --no-print-directory
 
 # $(call cmake_build,FOLDER,OPTIONS[,TARGET])

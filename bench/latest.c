@@ -6,8 +6,8 @@
  * It takes the tenants in turn, and prints each one's median in microseconds.
  */
 #include "probe.h"
-#include "table/bounds.h"
-#include "table/read.h"
+#include "rows/read/read.h"
+#include "table/time_bounds.h"
 
 #include <stdio.h>
 

@@ -7,8 +7,8 @@
  * 99th percentile in microseconds, and the writes that timed out in the database. With a rate, a
  * request's time counts from when it was due. A sweep inserts one row for each shop, and ends.
  */
-#include "cql/connection.h"
-#include "cql/query.h"
+#include "cql/driver/connection.h"
+#include "cql/protocol/query.h"
 #include "runtime/task.h"
 
 #include <stdio.h>

@@ -6,8 +6,8 @@
  * Each line of input is prepared and then run. It is answered by a line: the number of rows, or -1
  * if the database timed out, and then the microseconds of each page.
  */
-#include "cql/connection.h"
-#include "cql/query.h"
+#include "cql/driver/connection.h"
+#include "cql/protocol/query.h"
 #include "runtime/task.h"
 
 #include <stdio.h>

@@ -1,8 +1,8 @@
-/* A vault's calls, for the S3 store that the AWS variables name. They block the thread. */
+/* An object store's calls, for the S3 store that the AWS variables name. They block the thread. */
 #ifndef PAIL_ARCHIVE_S3_H
 #define PAIL_ARCHIVE_S3_H
 
-#include "archive/vault.h"
+#include "archive/object_store.h"
 
 #define S3_SCHEME "s3://"
 

@@ -16,7 +16,7 @@ enum {
 static const double planned_share = 0.5;
 static const double quiet_share = 0.25;
 static const double earliest_closing = 0.3;
-static const double usual_closing = 0.6;
+static const double default_closing = 0.6;
 static const double crowded_share = 0.8;
 static const double highest_share = 0.9;
 
@@ -66,13 +66,14 @@ Cut policy_cut_for(Size per_day, Width widest, Situation situation)
     return widest_cut(per_day, widest, shards, situation.target);
 }
 
-static void consider_closing(const Usage *usage, Span live, Situation situation, Decision *decision)
+static void consider_closing(const BucketUsage *usage, Span live, Situation situation,
+                             Decision *decision)
 {
     Cut cut = usage->bucket.cut;
     Size per_day = flow_per_day(&usage->live, situation.target, situation.now);
     double per_milli = size_share(per_day, situation.target) / cut.shards / MILLIS_PER_DAY;
     double at_end = decision->fullness + per_milli * span_length((Span){situation.now, live.to});
-    bool is_due = decision->fullness >= usual_closing ||
+    bool is_due = decision->fullness >= default_closing ||
                   (decision->fullness >= earliest_closing &&
                    decision->fullness + per_milli * LEAD_TIME > highest_share);
     uint64_t rate = usage_write_rate(usage, situation.target, situation.now);
@@ -82,7 +83,7 @@ static void consider_closing(const Usage *usage, Span live, Situation situation,
         !(is_hot || (is_due && at_end > highest_share))) {
         return;
     }
-    decision->measure = MEASURE_CLOSE;
+    decision->action_kind = ACTION_CLOSE;
     decision->span = (Span){situation.now, INSTANT_END};
     decision->cut = cuts_narrowest(policy_cut_for(per_day, cut.width, situation), cut);
     decision->per_day = per_day;
@@ -100,7 +101,8 @@ static Width narrowest_step(Width width)
 }
 
 /* Late rows are judged by how densely they lie in their own time, and not by how fast they come. */
-static void plan_narrowing(const Usage *usage, Span live, Situation situation, Decision *decision)
+static void plan_narrowing(const BucketUsage *usage, Span live, Situation situation,
+                           Decision *decision)
 {
     double late_length = fmax(span_length(usage->late_span), 1);
     Size per_day = size_scale(usage->late.total, MILLIS_PER_DAY / late_length);
@@ -108,7 +110,7 @@ static void plan_narrowing(const Usage *usage, Span live, Situation situation, D
     Span present = {situation.now - MILLIS_PER_DAY, situation.now + MILLIS_PER_DAY};
 
     size_raise(&per_day, size_scale(usage->size, MILLIS_PER_DAY / span_length(live)));
-    decision->measure = MEASURE_NARROW;
+    decision->action_kind = ACTION_NARROW;
     decision->span = live;
     decision->cut = widest_cut(per_day, usage->bucket.cut.width, 1, situation.target);
     decision->per_day = per_day;
@@ -122,11 +124,11 @@ static void plan_narrowing(const Usage *usage, Span live, Situation situation, D
         decision->span.to = INSTANT_END; /* this tenant's rows always come a little late */
     }
     if (cuts_equal(decision->cut, usage->bucket.cut)) {
-        decision->measure = MEASURE_NONE;
+        decision->action_kind = ACTION_NONE;
     }
 }
 
-static bool is_being_backfilled(const Usage *usage, Situation situation, double fullness)
+static bool is_being_backfilled(const BucketUsage *usage, Situation situation, double fullness)
 {
     Size per_day = flow_per_day(&usage->late, situation.target, situation.now);
 
@@ -134,53 +136,53 @@ static bool is_being_backfilled(const Usage *usage, Situation situation, double 
            fullness + size_share(per_day, situation.target) / usage->bucket.cut.shards > 1;
 }
 
-static const char *find_obstacle(const Usage *usage, Measure measure, Size target)
+static const char *find_obstacle(const BucketUsage *usage, ActionKind action_kind, Size target)
 {
     if (usage->size.bytes / MAX_OF(usage->size.rows, 1) > target.bytes / FEWEST_ROWS_PER_TARGET ||
         target.rows < FEWEST_ROWS_PER_TARGET) {
         return "the target holds only a few of its rows: raise it with pail set";
     }
-    if (measure == MEASURE_SPLIT && usage->bucket.cut.shards == MAX_SHARDS) {
+    if (action_kind == ACTION_SPLIT && usage->bucket.cut.shards == MAX_SHARDS) {
         return "it has 64 shards already, so a split may gain nothing: pail split tries one";
     }
     return NULL;
 }
 
-Decision policy_judge(const Usage *usage, Span live, Situation situation)
+Decision policy_decide(const BucketUsage *usage, Span live, Situation situation)
 {
     double fullness = usage_fullness(usage, situation.target);
     Decision decision = {.size = usage->size, .fullness = fullness};
 
-    if (usage->bucket.home == HOME_ORIGIN) {
+    if (usage->bucket.location == LOCATION_ORIGIN) {
         Instant crossing = usage_crossing(usage, live, situation.target, situation.now);
 
         if (fullness >= crowded_share && crossing < situation.now + MILLIS_PER_DAY) {
-            decision.measure = MEASURE_MIGRATE;
+            decision.action_kind = ACTION_MIGRATE;
             decision.span = live;
             decision.cut = usage->bucket.cut;
         }
-    } else if (usage->bucket.home == HOME_BUCKETS) {
+    } else if (usage->bucket.location == LOCATION_BUCKETS) {
         if (fullness >= crowded_share && fullness < FULLEST_COUNT &&
             is_being_backfilled(usage, situation, fullness)) {
             plan_narrowing(usage, live, situation, &decision);
         }
-        if (decision.measure == MEASURE_NONE) {
+        if (decision.action_kind == ACTION_NONE) {
             consider_closing(usage, live, situation, &decision);
         }
-        if (decision.measure == MEASURE_NONE && fullness > 1) {
-            decision.measure = MEASURE_SPLIT;
+        if (decision.action_kind == ACTION_NONE && fullness > 1) {
+            decision.action_kind = ACTION_SPLIT;
             decision.span = live;
             decision.cut = (Cut){usage->bucket.cut.width, 1};
         }
     }
-    decision.obstacle = find_obstacle(usage, decision.measure, situation.target);
+    decision.obstacle = find_obstacle(usage, decision.action_kind, situation.target);
     return decision;
 }
 
-Lull lull_begin(Cut current, Width widest, Instant watched_since, int64_t patience,
-                Situation situation)
+QuietCheck quiet_check_begin(Cut current, Width widest, Instant watched_since, int64_t patience,
+                             Situation situation)
 {
-    Lull lull = {situation, current, .since = situation.now};
+    QuietCheck quiet_check = {situation, current, .since = situation.now};
     Width widths[SIZING_MAX_WIDTHS];
     size_t count = sizing_widths(MAX_OF(widest, current.width), widths);
 
@@ -190,37 +192,38 @@ Lull lull_begin(Cut current, Width widest, Instant watched_since, int64_t patien
         int64_t window = MAX_OF(patience, BUCKETS_PER_TRIAL * width * MILLIS_PER_MINUTE);
 
         if (situation.now - window >= watched_since && (!is_last || current.shards > 1)) {
-            lull.trials[lull.trial_count++] = (Trial){width, situation.now - window};
-            lull.since = MIN_OF(lull.since, situation.now - window);
+            quiet_check.trials[quiet_check.trial_count++] = (Trial){width, situation.now - window};
+            quiet_check.since = MIN_OF(quiet_check.since, situation.now - window);
         }
         if (is_last) {
             break;
         }
     }
-    lull.is_over = lull.trial_count == 0;
-    return lull;
+    quiet_check.is_over = quiet_check.trial_count == 0;
+    return quiet_check;
 }
 
-static int shards_of_trial(const Lull *lull, const Trial *trial)
+static int shards_of_trial(const QuietCheck *quiet_check, const Trial *trial)
 {
-    int to_hold = shards_to_hold(trial->largest, quiet_share, lull->situation.target);
-    int to_take = shards_to_take(trial->peak, quiet_share, lull->situation);
+    int to_hold = shards_to_hold(trial->largest, quiet_share, quiet_check->situation.target);
+    int to_take = shards_to_take(trial->peak, quiet_share, quiet_check->situation);
 
     return MAX_OF(to_hold, to_take);
 }
 
-static bool has_passed(const Lull *lull, const Trial *trial)
+static bool has_passed(const QuietCheck *quiet_check, const Trial *trial)
 {
-    int shards = shards_of_trial(lull, trial);
+    int shards = shards_of_trial(quiet_check, trial);
 
-    return trial->width > lull->current.width ? shards == 1 : shards < lull->current.shards;
+    return trial->width > quiet_check->current.width ? shards == 1
+                                                     : shards < quiet_check->current.shards;
 }
 
-void lull_add(Lull *lull, const Usage *usage, Span live)
+void quiet_check_add(QuietCheck *quiet_check, const BucketUsage *usage, Span live)
 {
-    lull->is_over = true;
-    for (size_t i = 0; i < lull->trial_count; i++) {
-        Trial *trial = &lull->trials[i];
+    quiet_check->is_over = true;
+    for (size_t i = 0; i < quiet_check->trial_count; i++) {
+        Trial *trial = &quiet_check->trials[i];
 
         if (live.to > trial->since) {
             if (!span_contains(trial->bucket, live.from)) {
@@ -231,25 +234,25 @@ void lull_add(Lull *lull, const Usage *usage, Span live)
             size_raise(&trial->largest, trial->held);
             trial->peak = MAX_OF(trial->peak, usage->peak);
         }
-        lull->is_over &= !has_passed(lull, trial);
+        quiet_check->is_over &= !has_passed(quiet_check, trial);
     }
 }
 
-Decision lull_conclude(const Lull *lull)
+Decision quiet_check_conclude(const QuietCheck *quiet_check)
 {
-    for (size_t i = 0; i < lull->trial_count; i++) {
-        const Trial *trial = &lull->trials[i];
+    for (size_t i = 0; i < quiet_check->trial_count; i++) {
+        const Trial *trial = &quiet_check->trials[i];
 
-        if (has_passed(lull, trial)) {
-            Cut cut = {trial->width, shards_of_trial(lull, trial)};
+        if (has_passed(quiet_check, trial)) {
+            Cut cut = {trial->width, shards_of_trial(quiet_check, trial)};
 
             return (Decision){
-                .measure = MEASURE_WIDEN,
+                .action_kind = ACTION_WIDEN,
                 .cut = cut,
                 .size = trial->largest,
-                .fullness = size_share(trial->largest, lull->situation.target) / cut.shards,
+                .fullness = size_share(trial->largest, quiet_check->situation.target) / cut.shards,
             };
         }
     }
-    return (Decision){MEASURE_NONE};
+    return (Decision){ACTION_NONE};
 }

@@ -6,30 +6,30 @@
 #ifndef PAIL_AUTOPILOT_POLICY_H
 #define PAIL_AUTOPILOT_POLICY_H
 
-#include "autopilot/usage.h"
+#include "autopilot/bucket_usage.h"
 #include "runtime/calendar.h"
 
-enum { USUAL_HOT_RATE = 2000 };
+enum { DEFAULT_HOT_RATE = 2000 };
 
 /* How long a tenant must be quiet before it is widened, unless that has been regretted. */
-#define USUAL_PATIENCE (8 * MILLIS_PER_DAY)
+#define DEFAULT_PATIENCE (8 * MILLIS_PER_DAY)
 
 /* A count of a bucket stops here: what is fuller is planned for by its own move. */
 #define FULLEST_COUNT 1.25
 
-typedef enum Measure {
-    MEASURE_NONE,
-    MEASURE_CLOSE,  /* ends the open bucket now, and goes on with the cut */
-    MEASURE_NARROW, /* cuts anew a bucket that late rows are filling */
-    MEASURE_SPLIT,
-    MEASURE_MIGRATE,
-    MEASURE_WIDEN,
-    MEASURE_SLOTS, /* more of them, for the tenant's references */
-    MEASURE_COUNT,
-} Measure;
+typedef enum ActionKind {
+    ACTION_NONE,
+    ACTION_CLOSE,  /* ends the open bucket now, and goes on with the cut */
+    ACTION_NARROW, /* cuts anew a bucket that late rows are filling */
+    ACTION_SPLIT,
+    ACTION_MIGRATE,
+    ACTION_WIDEN,
+    ACTION_SLOTS, /* more of them, for the tenant's references */
+    ACTION_KIND_COUNT,
+} ActionKind;
 
 typedef struct Decision {
-    Measure measure;
+    ActionKind action_kind;
     Span span;
     Cut cut;
     uint32_t slot_count;
@@ -48,7 +48,7 @@ typedef struct Situation {
 } Situation;
 
 /* `live` is the part of the bucket that the layout uses. */
-Decision policy_judge(const Usage *usage, Span live, Situation situation);
+Decision policy_decide(const BucketUsage *usage, Span live, Situation situation);
 
 /* The widest cut, up to `widest`, that this pace would fill no more than half. */
 Cut policy_cut_for(Size per_day, Width widest, Situation situation);
@@ -64,22 +64,22 @@ typedef struct Trial {
 } Trial;
 
 /* Finds out whether a tenant has been quiet for long enough. */
-typedef struct Lull {
+typedef struct QuietCheck {
     Situation situation;
     Cut current;
     Trial trials[SIZING_MAX_WIDTHS]; /* the widest first */
     size_t trial_count;
     Instant since; /* nothing before this matters */
     bool is_over;  /* the answer is no, whatever else is added */
-} Lull;
+} QuietCheck;
 
-Lull lull_begin(Cut current, Width widest, Instant watched_since, int64_t patience,
-                Situation situation);
+QuietCheck quiet_check_begin(Cut current, Width widest, Instant watched_since, int64_t patience,
+                             Situation situation);
 
 /* The newest first. */
-void lull_add(Lull *lull, const Usage *usage, Span live);
+void quiet_check_add(QuietCheck *quiet_check, const BucketUsage *usage, Span live);
 
 /* It has no span. */
-Decision lull_conclude(const Lull *lull);
+Decision quiet_check_conclude(const QuietCheck *quiet_check);
 
 #endif

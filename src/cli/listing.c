@@ -1,6 +1,6 @@
 #include "cli/listing.h"
 
-#include "cli/quantity.h"
+#include "cli/option_values.h"
 
 #include <fnmatch.h>
 

@@ -1,9 +1,9 @@
 #include "cli/preview.h"
 
 #include "cli/terminal.h"
-#include "cluster/cluster_store.h"
-#include "cluster/inquiry.h"
-#include "runtime/shown.h"
+#include "runtime/show.h"
+#include "store/cassandra/cassandra_store.h"
+#include "store/cassandra/system_queries.h"
 
 static void add_grant(const char *right, const char *keyspace, const char *table, const char *role,
                       Buffer *text)
@@ -28,8 +28,8 @@ static void add_views(Session *session, const Schema *origin, const char *role, 
     size_t count;
     Error error;
 
-    if (inquiry_name_views_of(session->store, origin, &session->arena, &views, &count, &error) !=
-        STATUS_OK) {
+    if (system_query_name_views_of(session->store, origin, &session->arena, &views, &count,
+                                   &error) != STATUS_OK) {
         buffer_add_string(text, "-- and MODIFY on each of its views, which could not be listed\n");
         return;
     }
@@ -42,7 +42,7 @@ void preview_print_tables(Session *session, const Definition *definition)
 {
     const char *keyspace = definition->schema.keyspace;
     const char *control = session->store->control_keyspace;
-    Relations relations = relations_of(definition, &session->arena);
+    BackingTables relations = backing_tables_of(definition, &session->arena);
     const Schema *tables[] = {&relations.data, &relations.directory, &relations.references};
     size_t table_count = COUNT_OF(tables) - (definition->reference == NULL);
     TopologySettings address = {.user = "pail"};
@@ -50,7 +50,8 @@ void preview_print_tables(Session *session, const Definition *definition)
     Error unused;
 
     /* It has been read once already. */
-    status_ignore(cluster_parse_url(session_database(session), &session->arena, &address, &unused));
+    status_ignore(
+        cassandra_parse_url(session_database(session), &session->arena, &address, &unused));
 
     buffer_add_string(&text, "-- The tables beside the origin, which pail adopt makes:\n");
     for (size_t i = 0; i < table_count; i++) {
@@ -94,6 +95,6 @@ Status preview_acknowledge(Session *session, const char *lines, const char *acti
     }
     terminal_tell("what would break:");
     fputs(lines, stderr);
-    node_leave(&session->node);
+    process_leave(&session->process);
     return terminal_confirm(&session->arguments, action, error);
 }

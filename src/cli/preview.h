@@ -3,7 +3,7 @@
 #define PAIL_CLI_PREVIEW_H
 
 #include "cli/session.h"
-#include "move/forecast.h"
+#include "move/plan/forecast.h"
 
 /* The DDL of the backing tables, and the grants that pail's role needs. */
 void preview_print_tables(Session *session, const Definition *definition);

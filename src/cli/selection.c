@@ -1,11 +1,11 @@
 #include "cli/selection.h"
 
 #include "cli/terminal.h"
-#include "cql/time_format.h"
-#include "custody/traces.h"
+#include "cql/text/time_format.h"
+#include "retention/stored_copies.h"
 #include "runtime/log.h"
-#include "table/bounds.h"
-#include "table/typed.h"
+#include "table/time_bounds.h"
+#include "table/user_input.h"
 
 #include <unistd.h>
 
@@ -95,7 +95,8 @@ Status selection_tenant(Session *session, bool required, const Cell **tenant, Er
 bool selection_warn_if_unknown(Session *session, const Cell *tenant)
 {
     const char *warning =
-        tenant == NULL ? NULL : traces_warn_of_tenant(session->table, tenant, &session->arena);
+        tenant == NULL ? NULL
+                       : stored_copies_warn_of_tenant(session->table, tenant, &session->arena);
 
     if (warning != NULL) {
         terminal_tell(arena_printf(&session->arena, "warning: %s", warning));
@@ -108,7 +109,7 @@ Status selection_confirm_if_unknown(Session *session, const Cell *tenant, Error 
     if (!selection_warn_if_unknown(session, tenant) || !isatty(STDIN_FILENO)) {
         return STATUS_OK;
     }
-    node_leave(&session->node);
+    process_leave(&session->process);
     return terminal_confirm(&session->arguments, "apply to a tenant that has no rows", error);
 }
 

@@ -3,8 +3,8 @@
 #define PAIL_CLI_SELECTION_H
 
 #include "cli/session.h"
-#include "cql/time_parse.h"
-#include "table/read.h"
+#include "cql/text/time_parse.h"
+#include "rows/read/read.h"
 
 #include <jansson.h>
 

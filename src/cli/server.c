@@ -1,10 +1,10 @@
 #include "cli/server.h"
 
-#include "autopilot/pilot.h"
-#include "cli/interruption.h"
-#include "cli/moving.h"
-#include "custody/steward.h"
-#include "move/workshop.h"
+#include "autopilot/loop/autopilot.h"
+#include "cli/move_options.h"
+#include "cli/signals.h"
+#include "move/run/move_scheduler.h"
+#include "retention/retention_scheduler.h"
 #include "runtime/log.h"
 
 #include <errno.h>
@@ -20,12 +20,12 @@ enum { TRIM_PERIOD = 5000 };
 typedef struct Server {
     Session *session;
     ServerSettings *settings;
-    WorkshopSettings workshop;
+    MoveSchedulerSettings scheduler;
     sigset_t stop_signals;
     int stop_descriptor;
     Kafka *kafka;
-    Porter *proxy;
-    Porter *http;
+    Acceptor *proxy;
+    Acceptor *http;
 } Server;
 
 static void allow_many_connections(void)
@@ -44,7 +44,7 @@ static void report_move(const Move *move)
               move->note != NULL ? "a move has come to rest; pail moves has a note on it"
                                  : "a move has come to rest",
               json_pack("{s:I, s:s, s:s, s:s}", "move", (json_int_t)move->id, "kind",
-                        move_kind_names[move->orders.kind], "table", move->table, "phase",
+                        move_kind_names[move->spec.kind], "table", move->table, "phase",
                         phase_names[move->phase]));
 }
 
@@ -52,21 +52,22 @@ static Status run_moves(void *argument, Error *error)
 {
     Server *server = argument;
 
-    return workshop_run(&server->session->node, server->workshop, error);
+    return move_scheduler_run(&server->session->process, server->scheduler, error);
 }
 
 static Status run_autopilot(void *argument, Error *error)
 {
     Server *server = argument;
 
-    if (server->settings->meter.counting == COUNT_NOTHING) {
+    if (server->settings->reporter.counting == COUNT_NOTHING) {
         return STATUS_OK;
     }
 
-    Pilot *pilot = pilot_new(&server->session->node, server->settings->rules, server->kafka);
-    Status status = pilot_run(pilot, error);
+    Autopilot *autopilot = autopilot_new(&server->session->process,
+                                         server->settings->autopilot_settings, server->kafka);
+    Status status = autopilot_run(autopilot, error);
 
-    pilot_free(pilot);
+    autopilot_free(autopilot);
     return status;
 }
 
@@ -75,7 +76,7 @@ static Status run_retention(void *argument, Error *error)
     Server *server = argument;
 
     (void)error;
-    steward_run(&server->session->node, server->settings->retention_period);
+    retention_scheduler_run(&server->session->process, server->settings->retention_period);
     return STATUS_OK;
 }
 
@@ -92,29 +93,29 @@ static Status open_proxy(Server *server, Error *error)
 {
     Session *session = server->session;
     ServerSettings *settings = server->settings;
-    PorterSettings door = {settings->cql_address, settings->thread_count, settings->tls, proxy_run,
-                           &settings->proxy};
+    AcceptorSettings door = {settings->cql_address, settings->thread_count, settings->tls,
+                             proxy_run, &settings->proxy};
 
     settings->proxy.cluster = session->cluster;
     settings->proxy.control_keyspace = session->store->control_keyspace;
-    settings->proxy.node = session->node.settings;
+    settings->proxy.process = session->process.settings;
     if (address_is_wildcard(&settings->proxy.advertised)) {
         log_warn("other proxies cannot list this one as a peer: --advertise says where it is");
     }
-    return porter_start(&door, &server->proxy, error);
+    return acceptor_start(&door, &server->proxy, error);
 }
 
 static Status open_http(Server *server, Error *error)
 {
     ServerSettings *settings = server->settings;
-    PorterSettings door = {settings->http_address, settings->thread_count, settings->tls, clerk_run,
-                           &settings->http};
+    AcceptorSettings door = {settings->http_address, settings->thread_count, settings->tls,
+                             http_worker_run, &settings->http};
 
     settings->http.open_store = session_open_another_store;
     settings->http.context = server->session;
-    settings->http.node = server->session->node.settings;
-    settings->http.rules = settings->rules;
-    return porter_start(&door, &server->http, error);
+    settings->http.process = server->session->process.settings;
+    settings->http.autopilot_settings = settings->autopilot_settings;
+    return acceptor_start(&door, &server->http, error);
 }
 
 static Status open_doors(Server *server, Error *error)
@@ -123,9 +124,9 @@ static Status open_doors(Server *server, Error *error)
 
     if (settings->kafka.brokers != NULL) {
         TRY(kafka_open(settings->kafka, &server->kafka, error));
-        settings->meter.courier = kafka_courier(server->kafka);
+        settings->reporter.transport = kafka_transport(server->kafka);
     }
-    server->session->node.settings.meter = settings->meter;
+    server->session->process.settings.reporter = settings->reporter;
     TRY(settings->has_proxy ? open_proxy(server, error) : STATUS_OK);
     TRY(settings->has_http ? open_http(server, error) : STATUS_OK);
 
@@ -178,18 +179,18 @@ static Status serve(Server *server, Error *error)
         }
         await_stop(server);
     }
-    server->session->node.is_stopping = true;
+    server->session->process.is_stopping = true;
     if (server->proxy != NULL) {
-        porter_stop(server->proxy);
+        acceptor_stop(server->proxy);
     }
     if (server->http != NULL) {
-        porter_stop(server->http);
+        acceptor_stop(server->http);
     }
     status = task_await_after(status, &companion, error);
     status = task_await_after(status, &retention, error);
     status = task_await_after(status, &moves, error);
     status = task_await_after(status, &autopilot, error);
-    node_leave(&server->session->node);
+    process_leave(&server->session->process);
     kafka_close(server->kafka);
     return status;
 }
@@ -198,9 +199,9 @@ Status server_run(Session *session, ServerSettings *settings, Error *error)
 {
     Server server = {session, settings, {.forever = true, .report = report_move}};
 
-    TRY(moving_settings(session, &server.workshop.mover, error));
-    server.workshop.mover.listen = NULL;
-    session->node.settings.tell = log_warn;
+    TRY(moving_settings(session, &server.scheduler.worker, error));
+    server.scheduler.worker.listen = NULL;
+    session->process.settings.tell = log_warn;
     log_enable();
     allow_many_connections();
 

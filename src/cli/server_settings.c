@@ -1,6 +1,6 @@
 #include "cli/server_settings.h"
 
-#include "cli/quantity.h"
+#include "cli/option_values.h"
 #include "runtime/log.h"
 
 #include <sched.h>
@@ -106,13 +106,13 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
     static const char *const modes[] = {"on", "advise", "off", NULL};
     const Arguments *arguments = &session->arguments;
     const char *topic = arguments_get(arguments, OPTION_KAFKA_TOPIC);
-    Size *wide_read = &settings->meter.wide_read;
-    size_t mode = settings->rules.acts ? MODE_ON : MODE_ADVISE;
+    Size *wide_read = &settings->reporter.wide_read;
+    size_t mode = settings->autopilot_settings.acts ? MODE_ON : MODE_ADVISE;
 
     TRY(option_choice(arguments, OPTION_AUTOPILOT, modes, &mode, error));
-    settings->meter.counting = mode == MODE_OFF ? COUNT_NOTHING : COUNT_AS_SERVED;
-    settings->rules =
-        (Rules){mode == MODE_ON, arguments_get(arguments, OPTION_YES) != NULL, USUAL_HOT_RATE};
+    settings->reporter.counting = mode == MODE_OFF ? COUNT_NOTHING : COUNT_AS_SERVED;
+    settings->autopilot_settings = (AutopilotSettings){
+        mode == MODE_ON, arguments_get(arguments, OPTION_YES) != NULL, DEFAULT_HOT_RATE};
     settings->kafka = (KafkaSettings){arguments_get(arguments, OPTION_KAFKA),
                                       topic != NULL ? topic : "pail-events",
                                       arguments_get(arguments, OPTION_KAFKA_CONFIG), log_warn};
@@ -122,7 +122,8 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
     if (settings->kafka.brokers != NULL && mode == MODE_OFF) {
         return MISUSE(error, "--kafka carries the autopilot's events, and that is off");
     }
-    TRY(option_count(arguments, OPTION_HOT_RATE, 1, INT32_MAX, &settings->rules.hot_rate, error));
+    TRY(option_count(arguments, OPTION_HOT_RATE, 1, INT32_MAX,
+                     &settings->autopilot_settings.hot_rate, error));
     TRY(option_count(arguments, OPTION_WIDE_READ_ROWS, 1, INT64_MAX, &wide_read->rows, error));
     return option_size(arguments, OPTION_WIDE_READ_BYTES, &wide_read->bytes, error);
 }

@@ -2,13 +2,13 @@
 #ifndef PAIL_CLI_SERVER_SETTINGS_H
 #define PAIL_CLI_SERVER_SETTINGS_H
 
-#include "autopilot/desk.h"
-#include "autopilot/kafka.h"
+#include "autopilot/loop/kafka.h"
+#include "autopilot/loop/round_context.h"
 #include "cli/session.h"
-#include "http/clerk.h"
+#include "http/http_worker.h"
 #include "proxy/proxy.h"
 
-/* What the session has of them, such as the store and the node's settings, is filled in. */
+/* What the session has of them, such as the store and the process's settings, is filled in. */
 typedef struct ServerSettings {
     bool has_proxy;
     bool has_http;
@@ -20,11 +20,11 @@ typedef struct ServerSettings {
     HttpSettings http;
 
     Millis retention_period;
-    MeterSettings meter;
-    Rules rules;
+    ReporterSettings reporter;
+    AutopilotSettings autopilot_settings;
     KafkaSettings kafka; /* its brokers may be NULL */
 
-    /* May be NULL. It takes the session, and ends when the node is stopping. */
+    /* May be NULL. It takes the session, and ends when the process is stopping. */
     TaskFunction *companion;
 } ServerSettings;
 

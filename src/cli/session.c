@@ -1,12 +1,13 @@
 #include "cli/session.h"
 
-#include "cli/quantity.h"
+#include "catalog/catalog.h"
+#include "catalog/open_table.h"
+#include "catalog/origin_schema.h"
+#include "cli/option_values.h"
 #include "cli/terminal.h"
-#include "cluster/cluster_store.h"
-#include "sqlite/sqlite_store.h"
-#include "table/catalog.h"
-#include "table/origin.h"
-#include "table/typed.h"
+#include "store/cassandra/cassandra_store.h"
+#include "store/sqlite/sqlite_store.h"
+#include "table/user_input.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -89,7 +90,7 @@ static Status read_cluster_settings(Session *session, Error *error)
     for (Option option = OPTION_TLS; option <= OPTION_TLS_SERVER_NAME; option++) {
         settings->tls.enabled |= session_option(session, option) != NULL;
     }
-    TRY(cluster_parse_url(session_database(session), &session->arena, settings, error));
+    TRY(cassandra_parse_url(session_database(session), &session->arena, settings, error));
     return read_password(session, &settings->password, error);
 }
 
@@ -101,32 +102,32 @@ static Status open_store(const Session *session, bool create, Millis patience, S
     if (!session_is_on_cluster(session)) {
         return sqlite_store_open(session_database(session), create, patience, store, error);
     }
-    return cluster_store_open(&session->cluster,
-                              control_keyspace != NULL ? control_keyspace : "pail_control",
-                              patience, store, error);
+    return cassandra_store_open(&session->cluster,
+                                control_keyspace != NULL ? control_keyspace : "pail_control",
+                                patience, store, error);
 }
 
 Status session_open_another_store(const void *session, Store **store, Error *error)
 {
-    return open_store(session, true, ((const Session *)session)->node.settings.patience, store,
+    return open_store(session, true, ((const Session *)session)->process.settings.patience, store,
                       error);
 }
 
-static Status read_node_settings(Session *session, NodeSettings *settings, Error *error)
+static Status read_process_settings(Session *session, ProcessSettings *settings, Error *error)
 {
     const char *lease = session_option(session, OPTION_LEASE);
     const char *consistency = session_option(session, OPTION_CONSISTENCY);
     char host[HOST_NAME_MAX + 1] = {0};
 
     gethostname(host, sizeof host - 1);
-    *settings = (NodeSettings){
-        .lease = session->usual_lease != 0 ? session->usual_lease : DEFAULT_LEASE,
+    *settings = (ProcessSettings){
+        .lease = session->default_lease != 0 ? session->default_lease : DEFAULT_LEASE,
         .patience = DEFAULT_TIMEOUT,
         .consistency = CONSISTENCY_QUORUM,
         .description = arena_printf(&session->arena, "pail %s on %s, process %d",
                                     session->arguments.operands.items[0], host, getpid()),
         .tell = terminal_tell,
-        .meter.counting = COUNT_AS_LOADED,
+        .reporter.counting = COUNT_AS_LOADED,
     };
     if (lease != NULL && strcasecmp(lease, "forever") == 0) {
         settings->lease = MILLIS_FOREVER;
@@ -146,26 +147,27 @@ static Status read_node_settings(Session *session, NodeSettings *settings, Error
 Status session_connect(Session *session, bool create, Error *error)
 {
     const char *database = session_database(session);
-    NodeSettings settings;
+    ProcessSettings settings;
 
-    TRY(read_node_settings(session, &settings, error));
+    TRY(read_process_settings(session, &settings, error));
     if (session_is_on_cluster(session)) {
         TRY(read_cluster_settings(session, error));
     } else if (database[0] == '\0' || strstr(database, "://") != NULL) {
         return MISUSE(error, "--db takes a SQLite file, or cql://[user@]host[:port][,host...]");
     }
     TRY(open_store(session, create, settings.patience, &session->store, error));
-    node_init(&session->node, session->store, settings);
+    process_init(&session->process, session->store, settings);
     return STATUS_OK;
 }
 
-Status session_read_roster(Session *session, Roster *roster, Error *error)
+Status session_read_membership(Session *session, Membership *membership, Error *error)
 {
     int64_t version;
 
-    *roster = (Roster){0};
-    TRY(state_read_version(session->store, &version, error));
-    return version == 0 ? STATUS_OK : roster_read(session->store, &session->arena, roster, error);
+    *membership = (Membership){0};
+    TRY(control_state_read_version(session->store, &version, error));
+    return version == 0 ? STATUS_OK
+                        : membership_read(session->store, &session->arena, membership, error);
 }
 
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error)
@@ -180,7 +182,7 @@ Status session_switch_table(Session *session, const char *full_name, Error *erro
 {
     table_close(session->table);
     session->table = NULL;
-    return table_open(&session->node, full_name, &session->table, error);
+    return table_open(&session->process, full_name, &session->table, error);
 }
 
 /* Only a warning: the rows can still be read, and a move can be rolled back. */
@@ -222,7 +224,7 @@ void session_close(Session *session)
     printer_free(session->printer);
     output_close(session->output);
     if (session->store != NULL) {
-        node_leave(&session->node);
+        process_leave(&session->process);
         table_close(session->table);
         session->store->operations->close(session->store);
     }

@@ -2,23 +2,23 @@
 #ifndef PAIL_CLI_SESSION_H
 #define PAIL_CLI_SESSION_H
 
+#include "bulk/export/output.h"
+#include "bulk/export/printer.h"
 #include "cli/options.h"
-#include "cql/time_parse.h"
-#include "cql/topology.h"
-#include "table/chronicle.h"
+#include "control/audit_log.h"
+#include "cql/driver/topology.h"
+#include "cql/text/time_parse.h"
 #include "table/table.h"
-#include "transfer/output.h"
-#include "transfer/printer.h"
 
 typedef struct Session {
     Arena arena;
     Arguments arguments;
-    Millis usual_lease;       /* a command may set it before it connects */
+    Millis default_lease;     /* a command may set it before it connects */
     TopologySettings cluster; /* once it is connected to one */
     Store *store;
-    Node node;
+    Process process;
     Table *table;
-    Act act;
+    AuditEntry audit_entry;
     const Moment *moments[OPTION_COUNT]; /* each is read once, so that `now` stands still */
     Output *output;
     Printer *printer;
@@ -54,7 +54,7 @@ Status session_connect(Session *session, bool create, Error *error);
 Status session_open_another_store(const void *session, Store **store, Error *error);
 
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error);
-Status session_read_roster(Session *session, Roster *roster, Error *error);
+Status session_read_membership(Session *session, Membership *membership, Error *error);
 
 /* Each connects, and opens the table that the first operand names. */
 Status session_open_table(Session *session, Error *error);
@@ -64,7 +64,7 @@ Status session_open_table_if_named(Session *session, Error *error);
 Status session_switch_table(Session *session, const char *full_name, Error *error);
 
 /* Puts the command on record, once, before it changes anything. It is connected. */
-Status session_begin_act(Session *session, Error *error);
+Status session_begin_audit(Session *session, Error *error);
 
 void session_close(Session *session);
 

@@ -1,10 +1,11 @@
 #include "cli/table_options.h"
 
-#include "cli/quantity.h"
+#include "bulk/column_names.h"
+#include "cli/option_values.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
+#include "table/definition_check.h"
 #include "table/router.h"
-#include "transfer/names.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #ifndef PAIL_CLI_TABLE_OPTIONS_H
 #define PAIL_CLI_TABLE_OPTIONS_H
 
+#include "bulk/import/import.h"
 #include "cli/session.h"
-#include "transfer/import.h"
 
 #define TABLE_OPTIONS                                                                              \
     (WITH(REF_COLUMN) | WITH(WIDTH) | WITH(TARGET_BYTES) | WITH(TARGET_ROWS) | WITH(TIME_UNIT) |   \

@@ -1,6 +1,6 @@
 #include "cli/terminal.h"
 
-#include "runtime/shown.h"
+#include "runtime/show.h"
 #include "runtime/utf8.h"
 
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef PAIL_CLI_TERMINAL_H
 #define PAIL_CLI_TERMINAL_H
 
+#include "bulk/progress.h"
 #include "cli/options.h"
-#include "transfer/progress.h"
 
 /* Prints "pail: MESSAGE", with any control characters in it escaped. */
 void terminal_tell(const char *message);

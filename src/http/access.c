@@ -5,7 +5,7 @@
  */
 #include "http/access.h"
 
-#include "table/typed.h"
+#include "table/user_input.h"
 
 #include <arpa/inet.h>
 
@@ -34,7 +34,7 @@ static bool is_own_origin(const char *origin, const char *host)
 
 static Status allow_origin(Call *call, const char *origin, Error *error)
 {
-    const HttpSettings *settings = call->clerk->settings;
+    const HttpSettings *settings = call->worker->settings;
 
     for (size_t i = 0; i < settings->origin_count; i++) {
         const char *allowed = settings->origins[i];
@@ -55,7 +55,7 @@ Status access_check_page(Call *call, bool is_public, Error *error)
     const char *origin = call->request.headers[HEADER_ORIGIN];
     const char *site = call->request.headers[HEADER_FETCH_SITE];
 
-    if (call->clerk->keyring.path == NULL && host != NULL &&
+    if (call->worker->keyring.path == NULL && host != NULL &&
         !is_loopback_name(host, &call->arena)) {
         return REFUSE(call, FORBIDDEN, error,
                       "without --tokens, pail answers only as localhost or a loopback address");
@@ -73,7 +73,7 @@ Status access_check_page(Call *call, bool is_public, Error *error)
 Status access_identify(Call *call, Role needed, Error *error)
 {
     static const char scheme[] = "Bearer ";
-    Keyring *keyring = &call->clerk->keyring;
+    Keyring *keyring = &call->worker->keyring;
     const char *header = call->request.headers[HEADER_AUTHORIZATION];
 
     if (keyring->path == NULL) {

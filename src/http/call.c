@@ -1,13 +1,13 @@
 #include "http/call.h"
 
-#include "cql/reply.h"
+#include "cql/protocol/reply.h"
 #include "http/json.h"
-#include "runtime/reader.h"
+#include "runtime/byte_reader.h"
 #include "runtime/utf8.h"
 
 enum { SENT_WITH_HEAD = 32 * KIB };
 
-static const char usual_headers[] =
+static const char default_headers[] =
     "Cache-Control: no-store\r\n"
     "X-Content-Type-Options: nosniff\r\n"
     "Content-Security-Policy: default-src 'self'; img-src 'self' data:; frame-ancestors 'none'\r\n";
@@ -33,22 +33,22 @@ static void add_head(Call *call, Buffer *out)
     const HttpRequest *request = &call->request;
 
     call->status = call->status != 0 ? call->status : HTTP_STATUS_OK;
-    call->visit->is_ending |=
-        !request->keeps_alive || request->arrival != ARRIVAL_WHOLE || call->clerk->is_draining;
+    call->connection->is_ending |=
+        !request->keeps_alive || request->arrival != ARRIVAL_WHOLE || call->worker->is_draining;
 
     buffer_printf(out, "HTTP/1.1 %d %s\r\nConnection: %s\r\n", call->status,
                   http_status_str((enum http_status)call->status),
-                  call->visit->is_ending ? "close" : "keep-alive");
+                  call->connection->is_ending ? "close" : "keep-alive");
     if (call->type != NULL) {
         buffer_printf(out, "Content-Type: %s\r\n", call->type);
     }
-    buffer_add_string(out, usual_headers);
+    buffer_add_string(out, default_headers);
     buffer_add(out, buffer_bytes(&call->headers));
 }
 
 static Status send_and_destroy(Call *call, Buffer *out, Error *error)
 {
-    Status status = visit_send(call->visit, buffer_bytes(out), error);
+    Status status = http_connection_send(call->connection, buffer_bytes(out), error);
 
     buffer_destroy(out);
     call->body.size = 0;
@@ -133,7 +133,7 @@ Status call_hold_answer(Call *call, Error *error)
         return STATUS_OK;
     }
     print_document(call);
-    return visit_hold_answer(call->visit, call->body.size, error);
+    return http_connection_hold_answer(call->connection, call->body.size, error);
 }
 
 /* The head goes with the start of the body. The rest is not copied. */
@@ -150,13 +150,13 @@ static Status send_whole(Call *call, Error *error)
 
     buffer_add(&out, reader_take(&body, MIN_OF(body.rest.size, SENT_WITH_HEAD)));
     TRY(send_and_destroy(call, &out, error));
-    return visit_send(call->visit, body.rest, error);
+    return http_connection_send(call->connection, body.rest, error);
 }
 
 static Status end_stream(Call *call, Error *error)
 {
     TRY(call_stream(call, error));
-    return visit_send(call->visit, bytes_of_string("0\r\n\r\n"), error);
+    return http_connection_send(call->connection, bytes_of_string("0\r\n\r\n"), error);
 }
 
 void call_finish(Call *call, Status outcome, const Error *failure)
@@ -167,7 +167,7 @@ void call_finish(Call *call, Status outcome, const Error *failure)
         describe_problem(call, outcome, failure);
     }
     if (call->is_streaming && outcome != STATUS_OK) {
-        call->visit->is_ending = true;
+        call->connection->is_ending = true;
         return;
     }
     /* A client that has gone cannot be told so. */
@@ -176,19 +176,19 @@ void call_finish(Call *call, Status outcome, const Error *failure)
 
 Status call_open_table(Call *call, const char *typed, Error *error)
 {
-    Clerk *clerk = call->clerk;
+    HttpWorker *worker = call->worker;
     const char *name;
 
-    TRY(shelf_find(&clerk->shelf, typed, &call->arena, &name, error));
+    TRY(table_cache_find(&worker->table_cache, typed, &call->arena, &name, error));
     if (name == NULL) {
-        TRY(node_read_state(&clerk->node, error));
-        TRY(shelf_find(&clerk->shelf, typed, &call->arena, &name, error));
+        TRY(process_read_state(&worker->process, error));
+        TRY(table_cache_find(&worker->table_cache, typed, &call->arena, &name, error));
     }
     if (name == NULL) {
         return REFUSE(call, NOT_FOUND, error, "there is no table %s: /v1/tables has the full names",
                       utf8_excerpt(bytes_of_string(typed)).text);
     }
-    return shelf_take(&clerk->shelf, name, &call->table, error);
+    return table_cache_take(&worker->table_cache, name, &call->table, error);
 }
 
 Status call_acknowledge(Call *call, const char *lines, Error *error)

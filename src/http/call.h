@@ -2,14 +2,14 @@
 #ifndef PAIL_HTTP_CALL_H
 #define PAIL_HTTP_CALL_H
 
+#include "http/http_connection.h"
 #include "http/parameters.h"
-#include "http/visit.h"
 
 #include <jansson.h>
 
 typedef struct Call {
-    Clerk *clerk;
-    Visit *visit;
+    HttpWorker *worker;
+    HttpConnection *connection;
     Arena arena;
     HttpRequest request;
     Bearer bearer;

@@ -1,6 +1,6 @@
 #include "http/json.h"
 
-#include "cql/time_format.h"
+#include "cql/text/time_format.h"
 #include "table/tenants.h"
 
 #include <math.h>

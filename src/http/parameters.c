@@ -1,9 +1,9 @@
 #include "http/parameters.h"
 
-#include "cql/literal.h"
+#include "cql/text/literal.h"
 #include "runtime/units.h"
 #include "runtime/utf8.h"
-#include "table/typed.h"
+#include "table/user_input.h"
 
 #include <event2/http.h>
 #include <inttypes.h>

@@ -1,12 +1,12 @@
 /* A request is admitted by its head alone, so a stranger's body is never taken in. */
 #include "http/routes.h"
 
+#include "control/audit_log.h"
 #include "http/access.h"
-#include "http/handlers.h"
+#include "http/handlers/handlers.h"
 #include "http/json.h"
 #include "runtime/metrics.h"
 #include "runtime/utf8.h"
-#include "table/chronicle.h"
 
 /* Which limited tokens may call. */
 typedef enum Reach { REACH_STORE, REACH_TABLE, REACH_TENANT } Reach;
@@ -55,16 +55,17 @@ static const Endpoint endpoints[] = {
     {"POST", TABLE "/release", changes_release, ROLE_ADMIN, REACH_STORE,
      MOVING "keep into acknowledge"},
 
-    {"GET", TABLE "/overview", counsel_overview, ROLE_READ, REACH_TABLE, ""},
-    {"GET", TABLE "/decisions", counsel_decisions, ROLE_READ, REACH_TABLE, "limit"},
-    {"POST", TABLE "/cases/{id}/apply", counsel_apply_case, ROLE_ADMIN, REACH_TABLE, "acknowledge"},
-    {"GET", TABLE "/advice", counsel_advise, ROLE_READ, REACH_TABLE, "tenant scan"},
-    {"POST", TABLE "/advice/apply", counsel_apply, ROLE_ADMIN, REACH_TABLE, "tenant scan"},
+    {"GET", TABLE "/overview", autopilot_overview, ROLE_READ, REACH_TABLE, ""},
+    {"GET", TABLE "/decisions", autopilot_decisions, ROLE_READ, REACH_TABLE, "limit"},
+    {"POST", TABLE "/cases/{id}/apply", autopilot_apply_case, ROLE_ADMIN, REACH_TABLE,
+     "acknowledge"},
+    {"GET", TABLE "/advice", autopilot_advise, ROLE_READ, REACH_TABLE, "tenant scan"},
+    {"POST", TABLE "/advice/apply", autopilot_apply, ROLE_ADMIN, REACH_TABLE, "tenant scan"},
 
-    {"GET", "/v1/moves", steering_list, ROLE_READ, REACH_TABLE, "table limit"},
-    {"GET", "/v1/moves/{id}", steering_show, ROLE_READ, REACH_TABLE, ""},
-    {"PATCH", "/v1/moves/{id}", steering_rate, ROLE_ADMIN, REACH_TABLE, "max_rate"},
-    {"POST", "/v1/moves/{id}/{action}", steering_act, ROLE_ADMIN, REACH_TABLE, "target_wins"},
+    {"GET", "/v1/moves", moves_list, ROLE_READ, REACH_TABLE, "table limit"},
+    {"GET", "/v1/moves/{id}", moves_show, ROLE_READ, REACH_TABLE, ""},
+    {"PATCH", "/v1/moves/{id}", moves_rate, ROLE_ADMIN, REACH_TABLE, "max_rate"},
+    {"POST", "/v1/moves/{id}/{action}", moves_act, ROLE_ADMIN, REACH_TABLE, "target_wins"},
 
     {"GET", "/v1/me", operations_me, ROLE_READ, REACH_TENANT, ""},
     {"GET", "/v1/status", operations_status, ROLE_READ, REACH_TABLE, ""},
@@ -176,9 +177,10 @@ static Status receive_body(Call *call, Error *error)
     const char *expectation = call->request.headers[HEADER_EXPECT];
 
     if (expectation != NULL && strcasecmp(expectation, "100-continue") == 0) {
-        TRY(visit_send(call->visit, bytes_of_string("HTTP/1.1 100 Continue\r\n\r\n"), error));
+        TRY(http_connection_send(call->connection, bytes_of_string("HTTP/1.1 100 Continue\r\n\r\n"),
+                                 error));
     }
-    return visit_receive(call->visit, &call->request, ARRIVAL_WHOLE, error);
+    return http_connection_receive(call->connection, &call->request, ARRIVAL_WHOLE, error);
 }
 
 static bool is_administrative(const Endpoint *endpoint)
@@ -253,12 +255,12 @@ static const char *describe_act(Call *call)
 
         buffer_printf(&text, " %s=", given.name);
         if (strcmp(given.name, "cql") == 0) {
-            chronicle_add_value(&text,
+            audit_log_add_value(&text,
                                 bytes_trim(bytes_of(given.value, strcspn(given.value, "("))));
         } else if (strcmp(given.name, "ref") == 0) {
             buffer_add_string(&text, "(withheld)");
         } else {
-            chronicle_add_value(&text, bytes_of_string(given.value));
+            audit_log_add_value(&text, bytes_of_string(given.value));
         }
     }
     return buffer_finish_string(&text, &call->arena);
@@ -266,24 +268,24 @@ static const char *describe_act(Call *call)
 
 static Status handle(Call *call, const Endpoint *endpoint, const Captures *captures, Error *error)
 {
-    Store *store = call->clerk->store;
+    Store *store = call->worker->store;
     bool is_dry = false;
-    Act act = {0};
+    AuditEntry audit_entry = {0};
 
     TRY(read_parameters(call, endpoint, error));
     TRY(parameter_flag(&call->parameters, "dry_run", &is_dry, error));
     if (is_administrative(endpoint) && !is_dry) {
-        act = (Act){call->bearer.name, "http", describe_act(call)};
+        audit_entry = (AuditEntry){call->bearer.name, "http", describe_act(call)};
     }
     TRY(add_captures(call, captures, error));
     TRY(open_table(call, endpoint, error));
-    if (act.what != NULL) {
-        TRY(chronicle_begin(store, &act, error));
+    if (audit_entry.what != NULL) {
+        TRY(audit_log_begin(store, &audit_entry, error));
     }
 
     Status status = endpoint->handle(call, error);
 
-    chronicle_end(store, &act, status == STATUS_OK);
+    audit_log_end(store, &audit_entry, status == STATUS_OK);
     return status;
 }
 
@@ -300,9 +302,9 @@ static Status run(Call *call, const Endpoint **endpoint, Error *error)
 {
     Captures captures = {0};
 
-    TRY(visit_receive(call->visit, &call->request, ARRIVAL_HEAD, error));
+    TRY(http_connection_receive(call->connection, &call->request, ARRIVAL_HEAD, error));
     if (!call->request.has_body) {
-        TRY(visit_receive(call->visit, &call->request, ARRIVAL_WHOLE, error));
+        TRY(http_connection_receive(call->connection, &call->request, ARRIVAL_WHOLE, error));
     }
     TRY(find_endpoint(call, endpoint, &captures, error));
     TRY(admit(call, *endpoint, error));
@@ -341,9 +343,9 @@ static void report(const Call *call, const Endpoint *endpoint, Status outcome, c
     }
 }
 
-void routes_answer(Visit *visit)
+void routes_answer(HttpConnection *connection)
 {
-    Call call = {visit->clerk, visit, .parameters.arena = &call.arena};
+    Call call = {connection->worker, connection, .parameters.arena = &call.arena};
     const Endpoint *endpoint = NULL;
     Error error;
 
@@ -355,7 +357,7 @@ void routes_answer(Visit *visit)
     report(&call, endpoint, outcome, &error);
 
     if (call.table != NULL) {
-        shelf_release(&call.clerk->shelf, call.table);
+        table_cache_release(&call.worker->table_cache, call.table);
     }
     json_decref(call.document);
     buffer_destroy(&call.headers);

@@ -2,9 +2,9 @@
 #ifndef PAIL_HTTP_ROUTES_H
 #define PAIL_HTTP_ROUTES_H
 
-#include "http/visit.h"
+#include "http/http_connection.h"
 
 /* May yield. */
-void routes_answer(Visit *visit);
+void routes_answer(HttpConnection *connection);
 
 #endif

@@ -1,6 +1,6 @@
 #include "http/tokens.h"
 
-#include "cql/literal.h"
+#include "cql/text/literal.h"
 #include "http/parameters.h"
 #include "runtime/buffer.h"
 #include "runtime/file.h"

@@ -66,13 +66,13 @@ Layout layout_clip(Layout base, Span span, Arena *arena)
     return layout_within(base, (Layout){&window, !span_is_empty(span)}, arena);
 }
 
-Layout layout_at_home(Layout layout, Home home, Arena *arena)
+Layout layout_at_location(Layout layout, Location location, Arena *arena)
 {
     Segment *segments = NULL;
     size_t count = 0;
 
     for (size_t i = 0; i < layout.count; i++) {
-        if (layout.segments[i].home == home) {
+        if (layout.segments[i].location == location) {
             ARENA_PUSH(arena, segments, count, layout.segments[i]);
         }
     }
@@ -81,8 +81,8 @@ Layout layout_at_home(Layout layout, Home home, Arena *arena)
 
 Layout layout_in_buckets(Layout layout, Arena *arena)
 {
-    return layout_overlay(layout_at_home(layout, HOME_BUCKETS, arena),
-                          layout_at_home(layout, HOME_ARCHIVE, arena), arena);
+    return layout_overlay(layout_at_location(layout, LOCATION_BUCKETS, arena),
+                          layout_at_location(layout, LOCATION_ARCHIVE, arena), arena);
 }
 
 Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena)
@@ -106,7 +106,7 @@ Layout layout_of_bucket(Layout layout, const Bucket *bucket, Arena *arena)
 
     for (const Segment *segment = layout_find(layout, bucket->span, false);
          last != NULL && segment <= last; segment++) {
-        if (segment->home == bucket->home && segment->generation == bucket->generation) {
+        if (segment->location == bucket->location && segment->generation == bucket->generation) {
             ARENA_PUSH(arena, segments, count, *segment);
             segments[count - 1].span = span_intersect(segment->span, bucket->span);
         }
@@ -120,7 +120,7 @@ Layout layout_unpinned(Layout layout, Arena *arena)
     size_t count = 0;
 
     for (size_t i = 0; i < layout.count; i++) {
-        if (!layout.segments[i].pinned && layout.segments[i].home == HOME_BUCKETS) {
+        if (!layout.segments[i].pinned && layout.segments[i].location == LOCATION_BUCKETS) {
             ARENA_PUSH(arena, segments, count, layout.segments[i]);
         }
     }
@@ -236,19 +236,19 @@ Instant layout_next_boundary(Layout layout, Instant instant)
     return MIN_OF(bucket.to, segment->span.to);
 }
 
-Label home_label(Home home)
+Label location_label(Location location)
 {
-    static const Label labels[HOME_COUNT] = {{"buckets"}, {"origin"}, {"plain"}, {"archived"}};
+    static const Label labels[LOCATION_COUNT] = {{"buckets"}, {"origin"}, {"plain"}, {"archived"}};
 
-    return labels[home];
+    return labels[location];
 }
 
 Label bucket_name(const Bucket *bucket)
 {
-    if (home_has_buckets(bucket->home)) {
+    if (location_has_buckets(bucket->location)) {
         return bucket_label(bucket->cut.width, bucket->span.from);
     }
-    return home_label(bucket->home);
+    return location_label(bucket->location);
 }
 
 Label cut_name(Cut cut)
@@ -264,10 +264,10 @@ Label cut_name(Cut cut)
 
 Bucket segment_bucket_at(const Segment *segment, Instant instant)
 {
-    Span span =
-        home_has_buckets(segment->home) ? bucket_span(segment->cut.width, instant) : SPAN_ALL;
+    Span span = location_has_buckets(segment->location) ? bucket_span(segment->cut.width, instant)
+                                                        : SPAN_ALL;
 
-    return (Bucket){span, segment->cut, segment->generation, segment->home};
+    return (Bucket){span, segment->cut, segment->generation, segment->location};
 }
 
 uint32_t shard_of_key(Bytes key, uint32_t shards)
@@ -285,6 +285,6 @@ const char *segment_setter(const Segment *segment, Layout defaults)
 
 Label segment_width_name(const Segment *segment)
 {
-    return segment->home == HOME_BUCKETS ? width_name(segment->cut.width)
-                                         : home_label(segment->home);
+    return segment->location == LOCATION_BUCKETS ? width_name(segment->cut.width)
+                                                 : location_label(segment->location);
 }

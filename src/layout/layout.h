@@ -20,17 +20,18 @@ typedef struct Cut {
 } Cut;
 
 /* Where rows are kept. Outside the buckets a tenant has one partition, whatever the cut. */
-typedef enum Home {
-    HOME_BUCKETS,
-    HOME_ORIGIN,  /* the adopted table */
-    HOME_PLAIN,   /* the table that the rows were released into */
-    HOME_ARCHIVE, /* an object for each bucket, whose partitions hold only what was written since */
-    HOME_COUNT,
-} Home;
+typedef enum Location {
+    LOCATION_BUCKETS,
+    LOCATION_ORIGIN,  /* the adopted table */
+    LOCATION_PLAIN,   /* the table that the rows were released into */
+    LOCATION_ARCHIVE, /* an object for each bucket, whose partitions hold only what was written
+                         since */
+    LOCATION_COUNT,
+} Location;
 
-static inline bool home_has_buckets(Home home)
+static inline bool location_has_buckets(Location location)
 {
-    return home == HOME_BUCKETS || home == HOME_ARCHIVE;
+    return location == LOCATION_BUCKETS || location == LOCATION_ARCHIVE;
 }
 
 typedef struct Segment {
@@ -38,7 +39,7 @@ typedef struct Segment {
     Cut cut;
     int64_t generation; /* never used again for another cut, so no two cuts share a partition */
     bool pinned;        /* set by hand, so that nothing else changes it */
-    Home home;
+    Location location;
 } Segment;
 
 /* Sorted segments that do not overlap. A whole layout covers all time; overrides need not. */
@@ -52,7 +53,7 @@ typedef struct Bucket {
     Span span; /* all of it, even where another segment has taken over */
     Cut cut;
     int64_t generation;
-    Home home;
+    Location location;
 } Bucket;
 
 /* These give new segments, in the arena: `base` with `top` laid over it, within it, and outside. */
@@ -62,7 +63,7 @@ Layout layout_without(Layout base, Layout top, Arena *arena);
 Layout layout_clip(Layout base, Span span, Arena *arena);
 
 /* The segments that have this home, or this generation. */
-Layout layout_at_home(Layout layout, Home home, Arena *arena);
+Layout layout_at_location(Layout layout, Location location, Arena *arena);
 Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena);
 
 /* The time of the bucket that the layout keeps in it. It takes memory for that alone. */
@@ -104,7 +105,7 @@ static inline const Segment *layout_find_at(Layout layout, Instant instant)
 Instant layout_next_boundary(Layout layout, Instant instant);
 
 /* What stands for a bucket's label outside the buckets. */
-Label home_label(Home home);
+Label location_label(Location location);
 
 /* Its label, or its home's. */
 Label bucket_name(const Bucket *bucket);

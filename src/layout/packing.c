@@ -23,7 +23,7 @@ void bucket_pack(Buffer *out, const Bucket *bucket)
     span_pack(out, bucket->span);
     cut_pack(out, bucket->cut);
     buffer_add_varying(out, (uint64_t)bucket->generation);
-    buffer_add_varying(out, bucket->home);
+    buffer_add_varying(out, bucket->location);
 }
 
 void bytes_pack(Buffer *out, Bytes bytes)
@@ -59,7 +59,7 @@ Bucket bucket_unpack(Reader *reader)
 
     bucket.cut = cut_unpack(reader);
     bucket.generation = (int64_t)count_unpack(reader, 0, INT64_MAX / PARTS_PER_GENERATION - 1);
-    bucket.home = (Home)count_unpack(reader, 0, HOME_COUNT - 1);
+    bucket.location = (Location)count_unpack(reader, 0, LOCATION_COUNT - 1);
     if (span_is_empty(bucket.span)) {
         reader_fail(reader);
     }

@@ -4,7 +4,7 @@
 
 #include "layout/sizing.h"
 #include "runtime/buffer.h"
-#include "runtime/reader.h"
+#include "runtime/byte_reader.h"
 
 void span_pack(Buffer *out, Span span);
 void size_pack(Buffer *out, Size size);

@@ -5,7 +5,7 @@
 /* A slice passes its mean by this many standard deviations less than once in a million. */
 enum { DEVIATIONS = 5 };
 
-static const Width usual_widths[] = {
+static const Width default_widths[] = {
     WIDTH_MONTH,
     WIDTH_WEEK,
     WIDTH_DAY,
@@ -37,9 +37,9 @@ size_t sizing_widths(Width widest, Width widths[SIZING_MAX_WIDTHS])
     size_t count = 0;
 
     widths[count++] = widest;
-    for (size_t i = 0; i < COUNT_OF(usual_widths); i++) {
-        if (usual_widths[i] < widest) {
-            widths[count++] = usual_widths[i];
+    for (size_t i = 0; i < COUNT_OF(default_widths); i++) {
+        if (default_widths[i] < widest) {
+            widths[count++] = default_widths[i];
         }
     }
     return count;

@@ -1,7 +1,7 @@
 #include "layout/time_column.h"
 
-#include "cql/type.h"
-#include "cql/uuid.h"
+#include "cql/types/type.h"
+#include "cql/types/uuid.h"
 
 enum { DATE_SIZE = 4 };
 

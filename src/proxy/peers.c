@@ -29,16 +29,17 @@ static void note_peer(Peers *peers, const Address *address, const char *datacent
     snprintf(peers->items[index].datacenter, LONGEST_DATACENTER, "%s", datacenter);
 }
 
-static void take_roster(Peers *peers, Roster roster, Millis now)
+static void take_membership(Peers *peers, Membership membership, Millis now)
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < roster.count; i++) {
-        const RosterEntry *entry = &roster.entries[i];
+    for (size_t i = 0; i < membership.count; i++) {
+        const MembershipEntry *entry = &membership.entries[i];
         Address address;
 
-        if (entry->address != NULL && strcmp(entry->address, peers->node->settings.address) != 0 &&
-            roster_seems_alive(entry) && address_parse(entry->address, &address) &&
+        if (entry->address != NULL &&
+            strcmp(entry->address, peers->process->settings.address) != 0 &&
+            membership_seems_alive(entry) && address_parse(entry->address, &address) &&
             !address_is_wildcard(&address)) {
             note_peer(peers, &address, entry->datacenter, now);
         }
@@ -56,13 +57,13 @@ void peers_refresh(Peers *peers, Millis oldest)
 {
     Millis now = clock_steady();
     Arena arena = {0};
-    Roster roster;
+    Membership membership;
     Error unused;
 
-    if (now - peers->read_at >= oldest && peers->node->state.version != 0 &&
-        roster_read(peers->node->store, &arena, &roster, &unused) == STATUS_OK &&
+    if (now - peers->read_at >= oldest && peers->process->state.version != 0 &&
+        membership_read(peers->process->store, &arena, &membership, &unused) == STATUS_OK &&
         now >= peers->read_at) {
-        take_roster(peers, roster, now);
+        take_membership(peers, membership, now);
     }
     arena_destroy(&arena);
 }

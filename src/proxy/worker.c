@@ -1,9 +1,9 @@
 #include "proxy/worker.h"
 
-#include "cluster/cluster_store.h"
-#include "cluster/inquiry.h"
-#include "proxy/caller.h"
-#include "proxy/exchange.h"
+#include "proxy/client.h"
+#include "proxy/request.h"
+#include "store/cassandra/cassandra_store.h"
+#include "store/cassandra/system_queries.h"
 
 enum {
     STATEMENT_MEMORY = 16 * MIB,
@@ -16,9 +16,9 @@ static void hear_schema_event(void *context, Bytes body)
 {
     Worker *worker = context;
 
-    atlas_doubt(&worker->cartographer);
+    schema_cache_invalidate(&worker->schema_cache);
     if (body.size > 0) {
-        callers_tell(worker, EVENT_SCHEMA, body);
+        clients_send_event(worker, EVENT_SCHEMA, body);
     }
 }
 
@@ -31,7 +31,7 @@ static void hear_of_peer(void *context, const Address *address, bool is_new)
     buffer_add_byte(&body, address->ip_size);
     buffer_add(&body, address_ip(address));
     buffer_add_integer(&body, sizeof(int32_t), address->port);
-    callers_tell(context, is_new ? EVENT_TOPOLOGY : EVENT_STATUS, buffer_bytes(&body));
+    clients_send_event(context, is_new ? EVENT_TOPOLOGY : EVENT_STATUS, buffer_bytes(&body));
     buffer_destroy(&body);
 }
 
@@ -42,9 +42,9 @@ static Status tend(void *argument, Error *error)
 
     while (!worker->is_draining) {
         signal_await(&worker->drained, clock_after(TENDING_PERIOD));
-        status_ignore(node_join(&worker->node, error));
-        peers_refresh(&worker->peers, PEERS_USUAL_AGE);
-        links_close_idle(&worker->links, false);
+        status_ignore(process_join(&worker->process, error));
+        peers_refresh(&worker->peers, PEERS_DEFAULT_AGE);
+        backend_pool_close_idle(&worker->pool, false);
     }
     return STATUS_OK;
 }
@@ -54,7 +54,7 @@ static Status read_cql_version(Worker *worker, Error *error)
     Metadata columns;
     Row row;
 
-    TRY(inquiry_read_local(worker->store, &worker->arena, &columns, &row, error));
+    TRY(system_query_read_local(worker->store, &worker->arena, &columns, &row, error));
     for (size_t i = 0; i < columns.count; i++) {
         if (bytes_are_word(columns.columns[i].name, "cql_version")) {
             worker->cql_version = row[i];
@@ -66,29 +66,29 @@ static Status read_cql_version(Worker *worker, Error *error)
 static Status get_ready(Worker *worker, Error *error)
 {
     const ProxySettings *settings = worker->settings;
-    const Topology *topology = client_topology(worker->client);
-    NodeSettings node = settings->node;
+    const Topology *topology = driver_topology(worker->driver);
+    ProcessSettings process = settings->process;
     const char *authenticator;
-    Atlas *atlas;
+    SchemaSnapshot *snapshot;
 
-    node.description =
-        arena_printf(&worker->arena, "%s, thread %zu", node.description, worker->post->number);
-    node.address = arena_printf(&worker->arena, "%s", address_text(&settings->advertised).text);
-    node.datacenter = topology_datacenter(topology);
-    node_init(&worker->node, worker->store, node);
-    worker->cartographer.node = &worker->node;
-    worker->links.topology = topology;
-    worker->peers = (Peers){&worker->node, hear_of_peer, worker};
+    process.description =
+        arena_printf(&worker->arena, "%s, thread %zu", process.description, worker->thread->number);
+    process.address = arena_printf(&worker->arena, "%s", address_text(&settings->advertised).text);
+    process.datacenter = topology_datacenter(topology);
+    process_init(&worker->process, worker->store, process);
+    worker->schema_cache.process = &worker->process;
+    worker->pool.topology = topology;
+    worker->peers = (Peers){&worker->process, hear_of_peer, worker};
     TAILQ_INIT(&worker->queue);
-    memos_init(&worker->statements, STATEMENT_MEMORY);
-    memos_init(&worker->shapes, SHAPE_MEMORY);
+    statement_cache_init(&worker->statements, STATEMENT_MEMORY);
+    statement_cache_init(&worker->shapes, SHAPE_MEMORY);
 
-    TRY(links_find_authenticator(&worker->links, &worker->arena, &authenticator, error));
+    TRY(backend_pool_find_authenticator(&worker->pool, &worker->arena, &authenticator, error));
     TRY(read_cql_version(worker, error));
-    TRY(node_join(&worker->node, error));
-    TRY(atlas_take(&worker->cartographer, &atlas, error));
-    atlas_release(atlas);
-    client_hurry(worker->client);
+    TRY(process_join(&worker->process, error));
+    TRY(schema_cache_take(&worker->schema_cache, &snapshot, error));
+    snapshot_release(snapshot);
+    driver_hurry(worker->driver);
     return STATUS_OK;
 }
 
@@ -100,19 +100,19 @@ static void drain(Worker *worker)
     peers_refresh(&worker->peers, 0);
     worker->is_draining = true;
     signal_wake(&worker->drained);
-    callers_dismiss(worker, false);
-    while (!LIST_EMPTY(&worker->callers)) {
-        if (!signal_await(&worker->caller_left, deadline)) {
-            worker->node.is_stopping = true;
-            callers_dismiss(worker, true);
+    clients_close(worker, false);
+    while (!LIST_EMPTY(&worker->clients)) {
+        if (!signal_await(&worker->client_left, deadline)) {
+            worker->process.is_stopping = true;
+            clients_close(worker, true);
             deadline = MILLIS_FOREVER;
         }
     }
 }
 
-static void take_caller(void *worker, int descriptor)
+static void take_client(void *worker, int descriptor)
 {
-    caller_start(worker, descriptor);
+    client_start(worker, descriptor);
 }
 
 static Status serve(Worker *worker, Error *error)
@@ -121,32 +121,32 @@ static Status serve(Worker *worker, Error *error)
 
     TRY(get_ready(worker, error));
     task_start(&tender, tend, worker);
-    post_take_connections(worker->post, take_caller, worker);
+    acceptor_take_connections(worker->thread, take_client, worker);
     drain(worker);
     return task_await(&tender, error);
 }
 
-Status proxy_run(void *post, Error *error)
+Status proxy_run(void *thread, Error *error)
 {
-    const ProxySettings *settings = ((const Post *)post)->context;
-    Worker *worker = &(Worker){post, settings};
+    const ProxySettings *settings = ((const AcceptorThread *)thread)->context;
+    Worker *worker = &(Worker){thread, settings};
     TopologySettings cluster = settings->cluster;
 
     cluster.on_schema_event = hear_schema_event;
     cluster.context = worker;
-    TRY(cluster_store_open(&cluster, settings->control_keyspace, settings->node.patience,
-                           &worker->store, error));
-    worker->client = cluster_store_client(worker->store);
+    TRY(cassandra_store_open(&cluster, settings->control_keyspace, settings->process.patience,
+                             &worker->store, error));
+    worker->driver = cassandra_driver(worker->store);
 
     Status status = serve(worker, error);
 
-    exchanges_free_idle(worker);
-    links_close_idle(&worker->links, true);
-    memos_destroy(&worker->statements);
-    memos_destroy(&worker->shapes);
+    requests_free_idle(worker);
+    backend_pool_close_idle(&worker->pool, true);
+    statement_cache_destroy(&worker->statements);
+    statement_cache_destroy(&worker->shapes);
     peers_destroy(&worker->peers);
-    cartographer_destroy(&worker->cartographer);
-    node_leave(&worker->node);
+    schema_cache_destroy(&worker->schema_cache);
+    process_leave(&worker->process);
     worker->store->operations->close(worker->store);
     arena_destroy(&worker->arena);
     return status;

@@ -2,36 +2,36 @@
 #ifndef PAIL_PROXY_WORKER_H
 #define PAIL_PROXY_WORKER_H
 
-#include "cql/client.h"
-#include "proxy/atlas.h"
-#include "proxy/link.h"
-#include "proxy/memo.h"
+#include "cql/driver/driver.h"
+#include "proxy/backend_pool.h"
 #include "proxy/peers.h"
 #include "proxy/proxy.h"
+#include "proxy/schema_cache.h"
+#include "proxy/statement_cache.h"
 
-typedef struct Caller Caller;
-typedef struct Exchange Exchange;
+typedef struct Client Client;
+typedef struct ProxyRequest ProxyRequest;
 
 typedef struct Worker {
-    const Post *post;
+    const AcceptorThread *thread;
     const ProxySettings *settings;
     Arena arena;
     Store *store;
-    Client *client;
-    Node node;
+    Driver *driver;
+    Process process;
     Bytes cql_version;
-    Cartographer cartographer;
-    Memos statements; /* that applications have prepared, by id */
-    Memos shapes;     /* the database's descriptions, by text */
-    Links links;
+    SchemaCache schema_cache;
+    StatementCache statements; /* that applications have prepared, by id */
+    StatementCache shapes;     /* the database's descriptions, by text */
+    BackendPool pool;
     Peers peers;
 
-    LIST_HEAD(, Caller) callers;
-    Exchange *idle_exchanges;
+    LIST_HEAD(, Client) clients;
+    ProxyRequest *idle_requests;
     size_t idle_count;
-    size_t exchange_count;      /* under way */
-    TAILQ_HEAD(, Caller) queue; /* of those that wait for an exchange to end */
-    Signal caller_left;
+    size_t request_count;       /* under way */
+    TAILQ_HEAD(, Client) queue; /* of those that wait for a request to end */
+    Signal client_left;
     bool is_draining;
     Signal drained;
 } Worker;

@@ -1,6 +1,6 @@
 #include "runtime/fiber.h"
 
-#include "runtime/context.h"
+#include "runtime/fiber_context.h"
 #include "runtime/memory.h"
 
 #include <event2/event.h>

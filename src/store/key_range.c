@@ -1,6 +1,6 @@
 #include "store/key_range.h"
 
-#include "cql/sort_key.h"
+#include "cql/types/sort_key.h"
 
 /* No sort key starts with this byte, so it sorts after every continuation of a prefix. */
 static const uint8_t after_mark = 0xff;

@@ -2,8 +2,8 @@
 #ifndef PAIL_STORE_KEY_RANGE_H
 #define PAIL_STORE_KEY_RANGE_H
 
-#include "cql/cell.h"
-#include "cql/schema.h"
+#include "cql/types/cell.h"
+#include "cql/types/schema.h"
 
 /* The cells of every column after the partition key: the clustering key, then the rest. */
 typedef const Cell *Row;

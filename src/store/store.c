@@ -63,3 +63,17 @@ Status store_control_each(Store *store, const char *scope, ControlVisitor *visit
     arena_destroy(&arenas[1]);
     return status;
 }
+
+Status store_write_one(Store *store, const Slice *slice, Write write, Arena *arena, Error *error)
+{
+    write.partition = slice->partition;
+    if (write.operation == NULL) {
+        return store->operations->write(store, slice->relation, &write, 1, CONSISTENCY_QUORUM,
+                                        error);
+    }
+
+    WriteBatch write_batch = {&(PlacedWrite){slice->relation, write}, 1,
+                              .consistency = CONSISTENCY_QUORUM};
+
+    return store->operations->apply(store, &write_batch, arena, error);
+}

@@ -9,8 +9,8 @@
 #ifndef PAIL_STORE_STORE_H
 #define PAIL_STORE_STORE_H
 
-#include "cql/ddl_type.h"
-#include "cql/query.h"
+#include "cql/parser/ddl_type.h"
+#include "cql/protocol/query.h"
 #include "store/key_range.h"
 
 typedef struct Store Store;
@@ -57,7 +57,7 @@ typedef struct Scan {
     bool reverse;
     size_t limit;
     Consistency consistency;
-    bool stamped;                 /* with write times and TTLs: see atom.h */
+    bool stamped;                 /* with write times and TTLs: see stamped_row.h */
     const Projection *projection; /* NULL for whole rows */
 } Scan;
 
@@ -107,28 +107,28 @@ typedef struct PlacedWrite {
 } PlacedWrite;
 
 /* Writes with operations, on any relations. */
-typedef struct Bundle {
+typedef struct WriteBatch {
     PlacedWrite *items; /* the store may change their order */
     size_t count;
     bool is_atomic; /* otherwise only those of one partition are */
     Consistency consistency;
-} Bundle;
+} WriteBatch;
 
 /* What has a write time of its own: a cell, or one element of a non-frozen value. */
-typedef struct Atom {
+typedef struct StampedCell {
     size_t column; /* its index in the row */
     Cell element;  /* a set's member, a map's key, or a field's number in 2 bytes; or null */
     Cell value;    /* empty for a set's member */
     int64_t written;
     int32_t ttl;
-} Atom;
+} StampedCell;
 
-/* An UPDATE of one atom, which leaves the row's marker alone. A null value deletes the atom. */
-typedef struct Amendment {
+/* An UPDATE of one cell, which leaves the row's marker alone. A null value deletes the cell. */
+typedef struct CellUpdate {
     const Cell *partition;
     Row key;
-    Atom atom;
-} Amendment;
+    StampedCell stamped_cell;
+} CellUpdate;
 
 /* The partitions whose positions are in [from, to). An empty bound is open. */
 typedef struct PartitionQuery {
@@ -160,21 +160,21 @@ typedef struct ControlPage {
 } ControlPage;
 
 /* What a cluster knows of one of the user's own tables. */
-typedef struct Surroundings {
+typedef struct TableInfo {
     const char **dependents; /* what would miss its rows, such as "the index by_user" */
     size_t dependent_count;
     const char **clients; /* the connections that are not pail's */
     size_t client_count;
     const char *clients_unknown; /* why some could not be listed, or NULL */
     uint64_t estimated_bytes;    /* of one replica; 0 if the database has no estimate */
-} Surroundings;
+} TableInfo;
 
 /* The largest partitions of a table, as far as a cluster has noticed them. */
-typedef struct Outliers {
+typedef struct LargePartitions {
     Bytes *keys; /* as the database prints them */
     size_t count;
     uint64_t largest_bytes; /* 0 if it does not say */
-} Outliers;
+} LargePartitions;
 
 typedef struct DroppedColumn {
     const char *name;
@@ -182,11 +182,11 @@ typedef struct DroppedColumn {
 } DroppedColumn;
 
 /* What a cluster knows of a table's past. */
-typedef struct Lineage {
+typedef struct TableHistory {
     const char *id; /* NULL if there is no such table */
     DroppedColumn *dropped;
     size_t dropped_count;
-} Lineage;
+} TableHistory;
 
 /* One ALTER TABLE: exactly one of these is not NULL. */
 typedef struct Alteration {
@@ -204,14 +204,14 @@ typedef struct StoreOperations {
     TypeLookup *look_up_type; /* takes the store as its context */
     Status (*describe)(Store *store, const char *keyspace, const char *name, Arena *arena,
                        Schema *schema, Error *error);
-    Status (*survey)(Store *store, const Schema *relation, Arena *arena, Surroundings *surroundings,
+    Status (*survey)(Store *store, const Schema *relation, Arena *arena, TableInfo *table_info,
                      Error *error);
-    Outliers (*name_outliers)(Store *store, const Schema *relation, Arena *arena);
+    LargePartitions (*large_partitions)(Store *store, const Schema *relation, Arena *arena);
     /* The address of its first replica. Does not yield. */
     const char *(*locate)(Store *store, const Schema *relation, const Cell *partition,
                           Arena *arena);
     uint64_t (*setbacks)(Store *store); /* timeouts so far; does not yield */
-    Status (*trace)(Store *store, const Schema *relation, Arena *arena, Lineage *lineage,
+    Status (*trace)(Store *store, const Schema *relation, Arena *arena, TableHistory *history,
                     Error *error);
     Status (*alter)(Store *store, const Schema *relation, Alteration alteration, Error *error);
     Status (*truncate)(Store *store, const Schema *relation, Error *error);
@@ -222,7 +222,7 @@ typedef struct StoreOperations {
     Status (*evaluate)(Store *store, Clause term, const Type *type, Arena *arena, Cell *value,
                        Error *error);
     /* A foreign operation is not safe to repeat. */
-    Status (*apply)(Store *store, const Bundle *bundle, Arena *arena, Error *error);
+    Status (*apply)(Store *store, const WriteBatch *write_batch, Arena *arena, Error *error);
 
     Status (*has)(Store *store, const Schema *relation, bool *exists, Error *error);
     /* Neither fails if its work is already done. A table that was handed over is left as it is. */
@@ -232,8 +232,8 @@ typedef struct StoreOperations {
     Status (*scan)(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
     Status (*write)(Store *store, const Schema *relation, const Write *writes, size_t count,
                     Consistency consistency, Error *error);
-    Status (*amend)(Store *store, const Schema *relation, const Amendment *amendments, size_t count,
-                    Consistency consistency, Error *error);
+    Status (*update_cells)(Store *store, const Schema *relation, const CellUpdate *cell_updates,
+                           size_t count, Consistency consistency, Error *error);
     /* Deletes what was written at or before `timestamp`, whenever it arrives. */
     Status (*erase)(Store *store, const Slice *slices, size_t count, int64_t timestamp,
                     Consistency consistency, Error *error);
@@ -260,7 +260,7 @@ struct Store {
     const StoreOperations *operations;
     const char *control_keyspace; /* NULL for an embedded store, which has no keyspaces */
     size_t parallelism;           /* how many requests are worth having under way */
-    bool stamps_elements;         /* each element of a non-frozen value is an atom */
+    bool stamps_elements;         /* each element of a non-frozen value is a cell */
     bool takes_timestamps;        /* applications choose those of their writes, so one may be old */
     bool has_notes;               /* once their relation is known to exist */
 };
@@ -305,5 +305,8 @@ typedef Status ControlVisitor(void *context, const ControlRecord *record, Error 
 
 Status store_control_each(Store *store, const char *scope, ControlVisitor *visit, void *context,
                           Error *error);
+
+/* Puts a write, with an operation or without, into the slice's partition, at quorum. May yield. */
+Status store_write_one(Store *store, const Slice *slice, Write write, Arena *arena, Error *error);
 
 #endif

@@ -21,11 +21,11 @@ typedef struct IntegerTime {
 } IntegerTime;
 
 /* The origin as pail last saw it. All zero on SQLite. */
-typedef struct Sighting {
+typedef struct OriginSnapshot {
     const char *id;
     const char *description; /* with every option */
     int64_t last_drop;       /* the time of its latest dropped column */
-} Sighting;
+} OriginSnapshot;
 
 typedef struct Definition {
     Schema schema;
@@ -39,11 +39,11 @@ typedef struct Definition {
     bool references_filled;
     int64_t references_swept_at; /* the newest tombstone of an entry whose row has none */
     bool has_left_origin;        /* a move out of it has gone beyond a rollback */
-    Sighting origin;
+    OriginSnapshot origin;
     int64_t revision; /* rises with each change of the schema */
     int32_t truncations;
 
-    /* See markers.h. */
+    /* See row_markers.h. */
     bool has_markers;
     int64_t first_marked; /* the generation from which every INSERT has set that column */
     int32_t key_ttl;      /* in seconds, for the copy of a bare key whose marker is unknown */
@@ -56,9 +56,6 @@ static inline Definition definition_of_schema(Schema schema)
 {
     return (Definition){.schema = schema, .width = WIDTH_MONTH, .target = DEFAULT_TARGET};
 }
-
-/* Refuses what pail cannot keep exact, with the cause and the way out. */
-Status definition_check(const Definition *definition, Error *error);
 
 TimeColumn definition_time_column(const Definition *definition);
 

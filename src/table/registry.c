@@ -1,6 +1,6 @@
 #include "table/registry.h"
 
-#include "table/control.h"
+#include "control/record.h"
 
 #include <stdio.h>
 #include <xxhash.h>
@@ -18,31 +18,31 @@ static const char *const stage_names[] = {
     [STAGE_RECLAIMED] = "reclaimed",
 };
 
-static Transit *find_transit(Transit *transits, size_t count, int64_t move)
+static MoveEntry *find_move_entry(MoveEntry *move_entries, size_t count, int64_t move)
 {
     for (size_t i = 0; i < count; i++) {
-        if (transits[i].move == move) {
-            return &transits[i];
+        if (move_entries[i].move == move) {
+            return &move_entries[i];
         }
     }
     return NULL;
 }
 
-Transit *registration_transit(const Registration *registration, int64_t move)
+MoveEntry *registration_move_entry(const Registration *registration, int64_t move)
 {
-    return find_transit(registration->transits, registration->transit_count, move);
+    return find_move_entry(registration->move_entries, registration->move_entry_count, move);
 }
 
-Transit *registration_former(const Registration *registration, int64_t move)
+MoveEntry *registration_past_move(const Registration *registration, int64_t move)
 {
-    return find_transit(registration->formers, registration->former_count, move);
+    return find_move_entry(registration->past_moves, registration->past_move_count, move);
 }
 
-const Tailoring *registration_tailoring(const Registration *registration, int64_t generation)
+const TenantCuts *registration_tenant_cuts(const Registration *registration, int64_t generation)
 {
-    for (size_t i = 0; i < registration->tailoring_count; i++) {
-        if (registration->tailorings[i].generation == generation) {
-            return &registration->tailorings[i];
+    for (size_t i = 0; i < registration->custom_cut_count; i++) {
+        if (registration->custom_cuts[i].generation == generation) {
+            return &registration->custom_cuts[i];
         }
     }
     return NULL;
@@ -117,17 +117,17 @@ static json_t *add_item(json_t *object, const char *list)
     return item;
 }
 
-static void add_transit(json_t *object, const char *list, const Transit *transit)
+static void add_move_entry(json_t *object, const char *list, const MoveEntry *move_entry)
 {
     json_t *item = add_item(object, list);
 
-    field_set_integer(item, "move", transit->move);
-    field_set_integer(item, "generation", transit->generation);
-    field_set_string(item, "stage", stage_names[transit->stage]);
-    field_set_layout(item, "source", transit->source);
-    field_set_layout(item, "target", transit->target);
-    field_set_integer(item, "mirrored_since", transit->mirrored_since);
-    field_set_flag(item, "expires", transit->expires);
+    field_set_integer(item, "move", move_entry->move);
+    field_set_integer(item, "generation", move_entry->generation);
+    field_set_string(item, "stage", stage_names[move_entry->stage]);
+    field_set_layout(item, "source", move_entry->source);
+    field_set_layout(item, "target", move_entry->destination);
+    field_set_integer(item, "mirrored_since", move_entry->mirrored_since);
+    field_set_flag(item, "expires", move_entry->expires);
 }
 
 static json_t *to_json(const Registration *registration)
@@ -135,23 +135,23 @@ static json_t *to_json(const Registration *registration)
     json_t *object = memory_check(json_object());
 
     field_set_layout(object, "segments", registration->overrides);
-    for (size_t i = 0; i < registration->transit_count; i++) {
-        add_transit(object, "transits", &registration->transits[i]);
+    for (size_t i = 0; i < registration->move_entry_count; i++) {
+        add_move_entry(object, "transits", &registration->move_entries[i]);
     }
-    for (size_t i = 0; i < registration->former_count; i++) {
-        add_transit(object, "formers", &registration->formers[i]);
+    for (size_t i = 0; i < registration->past_move_count; i++) {
+        add_move_entry(object, "formers", &registration->past_moves[i]);
 
         /* An older process would drop the list, and the source would never be deleted. */
-        if (registration->formers[i].stage != STAGE_RECLAIMED) {
+        if (registration->past_moves[i].stage != STAGE_RECLAIMED) {
             control_set_format(object, NEWEST_FORMAT);
         }
     }
-    for (size_t i = 0; i < registration->tailoring_count; i++) {
+    for (size_t i = 0; i < registration->custom_cut_count; i++) {
         json_t *item = add_item(object, "tailorings");
 
-        field_set_integer(item, "generation", registration->tailorings[i].generation);
-        field_set_layout(item, "cuts", registration->tailorings[i].cuts);
-        field_set_flag(item, "shared", registration->tailorings[i].shared);
+        field_set_integer(item, "generation", registration->custom_cuts[i].generation);
+        field_set_layout(item, "cuts", registration->custom_cuts[i].cuts);
+        field_set_flag(item, "shared", registration->custom_cuts[i].shared);
     }
     for (size_t i = 0; i < registration->slot_count_count; i++) {
         json_t *item = add_item(object, "slots");
@@ -181,14 +181,14 @@ static bool enter_item(Fields *fields, json_t *object, const char *list, size_t 
     return fields->object != NULL;
 }
 
-static Transit read_transit(Fields *fields)
+static MoveEntry read_move_entry(Fields *fields)
 {
-    return (Transit){
+    return (MoveEntry){
         .move = field_integer(fields, "move"),
         .generation = field_integer(fields, "generation"),
         .stage = (Stage)field_choice(fields, "stage", stage_names, COUNT_OF(stage_names)),
         .source = field_layout(fields, "source"),
-        .target = field_layout(fields, "target"),
+        .destination = field_layout(fields, "target"),
         .mirrored_since = field_integer(fields, "mirrored_since"),
         .expires = field_flag(fields, "expires"),
     };
@@ -203,17 +203,17 @@ static bool from_json(json_t *object, Arena *arena, Registration *record)
     record->changing = field_flag(&fields, "changing");
     record->fence.from = field_integer(&fields, "fence_from");
     record->fence.to = field_integer(&fields, "fence_to");
-    while (enter_item(&fields, object, "transits", record->transit_count)) {
-        ARENA_PUSH(arena, record->transits, record->transit_count, read_transit(&fields));
+    while (enter_item(&fields, object, "transits", record->move_entry_count)) {
+        ARENA_PUSH(arena, record->move_entries, record->move_entry_count, read_move_entry(&fields));
     }
-    while (enter_item(&fields, object, "formers", record->former_count)) {
-        ARENA_PUSH(arena, record->formers, record->former_count, read_transit(&fields));
+    while (enter_item(&fields, object, "formers", record->past_move_count)) {
+        ARENA_PUSH(arena, record->past_moves, record->past_move_count, read_move_entry(&fields));
     }
-    while (enter_item(&fields, object, "tailorings", record->tailoring_count)) {
-        Tailoring tailoring = {field_integer(&fields, "generation"), field_layout(&fields, "cuts"),
-                               field_flag(&fields, "shared")};
+    while (enter_item(&fields, object, "tailorings", record->custom_cut_count)) {
+        TenantCuts tenant_cuts = {field_integer(&fields, "generation"),
+                                  field_layout(&fields, "cuts"), field_flag(&fields, "shared")};
 
-        ARENA_PUSH(arena, record->tailorings, record->tailoring_count, tailoring);
+        ARENA_PUSH(arena, record->custom_cuts, record->custom_cut_count, tenant_cuts);
     }
     while (enter_item(&fields, object, "slots", record->slot_count_count)) {
         SlotCount slots = {(uint32_t)field_integer(&fields, "count"),

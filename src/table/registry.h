@@ -14,42 +14,42 @@ enum {
     REGISTRY_MAX_SLOT_COUNTS = 20,
 };
 
-/* What a move means for reads and writes. No two nodes are more than one stage apart. */
+/* What a move means for reads and writes. No two processes are more than one stage apart. */
 typedef enum Stage {
     STAGE_CLAIMED,    /* nothing yet, but no other move may have this time */
     STAGE_MIRRORED,   /* writes go to both sides, and reads come from the source */
-    STAGE_SHADOWED,   /* and some reads are compared with the target */
-    STAGE_SWITCHED,   /* reads come from the target, or from the source if that fails */
-    STAGE_CLOSING,    /* reads come from the target alone */
+    STAGE_SHADOWED,   /* and some reads are compared with the destination */
+    STAGE_SWITCHED,   /* reads come from the destination, or from the source if that fails */
+    STAGE_CLOSING,    /* reads come from the destination alone */
     STAGE_DETACHED,   /* the source gets only deletes */
-    STAGE_DISCARDING, /* rolled back: the target gets only deletes */
+    STAGE_DISCARDING, /* rolled back: the destination gets only deletes */
     STAGE_RETAINED,   /* the source is no part of the layout, but its tombstones still count */
     STAGE_RECLAIMED,  /* the source is gone, and its tombstones with it */
 } Stage;
 
 /* A move as routing sees it. Both sides cover the same time. */
-typedef struct Transit {
+typedef struct MoveEntry {
     int64_t move;
-    int64_t generation; /* of the target; new at each attempt, so it also names the attempt */
+    int64_t generation; /* of the destination; new at each attempt, so it also names the attempt */
     Stage stage;
     Layout source;
-    Layout target;
+    Layout destination;
 
     /* A write time. Deletes from before it reached only the source. 0 if it is not known. */
     int64_t mirrored_since;
     bool expires; /* the source's rows were not copied, and count as deleted at that time */
-} Transit;
+} MoveEntry;
 
 /* A tenant's own cuts, in place of a generation that a move gave it. */
-typedef struct Tailoring {
+typedef struct TenantCuts {
     int64_t generation;
     Layout cuts;
     bool shared; /* the move's workers share this tenant's time */
-} Tailoring;
+} TenantCuts;
 
 typedef struct SlotCount {
     uint32_t count;
-    int64_t awaits; /* the attempt that will make it known to every node; 0 once it has */
+    int64_t awaits; /* the attempt that will make it known to every process; 0 once it has */
 } SlotCount;
 
 typedef struct PlainName {
@@ -60,28 +60,28 @@ typedef struct PlainName {
 /* The arrays are an arena's, and grow with ARENA_PUSH. */
 typedef struct Registration {
     Layout overrides;
-    Transit *transits;
-    size_t transit_count;
-    Transit *formers; /* of moves that have let go of their time, while their sources matter */
-    size_t former_count;
-    Tailoring *tailorings;
-    size_t tailoring_count;
+    MoveEntry *move_entries;
+    size_t move_entry_count;
+    MoveEntry *past_moves; /* of moves that have let go of their time, while their sources matter */
+    size_t past_move_count;
+    TenantCuts *custom_cuts;
+    size_t custom_cut_count;
     SlotCount *slot_counts; /* the larger ones that the tenant has had, the oldest first */
     size_t slot_count_count;
     PlainName *plains; /* the default's: each table that a release has used, the current last */
     size_t plain_count;
-    bool is_held; /* see holds.h */
+    bool is_held; /* see legal_hold.h */
 
-    /* A recut is under way, so the record must not be cached. See recut.c. */
+    /* A recut is under way, so the record must not be cached. See empty_resize.c. */
     bool changing;
     Span fence; /* the time that the recut needs to be empty */
     int64_t record_version;
 } Registration;
 
 /* NULL if the move has none here. */
-Transit *registration_transit(const Registration *registration, int64_t move);
-Transit *registration_former(const Registration *registration, int64_t move);
-const Tailoring *registration_tailoring(const Registration *registration, int64_t generation);
+MoveEntry *registration_move_entry(const Registration *registration, int64_t move);
+MoveEntry *registration_past_move(const Registration *registration, int64_t move);
+const TenantCuts *registration_tenant_cuts(const Registration *registration, int64_t generation);
 
 /* Adds a number of reference slots, if that is more than the tenant has. */
 void registration_add_slots(Registration *registration, SlotCount slots, Arena *arena);

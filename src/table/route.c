@@ -1,6 +1,6 @@
 #include "table/route.h"
 
-static bool reads_target(Stage stage)
+static bool reads_destination(Stage stage)
 {
     return stage >= STAGE_SWITCHED && stage <= STAGE_DETACHED;
 }
@@ -12,16 +12,16 @@ static bool writes_both(Stage stage)
 
 static bool is_released(Layout layout)
 {
-    return layout.count > 0 && layout.segments->home == HOME_PLAIN;
+    return layout.count > 0 && layout.segments->location == LOCATION_PLAIN;
 }
 
-Layout route_tailor(Layout layout, const Registration *own, Arena *arena)
+Layout route_apply_tenant_cuts(Layout layout, const Registration *own, Arena *arena)
 {
-    for (size_t i = 0; i < own->tailoring_count; i++) {
-        const Tailoring *tailoring = &own->tailorings[i];
-        Layout given = layout_of_generation(layout, tailoring->generation, arena);
+    for (size_t i = 0; i < own->custom_cut_count; i++) {
+        const TenantCuts *tenant_cuts = &own->custom_cuts[i];
+        Layout given = layout_of_generation(layout, tenant_cuts->generation, arena);
 
-        layout = layout_overlay(layout, layout_within(tailoring->cuts, given, arena), arena);
+        layout = layout_overlay(layout, layout_within(tenant_cuts->cuts, given, arena), arena);
     }
     return layout;
 }
@@ -32,42 +32,43 @@ Layout route_inherited(const Definition *definition, const Registration *default
     Segment first = {
         .span = SPAN_ALL,
         .cut = {definition->width, 1},
-        .home = definition->adopted ? HOME_ORIGIN : HOME_BUCKETS,
+        .location = definition->adopted ? LOCATION_ORIGIN : LOCATION_BUCKETS,
     };
 
-    return route_tailor(layout_overlay((Layout){&first, 1}, defaults->overrides, arena), own,
-                        arena);
+    return route_apply_tenant_cuts(layout_overlay((Layout){&first, 1}, defaults->overrides, arena),
+                                   own, arena);
 }
 
-static Passage passage_of(const Transit *transit, const Registration *own, Arena *arena)
+static TenantMove tenant_move_of(const MoveEntry *move_entry, const Registration *own, Arena *arena)
 {
-    const Tailoring *tailoring = registration_tailoring(own, transit->generation);
+    const TenantCuts *tenant_cuts = registration_tenant_cuts(own, move_entry->generation);
 
-    return (Passage){
-        .move = transit->move,
-        .generation = transit->generation,
-        .stage = transit->stage,
-        .shared = tailoring != NULL && tailoring->shared,
-        .source = transit->source,
-        .target = route_tailor(transit->target, own, arena),
-        .mirrored_since = transit->mirrored_since,
-        .expires = transit->expires,
+    return (TenantMove){
+        .move = move_entry->move,
+        .generation = move_entry->generation,
+        .stage = move_entry->stage,
+        .shared = tenant_cuts != NULL && tenant_cuts->shared,
+        .source = move_entry->source,
+        .destination = route_apply_tenant_cuts(move_entry->destination, own, arena),
+        .mirrored_since = move_entry->mirrored_since,
+        .expires = move_entry->expires,
     };
 }
 
 /* A release takes all of a tenant. Any other table-wide move takes what follows the default. */
-static Passage table_wide_passage(const Transit *transit, const Registration *own, Layout settled,
-                                  Layout own_time, Arena *arena)
+static TenantMove table_wide_tenant_move(const MoveEntry *move_entry, const Registration *own,
+                                         Layout settled, Layout own_time, Arena *arena)
 {
-    Passage passage = passage_of(transit, own, arena);
+    TenantMove tenant_move = tenant_move_of(move_entry, own, arena);
 
-    if (is_released(transit->target)) {
-        passage.source = settled;
+    if (is_released(move_entry->destination)) {
+        tenant_move.source = settled;
     } else {
-        passage.source = layout_without(route_tailor(passage.source, own, arena), own_time, arena);
-        passage.target = layout_without(passage.target, own_time, arena);
+        tenant_move.source = layout_without(route_apply_tenant_cuts(tenant_move.source, own, arena),
+                                            own_time, arena);
+        tenant_move.destination = layout_without(tenant_move.destination, own_time, arena);
     }
-    return passage;
+    return tenant_move;
 }
 
 static Layout without_older(Layout layout, Layout own_time, int64_t generation, Arena *arena)
@@ -87,40 +88,42 @@ static Layout without_older(Layout layout, Layout own_time, int64_t generation, 
  * What a table-wide move took of this tenant. Time that was the tenant's own by then has an older
  * generation than the move, and shows in its overrides or in the source of a move of its own.
  */
-static Layout table_wide_former_source(const Transit *former, const Registration *own, Arena *arena)
+static Layout table_wide_past_move_source(const MoveEntry *past_move, const Registration *own,
+                                          Arena *arena)
 {
-    Layout source = route_tailor(former->source, own, arena);
+    Layout source = route_apply_tenant_cuts(past_move->source, own, arena);
 
-    if (is_released(former->target)) {
+    if (is_released(past_move->destination)) {
         return layout_overlay(source, own->overrides, arena);
     }
-    source = without_older(source, own->overrides, former->generation, arena);
-    for (size_t i = 0; i < own->transit_count; i++) {
-        source = without_older(source, own->transits[i].source, former->generation, arena);
+    source = without_older(source, own->overrides, past_move->generation, arena);
+    for (size_t i = 0; i < own->move_entry_count; i++) {
+        source = without_older(source, own->move_entries[i].source, past_move->generation, arena);
     }
-    for (size_t i = 0; i < own->former_count; i++) {
-        source = without_older(source, own->formers[i].source, former->generation, arena);
+    for (size_t i = 0; i < own->past_move_count; i++) {
+        source = without_older(source, own->past_moves[i].source, past_move->generation, arena);
     }
     return source;
 }
 
-static void resolve_formers(const Registration *defaults, const Registration *own, Arena *arena,
-                            Route *route)
+static void resolve_past_moves(const Registration *defaults, const Registration *own, Arena *arena,
+                               Route *route)
 {
-    size_t count = own->former_count + defaults->former_count;
-    Passage *formers = ARENA_ARRAY(arena, Passage, count);
+    size_t count = own->past_move_count + defaults->past_move_count;
+    TenantMove *past_moves = ARENA_ARRAY(arena, TenantMove, count);
 
     for (size_t i = 0; i < count; i++) {
-        bool is_own = i < own->former_count;
-        const Transit *former =
-            is_own ? &own->formers[i] : &defaults->formers[i - own->former_count];
+        bool is_own = i < own->past_move_count;
+        const MoveEntry *past_move =
+            is_own ? &own->past_moves[i] : &defaults->past_moves[i - own->past_move_count];
 
-        formers[i] = passage_of(former, &(Registration){0}, arena);
-        formers[i].source = is_own ? former->source : table_wide_former_source(former, own, arena);
-        formers[i].target = (Layout){0};
+        past_moves[i] = tenant_move_of(past_move, &(Registration){0}, arena);
+        past_moves[i].source =
+            is_own ? past_move->source : table_wide_past_move_source(past_move, own, arena);
+        past_moves[i].destination = (Layout){0};
     }
-    route->formers = formers;
-    route->former_count = count;
+    route->past_moves = past_moves;
+    route->past_move_count = count;
 }
 
 static void resolve_slots(const Registration *own, Arena *arena, Route *route)
@@ -141,55 +144,59 @@ static void resolve_slots(const Registration *own, Arena *arena, Route *route)
 Route route_resolve(const Definition *definition, const Registration *defaults,
                     const Registration *own, Arena *arena)
 {
-    Passage *passages = ARENA_ARRAY(arena, Passage, own->transit_count + defaults->transit_count);
-    Route route = {route_inherited(definition, defaults, own, arena), passages};
+    TenantMove *tenant_moves =
+        ARENA_ARRAY(arena, TenantMove, own->move_entry_count + defaults->move_entry_count);
+    Route route = {route_inherited(definition, defaults, own, arena), tenant_moves};
     Layout own_time = own->overrides;
 
     if (!is_released(route.layout)) {
         route.layout = layout_overlay(route.layout, own->overrides, arena);
     }
-    for (const Transit *transit = own->transits; route.passage_count < own->transit_count;
-         transit++) {
-        passages[route.passage_count++] = passage_of(transit, own, arena);
-        if (transit->stage != STAGE_CLAIMED) {
-            own_time = layout_overlay(own_time, transit->source, arena);
+    for (const MoveEntry *move_entry = own->move_entries;
+         route.tenant_move_count < own->move_entry_count; move_entry++) {
+        tenant_moves[route.tenant_move_count++] = tenant_move_of(move_entry, own, arena);
+        if (move_entry->stage != STAGE_CLAIMED) {
+            own_time = layout_overlay(own_time, move_entry->source, arena);
         }
     }
-    for (size_t i = 0; i < defaults->transit_count; i++) {
-        passages[route.passage_count++] =
-            table_wide_passage(&defaults->transits[i], own, route.layout, own_time, arena);
+    for (size_t i = 0; i < defaults->move_entry_count; i++) {
+        tenant_moves[route.tenant_move_count++] =
+            table_wide_tenant_move(&defaults->move_entries[i], own, route.layout, own_time, arena);
     }
-    for (size_t i = 0; i < route.passage_count; i++) {
-        const Passage *passage = &passages[i];
+    for (size_t i = 0; i < route.tenant_move_count; i++) {
+        const TenantMove *tenant_move = &tenant_moves[i];
 
-        if (passage->stage != STAGE_CLAIMED) {
-            Layout side = reads_target(passage->stage) ? passage->target : passage->source;
+        if (tenant_move->stage != STAGE_CLAIMED) {
+            Layout side = reads_destination(tenant_move->stage) ? tenant_move->destination
+                                                                : tenant_move->source;
 
             route.layout = layout_overlay(route.layout, side, arena);
         }
     }
-    resolve_formers(defaults, own, arena, &route);
+    resolve_past_moves(defaults, own, arena, &route);
     resolve_slots(own, arena, &route);
     route.is_held = own->is_held;
     return route;
 }
 
-/* A reclaim leaves rows in the origin that the target lacks, so deletes must still reach it. */
+/* A reclaim leaves rows in the origin that the destination lacks, so deletes must still reach it.
+ */
 void route_for_writes(const Route *route, bool deletes, Arena *arena, Layout *first, Layout *second)
 {
     *first = route->layout;
     *second = (Layout){0};
-    for (size_t i = 0; i < route->passage_count; i++) {
-        const Passage *passage = &route->passages[i];
+    for (size_t i = 0; i < route->tenant_move_count; i++) {
+        const TenantMove *tenant_move = &route->tenant_moves[i];
 
-        if (writes_both(passage->stage)) {
-            *first = layout_overlay(*first, passage->source, arena);
-            *second = layout_overlay(*second, passage->target, arena);
-        } else if (deletes && passage->stage == STAGE_DETACHED) {
-            Layout origin = layout_at_home(passage->source, HOME_ORIGIN, arena);
+        if (writes_both(tenant_move->stage)) {
+            *first = layout_overlay(*first, tenant_move->source, arena);
+            *second = layout_overlay(*second, tenant_move->destination, arena);
+        } else if (deletes && tenant_move->stage == STAGE_DETACHED) {
+            Layout origin = layout_at_location(tenant_move->source, LOCATION_ORIGIN, arena);
 
             *first = layout_overlay(*first, origin, arena);
-            *second = layout_overlay(*second, layout_within(passage->target, origin, arena), arena);
+            *second = layout_overlay(*second,
+                                     layout_within(tenant_move->destination, origin, arena), arena);
         }
     }
 }
@@ -198,11 +205,12 @@ static Layout other_sides(const Route *route, Stage earliest, Stage latest, Span
 {
     Layout layout = {0};
 
-    for (size_t i = 0; i < route->passage_count; i++) {
-        const Passage *passage = &route->passages[i];
-        Layout side = reads_target(passage->stage) ? passage->source : passage->target;
+    for (size_t i = 0; i < route->tenant_move_count; i++) {
+        const TenantMove *tenant_move = &route->tenant_moves[i];
+        Layout side =
+            reads_destination(tenant_move->stage) ? tenant_move->source : tenant_move->destination;
 
-        if (passage->stage >= earliest && passage->stage <= latest &&
+        if (tenant_move->stage >= earliest && tenant_move->stage <= latest &&
             layout_find(side, span, false) != NULL) {
             layout = layout_overlay(layout.count > 0 ? layout : route->layout, side, arena);
         }
@@ -220,38 +228,39 @@ Layout route_either_way(const Route *route, Span span, Arena *arena)
     return other_sides(route, STAGE_MIRRORED, STAGE_SWITCHED, span, arena);
 }
 
-const Passage *route_passage(const Route *route, int64_t generation)
+const TenantMove *route_tenant_move(const Route *route, int64_t generation)
 {
     for (size_t i = 0; i < route_move_count(route); i++) {
-        if (route_move(route, i)->generation == generation) {
-            return route_move(route, i);
+        if (route_move_at(route, i)->generation == generation) {
+            return route_move_at(route, i);
         }
     }
     return NULL;
 }
 
-static bool layout_reaches(Layout layout, Home home, Span span)
+static bool layout_reaches(Layout layout, Location location, Span span)
 {
     const Segment *last = layout_find(layout, span, true);
 
     for (const Segment *segment = layout_find(layout, span, false); last != NULL && segment <= last;
          segment++) {
-        if (segment->home == home) {
+        if (segment->location == location) {
             return true;
         }
     }
     return false;
 }
 
-bool route_reaches(const Route *route, Home home, Span span)
+bool route_reaches(const Route *route, Location location, Span span)
 {
-    bool reaches = layout_reaches(route->layout, home, span);
+    bool reaches = layout_reaches(route->layout, location, span);
 
-    for (size_t i = 0; !reaches && i < route->passage_count; i++) {
-        const Passage *passage = &route->passages[i];
+    for (size_t i = 0; !reaches && i < route->tenant_move_count; i++) {
+        const TenantMove *tenant_move = &route->tenant_moves[i];
 
-        reaches = passage->stage != STAGE_CLAIMED && (layout_reaches(passage->source, home, span) ||
-                                                      layout_reaches(passage->target, home, span));
+        reaches = tenant_move->stage != STAGE_CLAIMED &&
+                  (layout_reaches(tenant_move->source, location, span) ||
+                   layout_reaches(tenant_move->destination, location, span));
     }
     return reaches;
 }
@@ -268,9 +277,9 @@ int64_t route_newest_generation(const Route *route)
 {
     int64_t newest = newest_of(route->layout, 0);
 
-    for (size_t i = 0; i < route->passage_count; i++) {
-        if (route->passages[i].stage != STAGE_CLAIMED) {
-            newest = newest_of(route->passages[i].target, newest);
+    for (size_t i = 0; i < route->tenant_move_count; i++) {
+        if (route->tenant_moves[i].stage != STAGE_CLAIMED) {
+            newest = newest_of(route->tenant_moves[i].destination, newest);
         }
     }
     return newest;
@@ -281,9 +290,10 @@ size_t route_size(const Route *route)
     size_t segments = route->layout.count;
 
     for (size_t i = 0; i < route_move_count(route); i++) {
-        segments += route_move(route, i)->source.count + route_move(route, i)->target.count;
+        segments +=
+            route_move_at(route, i)->source.count + route_move_at(route, i)->destination.count;
     }
-    return route_move_count(route) * sizeof(Passage) + segments * sizeof(Segment) +
+    return route_move_count(route) * sizeof(TenantMove) + segments * sizeof(Segment) +
            route->slot_count_count * sizeof(uint32_t);
 }
 
@@ -299,17 +309,17 @@ static Layout copy_layout(Layout layout, Segment **next)
 
 Route route_copy(const Route *route, void *memory)
 {
-    Passage *passages = memory;
-    Segment *next = (Segment *)(passages + route_move_count(route));
+    TenantMove *tenant_moves = memory;
+    Segment *next = (Segment *)(tenant_moves + route_move_count(route));
     Route copy = *route;
 
-    copy.passages = passages;
-    copy.formers = passages + route->passage_count;
+    copy.tenant_moves = tenant_moves;
+    copy.past_moves = tenant_moves + route->tenant_move_count;
     copy.layout = copy_layout(route->layout, &next);
     for (size_t i = 0; i < route_move_count(route); i++) {
-        passages[i] = *route_move(route, i);
-        passages[i].source = copy_layout(passages[i].source, &next);
-        passages[i].target = copy_layout(passages[i].target, &next);
+        tenant_moves[i] = *route_move_at(route, i);
+        tenant_moves[i].source = copy_layout(tenant_moves[i].source, &next);
+        tenant_moves[i].destination = copy_layout(tenant_moves[i].destination, &next);
     }
     copy.slot_counts = memcpy(next, route->slot_counts, route->slot_count_count * sizeof(uint32_t));
     return copy;

@@ -5,39 +5,39 @@
 #include "table/registry.h"
 
 /* One tenant's part of a move. A table-wide move may leave a tenant no time at all. */
-typedef struct Passage {
+typedef struct TenantMove {
     int64_t move;
     int64_t generation;
     Stage stage;
     bool shared;
     Layout source;
-    Layout target;
-    int64_t mirrored_since; /* these two are the transit's */
+    Layout destination;
+    int64_t mirrored_since; /* these two are the move entry's */
     bool expires;
-} Passage;
+} TenantMove;
 
 typedef struct Route {
     Layout layout; /* whole; where reads come from */
-    const Passage *passages;
-    size_t passage_count;
-    const Passage *formers; /* see Registration; they have no target */
-    size_t former_count;
+    const TenantMove *tenant_moves;
+    size_t tenant_move_count;
+    const TenantMove *past_moves; /* see Registration; they have no destination */
+    size_t past_move_count;
     const uint32_t *slot_counts; /* each that the tenant has had */
     size_t slot_count_count;
     uint32_t entry_slot_count; /* the one for new entries */
     bool is_held;
 } Route;
 
-/* The passages, and then the formers. */
+/* The tenant moves, and then the formers. */
 static inline size_t route_move_count(const Route *route)
 {
-    return route->passage_count + route->former_count;
+    return route->tenant_move_count + route->past_move_count;
 }
 
-static inline const Passage *route_move(const Route *route, size_t index)
+static inline const TenantMove *route_move_at(const Route *route, size_t index)
 {
-    return index < route->passage_count ? &route->passages[index]
-                                        : &route->formers[index - route->passage_count];
+    return index < route->tenant_move_count ? &route->tenant_moves[index]
+                                            : &route->past_moves[index - route->tenant_move_count];
 }
 
 /* No I/O in this file. Results live in the arena, and may borrow from the arguments. */
@@ -49,7 +49,7 @@ Layout route_inherited(const Definition *definition, const Registration *default
                        const Registration *own, Arena *arena);
 
 /* The layout with the tenant's own cuts in it. */
-Layout route_tailor(Layout layout, const Registration *own, Arena *arena);
+Layout route_apply_tenant_cuts(Layout layout, const Registration *own, Arena *arena);
 
 /* A write goes to `first`, which is whole, and then to `second`, which seldom has a segment. */
 void route_for_writes(const Route *route, bool deletes, Arena *arena, Layout *first,
@@ -62,15 +62,16 @@ Layout route_other_side(const Route *route, Stage stage, Span span, Arena *arena
 Layout route_either_way(const Route *route, Span span, Arena *arena);
 
 /* Among the formers too. NULL if that attempt has none. */
-const Passage *route_passage(const Route *route, int64_t generation);
+const TenantMove *route_tenant_move(const Route *route, int64_t generation);
 
 /* Whether any of the span is at this home, on either side of a move too. */
-bool route_reaches(const Route *route, Home home, Span span);
+bool route_reaches(const Route *route, Location location, Span span);
 
 /* Whether rows of the span may have reference entries. */
 static inline bool route_reaches_buckets(const Route *route, Span span)
 {
-    return route_reaches(route, HOME_BUCKETS, span) || route_reaches(route, HOME_ARCHIVE, span);
+    return route_reaches(route, LOCATION_BUCKETS, span) ||
+           route_reaches(route, LOCATION_ARCHIVE, span);
 }
 
 /* The newest generation that a write or delete under this route reaches. */

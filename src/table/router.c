@@ -1,13 +1,13 @@
 /*
  * A Bloom filter of the registry's keys answers for the many tenants that have no record. It is
- * filled once a node has looked up enough tenants for that to pay, and again when the registry has
- * outgrown it. A bounded cache holds the routes of the rest. When the state's version rises, its
- * list of changes says which records to look at again; only a node that has missed more than the
- * list holds starts afresh.
+ * filled once a process has looked up enough tenants for that to pay, and again when the registry
+ * has outgrown it. A bounded cache holds the routes of the rest. When the state's version rises,
+ * its list of changes says which records to look at again; only a process that has missed more than
+ * the list holds starts afresh.
  */
 #include "table/router.h"
 
-#include "table/key_filter.h"
+#include "table/bloom.h"
 
 enum {
     CACHE_SETS = 8192,
@@ -41,7 +41,7 @@ struct Router {
     Registration defaults;
     Route default_route;
 
-    KeyFilter filter;
+    Bloom filter;
     FilterState filter_state;
     size_t lookups; /* without a filter */
 
@@ -97,7 +97,7 @@ static void forget_routes(Router *router)
 void router_free(Router *router)
 {
     forget_routes(router);
-    key_filter_destroy(&router->filter);
+    bloom_destroy(&router->filter);
     free(router);
 }
 
@@ -108,9 +108,9 @@ static void note_change(Router *router, uint64_t hash)
         evict(router, first_slot(hash) + way);
     }
     if (router->filter_state != FILTER_ABSENT) {
-        key_filter_add(&router->filter, hash);
+        bloom_add(&router->filter, hash);
     }
-    if (router->filter_state == FILTER_READY && key_filter_is_outgrown(&router->filter)) {
+    if (router->filter_state == FILTER_READY && bloom_is_outgrown(&router->filter)) {
         router->filter_state = FILTER_ABSENT;
     }
 }
@@ -123,7 +123,7 @@ void route_forget(Table *table, Bytes key)
 static void catch_up(Table *table)
 {
     Router *router = table->router;
-    const State *state = &table->node->state;
+    const ControlState *state = &table->process->state;
     uint64_t default_hash = registry_hash(table, registry_key(table, NULL, NULL));
 
     if (router->version < state->listed_since) {
@@ -151,7 +151,7 @@ static Status add_to_filter(void *context, const ControlRecord *record, Error *e
     const Table *table = context;
 
     (void)error;
-    key_filter_add(&table->router->filter, registry_hash(table, record->key));
+    bloom_add(&table->router->filter, registry_hash(table, record->key));
     return STATUS_OK;
 }
 
@@ -159,13 +159,13 @@ static Status fill_filter(Table *table, Error *error)
 {
     Router *router = table->router;
 
-    key_filter_destroy(&router->filter);
-    key_filter_init(&router->filter);
+    bloom_destroy(&router->filter);
+    bloom_init(&router->filter);
     router->filter_state = FILTER_FILLING;
     Status status = registry_each(table, add_to_filter, table, error);
     bool is_whole = status == STATUS_OK && router->filter_state == FILTER_FILLING;
 
-    key_filter_shrink(&router->filter);
+    bloom_shrink(&router->filter);
     router->filter_state = is_whole ? FILTER_READY : FILTER_ABSENT;
     router->lookups = 0;
     return status;
@@ -279,7 +279,7 @@ Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *are
         *route = route_resolve(&table->definition, &(Registration){0}, &(Registration){0}, arena);
         return STATUS_OK;
     }
-    if (router->version != table->node->state.version) {
+    if (router->version != table->process->state.version) {
         catch_up(table);
     }
     TRY(load_defaults(table, error));
@@ -288,7 +288,7 @@ Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *are
     uint64_t hash = registry_hash(table, key);
 
     if (tenant == NULL ||
-        (router->filter_state == FILTER_READY && !key_filter_may_hold(&router->filter, hash))) {
+        (router->filter_state == FILTER_READY && !bloom_may_hold(&router->filter, hash))) {
         *route = copy_out(&router->default_route, arena);
         return STATUS_OK;
     }
@@ -327,7 +327,7 @@ Status route_look_up(Table *table, const Cell *tenant, Arena *arena, Route *rout
     return table_run(table, look_up, &lookup, error);
 }
 
-Status route_usual_width(Table *table, Width *width, Error *error)
+Status route_default_width(Table *table, Width *width, Error *error)
 {
     Arena arena = {.is_small = true};
     Route defaults;
@@ -336,7 +336,7 @@ Status route_usual_width(Table *table, Width *width, Error *error)
     if (status == STATUS_OK) {
         const Segment *usual = layout_segment_at(defaults.layout, INSTANT_LAST);
 
-        *width = usual->home == HOME_BUCKETS ? usual->cut.width : table->definition.width;
+        *width = usual->location == LOCATION_BUCKETS ? usual->cut.width : table->definition.width;
     }
     arena_destroy(&arena);
     return status;

@@ -22,7 +22,7 @@ Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *are
 Status route_look_up(Table *table, const Cell *tenant, Arena *arena, Route *route, Error *error);
 
 /* The default width of time to come, or where that is in the origin, the one of migrations. */
-Status route_usual_width(Table *table, Width *width, Error *error);
+Status route_default_width(Table *table, Width *width, Error *error);
 
 /* Has the next lookup read the registry. Does not yield. */
 void route_forget(Table *table, Bytes key);

@@ -1,6 +1,6 @@
 #include "table/row_limits.h"
 
-#include "cql/token.h"
+#include "cql/types/token.h"
 
 static Status check_present(const Column *columns, const Cell *cells, size_t count, Error *error)
 {

@@ -2,47 +2,39 @@
 #ifndef PAIL_TABLE_TABLE_H
 #define PAIL_TABLE_TABLE_H
 
-#include "table/node.h"
-#include "table/relations.h"
+#include "control/process.h"
+#include "table/backing_tables.h"
 
 typedef struct Router Router;
 typedef struct OpenedBuckets OpenedBuckets;
-typedef struct Glances Glances;
-typedef struct Library Library;
+typedef struct DirectoryCache DirectoryCache;
+typedef struct ObjectReader ObjectReader;
 
 typedef struct Table {
-    Node *node;
+    Process *process;
     Store *store;
     Arena arena;
     const char *name;
     Definition definition; /* its settings may change at the start of any request */
     const Schema *schema;
-    Relations relations;
+    BackingTables relations;
     TimeColumn time;
     int64_t version; /* of the control state when the definition was last read */
     uint64_t seed;   /* of the hashes of its registry keys */
     Schema plain;    /* what a release goes into; known once a route has been looked up */
     Router *router;
     OpenedBuckets *opened;
-    Glances *glances;
-    Library *library;
+    DirectoryCache *directory_cache;
+    ObjectReader *object_reader;
     /* Columns have been added or dropped. It still serves those that remain; a move needs all. */
     bool is_outdated;
     bool is_foreign; /* see table_borrow */
 } Table;
 
-/* Fails unless the table is ready. Copies what it needs of the name. May yield. */
-Status table_open(Node *node, const char *name, Table **table, Error *error);
-
-/* A table that pail does not manage, for a node that only looks. Borrows the definition. */
-Table *table_borrow(Node *node, const Definition *definition);
-
-void table_close(Table *table);
-
-/* Like node_run, after making sure that the table is still as this node knows it. */
+/* Like process_run_request, after making sure that the table is still as this process knows it. */
 Status table_run(Table *table, TaskFunction *function, void *argument, Error *error);
 
-/* A request that does nothing else: the settings are then as the node last heard. May yield. */
+/* A request that does nothing else: the settings are then as the process last heard. May yield. */
 Status table_refresh(Table *table, Error *error);
 
 /* The part of table_run that comes inside the request. May yield. */
@@ -63,7 +55,7 @@ const Cell *table_data_partition(const Table *table, const Cell *tenant, const B
                                  uint32_t shard, Arena *arena);
 
 /* The relation that holds rows at this home. A row is the same in each. */
-const Schema *table_relation(const Table *table, Home home);
+const Schema *table_relation(const Table *table, Location location);
 
 /* The one row that has this clustering key, where the layout puts it. False if it has no place. */
 bool table_row_slice(const Table *table, const Cell *tenant, Layout layout, Row key, Arena *arena,
@@ -71,5 +63,8 @@ bool table_row_slice(const Table *table, const Cell *tenant, Layout layout, Row 
 
 /* Copies the names. */
 void table_set_plain(Table *table, const char *keyspace, const char *name);
+
+/* Fails, and says what to do, unless the table can be searched by reference. */
+Status table_check_references(const Table *table, Error *error);
 
 #endif

@@ -5,7 +5,7 @@
  */
 #include "table/tenants.h"
 
-#include "cql/value_format.h"
+#include "cql/text/value_format.h"
 #include "table/router.h"
 
 #include <math.h>
@@ -102,7 +102,7 @@ static Status list_all(Round *round, Error *error)
         TRY(list_relation(round, &table->relations.directory, error));
     }
     TRY(route_look_up(table, NULL, round->arena, &route, error));
-    if (route_reaches(&route, HOME_PLAIN, SPAN_ALL)) {
+    if (route_reaches(&route, LOCATION_PLAIN, SPAN_ALL)) {
         TRY(list_relation(round, &table->plain, error));
     }
     return STATUS_OK;

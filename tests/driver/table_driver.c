@@ -1,12 +1,12 @@
 /*
- * A long-lived node that tests steer, for what no command offers: write times of their choosing,
+ * A long-lived process that tests steer, for what no command offers: write times of their choosing,
  * bounds on whole keys, and single pages. It takes `pail export`'s arguments, and then answers each
  * line of JSON on standard input with one on standard output. Cells travel as hex; null is null,
  * and false is unset.
  */
 #include "cli/session.h"
-#include "table/erase.h"
-#include "table/write.h"
+#include "rows/write/erase.h"
+#include "rows/write/write.h"
 
 #include <signal.h>
 #include <stdio.h>

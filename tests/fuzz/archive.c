@@ -2,9 +2,9 @@
  * written. */
 #include "fuzz.h"
 
-#include "archive/decoder.h"
 #include "archive/manifest.h"
-#include "cql/ddl.h"
+#include "archive/row_decoder.h"
+#include "cql/parser/ddl.h"
 
 static const char table[] =
     "CREATE TABLE t (tenant text, at timestamp, k decimal, note text, x double,"
@@ -16,8 +16,8 @@ static void try_line(const Schema *schema, Bytes line, Arena *arena)
     LineEncoder encoder = {schema};
     Decoder decoder = {schema, arena};
     Buffer written = {0};
-    ColdRow first;
-    ColdRow second;
+    ArchivedRow first;
+    ArchivedRow second;
     Error error;
 
     if (decoder_read(&decoder, line, &first, &error) == STATUS_OK) {

@@ -1,9 +1,9 @@
 /* Each line is a word of a command line, whose values are then read as quantities and addresses. */
 #include "fuzz.h"
 
-#include "cli/quantity.h"
-#include "cluster/cluster_store.h"
+#include "cli/option_values.h"
 #include "layout/width.h"
+#include "store/cassandra/cassandra_store.h"
 
 static void read_values(const Arguments *arguments, Arena *arena)
 {
@@ -22,7 +22,7 @@ static void read_values(const Arguments *arguments, Arena *arena)
         fuzz_require(span_contains(bucket_span(width, 0), 0));
     }
     if (url != NULL && bytes_start_with(bytes_of_string(url), bytes_of_string("cql://"))) {
-        status_ignore(cluster_parse_url(url, arena, &topology, &error));
+        status_ignore(cassandra_parse_url(url, arena, &topology, &error));
     }
 }
 

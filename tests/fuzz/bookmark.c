@@ -1,21 +1,21 @@
 /* The input is a paging state, as a client may forge it: with a checksum that fits, and without. */
 #include "fuzz.h"
 
-#include "translate/bookmark.h"
+#include "query/paging_state.h"
 
 #include <xxhash.h>
 
 static void try_state(const Schema *schema, Bytes state, Arena *arena)
 {
-    Bookmark bookmark;
-    Bookmark again;
+    PagingState paging_state;
+    PagingState again;
 
-    if (bookmark_decode(schema, state, arena, &bookmark)) {
-        key_range_past(schema, key_range_all(), bookmark.key, false, arena);
-        fuzz_require(
-            bookmark_decode(schema, bookmark_encode(schema, &bookmark, arena), arena, &again));
-        fuzz_require(cells_equal(bookmark.tenant, again.tenant, schema->partition_count));
-        fuzz_require(cells_equal(bookmark.key, again.key, schema->clustering_count));
+    if (paging_state_decode(schema, state, arena, &paging_state)) {
+        key_range_past(schema, key_range_all(), paging_state.key, false, arena);
+        fuzz_require(paging_state_decode(schema, paging_state_encode(schema, &paging_state, arena),
+                                         arena, &again));
+        fuzz_require(cells_equal(paging_state.tenant, again.tenant, schema->partition_count));
+        fuzz_require(cells_equal(paging_state.key, again.key, schema->clustering_count));
     }
 }
 

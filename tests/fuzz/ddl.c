@@ -1,7 +1,7 @@
 /* A schema that parses is rendered, and must parse again as the same table. */
 #include "fuzz.h"
 
-#include "cql/ddl.h"
+#include "cql/parser/ddl.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

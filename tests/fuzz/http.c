@@ -1,8 +1,8 @@
 /* The input is what an HTTP client sends. It must read the same whole and a byte at a time. */
 #include "fuzz.h"
 
+#include "http/http_request.h"
 #include "http/parameters.h"
-#include "http/request.h"
 
 static bool parse(Bytes input, size_t step, HttpRequest *request)
 {

@@ -1,7 +1,7 @@
 /* The input is a frame from a server. Its body is whatever follows the header. */
 #include "fuzz.h"
 
-#include "cql/reply.h"
+#include "cql/protocol/reply.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,21 +1,21 @@
 /* The input is a frame from a client. Its body is also tried as a compressed one. */
 #include "fuzz.h"
 
-#include "cql/compression.h"
-#include "cql/request.h"
+#include "cql/protocol/compression.h"
+#include "cql/protocol/request_body.h"
 
 static void try_frame(const Frame *frame, Arena *arena)
 {
-    Request request;
+    RequestBody request;
     Error error;
 
-    if (request_parse(frame, arena, &request, &error) != STATUS_OK) {
+    if (request_body_parse(frame, arena, &request, &error) != STATUS_OK) {
         return;
     }
     fuzz_require(request.is_batch || request.count == 1);
     arena_copy(arena, request.paging_state);
     for (size_t i = 0; i < request.count; i++) {
-        const Submission *statement = &request.statements[i];
+        const BoundStatement *statement = &request.statements[i];
 
         arena_copy(arena, cell_has_value(statement->text) ? statement->text : statement->id);
         cells_copy(arena, statement->values, statement->value_count);

@@ -1,8 +1,8 @@
 /* The input is a file to import: CSV or JSON, perhaps gzipped or in UTF-16. */
 #include "fuzz.h"
 
+#include "bulk/import/source.h"
 #include "runtime/file.h"
-#include "transfer/source.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

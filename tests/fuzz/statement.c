@@ -2,10 +2,10 @@
  */
 #include "fuzz.h"
 
-#include "cql/ddl.h"
-#include "cql/shape.h"
-#include "translate/edit.h"
-#include "translate/select.h"
+#include "cql/parser/ddl.h"
+#include "cql/parser/rewrite.h"
+#include "query/modification.h"
+#include "query/select.h"
 
 static const char schema_text[] =
     "CREATE TYPE k.place (city text, zip int);"
@@ -18,21 +18,21 @@ static void try_select(Table *table, const Dml *dml, const Evaluator *evaluator)
 {
     Metadata result = {.count = dml->selector_count};
     Select select = {table, dml};
-    Reach reach;
+    KeySelection selection;
     Error error;
 
     result.columns = ARENA_ARRAY(evaluator->arena, ColumnSpec, result.count);
     if (where_compile(&table->definition, dml, evaluator->arena, &select.where, &error) !=
             STATUS_OK ||
         select_compile(&select, &result, evaluator->arena, &error) != STATUS_OK ||
-        reach_resolve(&select.where, evaluator, &reach, &error) != STATUS_OK) {
+        key_selection_resolve(&select.where, evaluator, &selection, &error) != STATUS_OK) {
         return;
     }
-    for (size_t i = 0; i < reach.tenants.count; i++) {
-        reach_admits_tenant(&reach, reach.tenants.items[i]);
+    for (size_t i = 0; i < selection.tenants.count; i++) {
+        key_selection_admits_tenant(&selection, selection.tenants.items[i]);
     }
-    for (size_t i = 0; i < reach.ranges.count; i++) {
-        const KeyRange *range = &reach.ranges.items[i];
+    for (size_t i = 0; i < selection.ranges.count; i++) {
+        const KeyRange *range = &selection.ranges.items[i];
 
         fuzz_require(!key_range_is_empty(*range));
         fuzz_require(i == 0 || bytes_compare(range[-1].end.order, range->start.order) < 0);
@@ -57,14 +57,14 @@ static void try_script(const Script *script, Bytes values, Arena *arena)
     for (size_t i = 0; i < script->count; i++) {
         const Dml *dml = &script->statements[i];
         Actions actions = {0};
-        Edit edit;
+        Modification modification;
 
         dml_shape(dml, false, arena);
         dml_qualify(dml, arena);
         if (dml->verb == VERB_SELECT) {
             try_select(&table, dml, &evaluator);
-        } else if (edit_compile(&table, dml, arena, &edit, &error) == STATUS_OK) {
-            status_ignore(edit_add_actions(&edit, &evaluator, 0, &actions, &error));
+        } else if (modification_compile(&table, dml, arena, &modification, &error) == STATUS_OK) {
+            status_ignore(modification_add_actions(&modification, &evaluator, 0, &actions, &error));
         }
     }
 }
@@ -77,8 +77,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Script script;
     Error error;
 
-    skim_statement(text, "k", &arena);
-    skim_redact(text, &arena);
+    outline_statement(text, "k", &arena);
+    outline_redact(text, &arena);
     if (dml_parse(text, "k", &arena, &script, &error) == STATUS_OK) {
         try_script(&script, input, &arena);
     }

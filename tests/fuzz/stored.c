@@ -1,11 +1,11 @@
-/* The input is tried as each of pail's binary formats: cursor, key range, row, plan and notice. */
+/* The input is tried as each of pail's binary formats: cursor, key range, row, plan and report. */
 #include "fuzz.h"
 
-#include "autopilot/usage.h"
+#include "autopilot/bucket_usage.h"
+#include "control/record.h"
 #include "layout/planner.h"
-#include "sqlite/record.h"
-#include "table/control.h"
-#include "table/cursor.h"
+#include "rows/read/cursor.h"
+#include "store/sqlite/row_format.h"
 
 static void try_as_keys(Bytes input, Arena *arena)
 {
@@ -51,21 +51,21 @@ static void try_as_plan(Bytes input)
     buffer_destroy(&out);
 }
 
-/* Notices may come from a Kafka topic that others write to. */
-static void try_as_notices(Bytes input, Arena *arena)
+/* Reports may come from a Kafka topic that others write to. */
+static void try_as_reports(Bytes input, Arena *arena)
 {
     json_t *object = memory_check(json_object());
     Reader reader = reader_of(input);
-    Notices notices = {0};
-    Notices again = {0};
+    UsageReports reports = {0};
+    UsageReports again = {0};
 
     usage_unpack(&reader);
     field_set_bytes(object, "notices", input);
-    notices_from_json(object, arena, &notices);
+    reports_from_json(object, arena, &reports);
     json_decref(object);
 
-    object = notices_to_json(notices);
-    fuzz_require(notices_from_json(object, arena, &again) && again.count == notices.count);
+    object = reports_to_json(reports);
+    fuzz_require(reports_from_json(object, arena, &again) && again.count == reports.count);
     json_decref(object);
 }
 
@@ -76,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     try_as_keys(bytes_of(data, size), &arena);
     try_as_record(bytes_of(data, size));
     try_as_plan(bytes_of(data, size));
-    try_as_notices(bytes_of(data, size), &arena);
+    try_as_reports(bytes_of(data, size), &arena);
     arena_destroy(&arena);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* The first line is a time format, or empty for the usual spellings. The rest is a time. */
 #include "fuzz.h"
 
-#include "cql/time_parse.h"
+#include "cql/text/time_parse.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

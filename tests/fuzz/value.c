@@ -4,10 +4,10 @@
  */
 #include "fuzz.h"
 
-#include "cql/ddl_type.h"
-#include "cql/sort_key.h"
-#include "cql/value_format.h"
-#include "cql/value_parse.h"
+#include "cql/parser/ddl_type.h"
+#include "cql/text/value_format.h"
+#include "cql/text/value_parse.h"
+#include "cql/types/sort_key.h"
 
 static Bytes sort_key_of(const Type *type, Cell cell, Arena *arena)
 {

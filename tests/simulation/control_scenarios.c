@@ -1,6 +1,6 @@
 /* Traps in phases, checkpoints, and moves that meet. */
+#include "rows/read/partition_sizes.h"
 #include "script.h"
-#include "table/census.h"
 #include "table/router.h"
 
 static void a_move_waits_for_a_write_under_way(void)
@@ -8,17 +8,17 @@ static void a_move_waits_for_a_write_under_way(void)
     Actor *writer = actor_new();
     Deed deed = {DEED_WRITE, 0, 0, 4, .actor = writer};
 
-    writer->node.settings.lease = writer->node.entry.lease = MILLIS_FOREVER;
+    writer->process.settings.lease = writer->process.entry.lease = MILLIS_FOREVER;
     actor_start(writer, &writer->task, deed_do, &deed);
-    thaw_until("write.before_rows", writer);
+    rehydrate_until("write.before_rows", writer);
 
     int64_t id = start_resize(WIDTH_DAY);
     Actor *worker = worker_until(NULL, id);
 
     fiber_sleep(10 * LEASE);
     REQUIRE(world_move(id).phase == PHASE_PLANNED);
-    thaw(writer);
-    thaw(worker);
+    rehydration(writer);
+    rehydration(worker);
 }
 
 static void a_copy_resumes_inside_its_partition(void)
@@ -29,11 +29,11 @@ static void a_copy_resumes_inside_its_partition(void)
     advance(id, PHASE_MIRRORING);
     Actor *worker = worker_until("copy.before_rows", id);
 
-    thaw_until("copy.read", worker);
+    rehydrate_until("copy.read", worker);
     kill_actor(worker);
     network.rows_written = 0;
     finish(id);
-    REQUIRE(network.rows_written == TARGET_ROWS - world_mover_settings().largest_page);
+    REQUIRE(network.rows_written == TARGET_ROWS - world_worker_settings().largest_page);
 }
 
 static void workers_share_one_tenants_time(void)
@@ -42,12 +42,12 @@ static void workers_share_one_tenants_time(void)
     int64_t id = start_migration(0);
     Actor *first = worker_until("copy.read", id);
     Move move = world_move(id);
-    Shares shares;
+    WorkUnits shares;
 
-    MUST(shares_read(network.database, &move, &world.arena, &shares, &world.error));
-    REQUIRE(shares.count == 1 + move.orders.range_count);
+    MUST(work_units_read(network.database, &move, &world.arena, &shares, &world.error));
+    REQUIRE(shares.count == 1 + move.spec.range_count);
     REQUIRE(finish(id).findings.size.rows == KEY_COUNT);
-    thaw(first);
+    rehydration(first);
 }
 
 static void a_worker_that_slept_in_an_old_phase_cannot_bring_it_back(void)
@@ -61,11 +61,11 @@ static void a_worker_that_slept_in_an_old_phase_cannot_bring_it_back(void)
     Actor *before_step = worker_at_end_of(PHASE_COPYING, id);
 
     finish(id);
-    finish_with(id, WISH_RECLAIM);
+    finish_with(id, COMMAND_RECLAIM);
     write_keys(4, 8);
-    thaw(before_check);
-    thaw(before_write);
-    thaw(before_step);
+    rehydration(before_check);
+    rehydration(before_write);
+    rehydration(before_step);
     REQUIRE(world_move(id).phase == PHASE_RECLAIMED);
 }
 
@@ -77,7 +77,7 @@ static void a_planner_that_slept_does_not_change_the_plan(void)
 
     write_keys(16, KEY_COUNT);
     finish(id);
-    thaw(sleeper);
+    rehydration(sleeper);
     world_check(actor_new());
 }
 
@@ -91,18 +91,18 @@ static Status require_small(void *context, const Cell *tenant, const PartitionSi
 
 static void a_node_with_a_filter_learns_of_tailored_tenants(void)
 {
-    Actor *node = actor_new();
+    Actor *process = actor_new();
     Route route;
 
     write_keys(0, 16);
     for (int64_t other = 0; other < 40; other++) {
         Cell tenant = cell_of_bigint(&world.arena, other);
 
-        MUST(route_look_up(node->table, &tenant, &world.arena, &route, &world.error));
+        MUST(route_look_up(process->table, &tenant, &world.arena, &route, &world.error));
     }
     finish(start_migration(TABLE_WIDE));
-    world_check(node);
-    MUST(census_take(node->table, tenant_cells(0), require_small, NULL, &world.error));
+    world_check(process);
+    MUST(partition_sizes_each(process->table, tenant_cells(0), require_small, NULL, &world.error));
 }
 
 /* As if two operators had looked for a rival at the same moment. */
@@ -112,8 +112,8 @@ static int64_t start_twin(int64_t id)
     Move twin = world_move(id);
 
     twin.record_version = 0;
-    MUST(state_reserve(store, COUNTER_MOVES, 1, &twin.id, &world.error));
-    MUST(state_reserve(store, COUNTER_GENERATIONS, 1, &twin.orders.generation, &world.error));
+    MUST(control_state_reserve(store, COUNTER_MOVES, 1, &twin.id, &world.error));
+    MUST(control_state_reserve(store, COUNTER_GENERATIONS, 1, &twin.spec.generation, &world.error));
     MUST(move_write(store, &twin, &world.error));
     return twin.id;
 }
@@ -136,7 +136,7 @@ static void a_move_whose_source_has_gone_is_refused(void)
     int64_t second = start_twin(first);
 
     finish(first);
-    finish_with(first, WISH_RECLAIM);
+    finish_with(first, COMMAND_RECLAIM);
     REQUIRE(finish(second).phase == PHASE_ROLLED_BACK);
 }
 
@@ -152,7 +152,7 @@ static void a_table_wide_move_waits_for_a_tenants(void)
     fiber_sleep(10 * LEASE);
     REQUIRE(world_move(all).phase == PHASE_PLANNED);
     finish(own);
-    thaw(worker);
+    rehydration(worker);
 }
 
 static void a_tenant_that_rolls_back_under_a_table_wide_move_keeps_its_rows(void)
@@ -164,8 +164,8 @@ static void a_tenant_that_rolls_back_under_a_table_wide_move_keeps_its_rows(void
     int64_t all = start_migration(TABLE_WIDE);
 
     finish(all);
-    finish_with(own, WISH_ROLLBACK);
-    finish_with(all, WISH_RECLAIM);
+    finish_with(own, COMMAND_ROLLBACK);
+    finish_with(all, COMMAND_RECLAIM);
 }
 
 static void a_paused_move_stands_still_and_a_rate_is_kept(void)
@@ -176,14 +176,14 @@ static void a_paused_move_stands_still_and_a_rate_is_kept(void)
     int64_t id = start_resize(WIDTH_DAY);
     Millis began = clock_steady();
 
-    MUST(wish_rate(&network.store, id, RATE, &world.error));
+    MUST(move_command_rate(&network.store, id, RATE, &world.error));
     Actor *worker = worker_until("copy.read", id);
 
-    MUST(wish_pause(&network.store, id, true, &world.error));
-    thaw(worker);
+    MUST(move_command_pause(&network.store, id, true, &world.error));
+    rehydration(worker);
     REQUIRE(finish(id).phase == PHASE_COPYING);
 
-    MUST(wish_pause(&network.store, id, false, &world.error));
+    MUST(move_command_pause(&network.store, id, false, &world.error));
     REQUIRE(finish(id).phase == PHASE_COMPLETED);
     REQUIRE(clock_steady() - began >= (PASSES * KEY_COUNT - RATE) * 1000 / RATE);
 }

@@ -1,7 +1,7 @@
 /* Traps in mirroring, copying and reclaiming. */
-#include "move/audit.h"
+#include "move/pass/check.h"
 #include "script.h"
-#include "store/atom.h"
+#include "store/stamped_row.h"
 
 static void a_width_changed_and_changed_back(void)
 {
@@ -18,7 +18,7 @@ static void a_partly_live_bucket_keeps_its_rows_and_its_entry(void)
     write_keys(0, 16);
     id = start((Order){MOVE_RESIZE, 0, keys_span(4, 10), {WIDTH_DAY, 1}});
     finish(id);
-    REQUIRE(finish_with(id, WISH_RECLAIM).phase == PHASE_RECLAIMED);
+    REQUIRE(finish_with(id, COMMAND_RECLAIM).phase == PHASE_RECLAIMED);
 }
 
 static void a_late_event_is_mirrored(void)
@@ -38,7 +38,7 @@ static void a_delete_passes_a_bucket_that_the_copier_is_about_to_open(void)
 
     erase_keys(0, 2);
     finish(id);
-    thaw(copier);
+    rehydration(copier);
 }
 
 static void a_delete_that_was_cut_off_is_not_replayed_in_a_later_generation(void)
@@ -58,7 +58,7 @@ static void both_halves_of_a_write_have_one_timestamp_and_the_source_is_first(vo
     Actor *writer = deed_until("write.before_mirror", (Deed){DEED_WRITE, 0, 0, 1});
 
     REQUIRE(peek(id, SOURCE, 0, 0) != NULL && peek(id, TARGET, 0, 0) == NULL);
-    thaw(writer);
+    rehydration(writer);
 
     const Schema *schema = world.director->table->schema;
     REQUIRE(cells_equal(peek(id, SOURCE, 0, 0), peek(id, TARGET, 0, 0),
@@ -71,8 +71,8 @@ static void a_writer_that_slept_through_a_move_writes_again(void)
     int64_t id = start_resize(WIDTH_DAY);
 
     finish(id);
-    finish_with(id, WISH_RECLAIM);
-    thaw(writer);
+    finish_with(id, COMMAND_RECLAIM);
+    rehydration(writer);
 }
 
 static void a_reader_that_slept_through_the_reclaim_reads_again(void)
@@ -82,8 +82,8 @@ static void a_reader_that_slept_through_the_reclaim_reads_again(void)
     int64_t id = start_resize(WIDTH_DAY);
 
     finish(id);
-    finish_with(id, WISH_RECLAIM);
-    thaw(reader);
+    finish_with(id, COMMAND_RECLAIM);
+    rehydration(reader);
 }
 
 static void cells_keep_their_own_write_times_and_ttls(void)
@@ -97,13 +97,15 @@ static void cells_keep_their_own_write_times_and_ttls(void)
     plant_row(id, SOURCE, 0, row_of(0, 20, true, &world.arena), 20, TTL_NONE);
     plant_row(id, SOURCE, 0, row_of(1, 30, false, &world.arena), 30, TTL_NONE);
     advance(id, PHASE_COPYING);
-    REQUIRE(atoms_newest(atoms_of(&network.store, schema, peek(id, TARGET, 0, 1), &world.arena)) ==
-            30);
+    REQUIRE(stamped_cells_newest(stamped_cells_of(&network.store, schema, peek(id, TARGET, 0, 1),
+                                                  &world.arena)) == 30);
 
-    Atoms atoms = atoms_of(&network.store, schema, peek(id, TARGET, 0, 0), &world.arena);
-    REQUIRE(atoms.count == 3 && atoms.items[1].written == 20 && atoms.items[1].ttl == TTL_NONE);
-    REQUIRE(atoms.items[2].written == 10 && atoms.items[2].ttl > TTL - 10 &&
-            atoms.items[2].ttl <= TTL);
+    StampedCells stamped_cells =
+        stamped_cells_of(&network.store, schema, peek(id, TARGET, 0, 0), &world.arena);
+    REQUIRE(stamped_cells.count == 3 && stamped_cells.items[1].written == 20 &&
+            stamped_cells.items[1].ttl == TTL_NONE);
+    REQUIRE(stamped_cells.items[2].written == 10 && stamped_cells.items[2].ttl > TTL - 10 &&
+            stamped_cells.items[2].ttl <= TTL);
     erase_keys(0, 2);
 }
 
@@ -127,7 +129,7 @@ static void a_generation_is_not_used_again_after_a_rollback(void)
     int64_t id = start_resize(WIDTH_DAY);
 
     finish(id);
-    REQUIRE(finish_with(id, WISH_ROLLBACK).phase == PHASE_ROLLED_BACK);
+    REQUIRE(finish_with(id, COMMAND_ROLLBACK).phase == PHASE_ROLLED_BACK);
 
     Move again = finish(start_resize(WIDTH_DAY));
     REQUIRE(again.phase == PHASE_COMPLETED && again.failures == 0);
@@ -142,7 +144,7 @@ static void a_rollback_keeps_what_was_written_and_deleted_after_the_switch(void)
     write_keys(8, 12);
     erase_keys(0, 2);
     MUST(deed_do(&(Deed){DEED_ERASE_FOUND, 0, 3, .actor = world.director}, &world.error));
-    finish_with(id, WISH_ROLLBACK);
+    finish_with(id, COMMAND_ROLLBACK);
 }
 
 static void a_killed_erase_of_a_reference_is_finished_on_both_sides(void)
@@ -155,7 +157,7 @@ static void a_killed_erase_of_a_reference_is_finished_on_both_sides(void)
     finish(id);
     kill_actor(deed_until("delete.between_sides", erase));
     MUST(deed_do(&erase, &world.error));
-    finish_with(id, WISH_ROLLBACK);
+    finish_with(id, COMMAND_ROLLBACK);
 }
 
 static void an_erase_of_a_reference_waits_for_a_write_between_its_entry_and_its_row(void)
@@ -163,13 +165,13 @@ static void an_erase_of_a_reference_waits_for_a_write_between_its_entry_and_its_
     Deed erase = {DEED_ERASE_FOUND, 0, 0, .actor = actor_new()};
     Deed write = {DEED_WRITE, 0, 0, 1, .actor = actor_new()};
 
-    write.actor->node.settings.lease = write.actor->node.entry.lease = MILLIS_FOREVER;
+    write.actor->process.settings.lease = write.actor->process.entry.lease = MILLIS_FOREVER;
     actor_start(write.actor, &write.actor->task, deed_do, &write);
-    thaw_until("write.before_rows", write.actor);
+    rehydrate_until("write.before_rows", write.actor);
     actor_start(erase.actor, &erase.actor->task, deed_do, &erase);
     fiber_sleep(LEASE);
-    thaw(write.actor);
-    thaw(erase.actor);
+    rehydration(write.actor);
+    rehydration(erase.actor);
     MUST(deed_do(&erase, &world.error));
 }
 
@@ -179,7 +181,7 @@ static void a_write_that_slept_through_an_erase_of_its_reference_can_be_found(vo
     Actor *writer = deed_until("write.before_rows", (Deed){DEED_WRITE, 0, 0, 1});
 
     MUST(deed_do(&erase, &world.error));
-    thaw(writer);
+    rehydration(writer);
     MUST(deed_do(&erase, &world.error));
 }
 
@@ -198,7 +200,7 @@ static void the_source_answers_when_the_target_cannot_be_read(void)
 
 static void a_reclaim_leaves_nothing_even_from_a_fast_clock(void)
 {
-    Audit audit = {world.director->table, ALL_TENANTS};
+    TableCheck audit = {world.director->table, ALL_TENANTS};
     int64_t id = start_resize(WIDTH_DAY);
     Findings findings;
     uint64_t unused;
@@ -206,8 +208,8 @@ static void a_reclaim_leaves_nothing_even_from_a_fast_clock(void)
     write_keys(0, KEY_COUNT);
     finish(id);
     plant_row(id, SOURCE, 0, row_of(0, 0, false, &world.arena), INT64_MAX / 2, TTL_NONE);
-    finish_with(id, WISH_RECLAIM);
-    MUST(audit_directory(&audit, &findings, &unused, &world.error));
+    finish_with(id, COMMAND_RECLAIM);
+    MUST(check_directory_entries(&audit, &findings, &unused, &world.error));
     REQUIRE(unused == 0 && findings.differing == 0);
 }
 

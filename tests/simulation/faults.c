@@ -26,37 +26,37 @@ static void remember(const char *name)
     reached[index] = name;
 }
 
-static void strike(Process *process)
+static void strike(Machine *machine)
 {
     mischief.dealt++;
     if (mischief.blow == BLOW_KILL || (mischief.blow == BLOW_EITHER && chance_below(2) == 0)) {
-        process->is_dead = true;
+        machine->is_dead = true;
     } else {
-        process->frozen_until = clock_after(chance_below(LONGEST_FREEZE));
+        machine->frozen_until = clock_after(chance_below(LONGEST_FREEZE));
         fiber_sleep(0);
     }
 }
 
 Status fault_reach(const char *name, Error *error)
 {
-    Process *process = process_current();
+    Machine *machine = machine_current();
 
     /* SQLite is the database here, and no part of any process. */
     if (strncmp(name, "sqlite.", strlen("sqlite.")) == 0) {
         return STATUS_OK;
     }
-    if (process->hold_point != NULL && strcmp(process->hold_point, name) == 0 &&
-        (process->hold_condition == NULL || process->hold_condition())) {
-        process->hold_point = NULL;
-        process->frozen_until = MILLIS_FOREVER;
+    if (machine->hold_point != NULL && strcmp(machine->hold_point, name) == 0 &&
+        (machine->hold_condition == NULL || machine->hold_condition())) {
+        machine->hold_point = NULL;
+        machine->frozen_until = MILLIS_FOREVER;
         fiber_sleep(0);
     }
-    if (mischief.odds > 0 && !process->is_dead) {
+    if (mischief.odds > 0 && !machine->is_dead) {
         remember(name);
         if ((mischief.point == NULL || strcmp(mischief.point, name) == 0) &&
             mischief.dealt < mischief.most && chance_below(mischief.odds) == 0) {
-            strike(process);
+            strike(machine);
         }
     }
-    return process->is_dead ? FAIL(error, "the process was killed") : STATUS_OK;
+    return machine->is_dead ? FAIL(error, "the process was killed") : STATUS_OK;
 }

@@ -2,7 +2,7 @@
 
 #include "scheduler.h"
 
-#include "sqlite/sqlite_store.h"
+#include "store/sqlite/sqlite_store.h"
 
 #include <xxhash.h>
 

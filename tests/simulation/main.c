@@ -1,5 +1,6 @@
 /*
- * Moves on simulated nodes, with simulated time. Each mode takes a first seed and a number of them:
+ * Moves on simulated processes, with simulated time. Each mode takes a first seed and a number of
+ * them:
  *
  *     simulation list
  *     simulation SCENARIO FIRST COUNT

@@ -2,21 +2,21 @@
 
 #include "runtime/fault.h"
 #include "scheduler.h"
-#include "sqlite/sqlite_store.h"
+#include "store/sqlite/sqlite_store.h"
 
-enum { PARALLEL_REQUESTS = 4, USUAL_DELAY = 2, LONG_DELAY = 40, ODDS_OF_LONG_DELAY = 60 };
+enum { PARALLEL_REQUESTS = 4, DEFAULT_DELAY = 2, LONG_DELAY = 40, ODDS_OF_LONG_DELAY = 60 };
 
 Network network;
 
 static void delay(void)
 {
-    fiber_sleep(chance_below(chance_below(ODDS_OF_LONG_DELAY) == 0 ? LONG_DELAY : USUAL_DELAY));
+    fiber_sleep(chance_below(chance_below(ODDS_OF_LONG_DELAY) == 0 ? LONG_DELAY : DEFAULT_DELAY));
 }
 
 /* A request that has been sent arrives even if its process dies meanwhile. */
 static Status send_request(Consistency consistency, Error *error)
 {
-    if (process_current()->is_dead) {
+    if (machine_current()->is_dead) {
         fiber_sleep(1);
     }
     FAULT_POINT("store.request", error);
@@ -86,13 +86,14 @@ static Status write_rows(Store *store, const Schema *relation, const Write *writ
     return receive(STATUS_OK, error);
 }
 
-static Status amend(Store *store, const Schema *relation, const Amendment *amendments, size_t count,
-                    Consistency consistency, Error *error)
+static Status update_cells(Store *store, const Schema *relation, const CellUpdate *cell_updates,
+                           size_t count, Consistency consistency, Error *error)
 {
     (void)store;
     for (size_t i = 0; i < count; i++) {
         TRY(send_request(consistency, error));
-        TRY(real()->amend(network.database, relation, &amendments[i], 1, consistency, error));
+        TRY(real()->update_cells(network.database, relation, &cell_updates[i], 1, consistency,
+                                 error));
     }
     return receive(STATUS_OK, error);
 }
@@ -146,7 +147,7 @@ void network_open(void)
         .create = create,
         .scan = scan,
         .write = write_rows,
-        .amend = amend,
+        .update_cells = update_cells,
         .erase = erase,
         .list_partitions = list_partitions,
         .control_get = control_get,

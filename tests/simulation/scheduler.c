@@ -1,6 +1,6 @@
 #include "scheduler.h"
 
-#include "runtime/context.h"
+#include "runtime/fiber_context.h"
 #include "runtime/memory.h"
 #include "runtime/random.h"
 
@@ -17,7 +17,7 @@ typedef struct Fiber {
     Context *context;
     FiberFunction *function; /* NULL while it is idle */
     void *argument;
-    Process *process;
+    Machine *machine;
     Millis wake_at;
     uint64_t ticket; /* orders those that wake at one time */
     bool on_signal;
@@ -33,7 +33,7 @@ static struct {
     int64_t last_write_time;
     uint64_t tickets;
     uint64_t trace;
-    Process director;
+    Machine director;
     Context *context;
     Fiber *running;
     Fiber fibers[MOST_FIBERS];
@@ -66,17 +66,17 @@ uint64_t scheduler_trace(void)
     return scheduler.trace;
 }
 
-Process *process_enter(Process *process)
+Machine *machine_enter(Machine *machine)
 {
-    Process *before = scheduler.running->process;
+    Machine *before = scheduler.running->machine;
 
-    scheduler.running->process = process;
+    scheduler.running->machine = machine;
     return before;
 }
 
-Process *process_current(void)
+Machine *machine_current(void)
 {
-    return scheduler.running->process;
+    return scheduler.running->machine;
 }
 
 int64_t random_positive(void)
@@ -154,7 +154,7 @@ void fiber_start(FiberFunction *function, void *argument)
     }
     fiber->function = function;
     fiber->argument = argument;
-    fiber->process = scheduler.running != NULL ? scheduler.running->process : &scheduler.director;
+    fiber->machine = scheduler.running != NULL ? scheduler.running->machine : &scheduler.director;
     scheduler.live_count++;
     wake_at(fiber, scheduler.now);
 }
@@ -162,7 +162,7 @@ void fiber_start(FiberFunction *function, void *argument)
 static Millis runs_at(const Fiber *fiber)
 {
     return fiber->function == NULL ? MILLIS_FOREVER
-                                   : MAX_OF(fiber->wake_at, fiber->process->frozen_until);
+                                   : MAX_OF(fiber->wake_at, fiber->machine->frozen_until);
 }
 
 static Fiber *pick_fiber(void)

@@ -11,19 +11,19 @@
 /* 2026-03-10, when each run starts. */
 #define START_OF_RUN INT64_C(1773100800000)
 
-typedef struct Process {
+typedef struct Machine {
     Millis frozen_until;
     bool is_dead; /* its fibers run on to free their memory, but nothing that they do arrives */
     const char *hold_point;
     bool (*hold_condition)(void); /* may be NULL */
-} Process;
+} Machine;
 
 /* Call before loop_run. The name is for messages. */
 void scheduler_reset(const char *name, uint64_t seed);
 
 /* The calling fiber, and those that it starts, then belong to it. Gives the one before. */
-Process *process_enter(Process *process);
-Process *process_current(void);
+Machine *machine_enter(Machine *machine);
+Machine *machine_current(void);
 
 /* Sets the clocks forward at once. The limit on a run's length starts afresh. */
 void scheduler_skip(Millis span);

@@ -1,7 +1,7 @@
 #include "script.h"
 
-#include "move/proposal.h"
-#include "table/directory.h"
+#include "move/plan/proposal.h"
+#include "rows/index/directory.h"
 #include "table/router.h"
 
 void write_keys(int first, int end)
@@ -18,7 +18,7 @@ int64_t start(Order order)
 {
     int64_t id;
 
-    order.keep = USUAL_KEEP;
+    order.keep = DEFAULT_KEEP;
     MUST(order_place(world.director, order, &id, &world.error));
     REQUIRE(id != 0);
     return id;
@@ -36,9 +36,9 @@ int64_t start_migration(int tenant)
 
 static Actor *await_hold(Actor *actor)
 {
-    while (actor->process.hold_point != NULL) {
+    while (actor->machine.hold_point != NULL) {
         if (!actor->task.running) {
-            simulation_fail("%s was never reached", actor->process.hold_point);
+            simulation_fail("%s was never reached", actor->machine.hold_point);
         }
         fiber_sleep(1);
     }
@@ -51,7 +51,7 @@ Actor *deed_until(const char *point, Deed deed)
 
     *kept = deed;
     kept->actor = actor_new();
-    kept->actor->process.hold_point = point;
+    kept->actor->machine.hold_point = point;
     actor_start(kept->actor, &kept->actor->task, deed_do, kept);
     return await_hold(kept->actor);
 }
@@ -64,27 +64,27 @@ typedef struct Assignment {
 static Status work(void *argument, Error *error)
 {
     const Assignment *assignment = argument;
-    MoverSettings settings = world_mover_settings();
+    MoveWorkerSettings settings = world_worker_settings();
     Move move;
 
-    return mover_run(assignment->actor->table, assignment->id, &settings, &world.arena, &move,
-                     error);
+    return move_worker_run(assignment->actor->table, assignment->id, &settings, &world.arena, &move,
+                           error);
 }
 
-static Actor *start_worker(Process process, int64_t id)
+static Actor *start_worker(Machine machine, int64_t id)
 {
     Assignment *assignment = ARENA_NEW(&world.arena, Assignment);
     Actor *actor = actor_new();
 
     *assignment = (Assignment){actor, id};
-    actor->process = process;
+    actor->machine = machine;
     actor_start(actor, &actor->task, work, assignment);
     return await_hold(actor);
 }
 
 Actor *worker_until(const char *point, int64_t id)
 {
-    return start_worker((Process){.hold_point = point}, id);
+    return start_worker((Machine){.hold_point = point}, id);
 }
 
 static int64_t watched_move;
@@ -100,24 +100,24 @@ Actor *worker_at_end_of(Phase phase, int64_t id)
     watched_move = id;
     watched_phase = phase;
     return start_worker(
-        (Process){.hold_point = "steer.before_step", .hold_condition = is_in_watched_phase}, id);
+        (Machine){.hold_point = "steer.before_step", .hold_condition = is_in_watched_phase}, id);
 }
 
-void thaw_until(const char *point, Actor *actor)
+void rehydrate_until(const char *point, Actor *actor)
 {
-    actor->process = (Process){.hold_point = point};
+    actor->machine = (Machine){.hold_point = point};
     await_hold(actor);
 }
 
-void thaw(Actor *actor)
+void rehydration(Actor *actor)
 {
-    thaw_until(NULL, actor);
+    rehydrate_until(NULL, actor);
     MUST(task_await(&actor->task, &world.error));
 }
 
 void kill_actor(Actor *actor)
 {
-    actor->process = (Process){.is_dead = true};
+    actor->machine = (Machine){.is_dead = true};
     REQUIRE(task_await(&actor->task, &world.error) != STATUS_OK);
 }
 
@@ -132,9 +132,9 @@ Move finish(int64_t id)
     return world_move(id);
 }
 
-Move finish_with(int64_t id, Wish wish)
+Move finish_with(int64_t id, MoveCommand command)
 {
-    MUST(wish_for(&network.store, id, wish, false, &world.error));
+    MUST(move_command_send(&network.store, id, command, false, &world.error));
     return finish(id);
 }
 
@@ -144,10 +144,10 @@ static Layout find_side(int64_t id, Side side, int tenant)
 
     MUST(route_look_up(world.director->table, tenant_cells(tenant), &world.arena, &route,
                        &world.error));
-    const Passage *passage = route_passage(&route, world_move(id).orders.generation);
+    const TenantMove *tenant_move = route_tenant_move(&route, world_move(id).spec.generation);
 
-    REQUIRE(passage != NULL);
-    return side == SOURCE ? passage->source : passage->target;
+    REQUIRE(tenant_move != NULL);
+    return side == SOURCE ? tenant_move->source : tenant_move->destination;
 }
 
 static Slice find_row(int64_t id, Side side, int tenant, Row row)
@@ -167,7 +167,7 @@ void plant_row(int64_t id, Side side, int tenant, Row row, int64_t timestamp, in
     Bucket bucket =
         segment_bucket_at(layout_segment_at(find_side(id, side, tenant), instant), instant);
 
-    if (bucket.home == HOME_BUCKETS) {
+    if (bucket.location == LOCATION_BUCKETS) {
         MUST(directory_reopen(table, tenant_cells(tenant), &bucket, &world.error));
     }
     MUST(network.database->operations->write(network.database, slice.relation,

@@ -2,7 +2,7 @@
 #ifndef PAIL_SIMULATION_SCRIPT_H
 #define PAIL_SIMULATION_SCRIPT_H
 
-#include "move/wish.h"
+#include "move/run/move_command.h"
 #include "world.h"
 
 typedef struct Scenario {
@@ -40,8 +40,8 @@ Actor *worker_until(const char *point, int64_t id);
 Actor *worker_at_end_of(Phase phase, int64_t id);
 
 /* The first lets it run to its end, which must be a success. */
-void thaw(Actor *actor);
-void thaw_until(const char *point, Actor *actor);
+void rehydration(Actor *actor);
+void rehydrate_until(const char *point, Actor *actor);
 void kill_actor(Actor *actor);
 
 /* Another worker, which is then killed, takes the move to the end of the phase. */
@@ -49,7 +49,7 @@ void advance(int64_t id, Phase phase);
 
 /* Each has the director work on the move until it is at rest. */
 Move finish(int64_t id);
-Move finish_with(int64_t id, Wish wish);
+Move finish_with(int64_t id, MoveCommand command);
 
 typedef enum Side { SOURCE, TARGET } Side;
 

@@ -1,7 +1,7 @@
 #include "storm.h"
 
-#include "move/audit.h"
-#include "move/wish.h"
+#include "move/pass/check.h"
+#include "move/run/move_command.h"
 #include "world.h"
 
 enum {
@@ -20,7 +20,7 @@ enum {
 Coverage coverage;
 
 static bool is_over;
-static bool replays; /* clients send writes again, and no source is deleted early */
+static bool old_writes; /* clients send writes again, and no source is deleted early */
 
 static int even_key(int least)
 {
@@ -46,7 +46,7 @@ static Deed random_deed(Actor *actor)
 /* Only a blow may make a request fail. */
 static void recover(Actor *actor, Status status, const Error *error)
 {
-    if (actor->process.is_dead) {
+    if (actor->machine.is_dead) {
         actor_revive(actor);
     } else if (status != STATUS_OK && strstr(error->message, "the lease ran out") == NULL) {
         simulation_fail("%s", error->message);
@@ -60,11 +60,11 @@ static Status run_client(void *argument, Error *error)
 
     while (!is_over) {
         Deed *kept = &acknowledged[chance_below(KEPT_WRITES)];
-        bool is_replay = replays && kept->timestamp != 0 && chance_below(ODDS_OF_REPLAY) == 0;
+        bool is_replay = old_writes && kept->timestamp != 0 && chance_below(ODDS_OF_REPLAY) == 0;
         Deed deed = is_replay ? *kept : random_deed(actor);
         Status status = deed_do(&deed, error);
 
-        if (status == STATUS_OK && !actor->process.is_dead && deed.kind == DEED_WRITE) {
+        if (status == STATUS_OK && !actor->machine.is_dead && deed.kind == DEED_WRITE) {
             *kept = deed;
         }
         recover(actor, status, error);
@@ -83,10 +83,11 @@ typedef struct Shift {
 static Status work_on(void *argument, Error *error)
 {
     const Shift *shift = argument;
-    MoverSettings settings = world_mover_settings();
+    MoveWorkerSettings settings = world_worker_settings();
     Arena arena = {0};
     Move move;
-    Status status = mover_run(shift->actor->table, shift->id, &settings, &arena, &move, error);
+    Status status =
+        move_worker_run(shift->actor->table, shift->id, &settings, &arena, &move, error);
 
     arena_destroy(&arena);
     return status;
@@ -145,7 +146,7 @@ static Status run_worker(void *argument, Error *error)
         fiber_sleep(WORKER_PAUSE);
         is_last = is_over;
         status = end_shifts(status, shifts, false, error);
-        if (is_last || actor->process.is_dead) {
+        if (is_last || actor->machine.is_dead) {
             status = end_shifts(status, shifts, true, error);
         }
         recover(actor, status, error);
@@ -191,12 +192,13 @@ static void meddle(Error *error)
         int choice = chance_below(4);
 
         if (choice == 0) {
-            status_ignore(wish_pause(&network.store, move->id, true, error));
+            status_ignore(move_command_pause(&network.store, move->id, true, error));
             fiber_sleep(chance_below(LEASE));
-            status_ignore(wish_pause(&network.store, move->id, false, error));
+            status_ignore(move_command_pause(&network.store, move->id, false, error));
         } else {
-            status_ignore(wish_for(&network.store, move->id,
-                                   choice == 1 ? WISH_ROLLBACK : WISH_RECLAIM, false, error));
+            status_ignore(move_command_send(&network.store, move->id,
+                                            choice == 1 ? COMMAND_ROLLBACK : COMMAND_RECLAIM, false,
+                                            error));
         }
     }
     arena_destroy(&arena);
@@ -229,7 +231,7 @@ static size_t watch_moves(Arena *arena, Moves *moves)
         coverage.phases[move->phase]++;
         if (clock_wall_micros() - move->phase_began > LONGEST_PHASE * MICROS_PER_SECOND) {
             simulation_fail("move %d, a %s, is stuck in %s: %s", (int)move->id,
-                            move_kind_names[move->orders.kind], phase_names[move->phase],
+                            move_kind_names[move->spec.kind], phase_names[move->phase],
                             move->waiting != NULL ? move->waiting : "it waits for nothing");
         }
     }
@@ -247,11 +249,11 @@ static void see_moves_out(Arena *arena)
             const Move *move = &moves.items[i];
 
             if (move->paused) {
-                status_ignore(wish_pause(network.database, move->id, false, &world.error));
+                status_ignore(move_command_pause(network.database, move->id, false, &world.error));
             } else if (move_is_at_rest(move)) {
                 REQUIRE(move->note == NULL || strstr(move->note, "did not agree") == NULL);
-                status_ignore(
-                    wish_for(network.database, move->id, WISH_RECLAIM, false, &world.error));
+                status_ignore(move_command_send(network.database, move->id, COMMAND_RECLAIM, false,
+                                                &world.error));
             }
         }
     }
@@ -259,7 +261,7 @@ static void see_moves_out(Arena *arena)
 
 static void reclaim_retained(Arena *arena)
 {
-    MoverSettings settings = world_mover_settings();
+    MoveWorkerSettings settings = world_worker_settings();
     Table *table = world.director->table;
     Moves moves;
 
@@ -269,8 +271,8 @@ static void reclaim_retained(Arena *arena)
 
         if (move->phase == PHASE_RETAINED) {
             coverage.phases[move->phase]++;
-            MUST(wish_of_operator(table, move, WISH_RECLAIM, false, &world.error));
-            MUST(mover_run(table, move->id, &settings, arena, move, &world.error));
+            MUST(move_command_of_operator(table, move, COMMAND_RECLAIM, false, &world.error));
+            MUST(move_worker_run(table, move->id, &settings, arena, move, &world.error));
             REQUIRE(move->phase == PHASE_RECLAIMED);
         }
     }
@@ -278,7 +280,7 @@ static void reclaim_retained(Arena *arena)
 
 static void check_aftermath(Arena *arena)
 {
-    Audit audit = {world.director->table, ALL_TENANTS};
+    TableCheck audit = {world.director->table, ALL_TENANTS};
     Findings findings;
     uint64_t unused;
     Moves moves;
@@ -286,7 +288,7 @@ static void check_aftermath(Arena *arena)
     world_check(world.director);
     reclaim_retained(arena);
     world_check(world.director);
-    MUST(audit_directory(&audit, &findings, &unused, &world.error));
+    MUST(check_directory_entries(&audit, &findings, &unused, &world.error));
     REQUIRE(findings.differing == 0);
     REQUIRE(unused == 0 || mischief.dealt > 0);
 
@@ -298,7 +300,7 @@ static void check_aftermath(Arena *arena)
             simulation_fail("a move failed with no cause: %s", move->note);
         }
         coverage.phases[move->phase]++;
-        coverage.reclaimed[move->orders.kind] += move->phase == PHASE_RECLAIMED;
+        coverage.reclaimed[move->spec.kind] += move->phase == PHASE_RECLAIMED;
     }
 }
 
@@ -310,12 +312,12 @@ void storm_run(void *mischief_wanted)
 
     bool adopted = chance_below(2) == 0;
     world_open(adopted, chance_below(2) == 0);
-    replays = network.store.takes_timestamps = chance_below(2) == 0;
+    old_writes = network.store.takes_timestamps = chance_below(2) == 0;
     for (int tenant = 0; tenant < TENANT_COUNT - 1; tenant++) {
         MUST(deed_do(&(Deed){DEED_WRITE, tenant, 0, KEY_COUNT, .actor = world.director},
                      &world.error));
     }
-    node_leave(&world.director->node);
+    process_leave(&world.director->process);
 
     is_over = false;
     mischief = *(const Mischief *)mischief_wanted;

@@ -3,7 +3,7 @@
 #define PAIL_SIMULATION_STORM_H
 
 #include "faults.h"
-#include "move/move.h"
+#include "move/record/move.h"
 
 /* What the storms so far have been through, so that a run can show that it tested something. */
 typedef struct Coverage {

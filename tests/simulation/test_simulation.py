@@ -58,8 +58,9 @@ def test_many_seeds_take_every_kind_of_move_to_its_end(mode):
 
 @pytest.mark.slow
 def test_processes_are_killed_and_frozen_at_every_fault_point():
-    sources = [f"src/table/{name}.c" for name in ("write", "staging", "read", "erase", "directory")]
-    points = scan_sources(r'FAULT_POINT\("([\w.]+)"', "src/move/*.c", *sources)
+    rows = ("write/write", "write/write_steps", "write/erase", "read/read", "index/directory")
+    sources = [f"src/rows/{name}.c" for name in rows]
+    points = scan_sources(r'FAULT_POINT\("([\w.]+)"', "src/move/*/*.c", *sources)
 
     # The simulation has no archives and no retention: tests/retention kills at their points.
     simulated = {point for point in points if not point.startswith(("archive.", "expiry."))}

@@ -66,7 +66,7 @@ static void verification_waits_for_a_replica_and_says_so(void)
     REQUIRE(move.phase == PHASE_VERIFYING && strstr(move.waiting, "replica is down") != NULL);
 
     network.has_replica_down = false;
-    thaw(worker);
+    rehydration(worker);
     REQUIRE(world_move(id).phase == PHASE_COMPLETED);
 }
 
@@ -77,7 +77,7 @@ static void a_write_between_the_two_readings_is_not_taken_for_extra(void)
     Actor *worker = worker_until("verify.between_sides", id);
 
     write_keys(2, 4);
-    thaw(worker);
+    rehydration(worker);
     REQUIRE(world_move(id).failures == 0);
 }
 
@@ -108,8 +108,8 @@ static void a_repairer_that_slept_through_the_reclaim_does_no_harm(void)
     Actor *sleeper = worker_until("verify.between_sides", id);
 
     finish(id);
-    finish_with(id, WISH_RECLAIM);
-    thaw(sleeper);
+    finish_with(id, COMMAND_RECLAIM);
+    rehydration(sleeper);
 }
 
 static void removing_an_extra_cell_hides_no_write_that_is_on_its_way(void)
@@ -120,19 +120,19 @@ static void removing_an_extra_cell_hides_no_write_that_is_on_its_way(void)
     Actor *writer = deed_until("write.before_rows", (Deed){DEED_WRITE, 0, 20, 21});
 
     REQUIRE(finish(id).failures == 0);
-    thaw(writer);
+    rehydration(writer);
 }
 
 static void a_tombstone_in_the_way_starts_the_move_again(void)
 {
     int64_t id = copied_resize();
-    int64_t first_generation = world_move(id).orders.generation;
+    int64_t first_generation = world_move(id).spec.generation;
 
     plant_delete(id, TARGET, 1, clock_write_time());
     Move move = finish(id);
 
     REQUIRE(move.phase == PHASE_COMPLETED && move.failures == 1);
-    REQUIRE(move.orders.generation > first_generation);
+    REQUIRE(move.spec.generation > first_generation);
 }
 
 static void a_wrong_value_starts_the_move_again(void)
@@ -187,11 +187,11 @@ static void a_write_straight_to_the_origin_stops_the_reclaim(void)
 
     finish(id);
     plant(id, SOURCE, 0, 20, clock_write_time());
-    Move move = finish_with(id, WISH_RECLAIM);
+    Move move = finish_with(id, COMMAND_RECLAIM);
     REQUIRE(move.phase == PHASE_COMPLETED && strstr(move.note, "id=20) is only in the source"));
 
-    REQUIRE(finish_with(id, WISH_MEND).note == NULL && peek(id, TARGET, 0, 20) != NULL);
-    REQUIRE(finish_with(id, WISH_RECLAIM).phase == PHASE_RECLAIMED && peek_origin(20) == NULL);
+    REQUIRE(finish_with(id, COMMAND_MEND).note == NULL && peek(id, TARGET, 0, 20) != NULL);
+    REQUIRE(finish_with(id, COMMAND_RECLAIM).phase == PHASE_RECLAIMED && peek_origin(20) == NULL);
     erase_keys(20, 22);
 }
 
@@ -201,7 +201,7 @@ static void a_write_to_the_origin_after_the_check_stays_there(void)
     int64_t id = start_migration(0);
 
     finish(id);
-    MUST(wish_for(&network.store, id, WISH_RECLAIM, false, &world.error));
+    MUST(move_command_send(&network.store, id, COMMAND_RECLAIM, false, &world.error));
     advance(id, PHASE_CLOSING);
     write_keys(4, 6);
     plant(id, SOURCE, 0, 20, clock_write_time());

@@ -1,13 +1,14 @@
 #include "world.h"
 
-#include "cql/ddl.h"
-#include "move/proposal.h"
-#include "move/start.h"
-#include "table/bounds.h"
-#include "table/catalog.h"
-#include "table/erase.h"
+#include "catalog/catalog.h"
+#include "catalog/open_table.h"
+#include "cql/parser/ddl.h"
+#include "move/plan/proposal.h"
+#include "move/run/start.h"
+#include "rows/write/erase.h"
+#include "rows/write/write.h"
 #include "table/router.h"
-#include "table/write.h"
+#include "table/time_bounds.h"
 
 enum { CELL_AT, CELL_ID, CELL_REFERENCE, CELL_VALUE, CELL_EXTRA, CELL_COUNT };
 enum { PAGE_ROWS = 5, RANGE_COUNT = 3, LARGEST_READ_PAGE = 30 };
@@ -42,17 +43,17 @@ void world_open(bool adopted, bool descending)
 
 static void shut_down(Actor *actor)
 {
-    Process *before = process_enter(&actor->process);
+    Machine *before = machine_enter(&actor->machine);
 
-    node_leave(&actor->node);
+    process_leave(&actor->process);
     table_close(actor->table);
-    process_enter(before);
+    machine_enter(before);
 }
 
 void world_close(void)
 {
     for (Actor *actor = world.actors; actor != NULL; actor = actor->next) {
-        actor->process = (Process){.is_dead = true};
+        actor->machine = (Machine){.is_dead = true};
     }
     for (Actor *actor = world.actors; actor != NULL; actor = actor->next) {
         status_ignore(task_await(&actor->task, &world.error)); /* it has just been killed */
@@ -66,12 +67,12 @@ void world_close(void)
 
 static void boot(Actor *actor)
 {
-    NodeSettings settings = {LEASE, 10 * LEASE, CONSISTENCY_QUORUM, "an actor"};
+    ProcessSettings settings = {LEASE, 10 * LEASE, CONSISTENCY_QUORUM, "an actor"};
 
-    node_init(&actor->node, network.database, settings);
-    MUST(table_open(&actor->node, "events", &actor->table, &world.error));
-    actor->node.store = actor->table->store = &network.store;
-    actor->process = (Process){0};
+    process_init(&actor->process, network.database, settings);
+    MUST(table_open(&actor->process, "events", &actor->table, &world.error));
+    actor->process.store = actor->table->store = &network.store;
+    actor->machine = (Machine){0};
 }
 
 Actor *actor_new(void)
@@ -92,10 +93,10 @@ void actor_revive(Actor *actor)
 
 void actor_start(Actor *actor, Task *task, TaskFunction *function, void *argument)
 {
-    Process *before = process_enter(&actor->process);
+    Machine *before = machine_enter(&actor->machine);
 
     task_start(task, function, argument);
-    process_enter(before);
+    machine_enter(before);
 }
 
 /* One in each range of a table-wide move. */
@@ -195,7 +196,7 @@ static Status change(Deed *deed, Arena *arena, Error *error)
 
         status = table_erase(deed->actor->table, &selection, entry->timestamp, error);
     }
-    history_end(entry, status == STATUS_OK && !process_current()->is_dead);
+    history_end(entry, status == STATUS_OK && !machine_current()->is_dead);
     return status;
 }
 
@@ -237,13 +238,13 @@ static Status read_and_check(const Deed *deed, Arena *arena, Error *error)
 Status deed_do(void *deed, Error *error)
 {
     Deed *own = deed;
-    Process *before = process_enter(&own->actor->process);
+    Machine *before = machine_enter(&own->actor->machine);
     Arena arena = {0};
     Status status =
         own->kind >= DEED_READ ? read_and_check(own, &arena, error) : change(own, &arena, error);
 
     arena_destroy(&arena);
-    process_enter(before);
+    machine_enter(before);
     return status;
 }
 
@@ -257,9 +258,9 @@ void world_check(Actor *actor)
     }
 }
 
-MoverSettings world_mover_settings(void)
+MoveWorkerSettings world_worker_settings(void)
 {
-    return (MoverSettings){.jobs = 2, .largest_page = PAGE_ROWS, .leaves_paused = true};
+    return (MoveWorkerSettings){.jobs = 2, .largest_page = PAGE_ROWS, .leaves_paused = true};
 }
 
 static Status propose_split(Table *table, Order order, Arena *arena, Move *move, Error *error)
@@ -295,22 +296,22 @@ static Status propose(Table *table, Order order, Arena *arena, Move *move, Error
 
 Status order_place(Actor *actor, Order order, int64_t *id, Error *error)
 {
-    Process *before = process_enter(&actor->process);
+    Machine *before = machine_enter(&actor->machine);
     const Cell *tenant = order.tenant == TABLE_WIDE ? NULL : tenant_cells(order.tenant);
-    MoverSettings settings = world_mover_settings();
+    MoveWorkerSettings settings = world_worker_settings();
     Arena arena = {0};
     Move move = proposal_begin(actor->table, tenant, order.kind, "", &arena);
     Status status = propose(actor->table, order, &arena, &move, error);
 
     move.keep = order.keep;
     move.shadow = order.shadow;
-    move.orders.range_count = RANGE_COUNT;
+    move.spec.range_count = RANGE_COUNT;
     if (status == STATUS_OK && move.source.count > 0) {
         status = start_move(actor->table, &move, &settings, error);
     }
     *id = move.id;
     arena_destroy(&arena);
-    process_enter(before);
+    machine_enter(before);
     return status;
 }
 

@@ -4,15 +4,15 @@
 
 #include "faults.h"
 #include "history.h"
-#include "move/mover.h"
+#include "move/run/move_worker.h"
 #include "network.h"
 
 /* Keys 2n and 2n + 1 share an instant. They are four days apart, from 2026-01-01. */
 enum { TARGET_ROWS = 6, TABLE_WIDE = -1 };
 
 typedef struct Actor {
+    Machine machine;
     Process process;
-    Node node;
     Table *table;
     Task task; /* what it does in the background */
     struct Actor *next;
@@ -34,7 +34,7 @@ extern World world;
 void world_open(bool adopted, bool descending);
 void world_close(void);
 
-/* Its table is opened at once. A dead actor can be brought back as a new node. */
+/* Its table is opened at once. A dead actor can be brought back as a new process. */
 Actor *actor_new(void);
 void actor_revive(Actor *actor);
 
@@ -80,7 +80,7 @@ typedef struct Order {
     Millis shadow;
 } Order;
 
-MoverSettings world_mover_settings(void);
+MoveWorkerSettings world_worker_settings(void);
 
 /* `id` is 0 if there is nothing to do. */
 Status order_place(Actor *actor, Order order, int64_t *id, Error *error);

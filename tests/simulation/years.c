@@ -4,22 +4,23 @@
 #include "traffic.h"
 #include "world.h"
 
-#include "autopilot/pilot.h"
-#include "cql/ddl.h"
+#include "autopilot/loop/autopilot.h"
+#include "catalog/catalog.h"
+#include "catalog/open_table.h"
+#include "control/record.h"
+#include "cql/parser/ddl.h"
+#include "rows/read/partition_sizes.h"
+#include "rows/read/read.h"
+#include "rows/write/write.h"
 #include "runtime/log.h"
-#include "table/bounds.h"
-#include "table/catalog.h"
-#include "table/census.h"
-#include "table/control.h"
-#include "table/read.h"
 #include "table/router.h"
-#include "table/write.h"
+#include "table/time_bounds.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 static struct {
-    Node node;
+    Process process;
     Table *table;
     Arena arena;
     int64_t rows_written;
@@ -32,9 +33,9 @@ static void open_table(void)
 {
     static const char text[] = "CREATE TABLE events (tenant int, at timestamp, id bigint, "
                                "PRIMARY KEY (tenant, at, id))";
-    NodeSettings settings = {MILLIS_FOREVER, MILLIS_PER_MINUTE, CONSISTENCY_QUORUM, "a server",
+    ProcessSettings settings = {MILLIS_FOREVER, MILLIS_PER_MINUTE, CONSISTENCY_QUORUM, "a server",
 
-                             .meter.counting = COUNT_AS_SERVED};
+                                .reporter.counting = COUNT_AS_SERVED};
     Ddl ddl;
 
     gauge_open();
@@ -42,9 +43,9 @@ static void open_table(void)
     Definition definition = {ddl.schema, .width = WIDTH_MONTH, .target = {YEARS_TARGET, MIB}};
     MUST(catalog_prepare(gauge.store, NULL, NULL, &world.error));
     MUST(catalog_create(gauge.store, &definition, &world.error));
-    node_init(&years.node, gauge.store, settings);
-    MUST(table_open(&years.node, "events", &years.table, &world.error));
-    MUST(node_hold_lease(&years.node, &world.error));
+    process_init(&years.process, gauge.store, settings);
+    MUST(table_open(&years.process, "events", &years.table, &world.error));
+    MUST(process_hold_lease(&years.process, &world.error));
 }
 
 static const Cell *cells_of(int tenant)
@@ -65,7 +66,7 @@ static void write_row(int tenant, Instant at)
 
 static void run_moves(void)
 {
-    MoverSettings settings = mover_usual_settings(gauge.store);
+    MoveWorkerSettings settings = move_worker_default_settings(gauge.store);
     Moves moves;
 
     MUST(moves_read(gauge.store, false, &years.arena, &moves, &world.error));
@@ -73,7 +74,8 @@ static void run_moves(void)
         Move *move = &moves.items[i];
 
         if (!move_is_at_rest(move)) {
-            MUST(mover_run(years.table, move->id, &settings, &years.arena, move, &world.error));
+            MUST(move_worker_run(years.table, move->id, &settings, &years.arena, move,
+                                 &world.error));
         }
     }
 }
@@ -136,7 +138,8 @@ static void report(int tenant_count)
     for (int tenant = 0; tenant < tenant_count; tenant++) {
         arena_rewind(&years.arena);
         json_array_append_new(cuts, list_cuts(tenant));
-        MUST(census_take(years.table, cells_of(tenant), add_partition, NULL, &world.error));
+        MUST(
+            partition_sizes_each(years.table, cells_of(tenant), add_partition, NULL, &world.error));
         if (tenant >= tenant_count / 10) {
             uint64_t reads = count_reads_of_year(tenant);
 
@@ -168,18 +171,19 @@ void years_run(void *tenant_count)
     open_table();
     traffic_open(*(int *)tenant_count);
 
-    Pilot *pilot = pilot_new(&years.node, (Rules){true, .hot_rate = USUAL_HOT_RATE}, NULL);
+    Autopilot *autopilot = autopilot_new(
+        &years.process, (AutopilotSettings){true, .hot_rate = DEFAULT_HOT_RATE}, NULL);
     while (clock_steady() < YEARS_DAYS * MILLIS_PER_DAY) {
         arena_rewind(&years.arena);
         traffic_step(write_row);
-        meter_flush(years.node.meter);
-        MUST(pilot_run_round(pilot, &world.error));
+        reporter_flush(years.process.reporter);
+        MUST(autopilot_run_round(autopilot, &world.error));
         run_moves();
     }
-    pilot_free(pilot);
+    autopilot_free(autopilot);
     report(*(int *)tenant_count);
 
-    node_leave(&years.node);
+    process_leave(&years.process);
     table_close(years.table);
     arena_destroy(&years.arena);
     traffic_close();

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "archive/decoder.h"
-#include "cql/ddl.h"
+#include "archive/row_decoder.h"
+#include "cql/parser/ddl.h"
 
 static const char table[] = "CREATE TABLE t (tenant text, at bigint, note text, size int,"
                             " PRIMARY KEY (tenant, at))";
@@ -19,7 +19,7 @@ static Decoder decoder_for_table(Arena *arena)
 
 static Row decode(Decoder *decoder, const char *line)
 {
-    ColdRow row;
+    ArchivedRow row;
     Error error;
 
     ASSERT_OK(decoder_read(decoder, bytes_of_string(line), &row, &error));
@@ -56,7 +56,7 @@ UNIT_TEST(a_malformed_line_fails_each_time)
     };
     Arena arena = {0};
     Decoder decoder = decoder_for_table(&arena);
-    ColdRow row;
+    ArchivedRow row;
     Error error;
 
     for (size_t i = 0; i < 2 * COUNT_OF(lines); i++) {

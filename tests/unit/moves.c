@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "layout/planner.h"
-#include "move/pace.h"
+#include "move/pass/throttle.h"
 
 enum { ROW_COUNT = 3000, ROW_BYTES = 10, TARGET = 100, PAGE = 1000, PAGE_TIME = 50 };
 
@@ -95,12 +95,12 @@ UNIT_TEST(a_plan_fits_the_target_wherever_it_was_resumed)
 }
 
 /* Works on pages that each take so long, and gives the last rest. */
-static Millis work(Pace *pace, Millis *now, int pages, Millis took, uint64_t setbacks)
+static Millis work(Throttle *throttle, Millis *now, int pages, Millis took, uint64_t setbacks)
 {
     Millis rest = 0;
 
     for (int i = 0; i < pages; i++) {
-        rest = pace_rest(pace, *now, *now + took, PAGE, setbacks);
+        rest = throttle_rest(throttle, *now, *now + took, PAGE, setbacks);
         *now += took + rest;
     }
     return rest;
@@ -108,43 +108,43 @@ static Millis work(Pace *pace, Millis *now, int pages, Millis took, uint64_t set
 
 UNIT_TEST(a_pace_keeps_to_its_rate)
 {
-    Pace pace = {.rate = PAGE};
+    Throttle throttle = {.rate = PAGE};
     Millis now = 0;
 
-    work(&pace, &now, 60, PAGE_TIME, 0);
+    work(&throttle, &now, 60, PAGE_TIME, 0);
     assert_int_equal(now, 60000);
 }
 
 UNIT_TEST(a_pace_holds_back_while_the_database_is_slow_or_times_out)
 {
     const Millis slow_time = (Millis)10 * PAGE_TIME;
-    Pace pace = {0};
+    Throttle throttle = {0};
     Millis now = 0;
 
-    assert_int_equal(work(&pace, &now, 20, PAGE_TIME, 0), 0);
-    assert_true(work(&pace, &now, 8, slow_time, 0) > slow_time);
-    assert_int_equal(work(&pace, &now, 40, PAGE_TIME, 0), 0);
-    assert_true(work(&pace, &now, 1, PAGE_TIME, 1) > 0);
+    assert_int_equal(work(&throttle, &now, 20, PAGE_TIME, 0), 0);
+    assert_true(work(&throttle, &now, 8, slow_time, 0) > slow_time);
+    assert_int_equal(work(&throttle, &now, 40, PAGE_TIME, 0), 0);
+    assert_true(work(&throttle, &now, 1, PAGE_TIME, 1) > 0);
 }
 
 UNIT_TEST(a_pace_gives_way_while_its_server_is_busy_unless_it_has_a_rate)
 {
-    Pace pace = {0};
+    Throttle throttle = {0};
     Millis now = 1000;
 
-    pace_heed_traffic(&pace, 1000, 5000, 2);
-    assert_int_equal(pace_page_size(&pace, PAGE), PAGE);
+    throttle_heed_traffic(&throttle, 1000, 5000, 2);
+    assert_int_equal(throttle_page_size(&throttle, PAGE), PAGE);
 
-    pace_heed_traffic(&pace, 2000, 5100, 2);
-    assert_true(pace_page_size(&pace, PAGE) < PAGE);
-    assert_int_equal(work(&pace, &now, 5, PAGE_TIME, 0), 3 * PAGE_TIME);
+    throttle_heed_traffic(&throttle, 2000, 5100, 2);
+    assert_true(throttle_page_size(&throttle, PAGE) < PAGE);
+    assert_int_equal(work(&throttle, &now, 5, PAGE_TIME, 0), 3 * PAGE_TIME);
 
-    pace_heed_traffic(&pace, 3000, 5199, 2);
-    assert_int_equal(work(&pace, &now, 5, PAGE_TIME, 0), 0);
+    throttle_heed_traffic(&throttle, 3000, 5199, 2);
+    assert_int_equal(work(&throttle, &now, 5, PAGE_TIME, 0), 0);
 
-    pace.rate = 1e9;
-    pace_heed_traffic(&pace, 4000, 9000, 2);
-    assert_int_equal(pace_page_size(&pace, PAGE), PAGE);
+    throttle.rate = 1e9;
+    throttle_heed_traffic(&throttle, 4000, 9000, 2);
+    assert_int_equal(throttle_page_size(&throttle, PAGE), PAGE);
 }
 
 int run_move_tests(void)

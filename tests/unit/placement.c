@@ -1,8 +1,8 @@
 /* Holds pail to the published vectors. test_placement.py works them out again without pail. */
 #include "unit.h"
 
-#include "cql/ddl.h"
-#include "cql/value_parse.h"
+#include "cql/parser/ddl.h"
+#include "cql/text/value_parse.h"
 #include "layout/layout.h"
 #include "store/key_range.h"
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "sqlite/record.h"
+#include "store/sqlite/row_format.h"
 
 enum { CELL_COUNT = 4, KEY_COUNT = 1 };
 

@@ -1,8 +1,8 @@
 #include "unit.h"
 
 #include "runtime/calendar.h"
-#include "runtime/listener.h"
 #include "runtime/memory.h"
+#include "runtime/net/listener.h"
 #include "runtime/task.h"
 
 #include <sys/mman.h>
@@ -181,7 +181,7 @@ UNIT_TEST(a_wait_ends_at_its_signal_or_its_deadline)
     assert_true(waits.signalled);
 }
 
-enum { CALLER_COUNT = 8 };
+enum { CLIENT_COUNT = 8 };
 
 typedef struct Queue {
     Listener listener;
@@ -201,14 +201,14 @@ static void accept_all(void *argument)
     Queue *queue = argument;
 
     fiber_start(end_turn, queue);
-    for (; queue->accepted < CALLER_COUNT; queue->accepted++) {
+    for (; queue->accepted < CLIENT_COUNT; queue->accepted++) {
         close(listener_accept(&queue->listener));
     }
 }
 
 UNIT_TEST(callers_that_wait_are_accepted_in_one_turn)
 {
-    int callers[CALLER_COUNT];
+    int clients[CLIENT_COUNT];
     Queue queue = {0};
     Address loopback = {0};
     Error error;
@@ -218,14 +218,14 @@ UNIT_TEST(callers_that_wait_are_accepted_in_one_turn)
 
     SystemAddress address = address_to_system(&queue.listener.address);
 
-    for (size_t i = 0; i < CALLER_COUNT; i++) {
-        callers[i] = socket(AF_INET, SOCK_STREAM, 0);
-        assert_int_equal(connect(callers[i], &address.any, sizeof address), 0);
+    for (size_t i = 0; i < CLIENT_COUNT; i++) {
+        clients[i] = socket(AF_INET, SOCK_STREAM, 0);
+        assert_int_equal(connect(clients[i], &address.any, sizeof address), 0);
     }
     loop_run(accept_all, &queue);
-    assert_int_equal(queue.accepted_in_first_turn, CALLER_COUNT);
-    for (size_t i = 0; i < CALLER_COUNT; i++) {
-        close(callers[i]);
+    assert_int_equal(queue.accepted_in_first_turn, CLIENT_COUNT);
+    for (size_t i = 0; i < CLIENT_COUNT; i++) {
+        close(clients[i]);
     }
     listener_close(&queue.listener);
 }

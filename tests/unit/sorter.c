@@ -1,7 +1,7 @@
 #include "unit.h"
 
+#include "bulk/sorter.h"
 #include "runtime/fiber.h"
-#include "transfer/sorter.h"
 
 enum { ITEM_COUNT = 200000, KEY_SIZE = 2, VALUE_SIZE = 4 };
 

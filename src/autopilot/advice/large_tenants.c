@@ -1,0 +1,97 @@
+#include "autopilot/advice/large_tenants.h"
+
+#include "autopilot/stats/watchlist.h"
+#include "cql/text/value_parse.h"
+#include "table/registry.h"
+
+enum { MOST_LARGE_TENANTS = 200 };
+
+bool large_tenants_have(const LargeTenants *large_tenants, Bytes key)
+{
+    for (size_t i = 0; i < large_tenants->count; i++) {
+        if (bytes_equal(large_tenants->keys[i], key)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_large_tenant(LargeTenants *large_tenants, Bytes key, Arena *arena)
+{
+    if (large_tenants->count < MOST_LARGE_TENANTS && !large_tenants_have(large_tenants, key)) {
+        ARENA_PUSH(arena, large_tenants->keys, large_tenants->count, key);
+    }
+}
+
+/* The database joins the columns of a key with colons, and writes \: for one inside a value. */
+static Bytes take_column(Reader *key, bool is_only, const Type *type, Arena *arena)
+{
+    Buffer text = {0};
+
+    buffer_add_string(&text, type->kind == TYPE_BLOB ? "0x" : "");
+    while (key->rest.size > 0 && (is_only || !reader_accept(key, ':'))) {
+        if (!is_only && bytes_start_with(key->rest, bytes_of_string("\\:"))) {
+            reader_take(key, 1);
+        }
+        buffer_add(&text, reader_take(key, 1));
+    }
+    return buffer_finish(&text, arena);
+}
+
+/* A key that cannot be read back is passed over: it is only a lead. */
+static void add_named(const Table *table, const Schema *relation, Bytes text, Arena *arena,
+                      LargeTenants *large_tenants)
+{
+    Cell *tenant = ARENA_ARRAY(arena, Cell, table->schema->partition_count);
+    ValueParser parser = {.arena = arena};
+    Reader key = reader_of(text);
+    bool is_whole = true;
+    Error unused;
+
+    for (size_t i = 0; is_whole && i < table->schema->partition_count; i++) {
+        const Type *type = relation->columns[i].type;
+        Bytes value = take_column(&key, relation->partition_count == 1, type, arena);
+
+        is_whole = value_parse(&parser, type, value, &tenant[i], &unused) == STATUS_OK &&
+                   tenant[i].size > 0;
+    }
+    value_parser_destroy(&parser);
+    if (is_whole) {
+        add_large_tenant(large_tenants, registry_key(table, tenant, arena), arena);
+    }
+}
+
+static uint64_t ask_database(Table *table, const Schema *relation, Arena *arena,
+                             LargeTenants *large_tenants)
+{
+    LargePartitions large_partitions =
+        table->store->operations->large_partitions(table->store, relation, arena);
+
+    for (size_t i = 0; i < large_partitions.count; i++) {
+        add_named(table, relation, large_partitions.keys[i], arena, large_tenants);
+    }
+    return large_partitions.largest_bytes;
+}
+
+Status large_tenants_find(Table *table, Arena *arena, LargeTenants *large_tenants, Error *error)
+{
+    Watchlist watched = {0};
+
+    *large_tenants = (LargeTenants){0};
+    if (store_is_cluster(table->store) && table->definition.adopted) {
+        uint64_t largest = ask_database(table, table->schema, arena, large_tenants);
+
+        large_tenants->largest_bytes = table->is_foreign ? largest : 0;
+    }
+    if (table->is_foreign) {
+        return STATUS_OK;
+    }
+    if (store_is_cluster(table->store)) {
+        ask_database(table, &table->relations.data, arena, large_tenants);
+    }
+    TRY(watchlist_read(table, arena, &watched, error));
+    for (size_t i = 0; i < watched.count; i++) {
+        add_large_tenant(large_tenants, watched.items[i].key, arena);
+    }
+    return STATUS_OK;
+}

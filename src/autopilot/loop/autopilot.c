@@ -1,0 +1,307 @@
+#include "autopilot/loop/autopilot.h"
+
+#include "autopilot/loop/apply_reports.h"
+#include "autopilot/loop/leader.h"
+#include "autopilot/loop/periodic_scan.h"
+#include "autopilot/loop/review.h"
+#include "catalog/table_cache.h"
+
+enum { ROUND_PERIOD = 400, CLAIM_PERIOD = 2000, CASES_PER_ROUND = 100 };
+
+#define PENDING_ACTIONS_PERIOD MILLIS_PER_MINUTE /* while a table seems to have no case */
+#define FIRST_PATROL_DELAY (10 * MILLIS_PER_MINUTE)
+#define PATROL_PERIOD (6 * MILLIS_PER_HOUR)
+
+/* Where the pilot stands in one table's pending actions. */
+typedef struct ResumePoint {
+    char table_id[sizeof "00000000"];
+    Buffer from;
+    Millis next_look;
+    Size target; /* as last seen */
+} ResumePoint;
+
+struct Autopilot {
+    Process *process;
+    AutopilotSettings autopilot_settings;
+    Kafka *kafka;
+    TableCache table_cache;
+    Arena arena; /* of the round */
+
+    bool is_leading;
+    Millis next_claim;
+
+    ResumePoint *resume_points;
+    size_t resume_point_count;
+
+    Task patrol;
+    Millis next_patrol;
+};
+
+Autopilot *autopilot_new(Process *process, AutopilotSettings autopilot_settings, Kafka *kafka)
+{
+    Autopilot *autopilot = memory_new(1, sizeof *autopilot);
+
+    *autopilot = (Autopilot){process, autopilot_settings, kafka, .table_cache.process = process};
+    return autopilot;
+}
+
+void autopilot_free(Autopilot *autopilot)
+{
+    Error unused;
+
+    status_ignore(task_await(&autopilot->patrol, &unused)); /* it has told of its own failures */
+    for (size_t i = 0; i < autopilot->resume_point_count; i++) {
+        buffer_destroy(&autopilot->resume_points[i].from);
+    }
+    free(autopilot->resume_points);
+    table_cache_destroy(&autopilot->table_cache);
+    arena_destroy(&autopilot->arena);
+    free(autopilot);
+}
+
+static void tell_failure(const Autopilot *autopilot, const Error *error)
+{
+    Error told = *error;
+
+    error_add_context(&told, "autopilot");
+    if (autopilot->process->settings.tell != NULL && !autopilot->process->is_stopping) {
+        autopilot->process->settings.tell(told.message);
+    }
+}
+
+static ResumePoint *find_resume_point(Autopilot *autopilot, const char *table_id)
+{
+    for (size_t i = 0; i < autopilot->resume_point_count; i++) {
+        if (strcmp(autopilot->resume_points[i].table_id, table_id) == 0) {
+            return &autopilot->resume_points[i];
+        }
+    }
+    autopilot->resume_points = memory_resize(
+        autopilot->resume_points, autopilot->resume_point_count + 1, sizeof(ResumePoint));
+
+    ResumePoint *added = &autopilot->resume_points[autopilot->resume_point_count++];
+
+    *added = (ResumePoint){0};
+    snprintf(added->table_id, sizeof added->table_id, "%s", table_id);
+    return added;
+}
+
+static Status review(RoundContext *round, const Subject *subject, Error *error)
+{
+    Arena arena = {0};
+    PendingAction outcome;
+    Status status = round->table->process->is_stopping
+                        ? STATUS_OK
+                        : review_subject(round, subject, &arena, &outcome, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status run_table_round(RoundContext *round, UsageReports reports, PendingActions actions,
+                              Error *error)
+{
+    Subjects subjects = {0};
+
+    if (reports.count > 0) {
+        TRY(reports_apply(round, reports, &subjects, error));
+    }
+    for (size_t i = 0; i < subjects.count; i++) {
+        TRY(review(round, &subjects.items[i], error));
+    }
+    for (size_t i = 0; i < actions.count; i++) {
+        bool is_due;
+
+        TRY(review_is_due(round, &actions.items[i], &is_due, error));
+        TRY(is_due ? review(round, &actions.items[i].subject, error) : STATUS_OK);
+    }
+    return STATUS_OK;
+}
+
+static Status take_cases(Autopilot *autopilot, const char *table_id, PendingActions *actions,
+                         Error *error)
+{
+    ResumePoint *resume_point = find_resume_point(autopilot, table_id);
+    bool was_at_start = resume_point->from.size == 0;
+
+    if (clock_steady() < resume_point->next_look) {
+        return STATUS_OK;
+    }
+    TRY(pending_actions_list(autopilot->process->store, table_id,
+                             arena_copy(&autopilot->arena, buffer_bytes(&resume_point->from)),
+                             CASES_PER_ROUND, &autopilot->arena, actions, error));
+
+    resume_point = find_resume_point(autopilot, table_id);
+    resume_point->from.size = 0;
+    if (actions->count == CASES_PER_ROUND) {
+        buffer_add(&resume_point->from,
+                   subject_key(&actions->items[actions->count - 1].subject, &autopilot->arena));
+    }
+    resume_point->next_look =
+        was_at_start && actions->count == 0 ? clock_after(PENDING_ACTIONS_PERIOD) : 0;
+    return STATUS_OK;
+}
+
+static Status work_on_table(Autopilot *autopilot, const TableCacheEntry *entry,
+                            UsageReports reports, Error *error)
+{
+    RoundContext round = {NULL, autopilot->autopilot_settings, &autopilot->arena};
+    PendingActions actions = {0};
+
+    TRY(take_cases(autopilot, entry->id, &actions, error));
+
+    ResumePoint *resume_point = find_resume_point(autopilot, entry->id);
+    bool is_target_lower = !size_fits(resume_point->target, entry->target);
+
+    resume_point->target = entry->target;
+    if (reports.count == 0 && actions.count == 0 && !is_target_lower) {
+        return STATUS_OK;
+    }
+    TRY(table_cache_take(&autopilot->table_cache, entry->name, &round.table, error));
+
+    Status status = run_table_round(&round, reports, actions, error);
+
+    if (status == STATUS_OK && is_target_lower) {
+        status = periodic_scan_watchlist(&round, error);
+    }
+    if (round.has_filed) {
+        find_resume_point(autopilot, entry->id)->next_look = 0;
+    }
+    table_cache_release(&autopilot->table_cache, round.table);
+    return status;
+}
+
+static UsageReports reports_of_table(UsageReports sorted, const char *table_id)
+{
+    UsageReports own = {0};
+
+    for (size_t i = 0; i < sorted.count; i++) {
+        if (bytes_equal(sorted.items[i].table_id, bytes_of_string(table_id))) {
+            own.items = own.count++ == 0 ? &sorted.items[i] : own.items;
+        }
+    }
+    return own;
+}
+
+static Status patrol_one(Autopilot *autopilot, const TableCacheEntry *entry, Error *error)
+{
+    Arena arena = {0};
+    RoundContext round = {NULL, autopilot->autopilot_settings, &arena};
+
+    TRY(table_cache_take(&autopilot->table_cache, entry->name, &round.table, error));
+
+    Status status = periodic_scan_table(&round, error);
+
+    find_resume_point(autopilot, entry->id)->next_look = 0;
+    table_cache_release(&autopilot->table_cache, round.table);
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status patrol_all(void *argument, Error *error)
+{
+    Autopilot *autopilot = argument;
+    Arena arena = {0};
+    TableCacheList tables = {0};
+
+    if (table_cache_list(&autopilot->table_cache, &arena, &tables, error) != STATUS_OK) {
+        tell_failure(autopilot, error);
+    }
+    for (size_t i = 0; i < tables.count && !autopilot->process->is_stopping; i++) {
+        if (patrol_one(autopilot, &tables.items[i], error) != STATUS_OK) {
+            tell_failure(autopilot, error);
+        }
+    }
+    arena_destroy(&arena);
+    return STATUS_OK;
+}
+
+/* There is no membership to join until pail has its first table. */
+static Status check_leader(Autopilot *autopilot, Error *error)
+{
+    Process *process = autopilot->process;
+    bool was_leading = autopilot->is_leading;
+    bool is_leading = false;
+
+    if (process->state.version == 0) {
+        TRY(process_read_state(process, error));
+    }
+    if (process->state.version == 0 || clock_steady() < autopilot->next_claim) {
+        return STATUS_OK;
+    }
+    autopilot->next_claim = clock_after(CLAIM_PERIOD);
+    TRY(process_hold_lease(process, error));
+    TRY(leader_claim(process, autopilot->autopilot_settings.acts, &is_leading, error));
+    if (is_leading && !was_leading) {
+        TRY(notes_provide(process->store, error));
+        autopilot->next_patrol = clock_after(FIRST_PATROL_DELAY);
+    }
+    autopilot->is_leading = is_leading;
+    return STATUS_OK;
+}
+
+static Status gather_reports(Autopilot *autopilot, UsageReports *reports, Error *error)
+{
+    Store *store = autopilot->process->store;
+
+    if (autopilot->kafka != NULL) {
+        kafka_take_undelivered(autopilot->kafka, &autopilot->arena, reports);
+    }
+    if (autopilot->kafka != NULL && autopilot->is_leading) {
+        kafka_consume(autopilot->kafka, &autopilot->arena, reports);
+    } else if (autopilot->kafka != NULL) {
+        kafka_stand_down(autopilot->kafka);
+    }
+    if (autopilot->is_leading) {
+        return reports_collect(store, &autopilot->arena, reports, error);
+    }
+    return reports->count == 0 ? STATUS_OK : reports_post(store, *reports, error);
+}
+
+Status autopilot_run_round(Autopilot *autopilot, Error *error)
+{
+    UsageReports reports = {0};
+    TableCacheList tables;
+
+    arena_rewind(&autopilot->arena);
+    TRY(check_leader(autopilot, error));
+    TRY(gather_reports(autopilot, &reports, error));
+    if (!autopilot->is_leading) {
+        return STATUS_OK;
+    }
+
+    /* A report may be of a table or a layout that has only just been published. */
+    TRY(reports.count > 0 ? process_read_state(autopilot->process, error) : STATUS_OK);
+    TRY(table_cache_list(&autopilot->table_cache, &autopilot->arena, &tables, error));
+    reports_sort(reports);
+    for (size_t i = 0; i < tables.count; i++) {
+        const TableCacheEntry *entry = &tables.items[i];
+
+        if (work_on_table(autopilot, entry, reports_of_table(reports, entry->id), error) !=
+            STATUS_OK) {
+            find_resume_point(autopilot, entry->id)->next_look = clock_after(CLAIM_PERIOD);
+            tell_failure(autopilot, error);
+        }
+    }
+    if (clock_steady() >= autopilot->next_patrol && !autopilot->patrol.running) {
+        autopilot->next_patrol = clock_after(PATROL_PERIOD);
+        task_start(&autopilot->patrol, patrol_all, autopilot);
+    }
+    return STATUS_OK;
+}
+
+Status autopilot_run(Autopilot *autopilot, Error *error)
+{
+    bool has_told = false;
+
+    while (!autopilot->process->is_stopping) {
+        bool has_failed = autopilot_run_round(autopilot, error) != STATUS_OK;
+
+        if (has_failed && !has_told) {
+            tell_failure(autopilot, error);
+        }
+        has_told = has_failed;
+        fiber_sleep(ROUND_PERIOD);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,203 @@
+#include "autopilot/loop/pending_actions.h"
+
+#include "layout/packing.h"
+#include "runtime/clock.h"
+
+#include <math.h>
+
+enum { PERCENT = 100 };
+
+const char *const action_state_names[STATE_COUNT] = {
+    [STATE_NONE] = "none",       [STATE_ADVISED] = "advised", [STATE_HELD] = "held",
+    [STATE_WAITING] = "waiting", [STATE_QUEUED] = "queued",   [STATE_STARTED] = "started",
+    [STATE_DONE] = "done",       [STATE_FAILED] = "failed",
+};
+
+const char *const action_kind_names[ACTION_KIND_COUNT] = {
+    [ACTION_NONE] = "look",   [ACTION_CLOSE] = "close",     [ACTION_NARROW] = "narrow",
+    [ACTION_SPLIT] = "split", [ACTION_MIGRATE] = "migrate", [ACTION_WIDEN] = "widen",
+    [ACTION_SLOTS] = "slots",
+};
+
+static Topic pending_actions_topic(const char *table_id)
+{
+    return (Topic){table_id, "docket"};
+}
+
+static Topic decision_log_topic(const char *table_id)
+{
+    return (Topic){table_id, "journal"};
+}
+
+Bytes subject_key(const Subject *subject, Arena *arena)
+{
+    Buffer key = {0};
+
+    buffer_add_byte(&key, (uint8_t)subject->kind);
+    if (subject->kind == SUBJECT_BUCKET) {
+        note_key_add(&key, subject->bucket.span.from);
+        note_key_add(&key, subject->bucket.generation);
+    }
+    buffer_add(&key, subject->key);
+    return buffer_finish(&key, arena);
+}
+
+static void pack_figures(const PendingAction *packed, Buffer *out)
+{
+    const Decision *decision = &packed->decision;
+
+    buffer_add_varying(out, packed->subject.kind);
+    if (packed->subject.kind == SUBJECT_BUCKET) {
+        bucket_pack(out, &packed->subject.bucket);
+    }
+    span_pack(out, decision->span);
+    cut_pack(out, decision->cut.shards > 0 ? decision->cut : (Cut){WIDTH_YEAR, 1});
+    size_pack(out, decision->size);
+    size_pack(out, decision->per_day);
+}
+
+static bool unpack_figures(Bytes packed, PendingAction *unpacked)
+{
+    Reader reader = reader_of(packed);
+    Decision *decision = &unpacked->decision;
+
+    unpacked->subject.kind = (SubjectKind)count_unpack(&reader, 0, SUBJECT_COUNT - 1);
+    if (unpacked->subject.kind == SUBJECT_BUCKET) {
+        unpacked->subject.bucket = bucket_unpack(&reader);
+    }
+    decision->span = span_unpack(&reader);
+    decision->cut = cut_unpack(&reader);
+    decision->size = size_unpack(&reader);
+    decision->per_day = size_unpack(&reader);
+    return reader_done(&reader);
+}
+
+static json_t *to_json(const PendingAction *written)
+{
+    json_t *object = memory_check(json_object());
+    Buffer figures = {0};
+
+    pack_figures(written, &figures);
+    field_set_bytes(object, "key", written->subject.key);
+    field_set_string(object, "tenant", written->tenant);
+    field_set_string(object, "measure", action_kind_names[written->decision.action_kind]);
+    field_set_bytes(object, "figures", buffer_bytes(&figures));
+    field_set_integer(object, "slots", written->decision.slot_count);
+    field_set_integer(object, "percent", llround(written->decision.fullness * PERCENT));
+    field_set_string(object, "obstacle", written->decision.obstacle);
+    field_set_string(object, "standing", action_state_names[written->state]);
+    field_set_integer(object, "move", written->move);
+    field_set_integer(object, "failures", written->failures);
+    field_set_integer(object, "at", written->at);
+    field_set_integer(object, "due", written->due);
+    buffer_destroy(&figures);
+    return object;
+}
+
+static Status from_fields(Fields *fields, PendingAction *found, Error *error)
+{
+    *found = (PendingAction){
+        .subject.key = field_bytes(fields, "key"),
+        .tenant = field_string(fields, "tenant"),
+        .decision.action_kind =
+            (ActionKind)field_choice(fields, "measure", action_kind_names, ACTION_KIND_COUNT),
+        .decision.slot_count = (uint32_t)field_integer(fields, "slots"),
+        .decision.fullness = (double)field_integer(fields, "percent") / PERCENT,
+        .decision.obstacle = field_string(fields, "obstacle"),
+        .state = (ActionState)field_choice(fields, "standing", action_state_names, STATE_COUNT),
+        .move = field_integer(fields, "move"),
+        .failures = (int)field_integer(fields, "failures"),
+        .at = field_integer(fields, "at"),
+        .due = field_integer(fields, "due"),
+    };
+    if (!unpack_figures(field_bytes(fields, "figures"), found) || fields->damaged ||
+        found->tenant == NULL) {
+        return CONTROL_DAMAGED(error, "a decision");
+    }
+    return STATUS_OK;
+}
+
+Status pending_actions_read(Store *store, const char *table_id, const Subject *subject,
+                            Arena *arena, PendingAction *found, Error *error)
+{
+    Fields fields = {.arena = arena};
+
+    TRY(note_get(store, pending_actions_topic(table_id), subject_key(subject, arena), &fields,
+                 error));
+    *found = (PendingAction){*subject};
+
+    Status status = fields.object == NULL ? STATUS_OK : from_fields(&fields, found, error);
+
+    json_decref(fields.object);
+    return status;
+}
+
+Status pending_actions_write(Store *store, const char *table_id, const PendingAction *written,
+                             Error *error)
+{
+    Arena arena = {.is_small = true};
+    Status status =
+        note_put(store, pending_actions_topic(table_id), subject_key(&written->subject, &arena),
+                 written->state == STATE_NONE ? NULL : to_json(written), error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+typedef struct Collection {
+    Arena *arena;
+    PendingActions *actions;
+} Collection;
+
+static Status collect(void *context, Bytes key, Fields *fields, Error *error)
+{
+    const Collection *collection = context;
+    PendingAction found;
+
+    (void)key;
+    fields->arena = collection->arena;
+    TRY(from_fields(fields, &found, error));
+    ARENA_PUSH(collection->arena, collection->actions->items, collection->actions->count, found);
+    return STATUS_OK;
+}
+
+Status pending_actions_list(Store *store, const char *table_id, Bytes from, size_t limit,
+                            Arena *arena, PendingActions *actions, Error *error)
+{
+    *actions = (PendingActions){0};
+    return notes_each(store, (NoteRange){pending_actions_topic(table_id), from, .limit = limit},
+                      collect, &(Collection){arena, actions}, error);
+}
+
+Status decision_log_add(Store *store, const char *table_id, const PendingAction *decided,
+                        Error *error)
+{
+    Arena arena = {.is_small = true};
+    Status status = note_put(store, decision_log_topic(table_id),
+                             note_key_at(clock_write_time(), &arena), to_json(decided), error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+Status decision_log_list(Store *store, const char *table_id, size_t limit, Arena *arena,
+                         PendingActions *actions, Error *error)
+{
+    *actions = (PendingActions){0};
+    return notes_each(store,
+                      (NoteRange){decision_log_topic(table_id), .reverse = true, .limit = limit},
+                      collect, &(Collection){arena, actions}, error);
+}
+
+Status decision_log_forget(Store *store, const char *table_id, Instant before, Error *error)
+{
+    Buffer key = {0};
+
+    note_key_add(&key, before * MICROS_PER_MILLI);
+
+    Status status = notes_erase(
+        store, (NoteRange){decision_log_topic(table_id), .to = buffer_bytes(&key)}, error);
+
+    buffer_destroy(&key);
+    return status;
+}

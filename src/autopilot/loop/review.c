@@ -1,0 +1,224 @@
+#include "autopilot/loop/review.h"
+
+#include "autopilot/loop/action_text.h"
+#include "autopilot/loop/start_action.h"
+#include "runtime/fault.h"
+#include "runtime/log.h"
+#include "table/tenants.h"
+
+enum { FIRST_BACKOFF = 10000, BACKOFF_GROWTH = 4, HOLDING_PERIOD = 10000 };
+
+#define LONGEST_BACKOFF MILLIS_PER_DAY
+#define ADVICE_PERIOD (5 * MILLIS_PER_MINUTE)
+
+static Status save(const Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    const Table *table = evaluation->round->table;
+
+    evaluation->round->has_filed = true;
+    return pending_actions_write(table->store, table->definition.id, open, error);
+}
+
+/* The log gets no tenant, and no failure's cause, which may name a row. */
+static Status record(const Evaluation *evaluation, PendingAction *decided, Error *error)
+{
+    const Table *table = evaluation->round->table;
+    const Decision *decision = &decided->decision;
+    Arena *arena = evaluation->arena;
+    bool has_failed = decided->state == STATE_FAILED;
+    json_t *fields = json_pack(
+        "{s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:s*}",
+        /* clang-format off */
+        "table", table->name,
+        "standing", action_state_names[decided->state],
+        "measure", action_kind_names[decision->action_kind],
+        "rows", (json_int_t)decision->size.rows,
+        "bytes", (json_int_t)decision->size.bytes,
+        "rows_per_day", (json_int_t)decision->per_day.rows,
+        "move", (json_int_t)decided->move,
+        "obstacle", has_failed ? NULL : decision->obstacle
+        /* clang-format on */
+    );
+
+    log_write(has_failed ? LEVEL_ERROR : LEVEL_INFO, "decision",
+              arena_printf(arena, "%s; %s", action_describe(decided, arena),
+                           action_explain(decided, arena)),
+              fields);
+    decided->at = clock_wall_millis();
+    return decision_log_add(table->store, table->definition.id, decided, error);
+}
+
+static Status fail(const Evaluation *evaluation, PendingAction *open, const char *cause,
+                   int64_t least_wait, Error *error)
+{
+    int64_t wait = FIRST_BACKOFF;
+
+    for (int i = 0; i < open->failures && wait < LONGEST_BACKOFF; i++) {
+        wait *= BACKOFF_GROWTH;
+    }
+    wait = MAX_OF(wait, least_wait);
+    open->failures++;
+    open->state = STATE_FAILED;
+    open->decision.obstacle = arena_string(evaluation->arena, bytes_of_string(cause));
+    open->due = clock_wall_millis() + MIN_OF(wait, LONGEST_BACKOFF);
+    TRY(record(evaluation, open, error));
+    return save(evaluation, open, error);
+}
+
+static bool is_under_way(const RoundContext *round, int64_t id)
+{
+    for (size_t i = 0; i < round->moves.count; i++) {
+        const Move *move = &round->moves.items[i];
+
+        if (move->id == id) {
+            return !move_is_at_rest(move);
+        }
+    }
+    return false;
+}
+
+/* Leaves the case started, failed or done. */
+static Status follow_move(const Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    const Decision *decision = &open->decision;
+    Move move;
+
+    TRY(round_read_moves(evaluation->round, error));
+    if (is_under_way(evaluation->round, open->move)) {
+        return STATUS_OK;
+    }
+    if (move_read(evaluation->round->table->store, open->move, evaluation->arena, &move, error) !=
+        STATUS_OK) {
+        return fail(evaluation, open, error->message, 0, error);
+    }
+    if (move.phase == PHASE_ROLLED_BACK) {
+        return move.note != NULL
+                   ? fail(evaluation, open, move.note, 0, error)
+                   : fail(evaluation, open, "it was rolled back by hand", LONGEST_BACKOFF, error);
+    }
+    if (!phase_has_switched(move.phase)) {
+        return STATUS_OK;
+    }
+    open->state = STATE_DONE;
+    TRY(record(evaluation, open, error));
+
+    Span starts = {bucket_span(decision->cut.width, decision->span.from).from, decision->span.to};
+
+    return evaluate_span(evaluation, starts, error);
+}
+
+/* A bucket is counted again just before its move starts. */
+static Status decide(Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    for (bool must_count = false;; must_count = true) {
+        TRY(evaluate_subject(evaluation, must_count, error));
+        if (evaluation->decision.action_kind == ACTION_NONE) {
+            open->state = evaluation->awaits_switch ? STATE_WAITING : STATE_NONE;
+            return STATUS_OK;
+        }
+        TRY(action_prepare(evaluation, open, error));
+        if (open->state != STATE_STARTED || evaluation->is_confirmed || must_count) {
+            return STATUS_OK;
+        }
+    }
+}
+
+/* A case is closed at its move's switch, so a rollback after that shows only in the moves. */
+static Status find_rollback(const Evaluation *evaluation, bool *is_found, Error *error)
+{
+    const Table *table = evaluation->round->table;
+    Moves moves;
+
+    TRY(moves_read(table->store, true, evaluation->arena, &moves, error));
+    for (size_t i = 0; i < moves.count; i++) {
+        const Move *move = &moves.items[i];
+
+        *is_found |= move->by_autopilot && move->phase == PHASE_ROLLED_BACK && move->note == NULL &&
+                     move->phase_began / MICROS_PER_MILLI > clock_wall_millis() - LONGEST_BACKOFF &&
+                     strcmp(move->table_id, table->definition.id) == 0 &&
+                     bytes_equal(move->key, evaluation->subject.key) &&
+                     spans_overlap(layout_span(move->source), evaluation->decision.span);
+    }
+    return STATUS_OK;
+}
+
+static Status start(const Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    bool was_rolled_back = false;
+
+    if (evaluation->decision.action_kind == ACTION_SPLIT ||
+        evaluation->decision.action_kind == ACTION_MIGRATE) {
+        TRY(find_rollback(evaluation, &was_rolled_back, error));
+    }
+    if (was_rolled_back) {
+        return FAIL(error, "it was rolled back by hand, less than a day ago");
+    }
+    FAULT_POINT("autopilot.before_move", error);
+    return action_start(evaluation, open, error);
+}
+
+static Status carry_on(Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    PendingAction before = *open;
+    Instant now = clock_wall_millis();
+
+    open->move = 0;
+    if (decide(evaluation, open, error) != STATUS_OK ||
+        (open->state == STATE_STARTED && start(evaluation, open, error) != STATUS_OK)) {
+        return fail(evaluation, open, error->message, 0, error);
+    }
+
+    bool is_new =
+        open->state != before.state || open->decision.action_kind != before.decision.action_kind;
+    bool is_noteworthy =
+        open->state == STATE_ADVISED || open->state == STATE_HELD || open->state >= STATE_STARTED;
+
+    if (is_noteworthy && (is_new || open->state == STATE_DONE)) {
+        TRY(record(evaluation, open, error));
+    }
+    if (open->state == STATE_DONE || open->state == STATE_NONE) {
+        return before.state == STATE_NONE
+                   ? STATUS_OK
+                   : save(evaluation, &(PendingAction){open->subject}, error);
+    }
+    if (!is_new && (!is_noteworthy || now < before.due)) {
+        return STATUS_OK;
+    }
+    open->at = is_new ? now : open->at;
+    open->due = now + (open->state == STATE_ADVISED ? ADVICE_PERIOD : HOLDING_PERIOD);
+    return save(evaluation, open, error);
+}
+
+Status review_subject(RoundContext *round, const Subject *subject, Arena *arena,
+                      PendingAction *outcome, Error *error)
+{
+    Table *table = round->table;
+    Evaluation evaluation = {round, *subject, registry_tenant(table, subject->key, arena), arena};
+
+    TRY(pending_actions_read(table->store, table->definition.id, subject, arena, outcome, error));
+    outcome->tenant = arena_string(arena, tenant_show(table, evaluation.tenant, arena));
+    if (outcome->state == STATE_STARTED) {
+        TRY(follow_move(&evaluation, outcome, error));
+    }
+    if (outcome->state == STATE_STARTED ||
+        (outcome->state == STATE_FAILED && clock_wall_millis() < outcome->due)) {
+        return STATUS_OK;
+    }
+    return carry_on(&evaluation, outcome, error);
+}
+
+Status review_is_due(RoundContext *round, const PendingAction *open, bool *is_due, Error *error)
+{
+    switch (open->state) {
+    case STATE_STARTED:
+        TRY(round_read_moves(round, error));
+        *is_due = !is_under_way(round, open->move);
+        return STATUS_OK;
+    case STATE_QUEUED:
+        return round_has_room(round, open->decision.action_kind, is_due, error);
+    default:
+        *is_due = clock_wall_millis() >= open->due || open->state == STATE_WAITING ||
+                  (open->state == STATE_ADVISED && round->autopilot_settings.acts);
+        return STATUS_OK;
+    }
+}

@@ -1,0 +1,61 @@
+#include "autopilot/loop/round_context.h"
+
+#include "table/tenants.h"
+
+/* Closing a bucket moves next to no rows and cannot wait, so rewrites leave room for it. */
+enum { MOST_REWRITES = 3, MOST_MOVES = 8 };
+
+Situation round_situation(const RoundContext *round)
+{
+    return (Situation){round->table->definition.target, round->autopilot_settings.hot_rate,
+                       clock_wall_millis()};
+}
+
+Status round_read_moves(RoundContext *round, Error *error)
+{
+    if (!round->has_moves) {
+        TRY(moves_read(round->table->store, false, round->arena, &round->moves, error));
+    }
+    round->has_moves = true;
+    return STATUS_OK;
+}
+
+Status round_has_room(RoundContext *round, ActionKind action_kind, bool *has_room, Error *error)
+{
+    size_t running = 0;
+
+    TRY(round_read_moves(round, error));
+    for (size_t i = 0; i < round->moves.count; i++) {
+        const Move *move = &round->moves.items[i];
+
+        running += move->by_autopilot && !move->paused && !move_is_at_rest(move);
+    }
+    *has_room = running < (action_kind == ACTION_CLOSE ? MOST_MOVES : MOST_REWRITES);
+    return STATUS_OK;
+}
+
+static Status file(RoundContext *round, const Subject *subject, Arena *arena, Error *error)
+{
+    Table *table = round->table;
+    const Cell *tenant = registry_tenant(table, subject->key, arena);
+    PendingAction filed;
+
+    TRY(pending_actions_read(table->store, table->definition.id, subject, arena, &filed, error));
+    if (filed.state != STATE_NONE) {
+        return STATUS_OK;
+    }
+    filed.tenant = arena_string(arena, tenant_show(table, tenant, arena));
+    filed.state = STATE_WAITING;
+    filed.at = clock_wall_millis();
+    round->has_filed = true;
+    return pending_actions_write(table->store, table->definition.id, &filed, error);
+}
+
+Status round_queue_subject(RoundContext *round, const Subject *subject, Error *error)
+{
+    Arena arena = {0};
+    Status status = file(round, subject, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

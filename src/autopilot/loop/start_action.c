@@ -1,0 +1,189 @@
+#include "autopilot/loop/start_action.h"
+
+#include "autopilot/loop/action_text.h"
+#include "catalog/empty_resize.h"
+#include "move/plan/proposal.h"
+#include "move/plan/rehearsal.h"
+#include "move/run/move_command.h"
+#include "move/run/start.h"
+
+#include <inttypes.h>
+
+enum { PATIENCE_GROWTH = 4 };
+
+#define LONGEST_PATIENCE (400 * MILLIS_PER_DAY)
+
+static Layout find_source(const Evaluation *evaluation)
+{
+    const Decision *decision = &evaluation->decision;
+    Arena *arena = evaluation->arena;
+    Layout asked = layout_clip(evaluation->route.layout, decision->span, arena);
+
+    if (decision->action_kind == ACTION_MIGRATE) {
+        return layout_at_location(evaluation->route.layout, LOCATION_ORIGIN, arena);
+    }
+    if (decision->action_kind == ACTION_WIDEN) {
+        return layout_unpinned(asked, arena);
+    }
+
+    Layout own = layout_clip(evaluation->live, decision->span, arena);
+
+    if (decision->action_kind == ACTION_SPLIT) {
+        return own;
+    }
+    return layout_overlay(layout_wider_than(layout_unpinned(asked, arena), decision->cut, arena),
+                          own, arena);
+}
+
+static Move propose(const Evaluation *evaluation, const PendingAction *open)
+{
+    ActionKind action_kind = evaluation->decision.action_kind;
+    MoveKind kind = action_kind == ACTION_SPLIT     ? MOVE_SPLIT
+                    : action_kind == ACTION_MIGRATE ? MOVE_MIGRATE
+                                                    : MOVE_RESIZE;
+    Arena *arena = evaluation->arena;
+    Move move =
+        proposal_begin(evaluation->round->table, evaluation->tenant, kind,
+                       arena_printf(arena, "autopilot: %s", action_describe(open, arena)), arena);
+
+    move.by_autopilot = true;
+    move.source = find_source(evaluation);
+    move.from_origin = kind == MOVE_MIGRATE;
+    if (kind == MOVE_MIGRATE) {
+        move.spec.goal.strategy = STRATEGY_FIT;
+        return move;
+    }
+    move.spec.goal.cut = evaluation->decision.cut;
+    move.spec.goal.strategy = kind == MOVE_SPLIT ? STRATEGY_TIME : STRATEGY_AS_ASKED;
+
+    /* A source that is kept goes on getting writes, and so would go on growing. */
+    if (kind == MOVE_RESIZE || evaluation->decision.span.to > move.spec.goal.now) {
+        move.keep = 0;
+    }
+    return move;
+}
+
+static Status hold(PendingAction *open, ActionState state, const char *obstacle)
+{
+    open->state = state;
+    open->decision.obstacle = obstacle;
+    return STATUS_OK;
+}
+
+static Status wait_for_rival(const Evaluation *evaluation, const Move *rival, PendingAction *open,
+                             Error *error)
+{
+    Arena *arena = evaluation->arena;
+    bool is_kept = move_is_at_rest(rival);
+
+    if (is_kept && rival->from_origin) {
+        return hold(open, STATE_HELD,
+                    arena_printf(arena,
+                                 "move %" PRId64 " keeps that time in the origin: run pail move "
+                                 "%" PRId64 " reclaim",
+                                 rival->id, rival->id));
+    }
+    if (is_kept) {
+        TRY(move_command_send(evaluation->round->table->store, rival->id, COMMAND_RECLAIM, false,
+                              error));
+        evaluation->round->has_moves = false;
+    }
+    return hold(open, STATE_WAITING,
+                arena_printf(arena, "move %" PRId64 " has some of the same time", rival->id));
+}
+
+static Status find_obstacle(const Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    RoundContext *round = evaluation->round;
+    Move proposal = propose(evaluation, open);
+    size_t objection_count = 0;
+    Objection *objections;
+    bool has_room;
+
+    if (proposal.from_origin && !round->autopilot_settings.accepts_objections) {
+        TRY(rehearsal_list(round->table->store, &round->table->definition, evaluation->arena,
+                           &objections, &objection_count, error));
+    }
+    if (objection_count > 0) {
+        return hold(open, STATE_HELD,
+                    "applications send statements that pail would then refuse: pail migrate "
+                    "lists them, and asks");
+    }
+    TRY(round_has_room(round, evaluation->decision.action_kind, &has_room, error));
+
+    const Move *rival = start_find_rival(&round->moves, &proposal, &evaluation->route);
+
+    if (rival != NULL) {
+        return wait_for_rival(evaluation, rival, open, error);
+    }
+    return has_room ? STATUS_OK : hold(open, STATE_QUEUED, "other moves come first");
+}
+
+Status action_prepare(const Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    const Decision *decision = &evaluation->decision;
+    Layout own = layout_clip(evaluation->live, decision->span, evaluation->arena);
+
+    open->decision = *decision;
+    open->state = STATE_STARTED;
+    if (decision->obstacle != NULL) {
+        return hold(open, STATE_HELD, decision->obstacle);
+    }
+    if (decision->action_kind != ACTION_MIGRATE &&
+        layout_unpinned(own, evaluation->arena).count < own.count) {
+        return hold(open, STATE_HELD, "its width was set by hand");
+    }
+    if (!evaluation->round->autopilot_settings.acts) {
+        return hold(open, STATE_ADVISED, NULL);
+    }
+    return decision->action_kind == ACTION_SLOTS ? STATUS_OK
+                                                 : find_obstacle(evaluation, open, error);
+}
+
+/* A tenant that has to be narrowed soon after it was widened is waited for longer next time. */
+static Status remember_change(const Evaluation *evaluation, Error *error)
+{
+    Table *table = evaluation->round->table;
+    Instant now = clock_wall_millis();
+    TenantStats tenant_stats;
+
+    TRY(tenant_stats_read(table, evaluation->subject.key, &tenant_stats, error));
+    if (evaluation->decision.action_kind == ACTION_WIDEN) {
+        tenant_stats.widened_at = now;
+    } else {
+        if (tenant_stats.widened_at > now - PATIENCE_GROWTH * tenant_stats.patience) {
+            tenant_stats.patience =
+                MIN_OF(tenant_stats.patience * PATIENCE_GROWTH, LONGEST_PATIENCE);
+        }
+        tenant_stats.widened_at = 0;
+        tenant_stats.watched_since = now;
+    }
+    return tenant_stats_write(table, evaluation->subject.key, &tenant_stats, error);
+}
+
+static Status add_slots(const Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    EmptyResize empty_resize = {evaluation->tenant, .slot_count = evaluation->decision.slot_count};
+
+    TRY(empty_resizes_apply(evaluation->round->table, &empty_resize, 1, error));
+    open->state = STATE_DONE;
+    return empty_resize.outcome == EMPTY_RESIZE_DONE ? STATUS_OK : CONTROL_CONFLICT(error);
+}
+
+Status action_start(const Evaluation *evaluation, PendingAction *open, Error *error)
+{
+    RoundContext *round = evaluation->round;
+    MoveWorkerSettings settings = move_worker_default_settings(round->table->store);
+
+    if (evaluation->decision.action_kind == ACTION_SLOTS) {
+        return add_slots(evaluation, open, error);
+    }
+
+    Move move = propose(evaluation, open);
+
+    round->has_moves = false;
+    TRY(start_move(round->table, &move, &settings, error));
+    open->move = move.id;
+    return evaluation->decision.span.to == INSTANT_END ? remember_change(evaluation, error)
+                                                       : STATUS_OK;
+}

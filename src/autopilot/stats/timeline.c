@@ -1,0 +1,122 @@
+#include "autopilot/stats/timeline.h"
+
+#include "autopilot/stats/size_stats.h"
+#include "rows/read/read.h"
+#include "table/registry.h"
+#include "table/router.h"
+#include "table/time_bounds.h"
+
+enum { MOST_COUNTED_ROWS = 4000, COUNTING_TIME = 1500 };
+
+typedef struct Sketch {
+    Table *table;
+    const Cell *tenant;
+    Instant before;
+    Arena *arena;
+    Timeline *timeline;
+    Arena scratch;
+} Sketch;
+
+static Status list_buckets(void *argument, Error *error)
+{
+    Sketch *sketch = argument;
+    Timeline *timeline = sketch->timeline;
+    Route route;
+
+    *timeline = (Timeline){0};
+    TRY(route_for_reading(sketch->table, sketch->tenant, sketch->arena, &route, error));
+
+    BucketIterator iterator = {sketch->table,
+                               sketch->tenant,
+                               route.layout,
+                               {INSTANT_FIRST, sketch->before},
+                               .newest_first = true,
+                               .guessing = GUESS_NEVER,
+                               .list_size = TIMELINE_LENGTH,
+                               .arena = sketch->arena};
+
+    for (;;) {
+        LiveBucket live_bucket;
+
+        TRY(bucket_iterator_next(&iterator, &live_bucket, error));
+        timeline->has_earlier = live_bucket.segment != NULL;
+        if (live_bucket.segment == NULL || timeline->count == TIMELINE_LENGTH) {
+            return STATUS_OK;
+        }
+
+        TimelineBucket entry = {live_bucket.bucket,
+                                span_intersect(live_bucket.bucket.span, live_bucket.segment->span),
+                                .accuracy = ACCURACY_UNKNOWN};
+
+        ARENA_PUSH(sketch->arena, timeline->items, timeline->count, entry);
+    }
+}
+
+/* A bucket with more rows than are counted is judged by how much of its time those took. */
+static Status count_rows(Sketch *sketch, TimelineBucket *entry, Error *error)
+{
+    Table *table = sketch->table;
+    Read read = {sketch->tenant, bounds_of_span(table, entry->live, &sketch->scratch),
+                 bounds_go_back(table, false)};
+    Cursor cursor = {NULL, NO_LIMIT};
+    Rows rows;
+
+    TRY(table_read(table, &read, MOST_COUNTED_ROWS, &cursor, &sketch->scratch, &rows, error));
+
+    Size counted = {rows.count, rows.bytes};
+
+    if (cursor.remaining == 0) {
+        entry->size = counted;
+        entry->accuracy = ACCURACY_COUNTED;
+    } else if (entry->accuracy == ACCURACY_UNKNOWN && rows.count > 0) {
+        double first = (double)table_instant_of(table, rows.rows[0]);
+        double taken = (double)table_instant_of(table, rows.rows[rows.count - 1]) + 1 - first;
+        double whole = (double)MIN_OF(entry->live.to, clock_wall_millis()) - first;
+
+        entry->size = size_scale(counted, MAX_OF(whole / taken, 1));
+        entry->accuracy = ACCURACY_ESTIMATED;
+    }
+    size_raise(&entry->size, counted);
+    return STATUS_OK;
+}
+
+static Status measure_buckets(Sketch *sketch, Error *error)
+{
+    Bytes key = registry_key(sketch->table, sketch->tenant, sketch->arena);
+    Millis deadline = clock_after(COUNTING_TIME);
+
+    for (size_t i = 0; i < sketch->timeline->count; i++) {
+        TimelineBucket *entry = &sketch->timeline->items[i];
+        BucketUsage usage;
+
+        TRY(size_stats_read(sketch->table, key, &entry->bucket, &usage, error));
+        if (usage.size.rows > 0) {
+            entry->size = usage.size;
+            entry->accuracy = ACCURACY_ESTIMATED;
+        }
+        if (usage.size.rows < MOST_COUNTED_ROWS && clock_steady() < deadline) {
+            arena_rewind(&sketch->scratch);
+            TRY(count_rows(sketch, entry, error));
+        }
+        if (i > 0 &&
+            strcmp(bucket_name(&entry->bucket).text, bucket_name(&entry[-1].bucket).text) == 0) {
+            entry->is_child = true;
+            entry[-1].is_child = true;
+        }
+        fiber_share();
+    }
+    return STATUS_OK;
+}
+
+Status timeline_read(Table *table, const Cell *tenant, Instant before, Arena *arena,
+                     Timeline *timeline, Error *error)
+{
+    Sketch sketch = {table, tenant, before, arena, timeline};
+
+    TRY(table_run(table, list_buckets, &sketch, error));
+
+    Status status = measure_buckets(&sketch, error);
+
+    arena_destroy(&sketch.scratch);
+    return status;
+}

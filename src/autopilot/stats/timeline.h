@@ -1,0 +1,30 @@
+/* A tenant's buckets with quick sizes, for a picture of them. */
+#ifndef PAIL_AUTOPILOT_STATS_TIMELINE_H
+#define PAIL_AUTOPILOT_STATS_TIMELINE_H
+
+#include "layout/sizing.h"
+#include "rows/index/bucket_iterator.h"
+
+enum { TIMELINE_LENGTH = 400 };
+
+typedef enum Accuracy { ACCURACY_COUNTED, ACCURACY_ESTIMATED, ACCURACY_UNKNOWN } Accuracy;
+
+typedef struct TimelineBucket {
+    Bucket bucket;
+    Span live;
+    bool is_child; /* its neighbour has the same label */
+    Size size;
+    Accuracy accuracy;
+} TimelineBucket;
+
+typedef struct Timeline {
+    TimelineBucket *items; /* the newest first */
+    size_t count;
+    bool has_earlier;
+} Timeline;
+
+/* It reads rows for a second or two at most. The result lives in the arena. May yield. */
+Status timeline_read(Table *table, const Cell *tenant, Instant before, Arena *arena,
+                     Timeline *timeline, Error *error);
+
+#endif

@@ -1,0 +1,19 @@
+/* Column names as people type them. */
+#ifndef PAIL_BULK_COLUMN_NAMES_H
+#define PAIL_BULK_COLUMN_NAMES_H
+
+#include "cql/types/schema.h"
+
+/* True if they differ at most in letter case, and in spaces or dashes for underscores. */
+bool names_match(Bytes left, Bytes right);
+
+/* The one spelling of all the names that match this one. */
+const char *name_fold(Bytes name, Arena *arena);
+
+/* The column of exactly that name, or else the only one that matches it; NULL if neither. */
+const Column *name_find_column(const Schema *schema, Bytes name);
+
+/* That column's own name; or the typed one, if there is no such column. */
+const char *name_as_declared(const Schema *schema, const char *typed);
+
+#endif

@@ -1,0 +1,61 @@
+/* Turns an input's records into a table's rows, and makes a new table's schema from its names. */
+#ifndef PAIL_BULK_IMPORT_COLUMN_MAPPING_H
+#define PAIL_BULK_IMPORT_COLUMN_MAPPING_H
+
+#include "bulk/import/source.h"
+#include "cql/text/value_parse.h"
+#include "cql/types/schema.h"
+
+/* The tie-breaker of a table that was imported without an id column. */
+#define GENERATED_ID_NAME "pail_id"
+
+/* An id's last bytes count the earlier rows of the same content. */
+enum { GENERATED_ID_ORDINAL_SIZE = 4 };
+
+typedef struct NameList {
+    const char **names;
+    size_t count;
+} NameList;
+
+typedef struct Mapping {
+    /* Set these, and zero the rest. */
+    Arena *arena;
+    Schema *schema;
+    bool is_new;         /* the schema has only key columns so far, and gains one for each name */
+    NameList skipped;    /* of the input's columns */
+    bool clear_empty;    /* an empty field deletes a stored value */
+    bool has_no_options; /* so that messages suggest none */
+    Bytes id_salt;       /* if there is one, equal rows get one id only where it is equal too */
+    ValueParser parser;
+
+    size_t *targets; /* for each of the source's names, a column's index, or one of those below */
+    size_t target_count;
+    uint64_t *name_hashes; /* for each column */
+    size_t hashed_count;
+    bool folds_names;
+} Mapping;
+
+/* A new table's key: text tenants, a timestamp, and a text id or else a generated one. */
+Status mapping_start_schema(Schema *schema, NameList tenant, const char *time, const char *id,
+                            Arena *arena, Error *error);
+
+/* The columns that an input must have. */
+KeyNames mapping_key_names(const Schema *schema, Arena *arena);
+
+/* Takes in the source's new names. A failure is the whole input's, not one row's. */
+Status mapping_update(Mapping *mapping, const Source *source, const Record *record, Error *error);
+
+/*
+ * Gives a cell for each column, in the parser's arena. `generated` says that the id was made from
+ * the row's content, with an ordinal of 0.
+ */
+Status mapping_apply(Mapping *mapping, const Record *record, Cell **cells, bool *generated,
+                     Error *error);
+
+/* Declares a new table's columns in the input's order. */
+void mapping_finish(Mapping *mapping);
+
+#define TARGET_SKIPPED SIZE_MAX
+#define TARGET_UNNAMED (SIZE_MAX - 1) /* a column without a name that has had no value yet */
+
+#endif

@@ -1,0 +1,374 @@
+/*
+ * CSV and its cousins, through libcsv, which is fed a line at a time so that each row's line and
+ * text are known. The header is the first line that has the key columns, under any of the usual
+ * separators. It also tells how the file was written: if it has quotes or spaces that it does not
+ * need, then neither means anything in the rows.
+ */
+#include "bulk/column_names.h"
+#include "bulk/import/source.h"
+#include "cql/types/cell.h"
+#include "cql/types/schema.h"
+#include "runtime/utf8.h"
+
+#include <csv.h>
+#include <inttypes.h>
+
+enum { MOST_LINES_ABOVE_HEADER = 50, FIELD_BLOCK = 256 * KIB };
+
+static const char separators[] = ",;\t|";
+
+typedef struct CsvSource {
+    Source source;
+    struct csv_parser parser;
+    bool quotes_everything;
+    bool pads_fields;
+    size_t header_size; /* without unnamed columns at the end */
+    /* The row being parsed. */
+    Arena *arena;
+    Literal fields[SCHEMA_MAX_COLUMNS];
+    size_t field_count;
+    size_t filled_count; /* up to the last field that has a value */
+    size_t rows_ended;
+    bool continues_after_end;
+} CsvSource;
+
+static void add_field(CsvSource *csv, Cell text)
+{
+    bool is_null = text.data == NULL || (text.size == 0 && csv->quotes_everything);
+
+    csv->continues_after_end |= csv->rows_ended > 0;
+    if (csv->field_count < COUNT_OF(csv->fields)) {
+        Literal *field = &csv->fields[csv->field_count];
+
+        field->kind = is_null ? LITERAL_NULL : LITERAL_STRING;
+        field->text = is_null ? bytes_of_string("") : arena_copy(csv->arena, text);
+    }
+    csv->field_count++;
+    if (!is_null && bytes_trim(text).size > 0) {
+        csv->filled_count = csv->field_count;
+    }
+}
+
+static void on_field(void *data, size_t size, void *context)
+{
+    add_field(context, (Cell){data, size});
+}
+
+static void on_row_end(int terminator, void *context)
+{
+    CsvSource *csv = context;
+
+    (void)terminator;
+    csv->rows_ended++;
+}
+
+static int is_never_space(unsigned char byte)
+{
+    (void)byte;
+    return 0;
+}
+
+static int is_blank(unsigned char byte)
+{
+    return byte == ' ';
+}
+
+/* In a line where no field is quoted, a quote is just a character, as in 5" disk. */
+static bool has_quoted_field(const CsvSource *csv, Bytes line)
+{
+    const uint8_t *quote;
+
+    for (Bytes rest = line; (quote = memchr(rest.data, '"', rest.size)) != NULL;) {
+        const uint8_t *before = quote;
+
+        while (csv->pads_fields && before > line.data && before[-1] == ' ') {
+            before--;
+        }
+        if (before == line.data || before[-1] == (uint8_t)csv->source.separator) {
+            return true;
+        }
+        rest = bytes_after(rest, (size_t)(quote - rest.data) + 1);
+    }
+    return false;
+}
+
+static void begin_row(CsvSource *csv, Bytes first_line, Arena *arena)
+{
+    int strictness = has_quoted_field(csv, first_line) ? CSV_STRICT | CSV_STRICT_FINI : 0;
+
+    csv_set_opts(&csv->parser, (unsigned char)(CSV_REPALL_NL | CSV_EMPTY_IS_NULL | strictness));
+    csv->arena = arena;
+    csv->field_count = 0;
+    csv->filled_count = 0;
+    csv->rows_ended = 0;
+    csv->continues_after_end = false;
+}
+
+static bool feed(CsvSource *csv, Bytes text)
+{
+    return csv_parse(&csv->parser, text.data, text.size, on_field, on_row_end, csv) == text.size;
+}
+
+/* Drops whatever the parser holds of a row. */
+static void reset_parser(CsvSource *csv)
+{
+    csv_set_opts(&csv->parser, 0);
+    csv_fini(&csv->parser, NULL, NULL, NULL);
+}
+
+/* Parses the row at the start of the window, of one line or several, and consumes it. */
+static Status parse_row(CsvSource *csv, Arena *arena, Record *record, Error *error)
+{
+    Input *input = csv->source.input;
+    size_t fed = 0;
+
+    *record = (Record){.line = input_line(input)};
+    do {
+        size_t end;
+
+        TRY(input_find_line_end(input, fed, &end, error));
+        Bytes line = bytes_of(input_window(input).data + fed, end - fed);
+
+        if (fed == 0) {
+            begin_row(csv, line, arena);
+        }
+        fed = end;
+        if (line.size == 0) {
+            bool closed = csv_fini(&csv->parser, on_field, on_row_end, csv) == 0;
+
+            record->problem = closed ? NULL : "a quote is never closed";
+            break;
+        }
+        if (!feed(csv, line)) {
+            record->problem = "a quote is out of place: one inside a quoted value must be doubled";
+        }
+    } while (csv->rows_ended == 0 && record->problem == NULL);
+
+    if (csv->continues_after_end) {
+        record->problem = "a carriage return stands outside quotes";
+    }
+    if (record->problem != NULL) {
+        reset_parser(csv);
+    }
+    record->text = bytes_of(input_window(input).data, fed);
+    input_consume(input, fed);
+    return STATUS_OK;
+}
+
+static const char *split_escaped_row(CsvSource *csv, Bytes text)
+{
+    const Source *source = &csv->source;
+    Reader row = reader_of(text);
+    Buffer value = {0};
+    bool is_valid;
+
+    do {
+        bool is_quoted = reader_peek(&row) == '"';
+
+        value.size = 0;
+        is_valid = dialect_read_field(source->dialect, &row, source->separator, &value);
+        add_field(csv, is_quoted || value.size > 0 ? buffer_bytes(&value) : CELL_NULL);
+    } while (is_valid && reader_accept(&row, source->separator));
+    buffer_destroy(&value);
+    if (is_valid && bytes_trim(row.rest).size == 0) {
+        return NULL;
+    }
+    return arena_printf(csv->arena, "a quote or a backslash is not as --dialect %s has it",
+                        dialect_names[source->dialect - DIALECT_PLAIN]);
+}
+
+/* libcsv knows no escapes. */
+static Status parse_escaped_row(CsvSource *csv, Arena *arena, Record *record, Error *error)
+{
+    const Source *source = &csv->source;
+    Input *input = source->input;
+    bool is_in_quotes = false;
+    size_t end = 0;
+    Bytes line;
+
+    *record = (Record){.line = input_line(input)};
+    do {
+        size_t start = end;
+
+        TRY(input_find_line_end(input, start, &end, error));
+        line = bytes_of(input_window(input).data + start, end - start);
+        is_in_quotes =
+            dialect_ends_in_quotes(source->dialect, line, source->separator, is_in_quotes);
+    } while (is_in_quotes && line.size > 0);
+
+    record->text = bytes_of(input_window(input).data, end);
+    begin_row(csv, record->text, arena);
+    record->problem = split_escaped_row(csv, record->text);
+    input_consume(input, end);
+    return STATUS_OK;
+}
+
+/* The whole input fails: its other rows would be as doubtful. */
+static Status read_row(CsvSource *csv, Arena *arena, Record *record, Error *error)
+{
+    const Source *source = &csv->source;
+
+    if (dialect_has_escapes(source->dialect)) {
+        return parse_escaped_row(csv, arena, record, error);
+    }
+    TRY(parse_row(csv, arena, record, error));
+    if (source->dialect == DIALECT_UNSTATED &&
+        dialect_is_in_doubt(record->text, source->separator, csv->quotes_everything)) {
+        return FAIL(error,
+                    "line %" PRIu64 ": a backslash may be an escape, or plain text: say who wrote "
+                    "the file with --dialect cqlsh, dsbulk or spark, or give --dialect plain",
+                    record->line);
+    }
+    return STATUS_OK;
+}
+
+/* Files that were joined end to end have a header each. */
+static bool repeats_header(const CsvSource *csv)
+{
+    for (size_t i = 0; csv->filled_count == csv->header_size && i < csv->header_size; i++) {
+        if (!names_match(bytes_trim(csv->fields[i].text), bytes_of_string(csv->source.names[i]))) {
+            return false;
+        }
+    }
+    return csv->filled_count == csv->header_size;
+}
+
+static Status next_record(Source *source, Arena *arena, Record *record, Error *error)
+{
+    CsvSource *csv = (CsvSource *)source;
+
+    do {
+        arena_rewind(arena);
+        TRY(read_row(csv, arena, record, error));
+        if (record->text.size == 0 || record->problem != NULL) {
+            return STATUS_OK;
+        }
+    } while (csv->filled_count == 0 || repeats_header(csv));
+
+    /* A short row may be one that was cut off, so it is not filled up with nulls. */
+    if (csv->field_count < csv->header_size || csv->filled_count > csv->header_size) {
+        record->problem = arena_printf(arena, "the row has %zu fields, and the header has %zu",
+                                       csv->field_count, csv->header_size);
+    }
+    record->values = csv->fields;
+    return STATUS_OK;
+}
+
+static void free_source(Source *source)
+{
+    csv_free(&((CsvSource *)source)->parser);
+    arena_destroy(&source->arena);
+    free(source);
+}
+
+static void set_dialect(CsvSource *csv, char separator, bool pads_fields)
+{
+    csv->source.separator = separator;
+    csv->pads_fields = pads_fields;
+    csv_set_delim(&csv->parser, (unsigned char)separator);
+    csv_set_space_func(&csv->parser, pads_fields ? is_blank : is_never_space);
+}
+
+/* Parses one line as a header, and counts the key columns in it. `missing` is one that is not. */
+static size_t count_keys(CsvSource *csv, Bytes line, char separator, KeyNames keys, Arena *arena,
+                         const char **missing)
+{
+    size_t found = 0;
+
+    set_dialect(csv, separator, true);
+    begin_row(csv, line, arena);
+    if (!feed(csv, line) || csv_fini(&csv->parser, on_field, on_row_end, csv) != 0) {
+        csv->field_count = 0;
+    }
+    reset_parser(csv);
+
+    for (size_t key = keys.count; key > 0; key--) {
+        Bytes wanted = bytes_of_string(keys.names[key - 1]);
+        bool present = false;
+
+        for (size_t i = 0; i < MIN_OF(csv->field_count, COUNT_OF(csv->fields)); i++) {
+            present |= names_match(bytes_trim(csv->fields[i].text), bytes_trim(wanted));
+        }
+        found += present;
+        *missing = present ? *missing : keys.names[key - 1];
+    }
+    return found;
+}
+
+static Status adopt_header(CsvSource *csv, Bytes line, Error *error)
+{
+    Source *source = &csv->source;
+    const char padding[] = {source->separator, ' ', '\0'};
+    const uint8_t *first_separator = memchr(line.data, source->separator, line.size);
+
+    if (csv->filled_count > SCHEMA_MAX_COLUMNS) {
+        return FAIL(error, "the header has more than %d columns", SCHEMA_MAX_COLUMNS);
+    }
+    if (!utf8_is_valid(line) || memchr(line.data, 0, line.size) != NULL) {
+        return FAIL(error, "the header is not UTF-8: give --encoding, such as windows-1252");
+    }
+    source->header = arena_copy(&source->arena, line);
+    csv->header_size = csv->filled_count;
+    for (size_t i = 0; i < csv->header_size; i++) {
+        const char *name = arena_string(&source->arena, bytes_trim(csv->fields[i].text));
+
+        ARENA_PUSH(&source->arena, source->names, source->name_count, name);
+    }
+    csv->quotes_everything = line.data[0] == '"' && strpbrk(source->names[0], "\",;\t|") == NULL;
+
+    Bytes after_first =
+        bytes_after(line, first_separator ? (size_t)(first_separator - line.data) : 0);
+    set_dialect(csv, source->separator, bytes_start_with(after_first, bytes_of_string(padding)));
+    return STATUS_OK;
+}
+
+static Status find_header(CsvSource *csv, KeyNames keys, Arena *arena, Error *error)
+{
+    Input *input = csv->source.input;
+    size_t most_found = 0;
+    size_t end = 1;
+
+    error_set(error, "no header with the column %s is in the first %d lines", keys.names[0],
+              MOST_LINES_ABOVE_HEADER);
+    while (end > 0 && input_line(input) <= MOST_LINES_ABOVE_HEADER) {
+        TRY(input_find_line_end(input, 0, &end, error));
+        Bytes line = bytes_of(input_window(input).data, end);
+        uint64_t number = input_line(input);
+
+        input_consume(input, end);
+        for (const char *separator = separators; *separator != '\0'; separator++) {
+            const char *missing = NULL;
+
+            arena_rewind(arena);
+            size_t found = count_keys(csv, line, *separator, keys, arena, &missing);
+            if (found == keys.count) {
+                return adopt_header(csv, line, error);
+            }
+            if (found > most_found) {
+                most_found = found;
+                error_set(error, "line %" PRIu64 ": the header has no column %s", number, missing);
+            }
+        }
+    }
+    return STATUS_FAILED;
+}
+
+Status csv_source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error)
+{
+    CsvSource *csv = memory_new(1, sizeof *csv);
+    Arena arena = {0};
+
+    csv->source =
+        (Source){.input = input, .dialect = dialect, .next = next_record, .free = free_source};
+    csv_init(&csv->parser, 0);
+    csv_set_blk_size(&csv->parser, FIELD_BLOCK);
+
+    Status status = find_header(csv, keys, &arena, error);
+    arena_destroy(&arena);
+    if (status != STATUS_OK) {
+        free_source(&csv->source);
+        return status;
+    }
+    *source = &csv->source;
+    return STATUS_OK;
+}

@@ -1,0 +1,262 @@
+/*
+ * The input is read once, into a sorted spool. That is what lets a pipe be measured before it is
+ * loaded, identical rows be told apart in bounded memory, and each partition be written in order.
+ * Nothing is stored before the whole input has been checked. Keys depend only on the input, so an
+ * import that was killed is finished by running it again.
+ */
+#include "bulk/import/import.h"
+
+#include "bulk/column_names.h"
+#include "catalog/catalog.h"
+#include "catalog/open_table.h"
+#include "runtime/fault.h"
+#include "runtime/show.h"
+#include "table/definition_check.h"
+#include "table/router.h"
+#include "table/row_limits.h"
+
+#include <inttypes.h>
+
+enum { ROWS_PER_REPORT = 16384 };
+
+typedef struct Import {
+    Process *process;
+    const ImportSettings *settings;
+    Arena *arena;
+    Definition definition;
+    Table *table;
+    Table *created;
+    Input *input;
+    Source *source;
+    Arena record_arena;
+    Mapping mapping;
+    Rejects rejects;
+    Spool *spool;
+    size_t reference; /* the column's index; 0, which is a tenant's, until it is known */
+} Import;
+
+/* A new table's reference is named as the user typed it, and may turn up in any JSON record. */
+static void find_reference(Import *import)
+{
+    Definition *definition = &import->definition;
+
+    if (definition->reference != NULL && import->reference == 0) {
+        const Column *column =
+            name_find_column(&definition->schema, bytes_of_string(definition->reference));
+
+        if (column != NULL) {
+            definition->reference = column->name;
+            import->reference = (size_t)(column - definition->schema.columns);
+        }
+    }
+}
+
+static Status convert(Import *import, const Record *record, Cell **cells, bool *generated_id,
+                      Error *error)
+{
+    const Schema *schema = &import->definition.schema;
+
+    TRY(mapping_apply(&import->mapping, record, cells, generated_id, error));
+    TRY(limits_check_tenant(schema, *cells, error));
+    return limits_check_row(schema, *cells + schema->partition_count,
+                            import->reference != 0 ? (*cells)[import->reference] : CELL_NULL,
+                            error);
+}
+
+static Status take_record(Import *import, const Record *record, Error *error)
+{
+    Cell *cells;
+    bool generated_id;
+    Error cause;
+
+    if (record->problem != NULL) {
+        return rejects_add_text(&import->rejects, record->line, record->text, record->problem,
+                                error);
+    }
+    TRY_IN(mapping_update(&import->mapping, import->source, record, error), error, "line %" PRIu64,
+           record->line);
+    find_reference(import);
+    if (convert(import, record, &cells, &generated_id, &cause) != STATUS_OK) {
+        return rejects_add_text(&import->rejects, record->line, record->text, cause.message, error);
+    }
+    return spool_add(import->spool, cells, record->line, generated_id, error);
+}
+
+static Status start_reading(Import *import, Error *error)
+{
+    const ImportSettings *settings = import->settings;
+    KeyNames keys = mapping_key_names(&import->definition.schema, import->arena);
+
+    TRY(input_open(settings->path, settings->encoding, &import->input, error));
+    TRY(source_open(import->input, keys, settings->dialect, &import->source, error));
+    TRY(mapping_update(&import->mapping, import->source, NULL, error));
+    find_reference(import);
+
+    /* A header shows at once what would keep the table from being made. */
+    if (import->source->separator != 0) {
+        TRY(definition_check(&import->definition, error));
+    }
+    import->rejects.source = import->source;
+    return rejects_open(&import->rejects, error);
+}
+
+static Status read_input(Import *import, Error *error)
+{
+    TRY(start_reading(import, error));
+    for (Progress progress = {.activity = "reading"};; progress.rows++) {
+        Record record;
+
+        if (progress.rows % ROWS_PER_REPORT == 0) {
+            input_progress(import->input, &progress.done, &progress.total);
+            import->settings->listen(&progress);
+        }
+        TRY(import->source->next(import->source, &import->record_arena, &record, error));
+        if (record.text.size == 0) {
+            mapping_finish(&import->mapping);
+            return definition_check(&import->definition, error);
+        }
+        TRY(take_record(import, &record, error));
+    }
+}
+
+/* The widest that the table's default has been. */
+static Status find_default_width(Import *import, Width *width, Error *error)
+{
+    Route route;
+
+    *width = import->definition.width;
+    if (import->table == NULL) {
+        return STATUS_OK;
+    }
+    TRY(route_look_up(import->table, NULL, import->arena, &route, error));
+    *width = WIDTH_MINUTE;
+    for (size_t i = 0; i < route.layout.count; i++) {
+        *width = MAX_OF(*width, route.layout.segments[i].cut.width);
+    }
+    return STATUS_OK;
+}
+
+static Status create_table(Import *import, Error *error)
+{
+    const Definition *definition = &import->definition;
+    const char *name = definition_name(&definition->schema, import->arena);
+
+    if (import->source->name_count == 0) {
+        return FAIL(error, "%s is empty, so it has no columns to make a table from",
+                    input_name(import->settings->path));
+    }
+
+    Status status = catalog_create(import->process->store, definition, error);
+    if (status == STATUS_CONFLICT) {
+        return FAIL(error, "another process has made the table %s meanwhile: run this again", name);
+    }
+    TRY(status);
+    TRY(table_open(import->process, name, &import->created, error));
+    import->table = import->created;
+
+    if (!spool_arrange(import->spool, import->table->schema)) {
+        return FAIL(error, "the table %s was changed meanwhile: run this again", name);
+    }
+    return STATUS_OK;
+}
+
+static Status run(Import *import, ImportReport *report, Error *error)
+{
+    const ImportSettings *settings = import->settings;
+    Width default_width;
+
+    /* Reading may take long and blocks the thread, so it is done without a lease. */
+    Status status = find_default_width(import, &default_width, error);
+    process_leave(import->process);
+    TRY(status);
+    TRY_IN(read_input(import, error), error, "%s", input_name(settings->path));
+
+    settings->listen(&(Progress){.activity = "measuring"});
+    TRY(survey_take(import->spool, &import->definition, default_width, &import->rejects,
+                    import->arena, &report->survey, error));
+    TRY(rejects_check(&import->rejects, error));
+
+    if (import->table == NULL) {
+        TRY(create_table(import, error));
+    }
+    TRY(survey_apply(&report->survey, import->table, error));
+    FAULT_POINT("import.before_loading", error);
+    TRY_IN(load_spool(import->spool, import->table, report->survey.total.rows, settings->listen,
+                      import->arena, &report->loaded, error),
+           error, "only some rows were imported (running this again is safe)");
+
+    report->target = import->definition.target;
+    report->rejected_count = import->rejects.count;
+    report->rounded_count = import->mapping.parser.rounded_count;
+    return STATUS_OK;
+}
+
+static void import_init(Import *import, Process *process, const ImportSettings *settings,
+                        Arena *arena)
+{
+    *import = (Import){
+        .process = process, .settings = settings, .arena = arena, .table = settings->table};
+    import->definition = import->table != NULL ? import->table->definition : settings->definition;
+    import->mapping = (Mapping){
+        .arena = arena,
+        .schema = &import->definition.schema,
+        .is_new = import->table == NULL,
+        .skipped = settings->skipped_columns,
+        .clear_empty = settings->clear_empty,
+        .parser = {.arena = &import->record_arena, .times = settings->times, .reads_exports = true},
+    };
+    import->rejects = (Rejects){
+        .path = settings->rejects_path,
+        .mapping = &import->mapping,
+        .tell = settings->tell,
+    };
+    import->spool = spool_new(&import->definition.schema);
+}
+
+static void import_destroy(Import *import)
+{
+    spool_free(import->spool);
+    rejects_close(&import->rejects);
+    value_parser_destroy(&import->mapping.parser);
+    arena_destroy(&import->record_arena);
+    if (import->source != NULL) {
+        import->source->free(import->source);
+    }
+    input_close(import->input);
+    table_close(import->created);
+}
+
+Status import_run(Process *process, const ImportSettings *settings, Arena *arena,
+                  ImportReport *report, Error *error)
+{
+    Import import;
+
+    import_init(&import, process, settings, arena);
+
+    Status status = run(&import, report, error);
+    import_destroy(&import);
+    return status;
+}
+
+static Status inspect(Import *import, SpoolVisitor *visit, void *context, Error *error)
+{
+    import->rejects.passes_over = true;
+    TRY_IN(read_input(import, error), error, "%s", input_name(import->settings->path));
+    if (import->rejects.count > 0) {
+        import->settings->tell(arena_printf(import->arena, "the advice leaves out %s",
+                                            show_counted(import->rejects.count, "bad row").text));
+    }
+    return visit(context, &import->definition, import->spool, error);
+}
+
+Status import_inspect(const ImportSettings *settings, Arena *arena, SpoolVisitor *visit,
+                      void *context, Error *error)
+{
+    Import import;
+
+    import_init(&import, NULL, settings, arena);
+
+    Status status = inspect(&import, visit, context, error);
+    import_destroy(&import);
+    return status;
+}

@@ -1,0 +1,44 @@
+/* Imports a file: reads and checks all of it, makes the table if need be, sizes it, and loads. */
+#ifndef PAIL_BULK_IMPORT_IMPORT_H
+#define PAIL_BULK_IMPORT_IMPORT_H
+
+#include "bulk/import/load.h"
+#include "bulk/import/survey.h"
+
+typedef struct ImportSettings {
+    const char *path; /* "-" for standard input */
+    const char *encoding;
+    Dialect dialect;
+    TimeSyntax times;
+    NameList skipped_columns;
+    bool clear_empty;
+    const char *rejects_path;
+
+    /* An open table; or else, in a prepared store, a new one whose schema is just its key. */
+    Table *table;
+    Definition definition;
+
+    void (*tell)(const char *message);
+    ProgressListener *listen;
+} ImportSettings;
+
+typedef struct ImportReport {
+    Survey survey;
+    Loaded loaded;
+    Size target;
+    uint64_t rejected_count;
+    uint64_t rounded_count;
+} ImportReport;
+
+/* Rejected rows that went to a file are no failure here. The report lives in the arena. */
+Status import_run(Process *process, const ImportSettings *settings, Arena *arena,
+                  ImportReport *report, Error *error);
+
+typedef Status SpoolVisitor(void *context, const Definition *definition, Spool *spool,
+                            Error *error);
+
+/* Reads and checks the input as for a new table, but hands its rows over and stores none. */
+Status import_inspect(const ImportSettings *settings, Arena *arena, SpoolVisitor *visit,
+                      void *context, Error *error);
+
+#endif

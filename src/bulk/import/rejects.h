@@ -1,0 +1,33 @@
+/* The rows that an import cannot take: each is reported, and kept in a file if there is one. */
+#ifndef PAIL_BULK_IMPORT_REJECTS_H
+#define PAIL_BULK_IMPORT_REJECTS_H
+
+#include "bulk/import/column_mapping.h"
+
+#include <stdio.h>
+
+typedef struct Rejects {
+    const char *path; /* NULL if bad rows stop the import */
+    bool passes_over; /* or they are only reported */
+    const Source *source;
+    const Mapping *mapping;
+    void (*tell)(const char *message);
+    uint64_t count;
+    FILE *file;
+} Rejects;
+
+/* Starts the file with the input's header, so that it can be mended and imported. */
+Status rejects_open(Rejects *rejects, Error *error);
+
+/* Without a file, these fail once enough rows have been reported to show what is wrong. */
+Status rejects_add_text(Rejects *rejects, uint64_t line, Bytes text, const char *cause,
+                        Error *error);
+Status rejects_add_row(Rejects *rejects, uint64_t line, const Cell *cells, const char *cause,
+                       Error *error);
+
+/* Fails if there are bad rows and no file for them, or if the file could not be written. */
+Status rejects_check(Rejects *rejects, Error *error);
+
+void rejects_close(Rejects *rejects);
+
+#endif

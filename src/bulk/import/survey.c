@@ -1,0 +1,237 @@
+#include "bulk/import/survey.h"
+
+#include "catalog/empty_resize.h"
+#include "rows/read/read.h"
+#include "table/router.h"
+
+#include <inttypes.h>
+
+enum {
+    TENANTS_PER_BARRIER = 256,
+    MOST_SPANS = 64, /* of one tenant's gaps; it keeps the registry record small */
+    MOST_ATTEMPTS = 3,
+};
+
+typedef struct Surveyor {
+    const Definition *definition;
+    const Schema *schema;
+    TimeColumn time;
+    Width default_width;
+    const Column *reference;
+    Arena *arena;
+    Survey *survey;
+    /* The tenant being measured. */
+    Arena tenant_arena;
+    const Cell *tenant;
+    Sizing sizing;
+    Size entries;
+} Surveyor;
+
+static void finish_tenant(Surveyor *surveyor)
+{
+    Survey *survey = surveyor->survey;
+    Size target = surveyor->definition->target;
+
+    if (surveyor->tenant == NULL) {
+        return;
+    }
+    survey->tenant_count++;
+    size_add(&survey->total, surveyor->sizing.total);
+    size_raise(&survey->largest_tenant, surveyor->sizing.total);
+
+    uint64_t slot_count = sizing_slices(surveyor->entries, target);
+    Need need = {
+        .span = surveyor->sizing.span,
+        .cut = sizing_choose(&surveyor->sizing, target),
+        .slot_count = (uint32_t)MIN_OF(slot_count, MOST_SLOTS),
+    };
+
+    if (!cuts_equal(need.cut, (Cut){surveyor->default_width, 1}) || slot_count > FIRST_SLOT_COUNT) {
+        need.tenant =
+            cells_copy(surveyor->arena, surveyor->tenant, surveyor->schema->partition_count);
+        ARENA_PUSH(surveyor->arena, survey->needs, survey->need_count, need);
+    }
+}
+
+static void measure(Surveyor *surveyor, const SpooledRow *spooled)
+{
+    const Schema *schema = surveyor->schema;
+    Row row = spooled->cells + schema->partition_count;
+
+    if (spooled->starts_tenant) {
+        finish_tenant(surveyor);
+        arena_rewind(&surveyor->tenant_arena);
+        surveyor->tenant =
+            cells_copy(&surveyor->tenant_arena, spooled->cells, schema->partition_count);
+        surveyor->entries = (Size){0};
+        sizing_init(&surveyor->sizing, surveyor->default_width);
+    }
+    sizing_add(&surveyor->sizing, time_column_instant(&surveyor->time, row[0]),
+               cells_size(row, schema_row_size(schema)));
+
+    Cell reference = surveyor->reference == NULL
+                         ? CELL_NULL
+                         : spooled->cells[surveyor->reference - schema->columns];
+    if (cell_has_value(reference)) {
+        size_add(&surveyor->entries,
+                 (Size){1, reference.size + cells_size(row, schema->clustering_count)});
+    }
+}
+
+static Status reject_overwrite(const Surveyor *surveyor, const SpooledRow *row, Rejects *rejects,
+                               Error *error)
+{
+    Error cause;
+
+    error_set(&cause, "it would overwrite line %" PRIu64 ", which has the same %s but other values",
+              row->repeated_line,
+              surveyor->schema->clustering_count == 1 ? "tenant and time (the key has no more)"
+                                                      : "tenant, time and id");
+    return rejects_add_row(rejects, row->line, row->cells, cause.message, error);
+}
+
+static Status read_spool(Surveyor *surveyor, Spool *spool, Rejects *rejects, Error *error)
+{
+    TRY(spool_rewind(spool, error));
+    for (;;) {
+        SpooledRow row;
+
+        TRY(spool_next(spool, &row, error));
+        if (row.cells == NULL) {
+            finish_tenant(surveyor);
+            return STATUS_OK;
+        }
+        if (row.repeat == REPEAT_DIFFERENT) {
+            TRY(reject_overwrite(surveyor, &row, rejects, error));
+        } else if (row.repeat == REPEAT_SAME) {
+            surveyor->survey->repeat_count++;
+        } else {
+            measure(surveyor, &row);
+        }
+    }
+}
+
+Status survey_take(Spool *spool, const Definition *definition, Width default_width,
+                   Rejects *rejects, Arena *arena, Survey *survey, Error *error)
+{
+    Surveyor surveyor = {
+        .definition = definition,
+        .schema = &definition->schema,
+        .time = definition_time_column(definition),
+        .default_width = default_width,
+        .arena = arena,
+        .survey = survey,
+    };
+
+    *survey = (Survey){0};
+    if (definition->reference != NULL) {
+        surveyor.reference = schema_column(surveyor.schema, definition->reference);
+    }
+
+    Status status = read_spool(&surveyor, spool, rejects, error);
+    arena_destroy(&surveyor.tenant_arena);
+    return status;
+}
+
+static bool should_replace(const Segment *segment, Cut needed)
+{
+    return !segment->pinned && segment->location == LOCATION_BUCKETS &&
+           (segment->cut.width > needed.width || segment->cut.shards < needed.shards);
+}
+
+/* An erased tenant still has its buckets in the directory, but all of its time is free. */
+static Status find_free_time(Table *table, const Cell *tenant, Arena *arena, Span **spans,
+                             size_t *count, Error *error)
+{
+    Read everything = {.tenant = tenant, .range = key_range_all()};
+    Cursor cursor = {NULL, 1};
+    Rows rows;
+
+    TRY(table_read(table, &everything, 1, &cursor, arena, &rows, error));
+    if (rows.count > 0) {
+        return empty_resize_find_unopened(table, tenant, arena, spans, count, error);
+    }
+    *spans = ARENA_NEW(arena, Span);
+    **spans = SPAN_ALL;
+    *count = 1;
+    return STATUS_OK;
+}
+
+static Status plan_empty_resize(Table *table, const Need *need, Arena *arena,
+                                EmptyResize *empty_resize, Error *error)
+{
+    Span *free_spans;
+    size_t free_count;
+    Span *spans = NULL;
+    Route route;
+
+    *empty_resize = (EmptyResize){.tenant = need->tenant, .cut = need->cut};
+    TRY(route_look_up(table, need->tenant, arena, &route, error));
+    if (need->slot_count > route.slot_counts[route.slot_count_count - 1]) {
+        empty_resize->slot_count = need->slot_count;
+    }
+
+    /* Time that a move has is the move's to cut. */
+    Layout layout = route.layout;
+    for (size_t i = 0; i < route.tenant_move_count; i++) {
+        layout = layout_without(layout, route.tenant_moves[i].source, arena);
+    }
+
+    TRY(find_free_time(table, need->tenant, arena, &free_spans, &free_count, error));
+    for (size_t i = 0; i < free_count; i++) {
+        const Segment *segment = layout_find(layout, free_spans[i], false);
+        const Segment *last = layout_find(layout, free_spans[i], true);
+
+        for (; last != NULL && segment <= last && empty_resize->span_count < MOST_SPANS;
+             segment++) {
+            Span span = span_intersect(free_spans[i], segment->span);
+
+            if (should_replace(segment, need->cut) && spans_overlap(span, need->span)) {
+                ARENA_PUSH(arena, spans, empty_resize->span_count, span);
+            }
+        }
+    }
+    empty_resize->spans = spans;
+    return STATUS_OK;
+}
+
+/* `settled` is false if another process got in the way, and planning again may do better. */
+static Status meet_needs(Table *table, const Need *needs, size_t count, Arena *arena, bool *settled,
+                         Error *error)
+{
+    EmptyResize *empty_resizes = ARENA_ARRAY(arena, EmptyResize, count);
+    size_t empty_resize_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        EmptyResize *empty_resize = &empty_resizes[empty_resize_count];
+
+        TRY(plan_empty_resize(table, &needs[i], arena, empty_resize, error));
+        empty_resize_count += empty_resize->span_count > 0 || empty_resize->slot_count > 0;
+    }
+    TRY(empty_resizes_apply(table, empty_resizes, empty_resize_count, error));
+
+    *settled = true;
+    for (size_t i = 0; i < empty_resize_count; i++) {
+        *settled &= empty_resizes[i].outcome == EMPTY_RESIZE_DONE;
+    }
+    return STATUS_OK;
+}
+
+Status survey_apply(const Survey *survey, Table *table, Error *error)
+{
+    Arena arena = {0};
+    Status status = STATUS_OK;
+
+    for (size_t first = 0; first < survey->need_count; first += TENANTS_PER_BARRIER) {
+        size_t count = MIN_OF(survey->need_count - first, TENANTS_PER_BARRIER);
+        bool settled = false;
+
+        for (int attempt = 0; status == STATUS_OK && !settled && attempt < MOST_ATTEMPTS;
+             attempt++) {
+            arena_rewind(&arena);
+            status = meet_needs(table, survey->needs + first, count, &arena, &settled, error);
+        }
+    }
+    arena_destroy(&arena);
+    return status;
+}

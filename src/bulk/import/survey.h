@@ -1,0 +1,33 @@
+/* Measures an import's tenants, and gives narrower buckets to those that need them. */
+#ifndef PAIL_BULK_IMPORT_SURVEY_H
+#define PAIL_BULK_IMPORT_SURVEY_H
+
+#include "bulk/import/rejects.h"
+#include "bulk/import/spool.h"
+#include "table/table.h"
+
+/* What a tenant needs that the default does not give it. */
+typedef struct Need {
+    const Cell *tenant;
+    Span span; /* of its rows in the input */
+    Cut cut;
+    uint32_t slot_count;
+} Need;
+
+typedef struct Survey {
+    Size total;
+    uint64_t tenant_count;
+    uint64_t repeat_count; /* rows that the input has more than once, key and all */
+    Size largest_tenant;
+    Need *needs;
+    size_t need_count;
+} Survey;
+
+/* Reads the whole spool, and rejects rows that would overwrite another. May yield. */
+Status survey_take(Spool *spool, const Definition *definition, Width default_width,
+                   Rejects *rejects, Arena *arena, Survey *survey, Error *error);
+
+/* Meets the needs in time that holds no rows yet and has no width set by hand. May yield. */
+Status survey_apply(const Survey *survey, Table *table, Error *error);
+
+#endif

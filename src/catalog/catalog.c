@@ -1,0 +1,425 @@
+/*
+ * A table's record is written before its relations are made and removed after they are dropped, so
+ * whatever a killed process leaves behind has a record that names it. One process at a time makes a
+ * table, since two processes that are told to make the same one give it two ids. It writes the
+ * record before each step, and another takes over only when that has stood still.
+ */
+#include "catalog/catalog.h"
+
+#include "catalog/origin_schema.h"
+#include "control/barrier.h"
+#include "control/format_version.h"
+#include "control/notes.h"
+#include "control/record.h"
+#include "control/usage_report.h"
+#include "rows/archived/archive_folders.h"
+#include "rows/archived/archive_records.h"
+#include "runtime/fault.h"
+#include "runtime/random.h"
+#include "table/definition_check.h"
+#include "table/legal_hold.h"
+#include "table/registry.h"
+#include "table/retention_rules.h"
+
+enum { CREATION_POLL = 100, LONGEST_CREATION_STEP = 5000, MOST_CLAIMS = 10 };
+
+Status catalog_find(Store *store, const char *keyspace, const char *name, Arena *arena,
+                    const char **full_name, bool *found, Error *error)
+{
+    Definition exact;
+    Definition *all;
+    size_t count;
+
+    *full_name = definition_name(&(Schema){.keyspace = keyspace, .name = name}, arena);
+    TRY(definition_read(store, *full_name, arena, &exact, error));
+    *found = exact.record_version != 0;
+    if (*found || keyspace != NULL) {
+        return STATUS_OK;
+    }
+
+    TRY(definition_read_all(store, arena, &all, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(all[i].schema.name, name) != 0) {
+            continue;
+        }
+        if (*found) {
+            return MISUSE(error, "several keyspaces have a table %s: write KEYSPACE.%s", name,
+                          name);
+        }
+        *full_name = definition_name(&all[i].schema, arena);
+        *found = true;
+    }
+    return STATUS_OK;
+}
+
+Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_options,
+                       Error *error)
+{
+    int64_t version;
+
+    if (store_is_cluster(store)) {
+        if (keyspace == NULL) {
+            return MISUSE(error, "on a cluster a table needs a keyspace: name it KEYSPACE.TABLE, "
+                                 "or give --keyspace");
+        }
+        TRY(store->operations->provide(store, keyspace, keyspace_options, error));
+    }
+    TRY(notes_provide(store, error));
+    TRY(control_state_read_version(store, &version, error));
+    if (version != 0) {
+        return STATUS_OK;
+    }
+    TRY(membership_create(store, error));
+    TRY(control_state_publish(store, (StateUpdate){0}, &version, error));
+
+    /* A proxy could not be on the membership so far, and may just have found no state. */
+    fiber_sleep(store_is_cluster(store) ? PROCESS_FRESHNESS : 0);
+    return STATUS_OK;
+}
+
+typedef Status RelationAction(Store *store, const Schema *relation, Error *error);
+
+/* The rights to a table go with it, and DROP TABLE IF EXISTS needs them all the same. */
+static Status act_if_there(Store *store, RelationAction *audit_entry, const Schema *relation,
+                           Error *error)
+{
+    bool exists = true;
+
+    if (store_is_cluster(store)) {
+        TRY(store->operations->has(store, relation, &exists, error));
+    }
+    return exists ? audit_entry(store, relation, error) : STATUS_OK;
+}
+
+static Status drop_relations(Store *store, const Definition *definition, Arena *arena, Error *error)
+{
+    BackingTables relations = backing_tables_of(definition, arena);
+
+    TRY(act_if_there(store, store->operations->drop, &relations.data, error));
+    FAULT_POINT("drop.half_done", error);
+    TRY(act_if_there(store, store->operations->drop, &relations.directory, error));
+    return act_if_there(store, store->operations->drop, &relations.references, error);
+}
+
+static Status drop_everything(Store *store, const Definition *definition, bool drops_origin,
+                              Arena *arena, Error *error)
+{
+    Registration defaults;
+
+    TRY(archive_records_remove_all(store, definition->id, arena, error));
+    TRY(registry_read_default(store, definition->id, arena, &defaults, error));
+    for (size_t i = 0; i < defaults.plain_count; i++) {
+        Schema plain = backing_tables_plain(&definition->schema, defaults.plains[i].keyspace,
+                                            defaults.plains[i].name, arena);
+
+        TRY(store->operations->drop(store, &plain, error));
+    }
+    TRY(drop_relations(store, definition, arena, error));
+    if (drops_origin) {
+        TRY(act_if_there(store, store->operations->drop, &definition->schema, error));
+    }
+    FAULT_POINT("drop.before_record", error);
+    TRY(registry_remove_all(store, definition->id, error));
+    TRY(control_clear(store, definition_objections_scope(definition->id, arena), error));
+    TRY(retention_forget(store, definition->id, error));
+    TRY(reports_forget_table(store, definition->id, error));
+    TRY(notes_erase_table(store, definition->id, error));
+    TRY(definition_remove(store, definition, error));
+    return barrier_notify_proxies(store, arena, &(Membership){0}, error);
+}
+
+/* STATUS_CONFLICT if another process has taken over, or is dropping the table. */
+static Status create_relation(Store *store, Definition *definition, const Schema *relation,
+                              Error *error)
+{
+    TRY(definition_write(store, definition, error));
+    FAULT_POINT("create.before_relation", error);
+    return store->operations->create(store, relation, error);
+}
+
+static Status create_everything(Store *store, Definition *definition, Arena *arena, Error *error)
+{
+    BackingTables relations = backing_tables_of(definition, arena);
+
+    if (store_is_cluster(store) && !definition->adopted) {
+        TRY(store->operations->create(store, &definition->schema, error));
+    }
+    if (store_is_cluster(store)) {
+        TRY(origin_read_snapshot(store, &definition->schema, arena, &definition->origin, error));
+    }
+    TRY(create_relation(store, definition, &relations.data, error));
+    FAULT_POINT("create.half_done", error);
+    TRY(create_relation(store, definition, &relations.directory, error));
+    if (definition->reference != NULL) {
+        TRY(create_relation(store, definition, &relations.references, error));
+    }
+    return STATUS_OK;
+}
+
+/* Reads the record, once no living process is making the table. */
+static Status await_creator(Store *store, const char *name, Arena *arena, Definition *existing,
+                            Error *error)
+{
+    int64_t seen = 0;
+    Millis deadline = 0;
+
+    for (;; fiber_sleep(CREATION_POLL)) {
+        TRY(definition_read(store, name, arena, existing, error));
+        if (existing->record_version != seen) {
+            seen = existing->record_version;
+            deadline = clock_after(LONGEST_CREATION_STEP);
+        }
+        if (seen == 0 || existing->state != TABLE_CREATING || clock_steady() >= deadline) {
+            return STATUS_OK;
+        }
+    }
+}
+
+/*
+ * Writes the record of a table being created, or takes over the one that an earlier try left.
+ * `is_raced` is set if the failure may be that another process has just done so.
+ */
+static Status claim_name(Store *store, Definition *definition, Arena *arena, bool *is_raced,
+                         Error *error)
+{
+    const char *name = definition_name(&definition->schema, arena);
+    Definition existing;
+    bool has_origin = false;
+
+    TRY(await_creator(store, name, arena, &existing, error));
+    if (existing.record_version == 0) {
+        if (store_is_cluster(store) && !definition->adopted) {
+            TRY(store->operations->has(store, &definition->schema, &has_origin, error));
+        }
+        if (has_origin) {
+            TRY(definition_read(store, name, arena, &existing, error));
+            *is_raced = existing.record_version != 0;
+            return FAIL(error,
+                        "the cluster already has a table %s, which pail does not manage: "
+                        "pail adopt takes it over",
+                        name);
+        }
+        definition->id = arena_printf(arena, "%08x", (uint32_t)random_positive());
+        TRY(store_is_cluster(store) ? format_raise(store, &definition->has_markers, error)
+                                    : STATUS_OK);
+    } else if (existing.state == TABLE_READY) {
+        return CONFLICT(error, "the table %s already exists", name);
+    } else if (existing.state == TABLE_CREATING && existing.adopted == definition->adopted &&
+               schemas_equal(&existing.schema, &definition->schema, arena) &&
+               (existing.reference == NULL ||
+                (definition->reference != NULL &&
+                 !strcmp(existing.reference, definition->reference)))) {
+        definition->id = existing.id;
+        definition->has_markers = existing.has_markers;
+    } else {
+        return FAIL(error, "part of an earlier table %s is left: pail drop %s%s removes it", name,
+                    name, existing.adopted ? " --keep-origin" : "");
+    }
+    definition->state = TABLE_CREATING;
+    definition->record_version = existing.record_version;
+
+    Status status = definition_write(store, definition, error);
+
+    *is_raced = status == STATUS_CONFLICT;
+    return status;
+}
+
+/* A drop may have passed while this process made a relation, which no record names now. */
+static Status give_way(Store *store, const Definition *definition, Arena *arena, Error *error)
+{
+    const char *name = definition_name(&definition->schema, arena);
+    Definition current;
+
+    TRY(definition_read(store, name, arena, &current, error));
+    if (current.record_version != 0 && current.state != TABLE_DROPPING &&
+        strcmp(current.id, definition->id) == 0) {
+        return STATUS_OK;
+    }
+    TRY(drop_relations(store, definition, arena, error));
+    return FAIL(error, "%s was dropped while it was being made", name);
+}
+
+static Status try_creating(Store *store, Definition definition, Arena *arena, bool *is_raced,
+                           Error *error)
+{
+    Error unused;
+
+    TRY(claim_name(store, &definition, arena, is_raced, error));
+
+    Status status = create_everything(store, &definition, arena, error);
+
+    /* The database may have refused something. If clearing up fails too, pail drop can finish it.
+     */
+    definition.state = status == STATUS_OK ? TABLE_READY : TABLE_DROPPING;
+    definition.references_filled = definition.reference != NULL;
+
+    Status written = definition_write(store, &definition, status == STATUS_OK ? error : &unused);
+
+    if (written == STATUS_CONFLICT) {
+        TRY(give_way(store, &definition, arena, error));
+        *is_raced = true;
+        return FAIL(error, "other processes keep taking over the making of the table: try again");
+    }
+    if (status == STATUS_OK) {
+        TRY(written);
+        return barrier_notify_proxies(store, arena, &(Membership){0}, error);
+    }
+    if (written == STATUS_OK) {
+        status_ignore(drop_everything(
+            store, &definition, store_is_cluster(store) && !definition.adopted, arena, &unused));
+    }
+    return STATUS_FAILED;
+}
+
+static Status create(Store *store, const Definition *definition, Arena *arena, Error *error)
+{
+    TRY(definition_check(definition, error));
+    if (store_is_cluster(store) && definition->adopted) {
+        TRY_IN(store->operations->check_use(store, &definition->schema, error), error,
+               "cannot adopt it (pail adopt --dry-run prints the grants)");
+    }
+    for (int claims = 1;; claims++) {
+        bool is_raced = false;
+        Status status = try_creating(store, *definition, arena, &is_raced, error);
+
+        if (!is_raced || claims == MOST_CLAIMS) {
+            return status;
+        }
+    }
+}
+
+Status catalog_create(Store *store, const Definition *definition, Error *error)
+{
+    Arena arena = {0};
+    Status status = create(store, definition, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+Status catalog_check_use(Store *store, const Definition *definition, Error *error)
+{
+    Arena arena = {0};
+    BackingTables relations = backing_tables_of(definition, &arena);
+    const Schema *used[] = {
+        definition->adopted ? &definition->schema : NULL,
+        &relations.data,
+        &relations.directory,
+        definition->reference != NULL ? &relations.references : NULL,
+    };
+    Status status = STATUS_OK;
+
+    for (size_t i = 0; store_is_cluster(store) && status == STATUS_OK && i < COUNT_OF(used); i++) {
+        status = used[i] != NULL ? store->operations->check_use(store, used[i], error) : STATUS_OK;
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+/* A hold is recorded before it looks at the table's state, so at least one of the two sees the
+ * other. */
+static Status begin_dropping(Store *store, Definition *definition, Error *error)
+{
+    TableState before = definition->state;
+    Error later;
+
+    definition->state = TABLE_DROPPING;
+    TRY(definition_write(store, definition, error));
+
+    Status status = holds_refuse_if_any(store, definition->id, "a drop", error);
+
+    if (status != STATUS_OK) {
+        definition->state = before;
+        status_ignore(definition_write(store, definition, &later)); /* the refusal says more */
+    }
+    return status;
+}
+
+static Status judge_origin(Store *store, const Definition *definition, OriginChoice fate,
+                           Arena *arena, bool *drops_origin, Error *error)
+{
+    const char *name = definition_name(&definition->schema, arena);
+    TableHistory history;
+
+    TRY(store->operations->trace(store, &definition->schema, arena, &history, error));
+    if (history.id == NULL) {
+        return STATUS_OK;
+    }
+    if (definition->origin.id != NULL && strcmp(history.id, definition->origin.id) != 0) {
+        return MISUSE(error,
+                      "the cluster's table %s is not the one that pail knew: give --keep-origin, "
+                      "and drop that one yourself if you mean to",
+                      name);
+    }
+    if (definition->adopted && fate == ORIGIN_UNSPECIFIED) {
+        return MISUSE(error,
+                      "pail did not make %s: give --keep-origin to leave that table in the "
+                      "cluster, or --drop-origin to drop it too",
+                      name);
+    }
+    *drops_origin = true;
+    TRY_IN(store->operations->check_drop(store, &definition->schema, error), error,
+           "cannot drop the origin (--keep-origin leaves it)");
+    return STATUS_OK;
+}
+
+static Status check_drop(Store *store, const char *name, OriginChoice fate, Arena *arena,
+                         Definition *definition, bool *drops_origin, Error *error)
+{
+    *drops_origin = false;
+    TRY(definition_read(store, name, arena, definition, error));
+    if (definition->record_version == 0) {
+        return FAIL(error, "there is no table %s: pail tables lists them", name);
+    }
+    if (definition->state != TABLE_DROPPING) {
+        TRY(holds_refuse_if_any(store, definition->id, "a drop", error));
+    }
+    TRY(archive_folders_check(store, definition->id, arena, error));
+    if (!store_is_cluster(store)) {
+        return STATUS_OK;
+    }
+    if (fate != ORIGIN_KEPT) {
+        TRY(judge_origin(store, definition, fate, arena, drops_origin, error));
+    }
+
+    BackingTables relations = backing_tables_of(definition, arena);
+
+    TRY(act_if_there(store, store->operations->check_drop, &relations.data, error));
+    TRY(act_if_there(store, store->operations->check_drop, &relations.directory, error));
+    return act_if_there(store, store->operations->check_drop, &relations.references, error);
+}
+
+Status catalog_check_drop(Store *store, const char *name, OriginChoice fate, bool *drops_origin,
+                          Error *error)
+{
+    Arena arena = {0};
+    Status status = check_drop(store, name, fate, &arena, &(Definition){0}, drops_origin, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status drop(Process *process, const char *name, OriginChoice fate, Arena *arena,
+                   Error *error)
+{
+    Definition definition;
+    bool drops_origin;
+
+    TRY(check_drop(process->store, name, fate, arena, &definition, &drops_origin, error));
+    if (definition.state != TABLE_DROPPING) {
+        TRY(begin_dropping(process->store, &definition, error));
+    }
+    TRY(barrier_pass(process, (StateUpdate){0}, error));
+    TRY_IN(drop_everything(process->store, &definition, drops_origin, arena, error), error,
+           "%s is half dropped, and pail drop finishes that", name);
+    return STATUS_OK;
+}
+
+Status catalog_drop(Process *process, const char *name, OriginChoice fate, Error *error)
+{
+    Arena arena = {0};
+    Status status = drop(process, name, fate, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

@@ -1,0 +1,199 @@
+/*
+ * A row written under the old layout after the check for rows would be lost to every reader. So:
+ *
+ *   1. The record is marked as changing, with a fence around the time in question.
+ *   2. The barrier passes. From then on no process has the record cached, and one that is about to
+ *      write inside the fence first lifts it.
+ *   3. The time is checked for rows.
+ *   4. The new layout replaces the marked record, by compare-and-set, which fails if the fence
+ *      was lifted.
+ *
+ * A process that dies on the way leaves a mark, which costs that tenant its cache until the next
+ * change or the next write inside the fence.
+ */
+#include "catalog/empty_resize.h"
+
+#include "control/barrier.h"
+#include "rows/index/bucket_iterator.h"
+#include "rows/read/read.h"
+#include "runtime/fault.h"
+#include "table/router.h"
+#include "table/time_bounds.h"
+
+typedef struct Gaps {
+    Table *table;
+    const Cell *tenant;
+    Arena *arena;
+    Span *spans;
+    size_t count;
+} Gaps;
+
+static Status list_gaps(void *argument, Error *error)
+{
+    Gaps *gaps = argument;
+    Span gap = SPAN_ALL;
+    Route route;
+    LiveBucket live_bucket;
+
+    gaps->spans = NULL;
+    gaps->count = 0;
+    TRY(route_for_reading(gaps->table, gaps->tenant, gaps->arena, &route, error));
+
+    BucketIterator iterator = {
+        .table = gaps->table,
+        .tenant = gaps->tenant,
+        .layout = route.layout,
+        .left = SPAN_ALL,
+        .guessing = GUESS_NEVER,
+        .arena = gaps->arena,
+    };
+    do {
+        TRY(bucket_iterator_next(&iterator, &live_bucket, error));
+        Span opened = live_bucket.segment == NULL
+                          ? (Span){INSTANT_END, INSTANT_END}
+                          : span_intersect(live_bucket.bucket.span, live_bucket.segment->span);
+
+        gap.to = opened.from;
+        if (!span_is_empty(gap)) {
+            ARENA_PUSH(gaps->arena, gaps->spans, gaps->count, gap);
+        }
+        gap.from = opened.to;
+    } while (live_bucket.segment != NULL);
+    return STATUS_OK;
+}
+
+Status empty_resize_find_unopened(Table *table, const Cell *tenant, Arena *arena, Span **spans,
+                                  size_t *count, Error *error)
+{
+    Gaps gaps = {.table = table, .tenant = tenant, .arena = arena};
+
+    TRY(table_run(table, list_gaps, &gaps, error));
+    *spans = gaps.spans;
+    *count = gaps.count;
+    return STATUS_OK;
+}
+
+typedef struct Edit {
+    Table *table;
+    EmptyResize *empty_resize;
+    Bytes key;
+    Registration record;
+} Edit;
+
+static Status check_for_rows(Edit *edit, Error *error)
+{
+    EmptyResize *empty_resize = edit->empty_resize;
+    Arena arena = {0};
+    Status status = STATUS_OK;
+
+    for (size_t i = 0; status == STATUS_OK && i < empty_resize->span_count; i++) {
+        Read read = {empty_resize->tenant,
+                     bounds_of_span(edit->table, empty_resize->spans[i], &arena), .thorough = true};
+        Rows rows;
+
+        status = table_read(edit->table, &read, 1, &(Cursor){NULL, 1}, &arena, &rows, error);
+        if (rows.count > 0) {
+            empty_resize->outcome = EMPTY_RESIZE_HAS_ROWS;
+        }
+    }
+    arena_destroy(&arena);
+    TRY_IN(status, error, "every replica must confirm that the time holds no rows");
+    return STATUS_OK;
+}
+
+static Status write_record(Edit *edit, Error *error)
+{
+    Status status = registry_write(edit->table, edit->key, &edit->record, error);
+
+    if (status == STATUS_CONFLICT && edit->empty_resize->outcome == EMPTY_RESIZE_DONE) {
+        edit->empty_resize->outcome = EMPTY_RESIZE_OVERTAKEN;
+    }
+    return status == STATUS_CONFLICT ? STATUS_OK : status;
+}
+
+static Status put_up_fence(Edit *edit, Arena *arena, Error *error)
+{
+    EmptyResize *empty_resize = edit->empty_resize;
+
+    /* This first check spares the other processes a barrier for a change that cannot be made. */
+    empty_resize->outcome = EMPTY_RESIZE_DONE;
+    TRY(check_for_rows(edit, error));
+    if (empty_resize->outcome != EMPTY_RESIZE_DONE) {
+        return STATUS_OK;
+    }
+
+    edit->key = registry_key(edit->table, empty_resize->tenant, arena);
+    TRY(registry_read(edit->table, edit->key, arena, &edit->record, error));
+    edit->record.changing = true;
+    edit->record.fence = SPAN_NONE;
+    for (size_t i = 0; i < empty_resize->span_count; i++) {
+        edit->record.fence = span_cover(edit->record.fence, empty_resize->spans[i]);
+    }
+    for (size_t i = 0; i < edit->record.move_entry_count; i++) {
+        if (layout_find(edit->record.move_entries[i].source, edit->record.fence, false) != NULL) {
+            empty_resize->outcome = EMPTY_RESIZE_OVERTAKEN;
+            return STATUS_OK;
+        }
+    }
+    return write_record(edit, error);
+}
+
+static void apply_to_record(const EmptyResize *empty_resize, int64_t generation,
+                            Registration *record, Arena *arena)
+{
+    Segment *segments = ARENA_ARRAY(arena, Segment, empty_resize->span_count);
+
+    for (size_t i = 0; i < empty_resize->span_count; i++) {
+        segments[i] = (Segment){empty_resize->spans[i], empty_resize->cut, generation};
+    }
+    record->overrides =
+        layout_overlay(record->overrides, (Layout){segments, empty_resize->span_count}, arena);
+    registration_add_slots(record, (SlotCount){.count = empty_resize->slot_count}, arena);
+}
+
+static Status finish(Edit *edit, int64_t generation, Arena *arena, Error *error)
+{
+    TRY(check_for_rows(edit, error));
+    FAULT_POINT("recut.checked", error);
+    if (edit->empty_resize->outcome == EMPTY_RESIZE_DONE) {
+        apply_to_record(edit->empty_resize, generation, &edit->record, arena);
+    }
+    edit->record.changing = false;
+    return write_record(edit, error);
+}
+
+static Status apply(Table *table, EmptyResize *empty_resizes, size_t count, Arena *arena,
+                    Error *error)
+{
+    Edit *edits = ARENA_ARRAY(arena, Edit, count);
+    uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, count);
+    size_t fenced = 0;
+    int64_t generation;
+
+    for (size_t i = 0; i < count; i++) {
+        edits[fenced] = (Edit){.table = table, .empty_resize = &empty_resizes[i]};
+        TRY(put_up_fence(&edits[fenced], arena, error));
+        hashes[fenced] = registry_hash(table, edits[fenced].key);
+        fenced += empty_resizes[i].outcome == EMPTY_RESIZE_DONE;
+    }
+    if (fenced == 0) {
+        return STATUS_OK;
+    }
+
+    FAULT_POINT("recut.fenced", error);
+    TRY(barrier_pass(table->process, (StateUpdate){hashes, fenced}, error));
+    TRY(control_state_reserve(table->store, COUNTER_GENERATIONS, 1, &generation, error));
+    for (size_t i = 0; i < fenced; i++) {
+        TRY(finish(&edits[i], generation, arena, error));
+    }
+    return STATUS_OK;
+}
+
+Status empty_resizes_apply(Table *table, EmptyResize *empty_resizes, size_t count, Error *error)
+{
+    Arena arena = {0};
+    Status status = apply(table, empty_resizes, count, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

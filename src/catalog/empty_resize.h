@@ -1,0 +1,32 @@
+/*
+ * Changes how time that holds no rows is cut, for many tenants behind one barrier: what an import
+ * needs, where a move for each would be slow. Every call may yield, and none is a request.
+ */
+#ifndef PAIL_CATALOG_EMPTY_RESIZE_H
+#define PAIL_CATALOG_EMPTY_RESIZE_H
+
+#include "table/registry.h"
+
+typedef enum EmptyResizeOutcome {
+    EMPTY_RESIZE_DONE,
+    EMPTY_RESIZE_HAS_ROWS,
+    EMPTY_RESIZE_OVERTAKEN, /* by a write into that time, or by another change */
+} EmptyResizeOutcome;
+
+typedef struct EmptyResize {
+    const Cell *tenant;
+    const Span *spans; /* in order; there may be none */
+    size_t span_count;
+    Cut cut;
+    uint32_t slot_count; /* if above the tenant's: spread its new references over this many */
+    EmptyResizeOutcome outcome;
+} EmptyResize;
+
+/* Makes each change or leaves that tenant as it was, and sets the outcomes. One per tenant. */
+Status empty_resizes_apply(Table *table, EmptyResize *empty_resizes, size_t count, Error *error);
+
+/* The stretches of time in which the tenant has opened no bucket, in order. */
+Status empty_resize_find_unopened(Table *table, const Cell *tenant, Arena *arena, Span **spans,
+                                  size_t *count, Error *error);
+
+#endif

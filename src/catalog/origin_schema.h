@@ -1,0 +1,24 @@
+/*
+ * The origin is the schema that applications see and alter, and the backing tables follow it. Only
+ * for a cluster. All may yield, and none is a request.
+ */
+#ifndef PAIL_CATALOG_ORIGIN_SCHEMA_H
+#define PAIL_CATALOG_ORIGIN_SCHEMA_H
+
+#include "table/table.h"
+
+/* Looks at the origin. The sighting's id is NULL if there is none. Results live in the arena. */
+Status origin_read_snapshot(Store *store, const Schema *table, Arena *arena,
+                            OriginSnapshot *snapshot, Error *error);
+
+/*
+ * Carries the origin's new columns, dropped columns and changed options over to the backing tables
+ * and the definition, and then marks the table as outdated. After a failure pail still has the old
+ * schema. With STATUS_MISUSE, serving that would be wrong.
+ */
+Status origin_follow(Table *table, Error *error);
+
+/* Takes an origin that was dropped and made again, as in a restore, for the same table. */
+Status origin_accept(Table *table, Error *error);
+
+#endif

@@ -1,0 +1,143 @@
+/* pail import */
+#include "bulk/column_names.h"
+#include "catalog/catalog.h"
+#include "cli/command.h"
+#include "cli/commands/import_report.h"
+#include "cli/table_options.h"
+#include "runtime/file.h"
+#include "runtime/show.h"
+
+static Status plan_new_table(Session *session, const TableName *name, ImportSettings *settings,
+                             Error *error)
+{
+    Schema schema = {.keyspace = name->keyspace, .name = name->name};
+    NameList tenant = table_options_names(session, OPTION_TENANT_COLUMN);
+    const char *time = session_option(session, OPTION_TIME_COLUMN);
+    const char *keyspace_options = NULL;
+
+    if (tenant.count == 0 || time == NULL) {
+        return MISUSE(error,
+                      "there is no table %s yet: give --tenant-column and --time-column to "
+                      "make it from the file, or run pail create first",
+                      name->full_name);
+    }
+    TRY(table_options_for_file(session, schema, &settings->definition, error));
+    TRY(table_options_keyspace(session, &keyspace_options, error));
+    return catalog_prepare(session->store, name->keyspace, keyspace_options, error);
+}
+
+/* `columns` are those that the option would have named when the table was made. */
+static Status check_key_option(const Session *session, Option option, const Column *columns,
+                               size_t count, Error *error)
+{
+    NameList given = table_options_names(session, option);
+    bool same = given.count == 0 || given.count == count;
+
+    for (size_t i = 0; same && i < given.count; i++) {
+        same = names_match(bytes_trim(bytes_of_string(given.names[i])),
+                           bytes_of_string(columns[i].name));
+    }
+    if (!same) {
+        return MISUSE(error,
+                      "%s exists with another key than --%s says: leave the option out, or "
+                      "import into a new table",
+                      session->table->name, option_specs[option].name);
+    }
+    return STATUS_OK;
+}
+
+/* The command that made a table can be run again, but it cannot change the table. */
+static Status check_existing_table(Session *session, Error *error)
+{
+    const Schema *schema = session->table->schema;
+    const Column *time = schema_row_columns(schema);
+    Definition current;
+
+    TRY(check_key_option(session, OPTION_TENANT_COLUMN, schema->columns, schema->partition_count,
+                         error));
+    TRY(check_key_option(session, OPTION_TIME_COLUMN, time, 1, error));
+    TRY(check_key_option(session, OPTION_ID_COLUMN, time + 1, schema->clustering_count > 1, error));
+    TRY(table_options_current(session, session->table, &current, error));
+
+    Definition wanted = current;
+    TRY(table_options_apply(session, &wanted, error));
+    const char *option = table_options_difference(&wanted, &current);
+
+    if (option != NULL) {
+        return MISUSE(error,
+                      "%s exists with another %s: leave the option out, or change the table "
+                      "with pail set",
+                      session->table->name, option);
+    }
+    return STATUS_OK;
+}
+
+static Status plan_table(Session *session, const TableName *name, ImportSettings *settings,
+                         Error *error)
+{
+    Definition existing;
+
+    TRY(definition_read(session->store, name->full_name, &session->arena, &existing, error));
+    if (existing.record_version == 0 ||
+        (existing.state == TABLE_CREATING && session_option(session, OPTION_TIME_COLUMN) != NULL)) {
+        return plan_new_table(session, name, settings, error);
+    }
+    TRY(session_switch_table(session, name->full_name, error));
+    settings->table = session->table;
+    return check_existing_table(session, error);
+}
+
+/* Opening the rejects file would empty it. */
+static Status check_rejects_path(const Session *session, const char *input_path, Error *error)
+{
+    const char *path = session_option(session, OPTION_REJECTS);
+
+    if (path != NULL && (file_is_same(path, strcmp(input_path, "-") ? input_path : "/dev/stdin") ||
+                         file_is_same(path, session_database(session)))) {
+        return MISUSE(error, "--rejects must be another file than the input and the database");
+    }
+    return STATUS_OK;
+}
+
+static Status run_import(Session *session, Error *error)
+{
+    const char *path = session_operand(session, 1);
+    TableName name;
+    ImportReport report;
+    ImportSettings settings;
+
+    TRY(table_options_input(session, path, &settings, error));
+    TRY(session_connect(session, session_option(session, OPTION_TIME_COLUMN) != NULL, error));
+    TRY(check_rejects_path(session, path, error));
+    TRY(session_find_table(session, session_operand(session, 0), &name, error));
+    TRY(plan_table(session, &name, &settings, error));
+    TRY(import_run(&session->process, &settings, &session->arena, &report, error));
+
+    import_report_print(name.full_name, &report);
+    if (report.rejected_count > 0) {
+        return FAIL(error, "%s left out, and kept in %s",
+                    show_counted(report.rejected_count, "bad row").text, settings.rejects_path);
+    }
+    return STATUS_OK;
+}
+
+const Command import_command = {
+    .name = "import",
+    .synopsis = "TABLE FILE|- [--tenant-column C --time-column C [--id-column C]]",
+    .summary = "load CSV, TSV or JSON, making the table if need be",
+    .description =
+        "Loads CSV, TSV, JSON Lines or a JSON array, plain or gzipped. It measures the file "
+        "first,\n"
+        "and gives narrower buckets to the tenants that need them. A missing table is made, with\n"
+        "text columns. Running the same import again leaves each row once.",
+    .examples =
+        "  pail import events log.csv.gz --tenant-column customer --time-column at --id-column id\n"
+        "  pail import events july.jsonl --rejects bad.jsonl\n"
+        "  cat log.csv | pail import events - --time-format '%d/%m/%Y %H:%M' --timezone "
+        "Europe/Paris",
+    .fewest_operands = 2,
+    .most_operands = 2,
+    .options = INPUT_OPTIONS | TABLE_OPTIONS | WITH(REPLICATION) | WITH(CLEAR_EMPTY) |
+               WITH(REJECTS) | WITH(YES),
+    .run = run_import,
+};

@@ -1,0 +1,24 @@
+/* Counts, sizes and lengths of time, as they are typed. */
+#ifndef PAIL_CLI_OPTION_VALUES_H
+#define PAIL_CLI_OPTION_VALUES_H
+
+#include "cli/options.h"
+#include "runtime/clock.h"
+
+/* Each leaves its result as it is if the option was not given. */
+Status option_count(const Arguments *arguments, Option option, uint64_t least, uint64_t most,
+                    uint64_t *count, Error *error);
+Status option_max_rate(const Arguments *arguments, uint64_t *rate, Error *error);
+Status option_size(const Arguments *arguments, Option option, uint64_t *bytes, Error *error);
+Status option_duration(const Arguments *arguments, Option option, Millis *span, Error *error);
+Status option_duration_or_zero(const Arguments *arguments, Option option, Millis *span,
+                               Error *error);
+
+/* `choices` ends with NULL. */
+Status option_choice(const Arguments *arguments, Option option, const char *const *choices,
+                     size_t *index, Error *error);
+
+/* Only days or hours: 6m is six minutes, and whoever types it for an age may well mean months. */
+bool quantity_parse_age(const char *text, Millis *age);
+
+#endif

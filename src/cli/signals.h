@@ -1,0 +1,16 @@
+/*
+ * SIGINT and SIGTERM end a command as a kill would, but that it first gives its lease back, so that
+ * no other process waits for it. A second signal ends it at once.
+ */
+#ifndef PAIL_CLI_SIGNALS_H
+#define PAIL_CLI_SIGNALS_H
+
+#include "control/process.h"
+
+/* The process may still be zeroed, and must last until the watch ends. */
+void interruption_watch(Process *process);
+
+/* Gives the signals their usual effect again. Does not return if one has come. May yield. */
+void interruption_end_watch(void);
+
+#endif

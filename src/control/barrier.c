@@ -1,0 +1,195 @@
+/*
+ * The version is published before the membership is read, and a process registers before it reads
+ * the version, so a process that the first reading misses has the new one. The others are waited
+ * for until each has reported it, or has left, or its heartbeat has stood still for its own lease.
+ */
+#include "control/barrier.h"
+
+#include "runtime/show.h"
+
+#include <inttypes.h>
+
+enum { POLL_PERIOD = 25, QUIET_WAIT = 1000, PROXY_WAIT = 3000 };
+
+typedef struct Laggard {
+    MembershipEntry entry;
+    Millis lease_end; /* if its heartbeat stays as it is */
+    Millis deadline;
+} Laggard;
+
+typedef struct Barrier {
+    Process *process;
+    StateUpdate update;
+    WaitListener *listen;
+    void *context;
+    int64_t version;
+    Arena arena;
+    Arena poll_arena;
+    Laggard *laggards;
+    size_t count;
+} Barrier;
+
+static Status find_laggards(Barrier *barrier, Error *error)
+{
+    Membership membership;
+
+    TRY(membership_read(barrier->process->store, &barrier->arena, &membership, error));
+    for (size_t i = 0; i < membership.count; i++) {
+        const MembershipEntry *entry = &membership.entries[i];
+        Millis lease = entry->lease == MILLIS_FOREVER ? 0 : entry->lease;
+        Laggard laggard = {
+            .entry = *entry,
+            .lease_end = clock_after(entry->lease),
+            .deadline = clock_after(2 * lease + barrier->process->settings.patience),
+        };
+
+        if (entry->version < barrier->version) {
+            ARENA_PUSH(&barrier->arena, barrier->laggards, barrier->count, laggard);
+        }
+    }
+    return STATUS_OK;
+}
+
+/* `asked` is a time before the membership was read. */
+static Status check_laggard(Barrier *barrier, Laggard *laggard, Membership membership, Millis asked,
+                            bool *cleared, Error *error)
+{
+    const MembershipEntry *now = membership_find(membership, laggard->entry.id);
+
+    *cleared = now == NULL || now->version >= barrier->version;
+    if (*cleared) {
+        return STATUS_OK;
+    }
+    if (now->heartbeat != laggard->entry.heartbeat) {
+        laggard->entry.heartbeat = now->heartbeat;
+        laggard->lease_end = clock_after(now->lease);
+    } else if (asked >= laggard->lease_end) {
+        *cleared = true;
+        return membership_remove(barrier->process->store, now, error);
+    }
+    if (asked >= laggard->deadline) {
+        return WAIT(error,
+                    "node %016" PRIx64 " (%s) has not seen the change: if it is gone for "
+                    "good, run pail nodes evict %016" PRIx64,
+                    (uint64_t)now->id, now->description, (uint64_t)now->id);
+    }
+    return STATUS_OK;
+}
+
+static Status poll_laggards(Barrier *barrier, Error *error)
+{
+    Millis asked = clock_steady();
+    size_t kept = 0;
+    Membership membership;
+
+    arena_rewind(&barrier->poll_arena);
+    TRY(membership_read(barrier->process->store, &barrier->poll_arena, &membership, error));
+    for (size_t i = 0; i < barrier->count; i++) {
+        bool cleared;
+
+        TRY(check_laggard(barrier, &barrier->laggards[i], membership, asked, &cleared, error));
+        if (!cleared) {
+            barrier->laggards[kept++] = barrier->laggards[i];
+        }
+    }
+    barrier->count = kept;
+    return STATUS_OK;
+}
+
+static Status pass(Barrier *barrier, Error *error)
+{
+    Process *process = barrier->process;
+    Millis speak_at = clock_after(QUIET_WAIT);
+
+    TRY(control_state_publish(process->store, barrier->update, &barrier->version, error));
+
+    /* One renewal reads the version, and the next reports it. */
+    TRY(process_renew(process, error));
+    TRY(process_renew(process, error));
+    TRY(find_laggards(barrier, error));
+
+    while (barrier->count > 0) {
+        if (clock_steady() >= speak_at) {
+            barrier->listen(barrier->context,
+                            arena_printf(&barrier->arena,
+                                         "waiting for %s to see the change, or for its lease "
+                                         "to run out",
+                                         barrier->laggards[0].entry.description));
+            speak_at = MILLIS_FOREVER;
+        }
+        if (process->is_stopping) {
+            return FAIL(error, "the process is stopping");
+        }
+        fiber_sleep(POLL_PERIOD);
+        TRY(poll_laggards(barrier, error));
+    }
+    return STATUS_OK;
+}
+
+Status barrier_pass_with_listener(Process *process, StateUpdate update, WaitListener *listen,
+                                  void *context, Error *error)
+{
+    Barrier barrier = {.process = process, .update = update, .listen = listen, .context = context};
+    Status status = pass(&barrier, error);
+
+    arena_destroy(&barrier.arena);
+    arena_destroy(&barrier.poll_arena);
+    return status;
+}
+
+static void tell(void *context, const char *message)
+{
+    const Process *process = context;
+
+    if (process->settings.tell != NULL) {
+        process->settings.tell(message);
+    }
+}
+
+Status barrier_pass(Process *process, StateUpdate update, Error *error)
+{
+    return barrier_pass_with_listener(process, update, tell, process, error);
+}
+
+Status barrier_notify_proxies(Store *store, Arena *arena, Membership *silent, Error *error)
+{
+    Millis deadline = clock_after(PROXY_WAIT);
+    int64_t version;
+
+    *silent = (Membership){0};
+    TRY(control_state_publish(store, (StateUpdate){0}, &version, error));
+    for (;;) {
+        size_t count = 0;
+
+        TRY(membership_read(store, arena, silent, error));
+        for (size_t i = 0; i < silent->count; i++) {
+            if (silent->entries[i].address != NULL && silent->entries[i].version < version) {
+                silent->entries[count++] = silent->entries[i];
+            }
+        }
+        silent->count = count;
+        if (count == 0 || clock_steady() >= deadline) {
+            return STATUS_OK;
+        }
+        fiber_sleep(POLL_PERIOD);
+    }
+}
+
+Status barrier_name_silent_proxies(Store *store, Arena *arena, const char **lines, Error *error)
+{
+    Buffer text = {0};
+    Membership silent;
+
+    TRY(barrier_notify_proxies(store, arena, &silent, error));
+    for (size_t i = 0; i < silent.count; i++) {
+        const MembershipEntry *entry = &silent.entries[i];
+
+        buffer_printf(&text,
+                      "  %s does not answer: if it still serves, it will not see the adoption. If "
+                      "it is gone, run pail nodes evict %016" PRIx64 "\n",
+                      show_printable(bytes_of_string(entry->description), arena),
+                      (uint64_t)entry->id);
+    }
+    *lines = silent.count == 0 ? NULL : buffer_finish_string(&text, arena);
+    return STATUS_OK;
+}

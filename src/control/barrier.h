@@ -1,0 +1,31 @@
+/* Makes a change of the control state known to every process. */
+#ifndef PAIL_CONTROL_BARRIER_H
+#define PAIL_CONTROL_BARRIER_H
+
+#include "control/process.h"
+
+/* Hears what a long wait is for. */
+typedef void WaitListener(void *context, const char *message);
+
+/*
+ * Raises the state's version, and returns once no request that began under an older one can still
+ * count. STATUS_WAIT if a process neither reports nor loses its lease. Not to be called inside a
+ * request. May yield.
+ */
+Status barrier_pass(Process *process, StateUpdate update, Error *error);
+
+/* The same, with a listener in place of the process's `tell`. */
+Status barrier_pass_with_listener(Process *process, StateUpdate update, WaitListener *listen,
+                                  void *context, Error *error);
+
+/*
+ * For a table that has come or gone. Proxies pass other tables through without a lease, so this
+ * waits for them only a few seconds, and gives those that have not answered. May yield.
+ */
+Status barrier_notify_proxies(Store *store, Arena *arena, Membership *silent, Error *error);
+
+/* The same before an adoption, which a proxy that is cut off would miss. A line for each, or NULL.
+ */
+Status barrier_name_silent_proxies(Store *store, Arena *arena, const char **lines, Error *error);
+
+#endif

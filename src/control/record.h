@@ -1,0 +1,47 @@
+/* Control records as JSON objects. Each states its format, and a newer one is refused. */
+#ifndef PAIL_CONTROL_RECORD_H
+#define PAIL_CONTROL_RECORD_H
+
+#include "control/json_fields.h"
+#include "store/store.h"
+
+/*
+ * A record is written in the oldest format that can hold it. One that older processes would get
+ * wrong has the newest, and may be written only after format_raise.
+ */
+enum { FIRST_FORMAT = 1, NEWEST_FORMAT = 2 };
+
+void control_set_format(json_t *object, int64_t format);
+
+/* The caller releases the object, which is NULL after a failure. */
+Status control_decode(const ControlRecord *record, json_t **object, Error *error);
+
+/* Gives the object's text, and releases it. */
+Bytes control_render(json_t *object, Arena *arena);
+
+/* Gets a record and decodes it. A missing one is NULL, of version 0. May yield. */
+Status control_read(Store *store, const char *scope, Bytes key, json_t **object, int64_t *version,
+                    Error *error);
+
+/*
+ * Replaces the record of `*version` with the object, which it releases, or removes it for NULL.
+ * Brings `*version` up to date. May yield.
+ */
+Status control_write(Store *store, const char *scope, Bytes key, json_t *object, int64_t *version,
+                     Error *error);
+
+/* Removes the record if there is one. STATUS_CONFLICT if it changed meanwhile. May yield. */
+Status control_remove(Store *store, const char *scope, Bytes key, Error *error);
+
+/* Whether the scope has a record. May yield. */
+Status control_has_any(Store *store, const char *scope, bool *has_any, Error *error);
+
+/* Removes every record of a scope. May yield. */
+Status control_clear(Store *store, const char *scope, Error *error);
+
+/* Runs a read-and-swap again, after a pause, while it meets STATUS_CONFLICT. May yield. */
+Status control_retry(Status (*attempt)(void *argument, Error *error), void *argument, Error *error);
+
+#define CONTROL_DAMAGED(error, what) FAIL(error, "the stored record of %s is damaged", what)
+
+#endif

@@ -1,0 +1,47 @@
+/* One pipelined connection to a database node, shared by any number of fibers. */
+#ifndef PAIL_CQL_DRIVER_CONNECTION_H
+#define PAIL_CQL_DRIVER_CONNECTION_H
+
+#include "cql/protocol/reply.h"
+#include "runtime/fiber.h"
+#include "runtime/net/socket.h"
+
+typedef struct Connection Connection;
+
+typedef struct ConnectionSettings {
+    const char *user; /* may be NULL, as may the password */
+    const char *password;
+    Cell token;           /* if not null: a client's own answer to the request for a login */
+    const char *keyspace; /* to USE; may be NULL */
+    Tls *tls;
+    /* May be NULL. Hears, without yielding, each event's body; and an empty one when it breaks. */
+    void (*on_event)(void *context, const Connection *connection, Bytes body);
+    void *context;
+} ConnectionSettings;
+
+/* Connects, logs in and registers for events. Borrows the settings. May yield. */
+Status connection_open(const Address *address, const char *host_name,
+                       const ConnectionSettings *settings, Millis deadline, Connection **connection,
+                       Error *error);
+
+/* Fails the calls under way. The memory goes once they have returned. */
+void connection_close(Connection *connection);
+
+bool connection_is_broken(const Connection *connection);
+bool connection_is_to_scylla(const Connection *connection);
+
+/* The class of the server's authenticator, or NULL if it asked for no login. */
+const char *connection_authenticator(const Connection *connection);
+
+/*
+ * Sends a request and waits for its reply, which lives in the arena. After a failure the outcome
+ * is unknown and the connection is broken, also when only the deadline passed. May yield.
+ */
+Status connection_call(Connection *connection, Opcode opcode, Bytes body, Millis deadline,
+                       Arena *arena, Reply *reply, Error *error);
+
+/* The same for a client's own frame. The reply's rows are left unread. */
+Status connection_relay(Connection *connection, Frame request, Millis deadline, Arena *arena,
+                        Reply *reply, Error *error);
+
+#endif

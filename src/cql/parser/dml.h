@@ -1,0 +1,112 @@
+/*
+ * Parses SELECT, INSERT, UPDATE, DELETE and BATCH. It knows no schema, and leaves it to the
+ * database to say whether a statement makes sense.
+ */
+#ifndef PAIL_CQL_PARSER_DML_H
+#define PAIL_CQL_PARSER_DML_H
+
+#include "cql/parser/outline.h"
+#include "cql/parser/term.h"
+#include "cql/protocol/query.h"
+
+typedef enum Comparator {
+    COMPARE_EQUAL,
+    COMPARE_IN,
+    COMPARE_BELOW,
+    COMPARE_AT_MOST,
+    COMPARE_ABOVE,
+    COMPARE_AT_LEAST,
+    COMPARE_CONTAINS,
+    COMPARE_CONTAINS_KEY,
+} Comparator;
+
+/* One term of the WHERE clause. */
+typedef struct Condition {
+    const char **columns;
+    size_t column_count;
+    bool is_token;
+    bool is_tuple;
+    Term *element; /* of `column[element] = value`, or NULL */
+    Comparator comparator;
+    Term value;
+} Condition;
+
+typedef enum SelectorKind {
+    SELECTOR_VALUE,
+    SELECTOR_TOKEN,
+    SELECTOR_COUNT_ROWS,
+    /* The rest have an argument. */
+    SELECTOR_COUNT,
+    SELECTOR_MIN,
+    SELECTOR_MAX,
+    SELECTOR_SUM,
+} SelectorKind;
+
+static inline bool selector_is_aggregate(SelectorKind kind)
+{
+    return kind >= SELECTOR_COUNT_ROWS;
+}
+
+typedef struct Selector {
+    SelectorKind kind;
+    Phrase value;       /* without its alias; an aggregate's argument */
+    const char *column; /* if the value is only a column's name */
+} Selector;
+
+typedef enum Assigning { ASSIGN_WHOLE, ASSIGN_ADDED, ASSIGN_REMOVED } Assigning;
+
+/* A column of an INSERT, an assignment of an UPDATE, or what a DELETE names, without a value. */
+typedef struct Assignment {
+    const char *column;
+    Term *element;     /* of `column[element]`, or NULL */
+    const char *field; /* of `column.field`, or NULL */
+    Assigning how;
+    Term value;
+} Assignment;
+
+typedef struct Ordering {
+    const char *column;
+    bool descending;
+} Ordering;
+
+/* A term that may be absent is NULL. */
+typedef struct Dml {
+    Verb verb;
+    Phrase phrase;
+    QualifiedName table;
+    Bytes table_text;
+    Bytes json_word; /* of SELECT JSON; empty without */
+    bool is_distinct;
+    bool allows_filtering;
+    Selector *selectors; /* none for * */
+    size_t selector_count;
+    Condition *conditions;
+    size_t condition_count;
+    Ordering *orderings;
+    size_t ordering_count;
+    Assignment *assignments;
+    size_t assignment_count;
+    Term *json;
+    bool omitted_is_unset;
+    Term *limit;
+    Term *partition_limit;
+    Term *ttl;
+    Term *timestamp;
+    Bytes *holes; /* the text of each value, in order */
+    size_t hole_count;
+} Dml;
+
+typedef struct Script {
+    Dml *statements;
+    size_t count;
+    bool is_batch;
+    BatchKind batch_kind;
+    Term *timestamp; /* of a batch */
+    const char **marker_names;
+    size_t marker_count;
+} Script;
+
+/* Fails, with the cause, also for forms that pail does not serve. Borrows from the text. */
+Status dml_parse(Bytes text, const char *keyspace, Arena *arena, Script *script, Error *error);
+
+#endif

@@ -1,0 +1,120 @@
+/* The database evaluates a selector, so its text is only looked through. */
+#include "cql/parser/selector.h"
+
+#include "runtime/utf8.h"
+
+static bool is_at_any(const Lexer *lexer, const char *symbols)
+{
+    uint8_t first = lexer->token.kind == TOKEN_SYMBOL ? lexer->token.text.data[0] : 0;
+
+    return first != 0 && strchr(symbols, first) != NULL;
+}
+
+static SelectorKind kind_of(Bytes function)
+{
+    static const char *const names[] = {
+        [SELECTOR_TOKEN] = "token", [SELECTOR_COUNT] = "count", [SELECTOR_MIN] = "min",
+        [SELECTOR_MAX] = "max",     [SELECTOR_SUM] = "sum",
+    };
+
+    for (size_t kind = 0; kind < COUNT_OF(names); kind++) {
+        if (names[kind] != NULL && bytes_are_word(function, names[kind])) {
+            return (SelectorKind)kind;
+        }
+    }
+    return SELECTOR_VALUE;
+}
+
+/* `after_value` says that a colon would be that of a map, and not a marker's. */
+static Status skip_piece(TermParser *parser, int *depth, bool *after_value)
+{
+    Lexer *lexer = &parser->lexer;
+    Bytes function;
+    bool is_marker = false;
+
+    TRY(term_accept_function(parser, &function));
+    if (kind_of(function) != SELECTOR_VALUE || bytes_are_word(function, "avg")) {
+        return FAIL(parser->error, "%s is not served %s", utf8_excerpt(function).text,
+                    kind_of(function) == SELECTOR_VALUE ? "(sum and count are)"
+                                                        : "inside another selector");
+    }
+    if (function.size == 0 && !*after_value) {
+        TRY(term_accept_marker(parser, &is_marker));
+    }
+    if (function.size > 0 || is_marker) {
+        *depth += !is_marker;
+        *after_value = is_marker;
+        return STATUS_OK;
+    }
+    if (lexer_has_ended(lexer)) {
+        return LEXER_UNEXPECTED(lexer, "FROM", parser->error);
+    }
+    *depth += is_at_any(lexer, "([{") - is_at_any(lexer, ")]}");
+    *after_value = lexer->token.kind != TOKEN_SYMBOL || is_at_any(lexer, ")]}");
+    lexer_advance(lexer);
+    return STATUS_OK;
+}
+
+static bool is_at_end(const Lexer *lexer)
+{
+    return is_at_any(lexer, ",)") || lexer_is_at(lexer, "as") || lexer_is_at(lexer, "from");
+}
+
+static Status parse_value(TermParser *parser, Selector *selector)
+{
+    Lexer start = parser->lexer;
+    size_t first_marker = parser->marker_count;
+    bool after_value = false;
+    int depth = 0;
+
+    do {
+        TRY(skip_piece(parser, &depth, &after_value));
+    } while (depth > 0 || !is_at_end(&parser->lexer));
+
+    selector->value = term_phrase_since(parser, start.token, first_marker);
+    if (selector->value.text.size == start.token.text.size &&
+        (start.token.kind == TOKEN_WORD || start.token.kind == TOKEN_QUOTED_NAME)) {
+        return lexer_name(&start, parser->arena, &selector->column, parser->error);
+    }
+    return STATUS_OK;
+}
+
+static Status parse_arguments(TermParser *parser, Selector *selector)
+{
+    Lexer *lexer = &parser->lexer;
+
+    if (selector->kind == SELECTOR_COUNT &&
+        (lexer_accept(lexer, "*") || lexer_accept(lexer, "1"))) {
+        selector->kind = SELECTOR_COUNT_ROWS;
+    } else {
+        TRY(parse_value(parser, selector));
+    }
+    while (selector->kind == SELECTOR_TOKEN && lexer_accept(lexer, ",")) {
+        TRY(parse_value(parser, &(Selector){0}));
+    }
+    TRY(lexer_expect(lexer, ")", parser->error));
+    if (!is_at_end(lexer)) {
+        return FAIL(parser->error, "an aggregate or a token is not served inside another selector");
+    }
+    return STATUS_OK;
+}
+
+Status selector_parse(TermParser *parser, Selector *selector)
+{
+    Lexer start = parser->lexer;
+    const char *alias;
+    Bytes function;
+
+    TRY(term_accept_function(parser, &function));
+    *selector = (Selector){kind_of(function)};
+    if (selector->kind == SELECTOR_VALUE) {
+        parser->lexer = start;
+        TRY(parse_value(parser, selector));
+    } else {
+        TRY(parse_arguments(parser, selector));
+    }
+    if (lexer_accept(&parser->lexer, "as")) {
+        return lexer_name(&parser->lexer, parser->arena, &alias, parser->error);
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,64 @@
+/* Parses the values in a statement: markers, constants, collections and calls. */
+#ifndef PAIL_CQL_PARSER_TERM_H
+#define PAIL_CQL_PARSER_TERM_H
+
+#include "cql/parser/lexer.h"
+
+enum { TERM_MAX_DEPTH = 32, TERM_MAX_COUNT = 250000 };
+
+typedef enum TermKind {
+    TERM_MARKER,
+    TERM_STRING,
+    TERM_NUMBER,     /* or a UUID, a blob or a duration */
+    TERM_WORD,       /* null, true, NaN, or the name of a field */
+    TERM_CALL,       /* the items are its arguments */
+    TERM_SEQUENCE,   /* [a, b], (a, b) or {a, b}; the text starts with the bracket */
+    TERM_PAIRS,      /* {a: b}; the items are keys and values in turn */
+    TERM_EXPRESSION, /* arithmetic, or a value with its type in front */
+} TermKind;
+
+/* Some of a statement's text, and which of its markers stand in that. */
+typedef struct Phrase {
+    Bytes text;
+    size_t first_marker;
+    size_t marker_count;
+} Phrase;
+
+typedef struct Term {
+    TermKind kind;
+    Phrase phrase;
+    Bytes function; /* of a call */
+    struct Term *items;
+    size_t item_count;
+} Term;
+
+/* What the parsers of one statement or batch share. Starts zeroed, but for the first three. */
+typedef struct TermParser {
+    Lexer lexer;
+    Arena *arena;
+    Error *error;
+    const char **marker_names; /* NULL for a marker without one */
+    size_t marker_count;
+    size_t term_count;
+} TermParser;
+
+Status term_parse(TermParser *parser, Term *term);
+
+/* Takes a marker, if one is next. */
+Status term_accept_marker(TermParser *parser, bool *found);
+
+/* Takes a function's name and its opening bracket, if they are next. Only the database's own
+ * functions are let through: the rest would run under pail's role. */
+Status term_accept_function(TermParser *parser, Bytes *function);
+
+/* Compares with a name such as "maxtimeuuid", which is also spelled max_timeuuid. */
+bool function_is(Bytes function, const char *name);
+
+/* From a token, and the count of markers before it, to the last token taken. */
+static inline Phrase term_phrase_since(const TermParser *parser, Token first, size_t first_marker)
+{
+    return (Phrase){lexer_since(&parser->lexer, first), first_marker,
+                    parser->marker_count - first_marker};
+}
+
+#endif

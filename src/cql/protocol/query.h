@@ -1,0 +1,60 @@
+/* A statement with its values, and the frames that ask for it. */
+#ifndef PAIL_CQL_PROTOCOL_QUERY_H
+#define PAIL_CQL_PROTOCOL_QUERY_H
+
+#include "cql/protocol/reply.h"
+
+typedef enum Consistency {
+    CONSISTENCY_ANY = 0x00,
+    CONSISTENCY_ONE = 0x01,
+    CONSISTENCY_TWO = 0x02,
+    CONSISTENCY_THREE = 0x03,
+    CONSISTENCY_QUORUM = 0x04,
+    CONSISTENCY_ALL = 0x05,
+    CONSISTENCY_LOCAL_QUORUM = 0x06,
+    CONSISTENCY_EACH_QUORUM = 0x07,
+    CONSISTENCY_LOCAL_ONE = 0x0a,
+} Consistency;
+
+Status consistency_parse(const char *name, Consistency *consistency, Error *error);
+
+typedef enum BatchKind { BATCH_LOGGED, BATCH_UNLOGGED, BATCH_COUNTER } BatchKind;
+
+/* The flags of a request's parameters. */
+enum {
+    QUERY_VALUES = 0x01,
+    QUERY_SKIP_METADATA = 0x02,
+    QUERY_PAGE_SIZE = 0x04,
+    QUERY_PAGING_STATE = 0x08,
+    QUERY_SERIAL_CONSISTENCY = 0x10,
+    QUERY_TIMESTAMP = 0x20,
+    QUERY_NAMED_VALUES = 0x40,
+};
+
+typedef struct Query {
+    Bytes text;
+    bool prepare;
+    const Cell *values;
+    size_t value_count;
+    /* If not 0: an unlogged batch that runs the prepared statement this many times, each with the
+     * next `value_count` values. */
+    size_t batch_size;
+    /* If there are any: a batch of these, of which only the text and the values count. */
+    const struct Query *parts;
+    size_t part_count;
+    bool is_logged;
+    bool goes_once;    /* it is not sent again when its outcome is unknown */
+    int64_t timestamp; /* of a batch's parts that name none */
+    Consistency consistency;
+    size_t page_size; /* 0 for no paging */
+    Cell paging_state;
+    int64_t token; /* decides which node is asked first */
+} Query;
+
+/*
+ * Appends the request's body. `ids` has the prepared id of the query, or of each of its parts.
+ * Where one is empty, the text goes.
+ */
+Opcode query_encode(const Query *query, const Bytes *ids, Buffer *body);
+
+#endif

@@ -1,0 +1,116 @@
+#include "cql/protocol/request_body.h"
+
+enum { LAST_CONSISTENCY = CONSISTENCY_LOCAL_ONE };
+
+static Cell read_value(Reader *reader)
+{
+    int32_t length = (int32_t)reader_integer(reader, CELL_LENGTH_SIZE);
+
+    if (length < CELL_LENGTH_UNSET) {
+        reader_fail(reader);
+    }
+    if (length < 0) {
+        return length == CELL_LENGTH_UNSET ? CELL_UNSET : CELL_NULL;
+    }
+    return reader_take(reader, (size_t)length);
+}
+
+static void read_values(Reader *reader, bool named, Arena *arena, BoundStatement *statement)
+{
+    size_t count = reader_integer(reader, 2);
+
+    if (count > reader->rest.size / CELL_LENGTH_SIZE) {
+        reader_fail(reader);
+        return;
+    }
+    statement->value_count = count;
+    statement->values = ARENA_ARRAY(arena, Cell, count);
+    statement->names = named ? ARENA_ARRAY(arena, Bytes, count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (named) {
+            statement->names[i] = frame_read_string(reader);
+        }
+        statement->values[i] = read_value(reader);
+    }
+}
+
+static BoundStatement read_statement(Reader *reader, bool is_prepared)
+{
+    if (is_prepared) {
+        return (BoundStatement){.id = frame_read_string(reader)};
+    }
+    return (BoundStatement){.text = reader_take(reader, reader_integer(reader, CELL_LENGTH_SIZE))};
+}
+
+static void read_parameters(Reader *reader, Arena *arena, RequestBody *request)
+{
+    uint64_t consistency = reader_integer(reader, 2);
+    uint64_t flags = reader_integer(reader, 1);
+
+    if (consistency > LAST_CONSISTENCY) {
+        reader_fail(reader);
+        return;
+    }
+    request->consistency = (Consistency)consistency;
+    request->skips_metadata = (flags & QUERY_SKIP_METADATA) != 0;
+    if ((flags & QUERY_VALUES) != 0) {
+        read_values(reader, (flags & QUERY_NAMED_VALUES) != 0, arena,
+                    request->is_batch ? &(BoundStatement){0} : request->statements);
+    }
+    if ((flags & QUERY_PAGE_SIZE) != 0) {
+        int32_t size = (int32_t)reader_integer(reader, 4);
+
+        request->page_size = (size_t)MAX_OF(size, 0);
+    }
+    if ((flags & QUERY_PAGING_STATE) != 0) {
+        request->paging_state = cell_read(reader);
+    }
+    reader_take(reader, (flags & QUERY_SERIAL_CONSISTENCY) != 0 ? 2 : 0);
+    request->has_timestamp = (flags & QUERY_TIMESTAMP) != 0;
+    if (request->has_timestamp) {
+        request->timestamp = (int64_t)reader_integer(reader, sizeof request->timestamp);
+    }
+}
+
+static void read_batch(Reader *reader, Arena *arena, RequestBody *request)
+{
+    uint64_t kind = reader_integer(reader, 1);
+
+    if (kind > BATCH_COUNTER) {
+        reader_fail(reader);
+        return;
+    }
+    request->batch_kind = (BatchKind)kind;
+    for (size_t left = reader_integer(reader, 2); left > 0 && !reader->failed; left--) {
+        uint64_t is_prepared = reader_integer(reader, 1);
+        BoundStatement statement = read_statement(reader, is_prepared != 0);
+
+        if (is_prepared > 1) {
+            reader_fail(reader);
+        }
+        read_values(reader, false, arena, &statement);
+        ARENA_PUSH(arena, request->statements, request->count, statement);
+    }
+}
+
+Status request_body_parse(const Frame *frame, Arena *arena, RequestBody *request, Error *error)
+{
+    Reader reader = frame_open_body(frame);
+
+    *request = (RequestBody){.is_batch = frame->opcode == OPCODE_BATCH};
+    if (request->is_batch) {
+        read_batch(&reader, arena, request);
+    } else {
+        request->count = 1;
+        request->statements = ARENA_NEW(arena, BoundStatement);
+        request->statements[0] = read_statement(&reader, frame->opcode == OPCODE_EXECUTE);
+    }
+    if (frame->opcode != OPCODE_PREPARE) {
+        read_parameters(&reader, arena, request);
+    }
+    if (reader.failed || (request->has_timestamp && request->timestamp == INT64_MIN)) {
+        error_set(error, "the request is malformed");
+        return error_give_code(error, SERVER_PROTOCOL);
+    }
+    return STATUS_OK;
+}

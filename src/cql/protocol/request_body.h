@@ -1,0 +1,32 @@
+/* What a client asks for: the bodies of QUERY, PREPARE, EXECUTE and BATCH. */
+#ifndef PAIL_CQL_PROTOCOL_REQUEST_BODY_H
+#define PAIL_CQL_PROTOCOL_REQUEST_BODY_H
+
+#include "cql/protocol/query.h"
+
+/* One statement, with its values. */
+typedef struct BoundStatement {
+    Cell text; /* null if it is prepared */
+    Bytes id;
+    Cell *values;
+    Bytes *names; /* of the values; NULL if they go by position */
+    size_t value_count;
+} BoundStatement;
+
+typedef struct RequestBody {
+    BoundStatement *statements; /* one, unless this is a batch */
+    size_t count;
+    bool is_batch;
+    BatchKind batch_kind;
+    Consistency consistency;
+    bool skips_metadata;
+    size_t page_size; /* 0 for no paging */
+    Cell paging_state;
+    bool has_timestamp;
+    int64_t timestamp;
+} RequestBody;
+
+/* Borrows from the frame, which is not compressed. A failure has the protocol's error code. */
+Status request_body_parse(const Frame *frame, Arena *arena, RequestBody *request, Error *error);
+
+#endif

@@ -1,0 +1,92 @@
+/* What a CREATE TABLE says. */
+#ifndef PAIL_CQL_TYPES_SCHEMA_H
+#define PAIL_CQL_TYPES_SCHEMA_H
+
+#include "cql/types/type.h"
+
+enum { SCHEMA_MAX_COLUMNS = 1000, SCHEMA_MAX_KEY_COLUMNS = 32, DEFAULT_TOMBSTONE_LIFE = 864000 };
+
+typedef struct Column {
+    const char *name;
+    const Type *type;
+    size_t position; /* in the order of declaration */
+    bool descending;
+    bool is_static;
+    bool masked;
+} Column;
+
+/* One `name = value` of the WITH clause. The value is CQL text. */
+typedef struct TableOption {
+    const char *name;
+    const char *value;
+} TableOption;
+
+typedef struct Schema {
+    const char *keyspace; /* may be NULL */
+    const char *name;
+    Column *columns; /* the partition key, then the clustering columns, then the rest */
+    size_t column_count;
+    size_t partition_count;
+    size_t clustering_count;
+    TableOption *options;
+    size_t option_count;
+    Type *user_types; /* each after those that it uses */
+    size_t user_type_count;
+    bool handed_over;   /* the table is the user's to keep, and is to be read without pail */
+    const char *marker; /* a further column that every INSERT sets, so that it shows the marker */
+} Schema;
+
+/* A row is the cells of every column after the partition key. These are its columns. */
+static inline const Column *schema_row_columns(const Schema *schema)
+{
+    return schema->columns + schema->partition_count;
+}
+
+static inline size_t schema_row_size(const Schema *schema)
+{
+    return schema->column_count - schema->partition_count;
+}
+
+static inline size_t schema_key_size(const Schema *schema)
+{
+    return schema->partition_count + schema->clustering_count;
+}
+
+/* By its exact name; NULL if there is none. */
+const Column *schema_column(const Schema *schema, const char *name);
+const Column *schema_column_at_position(const Schema *schema, size_t position);
+
+/* Appends a column, declared last. For schemas that start zeroed and are built in key order. */
+void schema_add_column(Schema *schema, Arena *arena, const char *name, const Type *type,
+                       bool descending);
+
+/* NULL if the option is not set. */
+const char *schema_option(const Schema *schema, const char *name);
+void schema_add_option(Schema *schema, Arena *arena, const char *name, const char *value);
+
+/*
+ * On ScyllaDB a tombstone can go before a write that it must hide arrives, such as a move's copy.
+ * The second gives the schema with options that keep each for gc_grace_seconds.
+ */
+bool schema_drops_tombstones_early(const Schema *schema);
+Schema schema_keeping_tombstones(const Schema *schema, Arena *arena);
+
+/* In seconds: default_time_to_live, and gc_grace_seconds. */
+int32_t schema_default_ttl(const Schema *schema);
+int32_t schema_tombstone_life(const Schema *schema);
+
+/* These append CQL, with every name quoted. `keyspace` may be NULL. */
+void name_render(const char *keyspace, const char *name, Buffer *out);
+void schema_render_table(const Schema *schema, Buffer *out);
+void schema_render_user_type(const char *keyspace, const Type *type, Buffer *out);
+
+/* True if they would make the same table. */
+bool schemas_equal(const Schema *left, const Schema *right, Arena *arena);
+
+/* True if a row of one is a row of the other: their names, options and declared order aside. */
+bool schemas_have_same_columns(const Schema *left, const Schema *right, Arena *arena);
+
+/* The user types and then the table, as a script that ddl_parse reads back. */
+void schema_render(const Schema *schema, Buffer *out);
+
+#endif

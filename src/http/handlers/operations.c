@@ -1,0 +1,189 @@
+/* For those who run pail: health, metrics, the processes, and the record of acts. */
+#include "autopilot/loop/leader.h"
+#include "autopilot/stats/watchlist.h"
+#include "control/audit_log.h"
+#include "cql/text/literal.h"
+#include "http/handlers/handlers.h"
+#include "http/json.h"
+#include "runtime/metrics.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_ACTS = 100, MOST_ACTS = 10000 };
+
+Status operations_health(Call *call, Error *error)
+{
+    (void)error;
+    call->type = "text/plain; charset=utf-8";
+    buffer_add_string(&call->body, "ok\n");
+    return STATUS_OK;
+}
+
+/* Anyone may ask, so the answer does not say why. The keeper of the lease reads the state often. */
+Status operations_readiness(Call *call, Error *error)
+{
+    Process *process = &call->worker->process;
+    bool is_fresh = clock_steady() < process->state_read_at + PROCESS_FRESHNESS;
+
+    if (call->worker->is_draining ||
+        (!is_fresh && process_read_state(process, error) != STATUS_OK) ||
+        process_join(process, error) != STATUS_OK) {
+        return WAIT(error, "the store does not answer, or the server is stopping");
+    }
+    return operations_health(call, error);
+}
+
+static Status measure_moves(Call *call, Error *error)
+{
+    size_t counts[PHASE_COUNT] = {0};
+    size_t stalled = 0;
+    Moves moves;
+
+    TRY(moves_read(call->worker->store, false, &call->arena, &moves, error));
+    for (size_t i = 0; i < moves.count; i++) {
+        counts[moves.items[i].phase]++;
+        stalled += moves.items[i].waiting != NULL || moves.items[i].note != NULL;
+    }
+
+    metrics_describe("pail_moves", "gauge", "The store's open moves.", &call->body);
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+        if (!phase_has_ended(phase)) {
+            buffer_printf(&call->body, "pail_moves{phase=\"%s\"} %zu\n", phase_names[phase],
+                          counts[phase]);
+        }
+    }
+    metrics_describe("pail_moves_troubled", "gauge",
+                     "Open moves that wait for something, or have a note.", &call->body);
+    buffer_printf(&call->body, "pail_moves_troubled %zu\n", stalled);
+    return STATUS_OK;
+}
+
+static Status count_oversized(Call *call, const char *name, size_t *count, Error *error)
+{
+    TableCache *table_cache = &call->worker->table_cache;
+    Watchlist watched = {0};
+    Table *table;
+
+    TRY(table_cache_take(table_cache, name, &table, error));
+
+    Status status = watchlist_read(table, &call->arena, &watched, error);
+
+    table_cache_release(table_cache, table);
+    TRY(status);
+    for (size_t i = 0; i < watched.count; i++) {
+        *count +=
+            watched.items[i].fullness > 1 ? (size_t)watched.items[i].usage.bucket.cut.shards : 0;
+    }
+    return STATUS_OK;
+}
+
+static Status measure_store(Call *call, Error *error)
+{
+    TableCacheList tables;
+
+    TRY(measure_moves(call, error));
+    TRY(table_cache_list(&call->worker->table_cache, &call->arena, &tables, error));
+    metrics_describe("pail_oversized_partitions", "gauge",
+                     "Partitions that the autopilot knows to be over the target.", &call->body);
+    for (size_t i = 0; i < tables.count; i++) {
+        size_t count = 0;
+
+        TRY(count_oversized(call, tables.items[i].name, &count, error));
+        buffer_add_string(&call->body, "pail_oversized_partitions{table=");
+        json_add_string(&call->body, bytes_of_string(tables.items[i].name));
+        buffer_printf(&call->body, "} %zu\n", count);
+    }
+    return STATUS_OK;
+}
+
+/* A store that is away must not make the scrape late, which would lose the process's figures. */
+Status operations_metrics(Call *call, Error *error)
+{
+    enum { LONGEST_SILENCE = 5000 };
+    const Process *process = &call->worker->process;
+    bool is_up = clock_steady() < process->state_read_at + LONGEST_SILENCE &&
+                 measure_store(call, error) == STATUS_OK;
+
+    call->type = "text/plain; version=0.0.4; charset=utf-8";
+    metrics_describe("pail_store_up", "gauge", "Whether the store answers.", &call->body);
+    buffer_printf(&call->body, "pail_store_up %d\n", is_up);
+    metrics_render(&call->body);
+    return STATUS_OK;
+}
+
+Status operations_me(Call *call, Error *error)
+{
+    const Bearer *bearer = &call->bearer;
+    const char *tenant = bearer->tenant_count == 1 ? bearer->tenant[0] : NULL;
+
+    (void)error;
+    if (bearer->tenant_count > 1) {
+        Buffer array = {0};
+
+        for (size_t i = 0; i < bearer->tenant_count; i++) {
+            buffer_add_byte(&array, i == 0 ? '[' : ',');
+            json_add_string(&array, bytes_of_string(bearer->tenant[i]));
+        }
+        buffer_add_byte(&array, ']');
+        tenant = buffer_finish_string(&array, &call->arena);
+    }
+    call->document = JSON_OBJECT(
+        {"name", json_of_text(bearer->name)}, {"role", json_string(role_names[bearer->role])},
+        {"table", json_of_text(bearer->table)}, {"tenant", json_of_text(tenant)});
+    return STATUS_OK;
+}
+
+Status operations_status(Call *call, Error *error)
+{
+    const HttpWorker *worker = call->worker;
+    bool has_own = worker->settings->process.reporter.counting != COUNT_NOTHING;
+    Membership membership = {0};
+    Leader leader = {0};
+
+    if (worker->process.state.version > 0) {
+        TRY(membership_read(worker->store, &call->arena, &membership, error));
+        TRY(leader_read_living(worker->store, &leader, error));
+    }
+
+    const char *mode = leader.acts || worker->settings->autopilot_settings.acts ? "on" : "advise";
+
+    call->document =
+        JSON_OBJECT({"version", json_string(PAIL_VERSION)},
+                    {"store", json_string(store_is_cluster(worker->store) ? "cluster" : "sqlite")},
+                    {"autopilot", json_string(has_own || leader.process != 0 ? mode : "off")});
+
+    json_t *processes = call_add_list(call, "nodes");
+
+    for (size_t i = 0; i < membership.count; i++) {
+        const MembershipEntry *entry = &membership.entries[i];
+
+        json_array_append_new(
+            processes,
+            JSON_OBJECT({"id", json_sprintf("%016" PRIx64, (uint64_t)entry->id)},
+                        {"description", json_of_text(entry->description)},
+                        {"heartbeat", json_of_instant(entry->heartbeat / MICROS_PER_MILLI)}));
+    }
+    return STATUS_OK;
+}
+
+Status operations_audit(Call *call, Error *error)
+{
+    json_t *list = call_add_list(call, "acts");
+    uint64_t limit = DEFAULT_ACTS;
+    Instant before = INSTANT_END;
+    AuditEntry *acts;
+    size_t count;
+
+    TRY(parameter_count(&call->parameters, "limit", 1, MOST_ACTS, &limit, error));
+    TRY(parameter_instant(&call->parameters, "to", &before, error));
+    TRY(audit_log_list(call->worker->store, before, limit, &call->arena, &acts, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        json_array_append_new(list,
+                              JSON_OBJECT({"at", json_of_instant(acts[i].began / MICROS_PER_MILLI)},
+                                          {"who", json_of_text(acts[i].who)},
+                                          {"door", json_of_text(acts[i].door)},
+                                          {"act", json_of_text(acts[i].what)},
+                                          {"outcome", json_of_text(acts[i].outcome)}));
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,42 @@
+/* A client's connection. Its requests are answered one after another. */
+#ifndef PAIL_HTTP_HTTP_CONNECTION_H
+#define PAIL_HTTP_HTTP_CONNECTION_H
+
+#include "http/http_request.h"
+#include "http/http_worker.h"
+#include "runtime/net/socket.h"
+
+struct HttpConnection {
+    HttpWorker *worker;
+    Socket *socket;
+    bool is_ending; /* no request follows the present one */
+
+    /* The rest is http_connection.c's own. */
+    Buffer inbox;
+    Bytes unread;
+    bool is_idle;
+    size_t body_bytes;
+    size_t answer_bytes;
+    LIST_ENTRY(HttpConnection) in_worker;
+};
+
+/* Serves the connection on a fiber of its own, and closes it. */
+void http_connection_start(void *worker, int descriptor);
+
+/* Has each connection closed once its request is answered, or at once. */
+void http_connections_close(HttpWorker *worker, bool at_once);
+
+/* Both may yield, and after a failure the visit is ending. This reads until so much has arrived. */
+Status http_connection_receive(HttpConnection *connection, HttpRequest *request, Arrival wanted,
+                               Error *error);
+Status http_connection_send(HttpConnection *connection, Bytes bytes, Error *error);
+
+/*
+ * An answer stays in memory until its client has read it, so a thread has room for only so many.
+ * The first waits for room, before one is built, and may yield. The second takes what a finished
+ * one needs. Both fail with STATUS_WAIT. The room is given back when the request ends.
+ */
+Status http_connection_await_room(HttpConnection *connection, size_t size, Error *error);
+Status http_connection_hold_answer(HttpConnection *connection, size_t size, Error *error);
+
+#endif

@@ -1,0 +1,57 @@
+/* Reads an HTTP/1 request as its bytes come. No I/O. */
+#ifndef PAIL_HTTP_HTTP_REQUEST_H
+#define PAIL_HTTP_HTTP_REQUEST_H
+
+#include "runtime/buffer.h"
+
+#include <http_parser.h>
+
+enum { LARGEST_BODY = 16 * MIB };
+
+/* The only ones that are kept. */
+typedef enum Header {
+    HEADER_HOST,
+    HEADER_ORIGIN,
+    HEADER_FETCH_SITE,
+    HEADER_AUTHORIZATION,
+    HEADER_EXPECT,
+    HEADER_ENCODING,
+    HEADER_IDEMPOTENCY_KEY,
+    HEADER_COUNT,
+} Header;
+
+typedef enum Arrival { ARRIVAL_NOTHING, ARRIVAL_HEAD, ARRIVAL_WHOLE } Arrival;
+
+typedef struct HttpRequest {
+    Arrival arrival;
+    int refusal; /* the status that a failure deserves */
+
+    /* Once the head has arrived. They live in the arena. */
+    const char *method;
+    const char *path;  /* not decoded */
+    const char *query; /* the same; empty if there is none */
+    const char *headers[HEADER_COUNT];
+    bool keeps_alive;
+    bool takes_chunks;
+    bool has_body;
+
+    Buffer body;
+
+    /* The rest is http_request.c's own. */
+    http_parser parser;
+    Arena *arena;
+    Error *error;
+    Buffer target;
+    Buffer name;
+    Buffer value;
+    bool has_value;
+} HttpRequest;
+
+/* It must stay where it is. */
+void http_request_init(HttpRequest *request, Arena *arena);
+void http_request_destroy(HttpRequest *request);
+
+/* Takes bytes off the front of the input, until none is left or more of it has arrived. */
+Status http_request_feed(HttpRequest *request, Bytes *input, Error *error);
+
+#endif

@@ -1,0 +1,54 @@
+/* Serves HTTP on an acceptor's threads. Each is a process of its own. */
+#ifndef PAIL_HTTP_HTTP_WORKER_H
+#define PAIL_HTTP_HTTP_WORKER_H
+
+#include "autopilot/loop/round_context.h"
+#include "catalog/table_cache.h"
+#include "http/tokens.h"
+#include "runtime/net/acceptor.h"
+
+#include <sys/queue.h>
+
+typedef struct HttpSettings {
+    /* Each thread calls it for a store of its own. */
+    Status (*open_store)(const void *context, Store **store, Error *error);
+    const void *context;
+    ProcessSettings process;
+    AutopilotSettings autopilot_settings;
+
+    const char *tokens_path;    /* NULL lets every client do anything */
+    const char *const *origins; /* of the web pages elsewhere that may call; `*` for any */
+    size_t origin_count;
+    Millis client_timeout;
+} HttpSettings;
+
+typedef struct HttpConnection HttpConnection;
+
+typedef struct Export Export;
+
+typedef struct HttpWorker {
+    const AcceptorThread *thread;
+    const HttpSettings *settings;
+    Store *store;
+    Process process;
+    TableCache table_cache;
+    Keyring keyring;
+
+    LIST_HEAD(, HttpConnection) connections;
+    size_t connection_count;
+    size_t body_bytes;   /* that the requests under way hold */
+    size_t answer_bytes; /* and their answers */
+    Signal answer_shrunk;
+    LIST_HEAD(, Export) exports; /* under way */
+    Signal connection_ended;
+    bool is_draining;
+    Signal drained;
+} HttpWorker;
+
+/*
+ * A thread's whole life. It takes a AcceptorThread whose context is the settings. When the acceptor
+ * stops, it answers the requests under way and gives its lease back.
+ */
+Status http_worker_run(void *thread, Error *error);
+
+#endif

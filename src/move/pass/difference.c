@@ -1,0 +1,182 @@
+#include "move/pass/difference.h"
+
+#include <xxhash.h>
+
+/* A TTL is copied in whole seconds, so the two sides do not expire at quite the same time. */
+enum { EXPIRY_TOLERANCE = 3 };
+
+/* Nor is it written at once. Two TTLs that are further apart than this, in seconds, differ. */
+enum { TTL_TOLERANCE = 10 };
+
+typedef struct Comparison {
+    bool only_behind;
+    int32_t slack;
+    Arena *arena;
+    Difference difference;
+} Comparison;
+
+static bool expires_soon(int32_t ttl)
+{
+    return ttl != TTL_NONE && ttl <= EXPIRY_TOLERANCE;
+}
+
+static bool expire_together(const Comparison *comparison, int32_t source, int32_t destination)
+{
+    return (source == TTL_NONE) == (destination == TTL_NONE) &&
+           abs(source - destination) <= TTL_TOLERANCE + comparison->slack;
+}
+
+static void add_print(Comparison *comparison, const StampedCell *place, int64_t target_state)
+{
+    Difference *difference = &comparison->difference;
+    int64_t identity[] = {(int64_t)place->column, target_state};
+    uint64_t seed = XXH3_64bits(identity, sizeof identity);
+
+    ARENA_PUSH(comparison->arena, difference->prints, difference->print_count,
+               XXH3_64bits_withSeed(place->element.data, place->element.size, seed));
+}
+
+static void note_missing(Comparison *comparison, const StampedCell *source)
+{
+    if (!expires_soon(source->ttl)) {
+        comparison->difference.destination_is_behind = true;
+        add_print(comparison, source, INT64_MIN);
+    }
+}
+
+static void note_extra(Comparison *comparison, const StampedCell *destination)
+{
+    Difference *difference = &comparison->difference;
+
+    if (!expires_soon(destination->ttl) && !comparison->only_behind) {
+        ARENA_PUSH(comparison->arena, difference->extra.items, difference->extra.count,
+                   *destination);
+        add_print(comparison, destination, destination->written);
+    }
+}
+
+static void compare_stamped_cell(Comparison *comparison, const StampedCell *source,
+                                 const StampedCell *destination)
+{
+    Difference *difference = &comparison->difference;
+
+    if (source->written != destination->written ||
+        !bytes_equal(source->value, destination->value) ||
+        !expire_together(comparison, source->ttl, destination->ttl)) {
+        bool is_behind = source->written >= destination->written;
+
+        difference->destination_is_behind |= is_behind;
+        if (is_behind || !comparison->only_behind) {
+            add_print(comparison, destination, destination->written);
+        }
+    }
+}
+
+static void compare_stamped_cells(Comparison *comparison, const Schema *schema, StampedCells source,
+                                  StampedCells destination)
+{
+    size_t ours = 0;
+    size_t theirs = 0;
+
+    while (ours < source.count && theirs < destination.count) {
+        int order = stamped_cells_compare(schema, &source.items[ours], &destination.items[theirs]);
+
+        if (order < 0) {
+            note_missing(comparison, &source.items[ours]);
+        } else if (order > 0) {
+            note_extra(comparison, &destination.items[theirs]);
+        } else {
+            compare_stamped_cell(comparison, &source.items[ours], &destination.items[theirs]);
+        }
+        ours += order <= 0;
+        theirs += order >= 0;
+    }
+    for (; ours < source.count; ours++) {
+        note_missing(comparison, &source.items[ours]);
+    }
+    for (; theirs < destination.count; theirs++) {
+        note_extra(comparison, &destination.items[theirs]);
+    }
+}
+
+/* A marker can be copied but not deleted, so only one that the destination lacks is a difference.
+ */
+static void compare_markers(Comparison *comparison, Marker source, Marker destination)
+{
+    if (source.state != MARKER_PRESENT || destination.state == MARKER_UNKNOWN ||
+        expires_soon(source.ttl)) {
+        return;
+    }
+    if (destination.state == MARKER_ABSENT || destination.written < source.written ||
+        (destination.written == source.written &&
+         !expire_together(comparison, source.ttl, destination.ttl))) {
+        comparison->difference.destination_is_behind = true;
+        add_print(comparison, &(StampedCell){.column = SIZE_MAX}, destination.written);
+    }
+}
+
+static bool row_expires_soon(Marker marker, StampedCells stamped_cells)
+{
+    if (marker.state != MARKER_PRESENT) {
+        return expires_soon(stamped_cells_longest_ttl(stamped_cells));
+    }
+    return expires_soon(marker.ttl) &&
+           (stamped_cells.count == 0 || expires_soon(stamped_cells_longest_ttl(stamped_cells)));
+}
+
+Difference difference_of(const Table *table, Row source, Row destination, bool only_behind,
+                         Millis apart, Arena *arena)
+{
+    const Schema *schema = table->schema;
+    Comparison comparison = {only_behind, (int32_t)(apart / MILLIS_PER_SECOND), arena};
+    Difference *difference = &comparison.difference;
+    size_t before_marker = stamp_index(schema, schema_row_size(schema));
+
+    if (source != NULL && destination != NULL) {
+        compare_markers(&comparison, marker_of(schema, source), marker_of(schema, destination));
+        if (cells_equal(source, destination, before_marker)) {
+            return *difference;
+        }
+    }
+
+    StampedCells ours =
+        source == NULL ? (StampedCells){0} : stamped_cells_of(table->store, schema, source, arena);
+    StampedCells theirs = destination == NULL
+                              ? (StampedCells){0}
+                              : stamped_cells_of(table->store, schema, destination, arena);
+
+    compare_stamped_cells(&comparison, schema, ours, theirs);
+    if (source != NULL && destination == NULL &&
+        !row_expires_soon(marker_of(schema, source), ours)) {
+        difference->destination_is_behind = true;
+        add_print(&comparison, &(StampedCell){0}, INT64_MIN);
+    }
+    if (source == NULL && destination != NULL &&
+        !row_expires_soon(marker_of(schema, destination), theirs) && !only_behind) {
+        difference->row_is_extra = true;
+        add_print(&comparison, &(StampedCell){0}, 0);
+    }
+    return *difference;
+}
+
+static int compare_prints(const void *left, const void *right)
+{
+    uint64_t ours = *(const uint64_t *)left;
+    uint64_t theirs = *(const uint64_t *)right;
+
+    return (ours > theirs) - (ours < theirs);
+}
+
+void difference_intersect(Difference *difference, const Difference *earlier)
+{
+    size_t kept = 0;
+
+    qsort(earlier->prints, earlier->print_count, sizeof(uint64_t), compare_prints);
+    for (size_t i = 0; i < difference->print_count; i++) {
+        if (bsearch(&difference->prints[i], earlier->prints, earlier->print_count, sizeof(uint64_t),
+                    compare_prints) != NULL) {
+            difference->prints[kept++] = difference->prints[i];
+        }
+    }
+    difference->print_count = kept;
+}

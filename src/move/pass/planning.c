@@ -1,0 +1,185 @@
+#include "move/pass/planning.h"
+
+#include "move/record/work_unit.h"
+#include "runtime/fault.h"
+#include "table/router.h"
+
+typedef struct Measuring {
+    MovePage *move_page;
+    const Goal *goal;
+    Layout source;
+    Rows rows;
+} Measuring;
+
+static Status read_page(void *argument, Error *error)
+{
+    Measuring *measuring = argument;
+    MovePage *move_page = measuring->move_page;
+    const TenantMove *tenant_move;
+    Route route;
+
+    TRY(move_page_find_tenant_move(move_page, STAGE_CLAIMED, STAGE_CLAIMED, &route, &tenant_move,
+                                   error));
+    measuring->source = tenant_move->source;
+
+    PageQuery query = {
+        .tenant = move_page->tenant,
+        .layout = tenant_move->source,
+        .range = move_page->range,
+        .consistency = CONSISTENCY_QUORUM,
+        .guessing = GUESS_NEVER,
+        .wanted = move_page->wanted,
+    };
+
+    /* The future is judged by the recent past, even where that is not being moved. */
+    if (measuring->goal->strategy == STRATEGY_FIT &&
+        layout_span(tenant_move->source).to > measuring->goal->now) {
+        Span recent = {planner_recent_start(measuring->goal), measuring->goal->now};
+
+        query.layout = layout_overlay(layout_clip(route.layout, recent, move_page->arena),
+                                      query.layout, move_page->arena);
+    }
+    return page_read(move_page->table, &query, move_page->arena, &measuring->rows, error);
+}
+
+Status plan_move_page(MovePage *move_page, Planner *planner, Error *error)
+{
+    Measuring measuring = {.move_page = move_page, .goal = &planner->goal};
+    const Rows *rows = &measuring.rows;
+
+    TRY(table_run(move_page->table, read_page, &measuring, error));
+    move_page->findings = (Findings){0};
+    move_page->last = rows->last;
+    for (size_t i = 0; i < rows->count; i++) {
+        Instant instant = table_instant_of(move_page->table, rows->rows[i]);
+        size_t bytes = cells_size(rows->rows[i], schema_row_size(move_page->table->schema));
+
+        planner_add(planner, instant, bytes);
+        if (layout_find_at(measuring.source, instant) != NULL) {
+            size_add(&move_page->findings.size, (Size){1, bytes});
+        }
+    }
+    if (planner_is_full(planner)) {
+        return FAIL(error,
+                    "the bucket has more rows than %d parts of %d shards can hold within the "
+                    "target: roll the move back, and then raise the target, or narrow the bucket "
+                    "with pail width",
+                    PLAN_MAX_PIECES, MAX_SHARDS);
+    }
+    return STATUS_OK;
+}
+
+/* A stretch could end inside a bucket, of which an archive has one object. */
+static size_t count_stretches(const MoveSpec *spec, const Planner *planner)
+{
+    return spec->kind == MOVE_ARCHIVE ? 1 : MIN_OF(planner->mark_count + 1, spec->range_count);
+}
+
+/* An entry is never larger than its row. */
+static uint32_t count_slots(const Table *table, const MoveSpec *spec, const Planner *planner)
+{
+    if (table->definition.reference == NULL || spec->kind != MOVE_MIGRATE) {
+        return 0;
+    }
+
+    uint64_t needed = sizing_slices(planner->total, spec->goal.target);
+    return (uint32_t)MIN_OF(needed, MOST_SLOTS);
+}
+
+bool plan_needs_applying(const Table *table, const MoveSpec *spec, const Planner *planner)
+{
+    return planner->piece_count > 0 || count_stretches(spec, planner) > 1 ||
+           count_slots(table, spec, planner) > FIRST_SLOT_COUNT;
+}
+
+typedef struct Edit {
+    Table *table;
+    Arena arena;
+    Bytes key;
+    TenantCuts tenant_cuts;
+    SlotCount slots;
+} Edit;
+
+static Status add_tailoring(void *argument, Error *error)
+{
+    Edit *edit = argument;
+    Registration own;
+
+    TRY(registry_read(edit->table, edit->key, &edit->arena, &own, error));
+    if (registration_tenant_cuts(&own, edit->tenant_cuts.generation) != NULL) {
+        return STATUS_OK;
+    }
+    ARENA_PUSH(&edit->arena, own.custom_cuts, own.custom_cut_count, edit->tenant_cuts);
+    registration_add_slots(&own, edit->slots, &edit->arena);
+    FAULT_POINT("plan.before_tailoring", error);
+    return registry_write(edit->table, edit->key, &own, error);
+}
+
+static Status apply(Edit *edit, const MoveSpec *spec, const Planner *planner,
+                    int64_t first_generation, Error *error)
+{
+    Segment *cuts = ARENA_ARRAY(&edit->arena, Segment, planner->piece_count);
+    size_t stretch_count = count_stretches(spec, planner);
+    Span span = {.to = INSTANT_FIRST};
+
+    for (size_t i = 1; stretch_count > 1 && i <= stretch_count; i++) {
+        size_t runs = i * (planner->mark_count + 1) / stretch_count;
+
+        span = (Span){span.to, i == stretch_count ? INSTANT_END : planner->marks[runs - 1]};
+        TRY(work_unit_add_stretch(edit->table->store, spec, edit->key, span, error));
+    }
+    for (size_t i = 0; i < planner->piece_count; i++) {
+        cuts[i] = (Segment){planner->pieces[i].span, planner->pieces[i].cut,
+                            first_generation + (int64_t)i, spec->pinned,
+                            move_destination_location(spec->kind)};
+
+        /* Weeks straddle months, and whatever takes a month of an archive must get whole objects.
+         */
+        if (cuts[i].location == LOCATION_ARCHIVE && cuts[i].cut.width == WIDTH_WEEK) {
+            cuts[i].cut.width = WIDTH_DAY;
+        }
+    }
+    edit->tenant_cuts =
+        (TenantCuts){spec->generation, {cuts, planner->piece_count}, stretch_count > 1};
+    edit->slots = (SlotCount){count_slots(edit->table, spec, planner), spec->generation};
+    return control_retry(add_tailoring, edit, error);
+}
+
+Status plan_apply(Table *table, const Cell *tenant, const MoveSpec *spec, const Planner *planner,
+                  int64_t first_generation, Error *error)
+{
+    Edit edit = {.table = table};
+
+    edit.key = registry_key(table, tenant, &edit.arena);
+    Status status = apply(&edit, spec, planner, first_generation, error);
+
+    arena_destroy(&edit.arena);
+    return status;
+}
+
+static Status open_slots(void *argument, Error *error)
+{
+    Edit *edit = argument;
+    Registration own;
+
+    TRY(registry_read(edit->table, edit->key, &edit->arena, &own, error));
+    for (size_t i = 0; i < own.slot_count_count; i++) {
+        if (own.slot_counts[i].awaits == edit->slots.awaits) {
+            own.slot_counts[i].awaits = 0;
+            return registry_write(edit->table, edit->key, &own, error);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status plan_open_slots(Table *table, const Cell *tenant, const MoveSpec *spec, Error *error)
+{
+    Edit edit = {.table = table, .slots.awaits = spec->generation};
+
+    edit.key = registry_key(table, tenant, &edit.arena);
+    Status status = control_retry(open_slots, &edit, error);
+
+    route_forget(table, edit.key);
+    arena_destroy(&edit.arena);
+    return status;
+}

@@ -1,0 +1,102 @@
+#include "move/pass/repair.h"
+
+#include "control/barrier.h"
+
+/* After the switch, a plain table may have writers of its own. */
+static VerifyMode mode_of_keys(const Move *move)
+{
+    bool is_switched = phase_has_switched(move->phase);
+
+    if (is_switched && move->spec.kind == MOVE_RELEASE) {
+        return (VerifyMode){move->from_origin ? REMEDY_COPY : REMEDY_NONE, .only_behind = true};
+    }
+    return (VerifyMode){REMEDY_FULL, .is_switched = is_switched};
+}
+
+static Status settle(Table *table, const Move *move, const MirrorFailure *failure, Repair *repair,
+                     Error *error)
+{
+    int64_t generation = move->spec.generation;
+
+    for (size_t i = 0; i < failure->range_count; i++) {
+        TRY(verify_range(table, failure->tenant, generation, failure->ranges[i], mode_of_keys(move),
+                         &repair->findings, error));
+    }
+
+    /* One that could not be settled stays, for whoever has to start the move again. */
+    if (repair->findings.differing > 0 && !phase_has_switched(move->phase)) {
+        return STATUS_OK;
+    }
+    repair->found_any = true;
+    return mirror_forget_failure(table, generation, failure, error);
+}
+
+static Status settle_some(Table *table, const Move *move, Arena *arena, Repair *repair, bool *more,
+                          Error *error)
+{
+    MirrorFailures failures;
+
+    TRY(mirror_read_failures(table, move->spec.generation, arena, &failures, error));
+    repair->unknown = (MirrorFailures){failures.items};
+    for (size_t i = 0; i < failures.count; i++) {
+        if (failures.items[i].tenant != NULL) {
+            TRY(settle(table, move, &failures.items[i], repair, error));
+        } else {
+            repair->unknown.items[repair->unknown.count++] = failures.items[i];
+        }
+    }
+    *more = failures.is_cut_short && repair->unknown.count < failures.count &&
+            repair->findings.differing == 0;
+    return STATUS_OK;
+}
+
+Status repair_run(Table *table, const Move *move, Arena *arena, Repair *repair, Error *error)
+{
+    MirrorFailures first;
+
+    *repair = (Repair){0};
+    TRY(mirror_read_failures(table, move->spec.generation, arena, &first, error));
+
+    /* This waits for the writes under way, and takes the writers that have died off the membership.
+     */
+    TRY(first.has_writers ? barrier_pass(table->process, (StateUpdate){0}, error) : STATUS_OK);
+    for (bool more = first.has_writers || first.count > 0; more;) {
+        TRY(settle_some(table, move, arena, repair, &more, error));
+    }
+    return STATUS_OK;
+}
+
+Status repair_forget_unknown(Table *table, const Move *move, const Repair *repair, Error *error)
+{
+    for (size_t i = 0; i < repair->unknown.count; i++) {
+        TRY(mirror_forget_failure(table, move->spec.generation, &repair->unknown.items[i], error));
+    }
+    return STATUS_OK;
+}
+
+VerifyMode repair_mode(const MoveSpec *spec, Pass pass)
+{
+    if (pass == PASS_VERIFY) {
+        return (VerifyMode){REMEDY_FULL};
+    }
+    if (pass == PASS_CHECK) {
+        return (VerifyMode){REMEDY_NONE, spec->kind == MOVE_RELEASE || spec->keeps_extras};
+    }
+    return spec->deletes_extras ? (VerifyMode){REMEDY_FULL, .is_switched = true}
+                                : (VerifyMode){REMEDY_COPY, .only_behind = true};
+}
+
+/*
+ * What an origin lacks may have been truncated by hand, so the destination keeps it: the delete
+ * that a dead process left half done was never acknowledged. SQLite's plain table keeps no
+ * tombstones.
+ */
+bool repair_specify_mending(const Move *move, MoveSpec *spec)
+{
+    if (move->spec.kind == MOVE_RELEASE && !move->from_origin) {
+        return false;
+    }
+    spec->keeps_extras = move->from_origin;
+    spec->deletes_extras = !move->from_origin;
+    return true;
+}

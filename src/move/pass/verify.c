@@ -1,0 +1,365 @@
+/*
+ * The destination is read before the source, and a write goes to the source first, so whatever only
+ * the destination has is truly extra or is being deleted. Both readings are one request, and
+ * mending is a later one: it never acts on readings from a broken lease, or from after the
+ * mirroring ended. Each remedy carries the write time of what it mends, so it can be late and hide
+ * nothing newer.
+ *
+ * Rows that differ are read again, and only those. After a few rounds a barrier waits out every
+ * write that was under way. A key that is extra even then is deleted; anything else that lasts
+ * through all rounds is reported.
+ */
+#include "move/pass/verify.h"
+
+#include "control/barrier.h"
+#include "move/pass/copy.h"
+#include "move/pass/difference.h"
+#include "rows/archived/rehydrate.h"
+#include "runtime/fault.h"
+#include "table/tenants.h"
+
+#include <xxhash.h>
+
+enum { ROUNDS = 7, BARRIER_ROUND = 3, FIRST_PAUSE = 5, SOURCE_SLACK_DIVISOR = 4 };
+
+typedef struct Suspect {
+    Row source; /* at least one of the two is not NULL */
+    Row destination;
+    Difference difference;
+    int64_t newest_extra; /* the write time of its newest extra cell, when it was first seen */
+} Suspect;
+
+typedef struct Verification {
+    MovePage *move_page;
+    VerifyMode mode;
+    Route route;
+    const TenantMove *tenant_move;
+    Millis began_at; /* the reading of both sides */
+    Millis read_at;
+    int64_t first_seen;
+    int round;
+    Suspect *suspects;
+    size_t suspect_count;
+    Suspect *reread;
+} Verification;
+
+static Row key_of(const Suspect *suspect)
+{
+    return suspect->source != NULL ? suspect->source : suspect->destination;
+}
+
+static Status find_tenant_move(Verification *verification, Error *error)
+{
+    VerifyMode mode = verification->mode;
+    Stage latest =
+        mode.remedy == REMEDY_FULL && !mode.is_switched ? STAGE_SHADOWED : STAGE_SWITCHED;
+
+    return move_page_find_tenant_move(verification->move_page, STAGE_MIRRORED, latest,
+                                      &verification->route, &verification->tenant_move, error);
+}
+
+/* A bare key that has the table's key TTL in place of its own may outlive the source's. */
+static bool has_only_key_ttl(const MovePage *move_page, Row destination)
+{
+    const Table *table = move_page->table;
+
+    return destination != NULL && table->definition.key_ttl > 0 &&
+           stamped_cells_of(table->store, table->schema, destination, move_page->arena).count == 0;
+}
+
+static Suspect examine(const Verification *verification, Row source, Row destination)
+{
+    const MovePage *move_page = verification->move_page;
+    bool only_behind = verification->mode.only_behind ||
+                       (source == NULL && verification->mode.remedy != REMEDY_FULL &&
+                        has_only_key_ttl(move_page, destination));
+    Difference difference =
+        difference_of(move_page->table, source, destination, only_behind,
+                      clock_steady() - verification->began_at, move_page->arena);
+
+    return (Suspect){source, destination, difference, stamped_cells_newest(difference.extra)};
+}
+
+static uint64_t hash_row(const MovePage *move_page, Row row)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; row != NULL && i < schema_row_size(move_page->table->schema); i++) {
+        hash = XXH3_64bits_withSeed(row[i].data, row[i].size, hash + cell_has_value(row[i]));
+    }
+    return hash;
+}
+
+/* A difference that is let pass, as of a cell that is about to expire, is left out of both. */
+static void add_to_sums(MovePage *move_page, const Suspect *suspect)
+{
+    uint64_t source = hash_row(move_page, suspect->source);
+    uint64_t destination = hash_row(move_page, suspect->destination);
+
+    if (source == destination || suspect->difference.print_count > 0) {
+        move_page->findings.source_sum += source;
+        move_page->findings.destination_sum += destination;
+    }
+}
+
+/* NULL stands after every key. */
+static int compare_keys(const MovePage *move_page, Row left, Row right)
+{
+    const Schema *schema = move_page->table->schema;
+    size_t count = schema->clustering_count;
+
+    if (left == NULL || right == NULL) {
+        return (left == NULL) - (right == NULL);
+    }
+    if (cells_equal(left, right, count)) {
+        return 0;
+    }
+    return bytes_compare(key_bound(schema, left, count, false, move_page->arena).order,
+                         key_bound(schema, right, count, false, move_page->arena).order);
+}
+
+static void compare_pages(Verification *verification, const Rows *source, const Rows *destination)
+{
+    MovePage *move_page = verification->move_page;
+    size_t ours = 0;
+    size_t theirs = 0;
+
+    /* Destination rows past the end of a full source page are left for the next page. */
+    while (ours < source->count || (theirs < destination->count && source->last == NULL)) {
+        Row source_row = ours < source->count ? source->rows[ours] : NULL;
+        Row destination_row = theirs < destination->count ? destination->rows[theirs] : NULL;
+        int order = compare_keys(move_page, source_row, destination_row);
+        Suspect suspect = examine(verification, order <= 0 ? source_row : NULL,
+                                  order >= 0 ? destination_row : NULL);
+
+        if (suspect.difference.print_count > 0) {
+            ARENA_PUSH(move_page->arena, verification->suspects, verification->suspect_count,
+                       suspect);
+        } else {
+            add_to_sums(move_page, &suspect);
+        }
+        ours += order <= 0;
+        theirs += order >= 0;
+    }
+}
+
+static Status read_both(const Verification *verification, KeyRange range, size_t wanted,
+                        Rows *source, Rows *destination, Error *error)
+{
+    const MovePage *move_page = verification->move_page;
+    const Schema *schema = move_page->table->schema;
+    const TenantMove *tenant_move = verification->tenant_move;
+
+    TRY(move_page_read(move_page, tenant_move->destination, range, wanted, CONSISTENCY_ALL,
+                       destination, error));
+    FAULT_POINT("verify.between_sides", error);
+    if (destination->last != NULL) {
+        range.end =
+            key_bound(schema, destination->last, schema->clustering_count, true, move_page->arena);
+    }
+    return move_page_read(move_page, tenant_move->source, range,
+                          wanted + wanted / SOURCE_SLACK_DIVISOR + 1, CONSISTENCY_ALL, source,
+                          error);
+}
+
+static Status read_page(void *argument, Error *error)
+{
+    Verification *verification = argument;
+    MovePage *move_page = verification->move_page;
+    Rows source;
+    Rows destination;
+
+    verification->suspects = NULL;
+    verification->suspect_count = 0;
+    verification->first_seen = clock_write_time();
+    TRY(find_tenant_move(verification, error));
+    verification->began_at = clock_steady();
+    TRY(read_both(verification, move_page->range, move_page->wanted, &source, &destination, error));
+    verification->read_at = clock_steady();
+
+    move_page->findings = (Findings){.size = {source.count, source.bytes}};
+    compare_pages(verification, &source, &destination);
+    move_page->last = source.last != NULL ? source.last : destination.last;
+    return STATUS_OK;
+}
+
+static Status reread_suspect(void *argument, size_t index, Error *error)
+{
+    Verification *verification = argument;
+    const Suspect *earlier = &verification->suspects[index];
+    const Schema *schema = verification->move_page->table->schema;
+    KeyRange row = key_range_of_prefix(schema, key_of(earlier), schema->clustering_count,
+                                       verification->move_page->arena);
+    Suspect *suspect = &verification->reread[index];
+    Rows source;
+    Rows destination;
+
+    TRY(read_both(verification, row, 1, &source, &destination, error));
+    *suspect = examine(verification, source.count > 0 ? source.rows[0] : NULL,
+                       destination.count > 0 ? destination.rows[0] : NULL);
+    suspect->newest_extra = earlier->newest_extra;
+    difference_intersect(&suspect->difference, &earlier->difference);
+    return STATUS_OK;
+}
+
+static Status reread_suspects(void *argument, Error *error)
+{
+    Verification *verification = argument;
+    const MovePage *move_page = verification->move_page;
+
+    verification->reread = ARENA_ARRAY(move_page->arena, Suspect, verification->suspect_count);
+    verification->began_at = verification->read_at = clock_steady();
+    TRY(find_tenant_move(verification, error));
+    return tasks_run(verification->suspect_count, move_page->table->store->parallelism,
+                     reread_suspect, verification, error);
+}
+
+static Status recheck(Verification *verification, Error *error)
+{
+    Table *table = verification->move_page->table;
+    size_t kept = 0;
+
+    fiber_sleep(FIRST_PAUSE << verification->round);
+    if (verification->round == BARRIER_ROUND) {
+        TRY(barrier_pass(table->process, (StateUpdate){0}, error));
+    }
+    TRY(table_run(table, reread_suspects, verification, error));
+    for (size_t i = 0; i < verification->suspect_count; i++) {
+        if (verification->reread[i].difference.print_count > 0) {
+            verification->suspects[kept++] = verification->reread[i];
+        } else {
+            add_to_sums(verification->move_page, &verification->reread[i]);
+        }
+    }
+    verification->suspect_count = kept;
+    return STATUS_OK;
+}
+
+static Status delete_extra(void *argument, size_t index, Error *error)
+{
+    const Verification *verification = argument;
+    const MovePage *move_page = verification->move_page;
+    const Suspect *suspect = &verification->suspects[index];
+    StampedCells extra = suspect->difference.extra;
+    CellUpdate *deletes = ARENA_ARRAY(move_page->arena, CellUpdate, extra.count);
+    Store *store = move_page->table->store;
+    Slice row;
+
+    if (!table_row_slice(move_page->table, move_page->tenant,
+                         verification->tenant_move->destination, key_of(suspect), move_page->arena,
+                         &row)) {
+        return STATUS_OK;
+    }
+    TRY(rehydrate_wherever(move_page->table, move_page->tenant,
+                           verification->tenant_move->destination, &(Row){key_of(suspect)}, 1,
+                           error));
+    for (size_t i = 0; i < extra.count; i++) {
+        StampedCell stamped_cell = {extra.items[i].column, extra.items[i].element, CELL_NULL,
+                                    extra.items[i].written, TTL_NONE};
+
+        deletes[i] = (CellUpdate){row.partition, suspect->destination, stamped_cell};
+    }
+    if (extra.count > 0) {
+        return store->operations->update_cells(store, row.relation, deletes, extra.count,
+                                               CONSISTENCY_QUORUM, error);
+    }
+    if (!suspect->difference.row_is_extra || verification->round <= BARRIER_ROUND) {
+        return STATUS_OK;
+    }
+
+    /* The marker's time is unknown. That of the cells hides the least, so it is tried first. */
+    bool is_first_try = verification->round == BARRIER_ROUND + 1;
+    int64_t timestamp = is_first_try && suspect->newest_extra != INT64_MIN
+                            ? suspect->newest_extra
+                            : verification->first_seen;
+
+    return store->operations->erase(store, &row, 1, timestamp, CONSISTENCY_QUORUM, error);
+}
+
+static Status mend(void *argument, Error *error)
+{
+    Verification *verification = argument;
+    const MovePage *move_page = verification->move_page;
+    Rows behind = {0};
+
+    TRY(find_tenant_move(verification, error));
+    FAULT_POINT("verify.before_mending", error);
+    for (size_t i = 0; i < verification->suspect_count; i++) {
+        if (verification->suspects[i].difference.destination_is_behind) {
+            ARENA_PUSH(move_page->arena, behind.rows, behind.count,
+                       verification->suspects[i].source);
+        }
+    }
+    if (behind.count > 0) {
+        TRY(copy_rows(move_page, &verification->route, verification->tenant_move, &behind,
+                      verification->read_at, error));
+    }
+    if (verification->mode.remedy != REMEDY_FULL) {
+        return STATUS_OK;
+    }
+    return tasks_run(verification->suspect_count, move_page->table->store->parallelism,
+                     delete_extra, verification, error);
+}
+
+static const char *describe(const Suspect *suspect)
+{
+    if (suspect->source == NULL) {
+        return "is only in the target";
+    }
+    return suspect->destination == NULL ? "is only in the source"
+                                        : "has other values, write times or TTLs";
+}
+
+Status verify_move_page(MovePage *move_page, VerifyMode mode, Error *error)
+{
+    Verification verification = {.move_page = move_page, .mode = mode};
+
+    TRY(table_run(move_page->table, read_page, &verification, error));
+    size_t seen = verification.suspect_count;
+
+    for (; verification.round < ROUNDS && verification.suspect_count > 0; verification.round++) {
+        if (mode.remedy != REMEDY_NONE) {
+            TRY(table_run(move_page->table, mend, &verification, error));
+        }
+        TRY(recheck(&verification, error));
+    }
+    if (mode.remedy != REMEDY_NONE) {
+        move_page->findings.mended = seen - verification.suspect_count;
+    }
+    for (size_t i = 0; i < verification.suspect_count; i++) {
+        const Suspect *suspect = &verification.suspects[i];
+        const char *row =
+            tenant_show_row(move_page->table, move_page->tenant, key_of(suspect), move_page->arena);
+
+        add_to_sums(move_page, suspect);
+        findings_add_differing(&move_page->findings, row, describe(suspect));
+    }
+    return STATUS_OK;
+}
+
+Status verify_range(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
+                    VerifyMode mode, Findings *findings, Error *error)
+{
+    Arena arenas[2] = {0}; /* one holds the key to go on from */
+    MovePage move_page = {table, tenant, generation, range, FIRST_PAGE_ROWS};
+    Status status;
+
+    for (size_t turn = 0;; turn++) {
+        move_page.arena = &arenas[turn % 2];
+        arena_rewind(move_page.arena);
+        status = verify_move_page(&move_page, mode, error);
+        if (status != STATUS_OK) {
+            break;
+        }
+        findings_add(findings, &move_page.findings);
+        if (move_page.last == NULL) {
+            break;
+        }
+        move_page.wanted = move_page_next_size(table, move_page.findings.size);
+        move_page.range =
+            key_range_past(table->schema, range, move_page.last, false, move_page.arena);
+    }
+    arena_destroy(&arenas[0]);
+    arena_destroy(&arenas[1]);
+    return status;
+}

@@ -1,0 +1,41 @@
+/*
+ * What each kind of move takes, and where to. A proposal is a Move that has no id yet. One whose
+ * source is empty has nothing to do. All may yield, and none is a request.
+ */
+#ifndef PAIL_MOVE_PLAN_PROPOSAL_H
+#define PAIL_MOVE_PLAN_PROPOSAL_H
+
+#include "move/record/move.h"
+
+#define DEFAULT_KEEP ((Millis)24 * 3600 * 1000)
+
+/* A NULL tenant stands for the table's default. The names and the key live in the arena. */
+Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const char *asked,
+                    Arena *arena);
+
+/* What tells it from other requests. The texts are as typed, or NULL. Does not yield. */
+const char *proposal_describe_resize(const char *width, const char *shards, bool unpins,
+                                     Arena *arena);
+Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *arena, Move *move,
+                       Error *error);
+
+/* From the next boundary on; for a table that has no buckets yet, for all time. */
+Status proposal_default_width(Table *table, Width width, Arena *arena, Move *move, Error *error);
+
+typedef struct Split {
+    const char *label; /* the bucket's */
+    int64_t part;      /* picks among several with that label; otherwise -1 */
+    Strategy strategy;
+    int shards; /* 0 if the plan picks them */
+} Split;
+
+/* What tells it from other requests. Does not yield. */
+const char *proposal_describe_split(const Split *split, Arena *arena);
+Status proposal_split(Table *table, const Split *split, Arena *arena, Move *move, Error *error);
+
+Status proposal_migrate(Table *table, Span span, Arena *arena, Move *move, Error *error);
+
+/* Makes the plain table if it is missing. */
+Status proposal_release(Table *table, PlainName plain, Arena *arena, Move *move, Error *error);
+
+#endif

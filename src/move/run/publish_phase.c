@@ -1,0 +1,237 @@
+/*
+ * The move's record says what should be, and the registry follows. Any worker may do this, even one
+ * that has slept: it reads the registry, then makes sure that the move has not gone on, and then
+ * writes by compare-and-set. The registry is always written, so a later phase spoils that write.
+ */
+#include "move/run/publish_phase.h"
+
+#include "rows/write/old_writes.h"
+#include "runtime/fault.h"
+#include "table/route.h"
+
+#include <inttypes.h>
+
+typedef struct Publishing {
+    Table *table;
+    const Move *move;
+    Arena *arena;
+    Registration record;   /* the move's own */
+    Registration defaults; /* for a tenant's move */
+} Publishing;
+
+static Route resolve(const Publishing *publishing)
+{
+    const Definition *definition = &publishing->table->definition;
+
+    if (publishing->move->spec.table_wide) {
+        return route_resolve(definition, &publishing->record, &(Registration){0},
+                             publishing->arena);
+    }
+    return route_resolve(definition, &publishing->defaults, &publishing->record, publishing->arena);
+}
+
+static bool is_source_in_place(const Publishing *publishing, const Route *route)
+{
+    Layout source = publishing->move->source;
+
+    return layouts_agree(layout_within(route->layout, source, publishing->arena), source,
+                         publishing->arena);
+}
+
+/* 0 if no move has any of the source's time. */
+static int64_t find_rival(const Publishing *publishing, const Route *route)
+{
+    for (size_t i = 0; i < route->tenant_move_count; i++) {
+        if (layouts_overlap(route->tenant_moves[i].source, publishing->move->source)) {
+            return route->tenant_moves[i].move;
+        }
+    }
+    return 0;
+}
+
+/*
+ * A tenant's move has its record before it looks at the default, and a table-wide move has its
+ * claim before it lists the moves, so at least one of the two sees the other.
+ */
+static const char *check_claim(const Publishing *publishing)
+{
+    Route route = resolve(publishing);
+    int64_t rival = find_rival(publishing, &route);
+
+    if (rival != 0) {
+        return arena_printf(publishing->arena, "move %" PRId64 " took the same time first", rival);
+    }
+    return is_source_in_place(publishing, &route) ? NULL : "the layout changed as the move began";
+}
+
+/* A tenant's own move needs its tailoring no longer than its move entry. */
+static void remove_move_entry(Registration *record, MoveEntry *move_entry)
+{
+    const TenantCuts *tenant_cuts = registration_tenant_cuts(record, move_entry->generation);
+
+    if (tenant_cuts != NULL) {
+        size_t index = (size_t)(tenant_cuts - record->custom_cuts);
+
+        record->custom_cuts[index] = record->custom_cuts[--record->custom_cut_count];
+    }
+    *move_entry = record->move_entries[--record->move_entry_count];
+}
+
+static void end_move_entry(Publishing *publishing, MoveEntry *move_entry)
+{
+    const Move *move = publishing->move;
+    Registration *record = &publishing->record;
+    Layout destination =
+        route_apply_tenant_cuts(move_entry->destination, record, publishing->arena);
+    bool was_routed = move_entry->stage != STAGE_CLAIMED;
+
+    MoveEntry past_move = *move_entry;
+
+    remove_move_entry(record, move_entry);
+    if (phase_has_switched(move->phase)) {
+        record->overrides = layout_overlay(record->overrides, destination, publishing->arena);
+        past_move.stage = move->phase == PHASE_RETAINED ? STAGE_RETAINED : STAGE_RECLAIMED;
+        if (past_move.stage == STAGE_RETAINED || past_move.mirrored_since != 0) {
+            ARENA_PUSH(publishing->arena, record->past_moves, record->past_move_count, past_move);
+        }
+        return;
+    }
+
+    /* A table-wide move has left this time alone, so it must not follow the default again. */
+    Route route = resolve(publishing);
+    if (was_routed && !move->spec.table_wide &&
+        (find_rival(publishing, &route) != 0 || !is_source_in_place(publishing, &route))) {
+        record->overrides = layout_overlay(record->overrides, move->source, publishing->arena);
+    }
+}
+
+static void add_move_entry(Publishing *publishing)
+{
+    const Move *move = publishing->move;
+    Registration *record = &publishing->record;
+    MoveEntry move_entry = {move->id,
+                            move->spec.generation,
+                            STAGE_CLAIMED,
+                            move->source,
+                            move_destination(move, publishing->arena),
+                            .expires = move->spec.kind == MOVE_EXPIRE};
+
+    ARENA_PUSH(publishing->arena, record->move_entries, record->move_entry_count, move_entry);
+    if (move->spec.kind == MOVE_RELEASE) {
+        ARENA_PUSH(publishing->arena, record->plains, record->plain_count, move->plain);
+    }
+}
+
+/* A tenant's former sources also tell what a table-wide move has left alone: see route.c. */
+static bool is_past_move_needed(const Publishing *publishing, const MoveEntry *past_move)
+{
+    const Registration *defaults = &publishing->defaults;
+
+    if (past_move->stage != STAGE_RECLAIMED ||
+        clock_wall_millis() <
+            old_writes_grace_end(publishing->table->schema, past_move->mirrored_since)) {
+        return true;
+    }
+    if (publishing->move->spec.table_wide) {
+        return false;
+    }
+    for (size_t i = 0; i < defaults->past_move_count; i++) {
+        if (defaults->past_moves[i].stage == STAGE_RETAINED &&
+            layouts_overlap(defaults->past_moves[i].source, past_move->source)) {
+            return true;
+        }
+    }
+    return defaults->move_entry_count > 0 ||
+           layout_at_location(past_move->source, LOCATION_ORIGIN, publishing->arena).count > 0;
+}
+
+static void prune_past_moves(Publishing *publishing)
+{
+    Registration *record = &publishing->record;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < record->past_move_count; i++) {
+        if (is_past_move_needed(publishing, &record->past_moves[i])) {
+            record->past_moves[kept++] = record->past_moves[i];
+        }
+    }
+    record->past_move_count = kept;
+}
+
+static Status project(Publishing *publishing, const char **refusal, Error *error)
+{
+    const Move *move = publishing->move;
+    MoveEntry *move_entry = registration_move_entry(&publishing->record, move->id);
+
+    MoveEntry *past_move = registration_past_move(&publishing->record, move->id);
+
+    publishing->record.changing = false; /* calls off any recut */
+    if (past_move != NULL) {
+        past_move->stage =
+            phase_has_ended(move->phase) ? STAGE_RECLAIMED : phase_stage(move->phase);
+    } else if (phase_has_ended(move->phase) || move->phase == PHASE_RETAINED) {
+        if (move_entry != NULL) {
+            end_move_entry(publishing, move_entry);
+        }
+    } else if (move_entry == NULL) {
+        if (move->phase != PHASE_PLANNED) {
+            return FAIL(error, "the registry has lost move %" PRId64, move->id);
+        }
+        *refusal = check_claim(publishing);
+        add_move_entry(publishing);
+    } else if (move_entry->generation != move->spec.generation) {
+        remove_move_entry(&publishing->record, move_entry);
+        add_move_entry(publishing);
+    } else {
+        move_entry->stage = phase_stage(move->phase);
+        move_entry->mirrored_since =
+            move->source_was_empty && move->phase >= PHASE_DETACHED ? 0 : move->mirrored_since;
+    }
+    prune_past_moves(publishing);
+    return STATUS_OK;
+}
+
+static Status read_again(const Publishing *publishing, Move *current, Error *error)
+{
+    TRY(move_read(publishing->table->store, publishing->move->id, publishing->arena, current,
+                  error));
+    if (current->spec.step != publishing->move->spec.step || current->settled) {
+        return CONTROL_CONFLICT(error);
+    }
+    return STATUS_OK;
+}
+
+Status publish_phase(Table *table, const Move *move, WaitListener *listen, void *context,
+                     Arena *arena, const char **refusal, Error *error)
+{
+    Publishing publishing = {table, move, arena};
+    uint64_t hash = registry_hash(table, move->key);
+    Move current;
+
+    *refusal = NULL;
+    if (move->spec.table_wide && move->phase == PHASE_MIRRORING) {
+        /* No process may mirror before it knows of every tenant that the plan has tailored. */
+        TRY(barrier_pass_with_listener(table->process, (StateUpdate){.everything = true}, listen,
+                                       context, error));
+    }
+    FAULT_POINT("settle.before_reading", error);
+    TRY(registry_read(table, move->key, arena, &publishing.record, error));
+    TRY(registry_read(table, registry_key(table, NULL, arena), arena, &publishing.defaults, error));
+    TRY(read_again(&publishing, &current, error));
+    TRY(project(&publishing, refusal, error));
+    if (*refusal != NULL) {
+        return STATUS_OK;
+    }
+
+    FAULT_POINT("settle.before_registry", error);
+    TRY(registry_write(table, move->key, &publishing.record, error));
+    FAULT_POINT("settle.before_barrier", error);
+    TRY(barrier_pass_with_listener(table->process, (StateUpdate){&hash, 1}, listen, context,
+                                   error));
+    FAULT_POINT("settle.after_barrier", error);
+
+    TRY(read_again(&publishing, &current, error));
+    current.settled = true;
+    current.waiting = NULL;
+    return move_write(table->store, &current, error);
+}

@@ -1,0 +1,130 @@
+/*
+ * A truncation leaves no tombstones, so a copier could bring back rows that it read before. Each
+ * move that is copying is therefore held, and then starts again in a new generation. The directory
+ * stays: processes remember the buckets that they have opened.
+ */
+#include "move/run/truncate.h"
+
+#include "control/barrier.h"
+#include "control/record.h"
+#include "move/run/move_command.h"
+#include "rows/archived/orphan_files.h"
+#include "table/legal_hold.h"
+#include "table/router.h"
+
+#include <inttypes.h>
+
+typedef struct Hold {
+    Store *store;
+    Arena *arena;
+    int64_t id;
+    bool was_running;
+} Hold;
+
+/* Its copies go to the live destination, where no new generation can leave them behind. */
+static Status refuse_if_mended(const Move *move, Error *error)
+{
+    if (move->phase == PHASE_COMPLETED && (move->command == COMMAND_MEND || move->needs_mending)) {
+        return FAIL(error, "move %" PRId64 " is being mended: try again after that", move->id);
+    }
+    return STATUS_OK;
+}
+
+static Status hold(void *argument, Error *error)
+{
+    Hold *held = argument;
+    Move move;
+
+    TRY(move_read(held->store, held->id, held->arena, &move, error));
+    held->was_running = false;
+    TRY(refuse_if_mended(&move, error));
+    if (move.phase >= PHASE_COMPLETED && move.command != COMMAND_RESTART) {
+        return STATUS_OK;
+    }
+    held->was_running = !move.paused;
+    move.paused = true;
+    if (move.phase != PHASE_PLANNED && move.command != COMMAND_ROLLBACK) {
+        move.command = move.spec.kind == MOVE_RELEASE ? COMMAND_ROLLBACK : COMMAND_RESTART;
+        move.note = "the table was truncated meanwhile";
+    }
+    return move_write(held->store, &move, error);
+}
+
+static Status count_truncation(void *argument, Error *error)
+{
+    Table *table = argument;
+    Arena arena = {0};
+    Definition definition;
+    Status status = definition_read(table->store, table->name, &arena, &definition, error);
+
+    if (status == STATUS_OK && definition.record_version != 0) {
+        definition.truncations++;
+        status = definition_write(table->store, &definition, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+/* Entries go first: a row that is written meanwhile may be lost, but never unfindable. */
+static Status truncate_relations(Table *table, Arena *arena, Error *error)
+{
+    Store *store = table->store;
+    Route route;
+
+    TRY(route_look_up(table, NULL, arena, &route, error));
+    if (table->definition.reference != NULL) {
+        TRY(store->operations->truncate(store, &table->relations.references, error));
+    }
+    TRY(store->operations->truncate(store, table->schema, error));
+    TRY(store->operations->truncate(store, &table->relations.data, error));
+    if (route_reaches(&route, LOCATION_PLAIN, SPAN_ALL)) {
+        TRY(store->operations->truncate(store, &table->plain, error));
+    }
+    TRY(control_retry(count_truncation, table, error));
+    TRY(barrier_notify_proxies(store, arena, &(Membership){0}, error));
+    return orphan_files_remove_voided(table, error);
+}
+
+static Status hold_and_truncate(Table *table, Arena *arena, Error *error)
+{
+    Store *store = table->store;
+    Status status = STATUS_OK;
+    Moves moves;
+    Error later;
+
+    TRY(holds_refuse_if_any(store, table->definition.id, "a truncation", error));
+    TRY(moves_read(store, false, arena, &moves, error));
+    for (size_t i = 0; i < moves.count; i++) {
+        if (strcmp(moves.items[i].table_id, table->definition.id) == 0) {
+            TRY(refuse_if_mended(&moves.items[i], error));
+        }
+    }
+
+    Hold *holds = ARENA_ARRAY(arena, Hold, moves.count);
+
+    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
+        holds[i] = (Hold){store, arena, moves.items[i].id};
+        if (strcmp(moves.items[i].table_id, table->definition.id) == 0) {
+            status = control_retry(hold, &holds[i], error);
+        }
+    }
+    if (status == STATUS_OK) {
+        status = truncate_relations(table, arena, error);
+    }
+    for (size_t i = 0; i < moves.count; i++) {
+        if (holds[i].was_running) {
+            /* Otherwise it stays paused, and pail status says so. */
+            status_ignore(move_command_pause(store, holds[i].id, false, &later));
+        }
+    }
+    return status;
+}
+
+Status truncate_table(Table *table, Error *error)
+{
+    Arena arena = {0};
+    Status status = hold_and_truncate(table, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

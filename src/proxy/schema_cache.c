@@ -1,0 +1,245 @@
+#include "proxy/schema_cache.h"
+
+#include "store/cassandra/system_queries.h"
+
+enum { CHECK_PATIENCE = 2000, MOST_LOADS = 20 };
+
+void snapshot_release(SchemaSnapshot *snapshot)
+{
+    if (snapshot == NULL || --snapshot->users > 0) {
+        return;
+    }
+    for (size_t i = 0; i < snapshot->table_count; i++) {
+        proxy_table_release(snapshot->tables[i]);
+    }
+    arena_destroy(&snapshot->arena);
+    free(snapshot);
+}
+
+void schema_cache_destroy(SchemaCache *schema_cache)
+{
+    Error unused;
+
+    status_ignore(task_await(&schema_cache->checking, &unused)); /* nobody wants its result */
+    snapshot_release(schema_cache->snapshot);
+}
+
+void schema_cache_invalidate(SchemaCache *schema_cache)
+{
+    schema_cache->epoch++;
+}
+
+ProxyTable *snapshot_find_table(const SchemaSnapshot *snapshot, QualifiedName name)
+{
+    for (size_t i = 0; snapshot != NULL && i < snapshot->table_count; i++) {
+        if (names_equal(snapshot->tables[i]->name, name)) {
+            return snapshot->tables[i];
+        }
+    }
+    return NULL;
+}
+
+const View *snapshot_find_view(const SchemaSnapshot *snapshot, QualifiedName name)
+{
+    for (size_t i = 0; i < snapshot->view_count; i++) {
+        const View *view = &snapshot->views[i];
+
+        if (names_equal((QualifiedName){view->key.keyspace, view->key.name}, name)) {
+            return view;
+        }
+    }
+    return NULL;
+}
+
+static bool calls(const Dml *dml, const char *function)
+{
+    for (Lexer lexer = lexer_of(dml->phrase.text); lexer.token.kind != TOKEN_END;) {
+        bool is_named =
+            lexer_is_at(&lexer, function) && lexer.token.text.data != dml->table_text.data;
+
+        lexer_advance(&lexer);
+        if (is_named && lexer_is_at(&lexer, "(")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+Status snapshot_check_functions(const SchemaSnapshot *snapshot, const Script *script, Error *error)
+{
+    for (size_t i = 0; i < snapshot->function_count; i++) {
+        QualifiedName function = snapshot->functions[i];
+
+        for (size_t j = 0; j < script->count; j++) {
+            const Dml *dml = &script->statements[j];
+
+            if (dml->table.keyspace != NULL &&
+                strcmp(dml->table.keyspace, function.keyspace) == 0 && calls(dml, function.name)) {
+                return FAIL(error, "the user-defined function %s would run under pail's role",
+                            function.name);
+            }
+        }
+    }
+    return STATUS_OK;
+}
+
+/* Gives whether the table is as the old schema snapshot had it. */
+static bool add_table(SchemaCache *schema_cache, const Definition *definition,
+                      SchemaSnapshot *snapshot)
+{
+    QualifiedName name = {definition->schema.keyspace, definition->schema.name};
+    ProxyTable *proxy_table = snapshot_find_table(schema_cache->snapshot, name);
+    bool is_kept = proxy_table != NULL && proxy_table_is_current(proxy_table, definition);
+
+    if (is_kept) {
+        proxy_table->users++;
+    } else {
+        proxy_table = proxy_table_new(schema_cache->process, definition);
+    }
+    ARENA_PUSH(&snapshot->arena, snapshot->tables, snapshot->table_count, proxy_table);
+    return is_kept;
+}
+
+/* While an adoption is being made or undone, the origin has every row. */
+static bool is_left_to_origin(const Definition *definition)
+{
+    return definition->state != TABLE_READY && definition->adopted && !definition->has_left_origin;
+}
+
+/* A change of the schema alone needs no control state, which other tables must not depend on. */
+static Status add_tables(SchemaCache *schema_cache, SchemaSnapshot *snapshot, bool *is_same,
+                         Error *error)
+{
+    const SchemaSnapshot *old = schema_cache->snapshot;
+    Arena arena = {0};
+    Definition *definitions = NULL;
+    size_t count = 0;
+    Status status = STATUS_OK;
+
+    if (old == NULL || schema_cache->version != schema_cache->process->state.version) {
+        status =
+            definition_read_all(schema_cache->process->store, &arena, &definitions, &count, error);
+    } else {
+        for (size_t i = 0; i < old->table_count; i++) {
+            ARENA_PUSH(&arena, definitions, count, old->tables[i]->listed);
+        }
+    }
+    *is_same = old != NULL && old->epoch == snapshot->epoch;
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        if (!is_left_to_origin(&definitions[i])) {
+            *is_same &= add_table(schema_cache, &definitions[i], snapshot);
+        }
+    }
+    *is_same = *is_same && old->table_count == snapshot->table_count;
+    arena_destroy(&arena);
+    return status;
+}
+
+static bool only_excludes_nulls(Bytes condition)
+{
+    Lexer lexer = lexer_of(condition);
+
+    do {
+        lexer_advance(&lexer);
+        if (!lexer_accept(&lexer, "is") || !lexer_accept(&lexer, "not") ||
+            !lexer_accept(&lexer, "null")) {
+            return false;
+        }
+    } while (lexer_accept(&lexer, "and"));
+    return lexer.token.kind == TOKEN_END;
+}
+
+static Status add_views_and_functions(Store *store, SchemaSnapshot *snapshot, Error *error)
+{
+    ViewEntry *entries;
+    size_t count;
+
+    TRY(system_query_list_functions(store, &snapshot->arena, &snapshot->functions,
+                                    &snapshot->function_count, error));
+    TRY(system_query_list_views(store, &snapshot->arena, &entries, &count, error));
+    for (size_t i = 0; i < count; i++) {
+        const ViewEntry *entry = &entries[i];
+        View view = {
+            .base =
+                snapshot_find_table(snapshot, (QualifiedName){entry->name.keyspace, entry->base}),
+            .has_every_row = only_excludes_nulls(entry->condition),
+        };
+
+        if (view.base != NULL) {
+            TRY(system_query_read_key(store, entry->name, &snapshot->arena, &view.key, error));
+            ARENA_PUSH(&snapshot->arena, snapshot->views, snapshot->view_count, view);
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status draw(void *argument, Error *error)
+{
+    SchemaCache *schema_cache = argument;
+    int64_t version = schema_cache->process->state.version;
+    SchemaSnapshot *old = schema_cache->snapshot;
+    SchemaSnapshot *snapshot = memory_new(1, sizeof *snapshot);
+    bool is_same;
+
+    *snapshot = (SchemaSnapshot){.users = 1, .epoch = schema_cache->epoch};
+    snapshot->edition = old != NULL ? old->edition + 1 : 1;
+
+    Status status = add_tables(schema_cache, snapshot, &is_same, error);
+
+    if (status == STATUS_OK && !is_same) {
+        status = add_views_and_functions(schema_cache->process->store, snapshot, error);
+    }
+    if (status == STATUS_OK) {
+        schema_cache->version = version;
+        schema_cache->snapshot = is_same ? old : snapshot;
+    }
+    snapshot_release(schema_cache->snapshot == snapshot ? old : snapshot);
+    return status;
+}
+
+static Status read_state(void *process, Error *error)
+{
+    return process_read_state(process, error);
+}
+
+/*
+ * A process that was frozen may have missed an adoption. One that is cut off from the state goes on
+ * with what it knows, and pail adopt names it.
+ */
+static void check_state(SchemaCache *schema_cache)
+{
+    Process *process = schema_cache->process;
+    Millis now = clock_steady();
+
+    while (process->state_read_at < now - PROCESS_FRESHNESS &&
+           process->state_read_at != schema_cache->cut_off_at) {
+        if (!schema_cache->checking.running) {
+            task_start(&schema_cache->checking, read_state, process);
+        }
+        if (!signal_await(&schema_cache->checking.finished, now + CHECK_PATIENCE) ||
+            schema_cache->checking.status != STATUS_OK) {
+            schema_cache->cut_off_at = process->state_read_at;
+        }
+    }
+}
+
+Status schema_cache_take(SchemaCache *schema_cache, SchemaSnapshot **snapshot, Error *error)
+{
+    uint64_t epoch = schema_cache->epoch;
+
+    check_state(schema_cache);
+    for (int loads = 0; schema_cache->snapshot == NULL || schema_cache->snapshot->epoch < epoch ||
+                        schema_cache->version != schema_cache->process->state.version;
+         loads++) {
+        if (loads == MOST_LOADS) {
+            return FAIL(error, "pail's tables keep changing: try again");
+        }
+        if (!schema_cache->loading.running) {
+            task_start(&schema_cache->loading, draw, schema_cache);
+        }
+        TRY(task_await(&schema_cache->loading, error));
+    }
+    *snapshot = schema_cache->snapshot;
+    schema_cache->snapshot->users++;
+    return STATUS_OK;
+}

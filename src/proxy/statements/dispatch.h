@@ -1,0 +1,10 @@
+/* Finds the plan of each statement in a request, and runs it. */
+#ifndef PAIL_PROXY_STATEMENTS_DISPATCH_H
+#define PAIL_PROXY_STATEMENTS_DISPATCH_H
+
+#include "proxy/request.h"
+
+/* Answers the request, unless it fails. May yield. */
+Status dispatch_request(ProxyRequest *request, Error *error);
+
+#endif

@@ -1,0 +1,266 @@
+#include "proxy/statements/plan.h"
+
+#include "cql/parser/rewrite.h"
+#include "proxy/statements/ddl.h"
+#include "proxy/statements/system_tables.h"
+
+typedef struct PlanBuilder {
+    ProxyRequest *request;
+    Arena *arena;
+    Plan *plan;
+} PlanBuilder;
+
+/* The refusal may be put on record, so it must not quote a value. */
+const char *plan_word_refusal(const Error *cause, Arena *arena)
+{
+    return lexer_has_reported(cause) ? "pail does not know this way of writing it"
+                                     : arena_string(arena, bytes_of_string(cause->message));
+}
+
+static void refuse(const PlanBuilder *builder, const Error *cause)
+{
+    builder->plan->kind = PLAN_REFUSED;
+    builder->plan->refusal = plan_word_refusal(cause, builder->arena);
+}
+
+/* What compiling met. A column may be unknown because the origin was altered a moment ago. */
+static Status judge(const PlanBuilder *builder, const ProxyTable *proxy_table, Status status,
+                    Error *error)
+{
+    bool is_behind = proxy_table->following != STATUS_OK;
+
+    if (status == STATUS_CONFLICT && !is_behind &&
+        proxy_table->followed_at < builder->request->began) {
+        return STATUS_CONFLICT;
+    }
+    if (status != STATUS_OK) {
+        refuse(builder, status == STATUS_CONFLICT && is_behind ? &proxy_table->obstacle : error);
+    }
+    return STATUS_OK;
+}
+
+static Status ask_for_shape(ProxyRequest *request, Bytes shape, PreparedStatement **statement,
+                            Error *error)
+{
+    Reply reply;
+
+    TRY(driver_prepare(request->worker->driver, shape, &request->arena, &reply, error));
+    TRY(prepared_statement_new(shape, reply.body, request->snapshot->edition, statement, error));
+    statement_cache_put(&request->worker->shapes, *statement);
+    prepared_statement_release(*statement);
+    return STATUS_OK;
+}
+
+/* Has the database judge a statement. `result` may be NULL. */
+static Status describe(const PlanBuilder *builder, Bytes shape, Metadata *result, Error *error)
+{
+    ProxyRequest *request = builder->request;
+    PreparedStatement *statement = statement_cache_find(&request->worker->shapes, shape);
+    Description description;
+
+    if (statement == NULL || statement->edition != request->snapshot->edition) {
+        TRY(ask_for_shape(request, shape, &statement, error));
+    }
+    if (result != NULL) {
+        TRY(description_parse(arena_copy(builder->arena, statement->prepared), builder->arena,
+                              &description, error));
+        *result = description.result;
+    }
+    return STATUS_OK;
+}
+
+Bytes plan_allow_filtering(const Dml *dml, Bytes statement, Arena *arena)
+{
+    Buffer text = {0};
+
+    buffer_add(&text, statement);
+    buffer_add_string(&text, dml->allows_filtering ? "" : " ALLOW FILTERING");
+    return buffer_finish(&text, arena);
+}
+
+static Status describe_select(const PlanBuilder *builder, bool keeps_json, Metadata *result,
+                              Error *error)
+{
+    const Select *select = &builder->plan->select;
+    Arena *arena = &builder->request->arena;
+    Bytes shape = dml_shape(select->dml, keeps_json, arena);
+
+    if (select->where.reference != NULL) {
+        shape = plan_allow_filtering(select->dml, shape, arena);
+    }
+    return describe(builder, shape, result, error);
+}
+
+static Status compile_select(const PlanBuilder *builder, const Metadata *columns, Error *error)
+{
+    Select *select = &builder->plan->select;
+    const View *view = snapshot_find_view(builder->request->snapshot, select->dml->table);
+
+    if (view != NULL && !view->has_every_row) {
+        return FAIL(error, "the view %s has a condition of its own", view->key.name);
+    }
+    TRY(select_compile(select, columns, builder->arena, error));
+    return view != NULL ? select_through_view(select, &view->key, error) : STATUS_OK;
+}
+
+static Status make_select(const PlanBuilder *builder, Error *error)
+{
+    Plan *plan = builder->plan;
+    const ProxyTable *proxy_table = plan->tables[0];
+    Select *select = &plan->select;
+    Metadata columns;
+    Error cause;
+
+    plan->kind = PLAN_SELECT;
+    *select = (Select){proxy_table->table, plan->script.statements};
+
+    Status status = where_compile(&select->table->definition, select->dml, builder->arena,
+                                  &select->where, &cause);
+
+    TRY(describe_select(builder, true, &plan->result, error));
+    columns = plan->result;
+    if (select->dml->json_word.size > 0) {
+        TRY(describe_select(builder, false, &columns, error));
+    }
+    if (status == STATUS_OK) {
+        status = compile_select(builder, &columns, &cause);
+    }
+    return judge(builder, proxy_table, status, &cause);
+}
+
+static Status make_write(const PlanBuilder *builder, Error *error)
+{
+    Plan *plan = builder->plan;
+    ProxyRequest *request = builder->request;
+
+    plan->kind = PLAN_WRITE;
+    plan->modifications = ARENA_ARRAY(builder->arena, Modification, plan->script.count);
+    for (size_t i = 0; i < plan->script.count && plan->kind == PLAN_WRITE; i++) {
+        const Dml *dml = &plan->script.statements[i];
+        const ProxyTable *proxy_table = snapshot_find_table(request->snapshot, dml->table);
+
+        TRY(describe(builder, dml_shape(dml, true, &request->arena), NULL, error));
+        if (proxy_table != NULL) {
+            TRY(judge(builder, proxy_table,
+                      modification_compile(proxy_table->table, dml, builder->arena,
+                                           &plan->modifications[i], error),
+                      error));
+        }
+    }
+    return STATUS_OK;
+}
+
+Status plan_parse(const ProxyRequest *request, const Plan *plan, Arena *arena, Script *script,
+                  Error *error)
+{
+    TRY(dml_parse(plan->text, plan->keyspace, arena, script, error));
+    return snapshot_check_functions(request->snapshot, script, error);
+}
+
+static Status make_managed(const PlanBuilder *builder, Error *error)
+{
+    Plan *plan = builder->plan;
+    Verb verb = plan->outline.verb;
+
+    for (size_t i = 0; i < plan->table_count; i++) {
+        Status status =
+            proxy_table_get_ready(plan->tables[i], builder->request->snapshot->epoch, error);
+
+        /* A table that cannot be served can still be mended or dropped. */
+        if (status == STATUS_MISUSE && (!verb_is_ddl(verb) || verb == VERB_TRUNCATE)) {
+            refuse(builder, error);
+            return STATUS_OK;
+        }
+        TRY(status == STATUS_MISUSE ? STATUS_OK : status);
+    }
+    if (verb_is_ddl(verb)) {
+        plan->kind = PLAN_SCHEMA;
+        if (ddl_check(plan, builder->arena, error) != STATUS_OK) {
+            refuse(builder, error);
+        }
+        return STATUS_OK;
+    }
+    if (plan_parse(builder->request, plan, builder->arena, &plan->script, error) != STATUS_OK) {
+        refuse(builder, error);
+        return STATUS_OK;
+    }
+    return verb == VERB_SELECT ? make_select(builder, error) : make_write(builder, error);
+}
+
+static bool concerns(const PlanBuilder *builder, QualifiedName name, const ProxyTable *proxy_table)
+{
+    const View *view = snapshot_find_view(builder->request->snapshot, name);
+    Verb verb = builder->plan->outline.verb;
+
+    if (verb == VERB_DROP_KEYSPACE) {
+        return strcmp(name.keyspace, proxy_table->name.keyspace) == 0;
+    }
+    return names_equal(proxy_table->name, name) ||
+           (verb == VERB_SELECT && view != NULL && view->base == proxy_table);
+}
+
+/* Processes remember what they have put there, so rows that come later would be lost. */
+static bool would_break_own_table(const ProxyRequest *request, const Outline *outline, Arena *arena)
+{
+    const SchemaSnapshot *snapshot = request->snapshot;
+    const QualifiedName *name = outline->names;
+
+    if (!verb_is_ddl(outline->verb) || name->keyspace == NULL) {
+        return false;
+    }
+    for (size_t i = 0; i < snapshot->table_count; i++) {
+        const ProxyTable *proxy_table = snapshot->tables[i];
+        const char *mark = arena_printf(arena, "_pail_%s_", proxy_table->listed.id);
+
+        if (strcmp(name->keyspace, request->worker->store->control_keyspace) == 0 ||
+            (name->name != NULL && strcmp(name->keyspace, proxy_table->name.keyspace) == 0 &&
+             strstr(name->name, mark) != NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_tables(const PlanBuilder *builder)
+{
+    const SchemaSnapshot *snapshot = builder->request->snapshot;
+    Plan *plan = builder->plan;
+
+    for (size_t i = 0; i < snapshot->table_count; i++) {
+        for (size_t j = 0; j < plan->outline.name_count; j++) {
+            if (concerns(builder, plan->outline.names[j], snapshot->tables[i])) {
+                ARENA_PUSH(builder->arena, plan->tables, plan->table_count, snapshot->tables[i]);
+                break;
+            }
+        }
+    }
+}
+
+Status plan_make(ProxyRequest *request, Bytes text, const char *keyspace, Arena *arena, Plan **plan,
+                 Error *error)
+{
+    Plan *made = ARENA_NEW(arena, Plan);
+    PlanBuilder builder = {request, arena, made};
+
+    made->text = text;
+    made->keyspace = keyspace;
+    made->outline = outline_statement(text, keyspace, arena);
+    *plan = made;
+
+    if (made->outline.verb == VERB_USE) {
+        made->kind = PLAN_USE;
+        return STATUS_OK;
+    }
+    if (system_tables_can_answer(made, arena)) {
+        made->kind = PLAN_SYSTEM;
+        return describe(&builder, dml_shape(made->script.statements, true, &request->arena),
+                        &made->result, error);
+    }
+    if (would_break_own_table(request, &made->outline, &request->arena)) {
+        made->kind = PLAN_REFUSED;
+        made->refusal = "that is one of pail's own, which follow the table that they back";
+        return STATUS_OK;
+    }
+    find_tables(&builder);
+    return made->table_count > 0 ? make_managed(&builder, error) : STATUS_OK;
+}

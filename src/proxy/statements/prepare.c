@@ -1,0 +1,136 @@
+#include "proxy/statements/prepare.h"
+
+#include "proxy/statements/plan.h"
+
+#include <openssl/evp.h>
+
+static Status make_prepared_statement(ProxyRequest *request, Bytes id, Bytes prepared, Bytes text,
+                                      const char *keyspace, PreparedStatement **made, Error *error)
+{
+    PreparedStatement *statement;
+
+    TRY(prepared_statement_new(id, prepared, request->snapshot->edition, &statement, error));
+    if (keyspace != NULL) {
+        keyspace = arena_string(&statement->arena, bytes_of_string(keyspace));
+    }
+
+    Status status = plan_make(request, arena_copy(&statement->arena, text), keyspace,
+                              &statement->arena, &statement->plan, error);
+
+    if (status != STATUS_OK) {
+        prepared_statement_release(statement);
+        return status;
+    }
+    *made = statement;
+    return STATUS_OK;
+}
+
+/* Gives the reply the id that Cassandra would have given the client's own text. */
+static void restore_id(const Plan *plan, Reply *reply, Arena *arena)
+{
+    const Dml *dml = plan->select.dml;
+    Buffer named = {0};
+    uint8_t digest[EVP_MAX_MD_SIZE];
+    unsigned size = 0;
+
+    if (memchr(dml->table_text.data, '.', dml->table_text.size) == NULL) {
+        buffer_add_string(&named, plan->keyspace);
+    }
+    buffer_add(&named, plan->text);
+
+    Bytes text = buffer_finish(&named, arena);
+
+    if (EVP_Digest(text.data, text.size, digest, &size, EVP_md5(), NULL) == 1 &&
+        size == reply->prepared_id.size) {
+        memcpy((uint8_t *)reply->prepared_id.data, digest, size);
+    }
+}
+
+/* pail needs no index for a search by reference, though the origin would. */
+static Status prepare_search(ProxyRequest *request, Bytes text, Delivery *delivery, Error *error)
+{
+    Arena *arena = &request->arena;
+    Plan *plan;
+
+    TRY(plan_make(request, text, request->backend->settings.keyspace, arena, &plan, error));
+    if (plan->kind != PLAN_SELECT || plan->select.where.reference == NULL) {
+        return STATUS_OK;
+    }
+
+    const Dml *dml = plan->select.dml;
+
+    delivery->frame =
+        backend_make_prepare(plan_allow_filtering(dml, dml->phrase.text, arena), arena);
+    TRY(backend_deliver(&request->worker->pool, request->backend, delivery, error));
+    if (delivery->reply.kind == RESULT_PREPARED) {
+        restore_id(plan, &delivery->reply, arena);
+    }
+    return STATUS_OK;
+}
+
+Status prepare_answer(ProxyRequest *request, Error *error)
+{
+    BackendPool *pool = &request->worker->pool;
+    Bytes text = request->body.statements[0].text;
+    Delivery delivery = {request->frame, backend_pool_any_token(pool), .arena = &request->arena};
+    const Reply *reply = &delivery.reply;
+    PreparedStatement *statement;
+
+    TRY(backend_deliver(pool, request->backend, &delivery, error));
+    if (reply->error_code == SERVER_INVALID) {
+        TRY(prepare_search(request, text, &delivery, error));
+    }
+    if (reply->kind == RESULT_PREPARED) {
+        TRY(make_prepared_statement(request, reply->prepared_id, reply->body, text,
+                                    request->backend->settings.keyspace, &statement, error));
+        statement_cache_put(&request->worker->statements, statement);
+        prepared_statement_release(statement);
+    }
+    request_answer_reply(request, reply);
+    return STATUS_OK;
+}
+
+/* As the database does, this forgets a statement whose columns have changed or gone. */
+static Status renew(ProxyRequest *request, Part *part, Error *error)
+{
+    StatementCache *cache = &request->worker->statements;
+    PreparedStatement *old = part->statement;
+    PreparedStatement *fresh = NULL;
+    Status status = make_prepared_statement(request, old->key, old->prepared, old->plan->text,
+                                            old->plan->keyspace, &fresh, error);
+
+    if (status != STATUS_OK &&
+        (status == STATUS_CONFLICT || !server_blames_request(error_code(error)))) {
+        return status;
+    }
+    if (fresh != NULL && fresh->plan->result.count > 0 &&
+        !bytes_equal(fresh->plan->result.specs, old->description.result.specs)) {
+        prepared_statement_release(fresh);
+        fresh = NULL;
+    }
+    if (fresh != NULL) {
+        statement_cache_put(cache, fresh);
+    } else {
+        statement_cache_forget(cache, old->key);
+    }
+    part->statement = fresh;
+    prepared_statement_release(old);
+    return STATUS_OK;
+}
+
+Status prepare_look_up(ProxyRequest *request, Part *part, Error *error)
+{
+    part->statement = statement_cache_find(&request->worker->statements, part->bound_statement->id);
+    if (part->statement == NULL) {
+        return STATUS_OK;
+    }
+    part->statement->users++;
+
+    /* What stood in the way of a refused one may have passed. */
+    if (part->statement->edition != request->snapshot->edition ||
+        part->statement->plan->kind == PLAN_REFUSED) {
+        TRY(renew(request, part, error));
+    }
+    part->plan = part->statement != NULL ? part->statement->plan : NULL;
+    return STATUS_OK;
+}

@@ -1,0 +1,10 @@
+/* Answers a SELECT of a managed table. */
+#ifndef PAIL_PROXY_STATEMENTS_READS_H
+#define PAIL_PROXY_STATEMENTS_READS_H
+
+#include "proxy/request.h"
+
+/* May yield. */
+Status reads_answer(ProxyRequest *request, const Part *part, Error *error);
+
+#endif

@@ -1,0 +1,18 @@
+/*
+ * Constants that have only one possible meaning. The rest are for the database to read: a time
+ * without a zone, for one, is in the zone of its processes.
+ */
+#ifndef PAIL_QUERY_CONSTANT_H
+#define PAIL_QUERY_CONSTANT_H
+
+#include "cql/types/cell.h"
+#include "cql/types/type.h"
+
+/* `text` is a string's content, or another constant as written. False leaves it to the database. */
+bool constant_parse(const Type *type, bool is_string, Bytes text, Arena *arena, Cell *cell);
+
+/* As an import reads it: for where there is no database to ask. */
+Status constant_parse_leniently(const Type *type, Bytes text, Arena *arena, Cell *cell,
+                                Error *error);
+
+#endif

@@ -1,0 +1,297 @@
+#include "query/modification.h"
+
+#include "query/json_row.h"
+#include "table/row_limits.h"
+
+/* IN lists multiply what a request carries. */
+enum { MOST_WRITTEN_BYTES = 32 * MIB };
+
+typedef struct Compiler {
+    Modification *modification;
+    Arena *arena;
+    Buffer clause;
+    Buffer columns;
+} Compiler;
+
+/* The database reads JSON best, so it is left to it where pail needs no value. */
+static void add_operand(Compiler *compiler, Operand operand)
+{
+    const Term *term = operand.term;
+    bool passes_json = !operand.is_reference && term->kind == TERM_CALL && term->item_count == 1 &&
+                       function_is(term->function, "fromjson");
+
+    if (passes_json) {
+        operand = (Operand){&term->items[0], type_native(TYPE_TEXT)};
+    }
+    buffer_add_string(&compiler->clause, passes_json ? "fromJson(?)" : "?");
+    ARENA_PUSH(compiler->arena, compiler->modification->operands,
+               compiler->modification->operand_count, operand);
+}
+
+/* Writes `column`, `column[element]` or `column.field`, and gives its type. */
+static Status add_place(Compiler *compiler, const Assignment *assignment, const Type **type,
+                        Error *error)
+{
+    const Type *whole = *type;
+    size_t field;
+
+    name_render(NULL, assignment->column, &compiler->clause);
+    if (assignment->element != NULL) {
+        if (whole->kind != TYPE_MAP && whole->kind != TYPE_SET) {
+            return FAIL(error, "%s has no elements that can be changed", assignment->column);
+        }
+        buffer_add_byte(&compiler->clause, '[');
+        add_operand(compiler, (Operand){assignment->element, whole->members[0].type});
+        buffer_add_byte(&compiler->clause, ']');
+        *type = whole->members[whole->member_count - 1].type;
+    } else if (assignment->field != NULL) {
+        if (!type_find_field(whole, bytes_of_string(assignment->field), &field)) {
+            return CONFLICT(error, "pail knows no field %s in %s", assignment->field,
+                            assignment->column);
+        }
+        buffer_add_byte(&compiler->clause, '.');
+        name_render(NULL, assignment->field, &compiler->clause);
+        *type = whole->members[field].type;
+    }
+    return STATUS_OK;
+}
+
+static Status add_change(Compiler *compiler, const Assignment *assignment, Operand operand,
+                         Error *error)
+{
+    buffer_add_string(&compiler->clause, compiler->clause.size > 0 ? ", " : "");
+    TRY(add_place(compiler, assignment, &operand.type, error));
+    if (compiler->modification->dml->verb == VERB_DELETE) {
+        return STATUS_OK;
+    }
+
+    buffer_add_string(&compiler->clause, " = ");
+    if (assignment->how != ASSIGN_WHOLE) {
+        name_render(NULL, assignment->column, &compiler->clause);
+        buffer_add_string(&compiler->clause, assignment->how == ASSIGN_ADDED ? " + " : " - ");
+    }
+    if (assignment->how == ASSIGN_REMOVED && operand.type->kind == TYPE_MAP) {
+        Type *keys = ARENA_NEW(compiler->arena, Type);
+
+        *keys = (Type){TYPE_SET, .members = operand.type->members, .member_count = 1};
+        operand.type = keys;
+    }
+    add_operand(compiler, operand);
+    return STATUS_OK;
+}
+
+static Status add_assignments(Compiler *compiler, Error *error)
+{
+    Modification *modification = compiler->modification;
+    const Schema *schema = modification->table->schema;
+
+    for (size_t i = 0; i < modification->dml->assignment_count; i++) {
+        const Assignment *assignment = &modification->dml->assignments[i];
+        size_t index;
+
+        TRY(where_find_column(schema, assignment->column, &index, error));
+
+        Operand operand = {
+            &assignment->value, schema->columns[index].type,
+            where_is_reference(&modification->table->definition, assignment->column)};
+
+        if (modification->dml->verb != VERB_INSERT) {
+            TRY(add_change(compiler, assignment, operand, error));
+        } else if (index < schema_key_size(schema)) {
+            modification->key[index] = operand.term;
+        } else {
+            buffer_add_string(&compiler->columns, ", ");
+            name_render(NULL, assignment->column, &compiler->columns);
+            buffer_add_string(&compiler->clause, ", ");
+            add_operand(compiler, operand);
+        }
+    }
+    return STATUS_OK;
+}
+
+static OperationKind kind_of(const Dml *dml)
+{
+    if (dml->verb == VERB_DELETE) {
+        return dml->assignment_count > 0 ? OPERATION_CLEAR : OPERATION_DELETE;
+    }
+    return dml->verb == VERB_INSERT ? OPERATION_INSERT : OPERATION_UPDATE;
+}
+
+static Status check_key(const Modification *modification, Error *error)
+{
+    const Schema *schema = modification->table->schema;
+    const Where *where = &modification->where;
+    bool is_whole = true;
+
+    if (modification->operation.kind != OPERATION_INSERT) {
+        is_whole = where->names_tenants && !where->filters &&
+                   (modification->operation.kind == OPERATION_DELETE ||
+                    where->prefix_size == schema->clustering_count);
+    } else if (modification->dml->json == NULL) {
+        for (size_t i = 0; i < schema_key_size(schema); i++) {
+            is_whole &= modification->key[i] != NULL;
+        }
+    }
+    return is_whole ? STATUS_OK : FAIL(error, "a write must name its rows by their keys");
+}
+
+Status modification_compile(Table *table, const Dml *dml, Arena *arena, Modification *modification,
+                            Error *error)
+{
+    Compiler compiler = {modification, arena};
+
+    *modification = (Modification){table, dml, .operation.kind = kind_of(dml)};
+    modification->key = ARENA_ARRAY(arena, const Term *, schema_key_size(table->schema));
+    TRY(where_compile(&table->definition, dml, arena, &modification->where, error));
+
+    Status status = add_assignments(&compiler, error);
+
+    modification->operation.clause.text = buffer_finish(&compiler.clause, arena);
+    modification->operation.columns = buffer_finish(&compiler.columns, arena);
+    TRY(status);
+    return check_key(modification, error);
+}
+
+/* What the actions of one statement share. */
+typedef struct Draft {
+    const Modification *modification;
+    const Evaluator *evaluator;
+    Actions *actions;
+    Operation *operation;
+    Cell reference;
+    int64_t timestamp;
+    int32_t ttl;
+} Draft;
+
+static Status add_action(const Draft *draft, const Cell *tenant, Row row, const KeyRange *range,
+                         Error *error)
+{
+    Arena *arena = draft->evaluator->arena;
+    const Schema *schema = draft->modification->table->schema;
+    Operation *operation = draft->operation;
+
+    if (draft->actions->count >= MOST_COMBINATIONS) {
+        return MISUSE(error, "a request may change at most %d rows or ranges", MOST_COMBINATIONS);
+    }
+    draft->actions->bytes += cells_size(operation->clause.values, operation->clause.value_count) +
+                             cells_size(tenant, schema->partition_count) +
+                             (row != NULL ? cells_size(row, schema->clustering_count) : 0);
+    if (draft->actions->bytes > MOST_WRITTEN_BYTES) {
+        return MISUSE(error, "a request may write at most %d MiB", MOST_WRITTEN_BYTES / MIB);
+    }
+    if (range != NULL) {
+        operation = ARENA_NEW(arena, Operation);
+        *operation = (Operation){OPERATION_DELETE, .range = *range};
+    }
+
+    Action action = {draft->modification->table,
+                     {tenant, row, draft->timestamp, draft->ttl, operation}};
+
+    ARENA_PUSH(arena, draft->actions->items, draft->actions->count, action);
+    return STATUS_OK;
+}
+
+static Status add_row(const Draft *draft, const Cell *tenant, Row key, Error *error)
+{
+    const Table *table = draft->modification->table;
+    const Schema *schema = table->schema;
+    Arena *arena = draft->evaluator->arena;
+    Cell *row = arena_allocate(arena, schema_row_size(schema) * sizeof *row);
+    Cell reference = CELL_NULL;
+
+    for (size_t i = 0; i < schema_row_size(schema); i++) {
+        row[i] = i < schema->clustering_count ? key[i] : CELL_UNSET;
+    }
+    if (table->definition.reference != NULL) {
+        size_t index = table_reference_index(table);
+
+        reference = row[index] = index < schema->clustering_count ? key[index] : draft->reference;
+    }
+    TRY(status_as_misuse(limits_check_tenant(schema, tenant, error)));
+    TRY(status_as_misuse(limits_check_row(schema, row, reference, error)));
+    if (draft->operation->kind != OPERATION_DELETE) {
+        return add_action(draft, tenant, row, NULL, error);
+    }
+
+    KeyRange range = key_range_of_prefix(schema, key, schema->clustering_count, arena);
+
+    return add_action(draft, tenant, row, &range, error);
+}
+
+static Status add_reached(const Draft *draft, Error *error)
+{
+    const Where *where = &draft->modification->where;
+    bool names_rows = where->prefix_size == where->schema->clustering_count;
+    KeySelection selection;
+
+    TRY(key_selection_resolve(where, draft->evaluator, &selection, error));
+    for (size_t j = 0; j < selection.tenants.count; j++) {
+        Row *tenant = &selection.tenants.items[j];
+
+        for (size_t i = 0; names_rows && i < selection.prefixes.count; i++) {
+            TRY(add_row(draft, *tenant, selection.prefixes.items[i], error));
+        }
+        for (size_t i = 0; !names_rows && i < selection.ranges.count; i++) {
+            TRY(add_action(draft, *tenant, NULL, &selection.ranges.items[i], error));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status add_inserted(Draft *draft, Error *error)
+{
+    const Modification *modification = draft->modification;
+    const Schema *schema = modification->table->schema;
+    Cell *key = ARENA_ARRAY(draft->evaluator->arena, Cell, schema_key_size(schema));
+
+    if (modification->dml->json != NULL) {
+        JsonRow row = {key, draft->operation, &draft->reference};
+
+        TRY(json_row_read(&modification->table->definition, modification->dml, draft->evaluator,
+                          row, error));
+    }
+    for (size_t i = 0; i < schema_key_size(schema); i++) {
+        if (modification->key[i] != NULL) {
+            TRY(evaluate_term(draft->evaluator, modification->key[i], schema->columns[i].type,
+                              &key[i], error));
+        }
+        TRY(evaluate_as_key(draft->evaluator, &schema->columns[i], &key[i], error));
+    }
+    return add_row(draft, key, key + schema->partition_count, error);
+}
+
+static Status evaluate_operands(Draft *draft, Error *error)
+{
+    const Modification *modification = draft->modification;
+    Cell *values = ARENA_ARRAY(draft->evaluator->arena, Cell, modification->operand_count);
+
+    for (size_t i = 0; i < modification->operand_count; i++) {
+        const Operand *operand = &modification->operands[i];
+
+        TRY(evaluate_term(draft->evaluator, operand->term, operand->type, &values[i], error));
+        if (operand->is_reference && cell_has_value(values[i])) {
+            Column column = {modification->table->definition.reference, operand->type};
+
+            TRY(evaluate_as_key(draft->evaluator, &column, &values[i], error));
+            draft->reference = values[i];
+        }
+    }
+    draft->operation->clause.values = values;
+    draft->operation->clause.value_count = modification->operand_count;
+    return STATUS_OK;
+}
+
+Status modification_add_actions(const Modification *modification, const Evaluator *evaluator,
+                                int64_t timestamp, Actions *actions, Error *error)
+{
+    Draft draft = {modification, evaluator, actions, .reference = CELL_UNSET,
+                   .timestamp = timestamp};
+
+    draft.operation = arena_allocate(evaluator->arena, sizeof(Operation));
+    *draft.operation = modification->operation;
+    TRY(evaluate_timestamp(evaluator, modification->dml->timestamp, &draft.timestamp, error));
+    TRY(evaluate_ttl(evaluator, modification->dml->ttl, &draft.ttl, error));
+    TRY(evaluate_operands(&draft, error));
+    return modification->operation.kind == OPERATION_INSERT ? add_inserted(&draft, error)
+                                                            : add_reached(&draft, error);
+}

@@ -1,0 +1,33 @@
+/* An INSERT, UPDATE or DELETE of a managed table, as actions on its rows. */
+#ifndef PAIL_QUERY_MODIFICATION_H
+#define PAIL_QUERY_MODIFICATION_H
+
+#include "query/key_selection.h"
+#include "rows/write/batch.h"
+
+/* A value that goes to the database with each row. */
+typedef struct Operand {
+    const Term *term;
+    const Type *type;
+    bool is_reference;
+} Operand;
+
+typedef struct Modification {
+    Table *table;
+    const Dml *dml;
+    Where where;
+    const Term **key;    /* of an INSERT that names its columns */
+    Operation operation; /* without its values */
+    Operand *operands;
+    size_t operand_count;
+} Modification;
+
+/* Fails as where_compile does. Borrows the table and the statement. */
+Status modification_compile(Table *table, const Dml *dml, Arena *arena, Modification *modification,
+                            Error *error);
+
+/* Appends the actions. `timestamp` is for a statement that has none. May yield. */
+Status modification_add_actions(const Modification *modification, const Evaluator *evaluator,
+                                int64_t timestamp, Actions *actions, Error *error);
+
+#endif

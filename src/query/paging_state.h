@@ -1,0 +1,23 @@
+/*
+ * The paging state that applications get: the last key, and how many rows came before. It holds on
+ * any proxy and under any layout. They hand it to their users, so nothing in it is trusted.
+ */
+#ifndef PAIL_QUERY_PAGING_STATE_H
+#define PAIL_QUERY_PAGING_STATE_H
+
+#include "rows/read/cursor.h"
+
+typedef struct PagingState {
+    const Cell *tenant; /* NULL at the start */
+    Row key;
+    uint64_t taken;
+    uint64_t taken_of_tenant;
+    Size scanned;
+} PagingState;
+
+Cell paging_state_encode(const Schema *schema, const PagingState *paging_state, Arena *arena);
+
+/* False unless the state is whole, is of this table, and has well-formed keys. Borrows it. */
+bool paging_state_decode(const Schema *schema, Cell state, Arena *arena, PagingState *paging_state);
+
+#endif

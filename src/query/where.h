@@ -1,0 +1,47 @@
+/*
+ * Sorts a statement's conditions by how each is to be met.
+ *
+ * Here and in this folder's other calls that compile, STATUS_CONFLICT means a column that pail does
+ * not know, and any other failure a form that it does not serve. They trust the database to have
+ * judged the statement, but are safe without.
+ */
+#ifndef PAIL_QUERY_WHERE_H
+#define PAIL_QUERY_WHERE_H
+
+#include "cql/parser/dml.h"
+#include "table/definition.h"
+
+typedef enum Role {
+    ROLE_KEY_FILTER, /* on a key column, tested on each tenant or row */
+    ROLE_TOKEN,      /* bounds the ring */
+    ROLE_TENANT,     /* these name the tenants between them */
+    ROLE_PREFIX,     /* fixes the next clustering columns */
+    ROLE_SLICE,      /* bounds those that follow the prefix */
+    ROLE_FILTER,     /* on another column, for the database to test */
+} Role;
+
+typedef struct Criterion {
+    const Condition *condition;
+    Role role;
+    size_t first;     /* the index of its first column in the schema */
+    const Type *type; /* of its value, or of each of those after IN */
+} Criterion;
+
+typedef struct Where {
+    const Schema *schema;
+    Criterion *criteria; /* by their first columns */
+    size_t count;
+    bool names_tenants;
+    size_t prefix_size;
+    bool filters;               /* there is a sieve or a filter */
+    Bytes filter;               /* as a Projection has it */
+    const Criterion *reference; /* of a search by tenant and reference; otherwise NULL */
+} Where;
+
+Status where_compile(const Definition *definition, const Dml *dml, Arena *arena, Where *where,
+                     Error *error);
+
+Status where_find_column(const Schema *schema, const char *name, size_t *index, Error *error);
+bool where_is_reference(const Definition *definition, const char *column);
+
+#endif

@@ -1,0 +1,196 @@
+/* One table-wide move takes what follows the default. Each tenant with time of its own gets
+ * another. */
+#include "retention/archiving.h"
+
+#include "cql/text/time_format.h"
+#include "move/plan/proposal.h"
+#include "rows/index/bucket_iterator.h"
+#include "runtime/fault.h"
+#include "table/router.h"
+
+static bool is_archived_at(Layout layout, Instant instant, Bucket *bucket)
+{
+    *bucket = segment_bucket_at(layout_segment_at(layout, instant), instant);
+    return bucket->location == LOCATION_ARCHIVE;
+}
+
+/* The archived time of every object that the span reaches into. */
+static Layout whole_objects(Layout layout, Span span, Arena *arena)
+{
+    for (Span before = SPAN_NONE;
+         !span_is_empty(span) && (before.from != span.from || before.to != span.to);) {
+        Bucket bucket;
+
+        before = span;
+        if (is_archived_at(layout, before.from, &bucket)) {
+            span = span_cover(span, bucket.span);
+        }
+        if (is_archived_at(layout, before.to - 1, &bucket)) {
+            span = span_cover(span, bucket.span);
+        }
+    }
+    return layout_at_location(layout_clip(layout, span, arena), LOCATION_ARCHIVE, arena);
+}
+
+static Layout choose_source(const ArchiveRequest *request, Layout layout, Arena *arena)
+{
+    Layout hot =
+        layout_at_location(layout_clip(layout, request->span, arena), LOCATION_BUCKETS, arena);
+    Layout archived = whole_objects(layout, request->span, arena);
+
+    if (request->kind == MOVE_RESTORE) {
+        return archived;
+    }
+    return request->rewrites ? layout_overlay(hot, archived, arena) : hot;
+}
+
+static const char *describe(const ArchiveRequest *request, Arena *arena)
+{
+    Buffer text = {0};
+
+    buffer_add_string(&text,
+                      request->kind == MOVE_RESTORE ? "out of the archive" : "into the archive");
+    if (request->span.from != INSTANT_FIRST) {
+        buffer_add_string(&text, " from ");
+        timestamp_format(request->span.from, &text);
+    }
+    if (request->span.to != INSTANT_END) {
+        buffer_add_string(&text, " to ");
+        timestamp_format(request->span.to, &text);
+    }
+    return buffer_finish_string(&text, arena);
+}
+
+/* An archive's widest bucket is a day or more, which every narrower cut divides. */
+static Status move_source(MoveRunner *runner, const ArchiveRequest *request, Layout source,
+                          Arena *arena, Error *error)
+{
+    Move move = proposal_begin(runner->table, request->tenant, request->kind,
+                               describe(request, arena), arena);
+    Width width;
+
+    TRY(route_default_width(runner->table, &width, error));
+    move.source = source;
+    move.spec.folder_id = request->folder_id;
+    move.spec.goal.strategy = STRATEGY_FIT;
+    move.spec.goal.cut.width = request->kind == MOVE_ARCHIVE ? MAX_OF(width, WIDTH_DAY) : width;
+    return move_runner_run(runner, &move, error);
+}
+
+typedef struct Shipment {
+    MoveRunner *runner;
+    ArchiveRequest request; /* with the tenant whose turn it is */
+    Arena arena;
+    const Layout *own_time; /* if not NULL, nothing else is taken */
+    Layout source;
+    bool has_buckets;
+} Shipment;
+
+static Status find_source(void *argument, Error *error)
+{
+    Shipment *shipment = argument;
+    Table *table = shipment->runner->table;
+    const Cell *tenant = shipment->request.tenant;
+    LiveBucket live_bucket = {0};
+    Route route;
+
+    TRY(route_for_reading(table, tenant, &shipment->arena, &route, error));
+    shipment->source = choose_source(&shipment->request, route.layout, &shipment->arena);
+    if (shipment->own_time != NULL) {
+        shipment->source = layout_within(shipment->source, *shipment->own_time, &shipment->arena);
+    }
+
+    BucketIterator iterator = {table,
+                               tenant,
+                               shipment->source,
+                               SPAN_ALL,
+                               .guessing = GUESS_NEVER,
+                               .arena = &shipment->arena};
+
+    TRY(tenant == NULL ? STATUS_OK : bucket_iterator_next(&iterator, &live_bucket, error));
+    shipment->has_buckets = live_bucket.segment != NULL;
+    return STATUS_OK;
+}
+
+static Status ship(Shipment *shipment, Error *error)
+{
+    const ArchiveRequest *request = &shipment->request;
+
+    TRY(table_run(shipment->runner->table, find_source, shipment, error));
+    if (request->tenant != NULL && request->kind == MOVE_ARCHIVE && !shipment->has_buckets) {
+        return STATUS_OK;
+    }
+    return move_source(shipment->runner, request, shipment->source, &shipment->arena, error);
+}
+
+/* A rewrite of what follows the default has been done by now, and must not be done again. */
+static Status ship_own_time(void *context, const ControlRecord *record, Error *error)
+{
+    Shipment *shipment = context;
+    Table *table = shipment->runner->table;
+    Registration own;
+
+    arena_rewind(&shipment->arena);
+    shipment->request.tenant = registry_tenant(table, record->key, &shipment->arena);
+    TRY(registry_read(table, record->key, &shipment->arena, &own, error));
+    shipment->own_time = &own.overrides;
+
+    Status status = shipment->request.tenant == NULL ? STATUS_OK : ship(shipment, error);
+
+    shipment->own_time = NULL;
+    return status;
+}
+
+static bool is_of_kind(const Move *move, const void *request)
+{
+    return move->spec.kind == ((const ArchiveRequest *)request)->kind;
+}
+
+static Status ship_all(Shipment *shipment, Error *error)
+{
+    Table *table = shipment->runner->table;
+
+    TRY(ship(shipment, error));
+    FAULT_POINT("archive.after_first_move", error);
+    if (shipment->request.tenant == NULL) {
+        TRY(registry_each(table, ship_own_time, shipment, error));
+    }
+    return table_refresh(table, error); /* a dropped table seems to have nothing left to do */
+}
+
+Status archiving_run(MoveRunner *runner, const ArchiveRequest *request, Error *error)
+{
+    Shipment shipment = {runner, *request};
+
+    TRY(move_runner_finish_open(runner, is_of_kind, request, error));
+
+    Status status = ship_all(&shipment, error);
+
+    arena_destroy(&shipment.arena);
+    return status;
+}
+
+static Status rewrite(MoveRunner *runner, const ArchiveRequest *request, Layout parts, Arena *arena,
+                      Error *error)
+{
+    Layout source = {0};
+    Route route;
+
+    TRY(route_look_up(runner->table, request->tenant, arena, &route, error));
+    for (size_t i = 0; i < parts.count; i++) {
+        source = layout_overlay(source, whole_objects(route.layout, parts.segments[i].span, arena),
+                                arena);
+    }
+    return move_source(runner, request, source, arena, error);
+}
+
+Status archiving_rewrite(MoveRunner *runner, const Cell *tenant, Layout parts, int64_t folder_id,
+                         Error *error)
+{
+    ArchiveRequest request = {MOVE_ARCHIVE, tenant, layout_span(parts), folder_id};
+    Arena arena = {0};
+    Status status = rewrite(runner, &request, parts, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

@@ -1,0 +1,56 @@
+#include "retention/move_runner.h"
+
+#include "move/run/start.h"
+
+#include <inttypes.h>
+
+static Status finish(MoveRunner *runner, int64_t id, bool may_roll_back, Error *error)
+{
+    MoveWorkerSettings settings = runner->settings;
+    Arena arena = {0};
+    Move ended = {0};
+
+    settings.leaves_paused = true;
+
+    Status status = move_worker_run(runner->table, id, &settings, &arena, &ended, error);
+
+    runner->move_count += status == STATUS_OK;
+    if (status == STATUS_OK && (ended.phase == PHASE_RECLAIMED || ended.phase == PHASE_RETAINED)) {
+        size_add(&runner->moved, ended.findings.size);
+    } else if (status == STATUS_OK && !(may_roll_back && move_is_at_rest(&ended))) {
+        status = FAIL(error, "move %" PRId64 " is %s%s%s", id,
+                      ended.paused ? "paused" : phase_names[ended.phase],
+                      ended.note != NULL ? ": " : "", ended.note != NULL ? ended.note : "");
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+Status move_runner_run(MoveRunner *runner, Move *proposal, Error *error)
+{
+    if (proposal->source.count == 0) {
+        return STATUS_OK;
+    }
+    proposal->keep = 0;
+    proposal->max_rate = runner->max_rate;
+    TRY(start_move(runner->table, proposal, &runner->settings, error));
+    return finish(runner, proposal->id, false, error);
+}
+
+Status move_runner_finish_open(MoveRunner *runner, MoveTest *test, const void *context,
+                               Error *error)
+{
+    Arena arena = {0};
+    Moves moves = {0};
+    Status status = moves_read(runner->table->store, false, &arena, &moves, error);
+
+    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
+        const Move *move = &moves.items[i];
+
+        if (strcmp(move->table_id, runner->table->definition.id) == 0 && test(move, context)) {
+            status = finish(runner, move->id, true, error);
+        }
+    }
+    arena_destroy(&arena);
+    return status;
+}

@@ -1,0 +1,96 @@
+#include "retention/retention_scheduler.h"
+
+#include "catalog/table_cache.h"
+#include "retention/retention_run.h"
+#include "runtime/log.h"
+
+enum { NAP = 250, LONGEST_LOOK_PERIOD = 30000 };
+
+static Status claim_turn(Table *table, Millis period, bool *is_ours, Error *error)
+{
+    Instant now = clock_wall_millis();
+    RetentionState retention_state;
+
+    TRY(retention_state_read(table, &retention_state, error));
+    if (retention_state.last_run > now - period && retention_state.last_run < now + period) {
+        return STATUS_OK;
+    }
+    retention_state.last_run = now;
+
+    Status status = retention_state_write(table, &retention_state, error);
+
+    *is_ours = status == STATUS_OK;
+    return status == STATUS_CONFLICT ? STATUS_OK : status;
+}
+
+static Status tend_table(Table *table, Millis period, Arena *arena, Error *error)
+{
+    RetentionRun run = {
+        {table, move_worker_default_settings(table->store), DEFAULT_RETENTION_RATE}};
+    const Retention *retention = &run.retention;
+    bool is_ours = false;
+
+    TRY(retention_read(table, arena, &run.retention, error));
+    if (retention->usual != KEEP_UNSET || retention->count > 0 ||
+        schema_default_ttl(table->schema) > 0) {
+        TRY(claim_turn(table, period, &is_ours, error));
+    }
+    if (!is_ours) {
+        return STATUS_OK;
+    }
+    TRY(retention_run_survey(&run, error));
+    TRY(retention_run_apply(&run, error));
+    log_write(LEVEL_INFO, "retention", "retention has run",
+              json_pack("{s:s, s:I, s:I, s:I, s:I}", /* clang-format off */
+                  "table", table->name,
+                  "expired_buckets", (json_int_t)run.bucket_counts[VERDICT_EXPIRED],
+                  "empty_buckets", (json_int_t)run.bucket_counts[VERDICT_EMPTY],
+                  "trimmed_tenants", (json_int_t)run.trimmed_count,
+                  "swept_entries", (json_int_t)run.swept_count /* clang-format on */
+                        ));
+    return STATUS_OK;
+}
+
+/* A store that is away is told of by others. */
+static void make_round(TableCache *table_cache, Millis period, Arena *arena)
+{
+    TableCacheList tables = {0};
+    Error error;
+
+    if (process_join(table_cache->process, &error) != STATUS_OK ||
+        table_cache_list(table_cache, arena, &tables, &error) != STATUS_OK) {
+        return;
+    }
+    for (size_t i = 0; i < tables.count && !table_cache->process->is_stopping; i++) {
+        Table *table;
+
+        if (table_cache_take(table_cache, tables.items[i].name, &table, &error) != STATUS_OK) {
+            continue;
+        }
+        if (tend_table(table, period, arena, &error) != STATUS_OK &&
+            !table_cache->process->is_stopping) {
+            log_write(LEVEL_ERROR, "retention", "retention has failed: pail retain says why",
+                      json_pack("{s:s}", "table", table->name));
+        }
+        table_cache_release(table_cache, table);
+    }
+}
+
+void retention_scheduler_run(Process *process, Millis period)
+{
+    Millis look_period = MIN_OF(period, LONGEST_LOOK_PERIOD);
+    Millis next_look = clock_after(look_period);
+    TableCache table_cache = {process};
+
+    while (!process->is_stopping) {
+        if (clock_steady() >= next_look) {
+            Arena arena = {0};
+
+            make_round(&table_cache, period, &arena);
+            arena_destroy(&arena);
+            next_look = clock_after(look_period);
+        }
+        fiber_sleep(NAP);
+    }
+    table_cache_destroy(&table_cache);
+}

@@ -1,0 +1,10 @@
+/* Runs retention on a schedule. Of several servers, one takes each table's turn. */
+#ifndef PAIL_RETENTION_RETENTION_SCHEDULER_H
+#define PAIL_RETENTION_RETENTION_SCHEDULER_H
+
+#include "control/process.h"
+
+/* Returns when the process is stopping. Failures go to the log. May yield. */
+void retention_scheduler_run(Process *process, Millis period);
+
+#endif

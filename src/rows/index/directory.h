@@ -1,0 +1,43 @@
+/*
+ * Opens a tenant's buckets and deletes ranges in them, through its directory, so that no bucket
+ * misses a delete. The calls are for use inside a request, and may yield.
+ */
+#ifndef PAIL_ROWS_INDEX_DIRECTORY_H
+#define PAIL_ROWS_INDEX_DIRECTORY_H
+
+#include "rows/index/directory_rows.h"
+#include "table/route.h"
+
+typedef struct Opening {
+    const Cell *tenant; /* neighbours that share this pointer are opened together */
+    Bucket bucket;
+} Opening;
+
+/* Remembers, in a fixed amount of memory, what this process has opened. Release with free(). */
+OpenedBuckets *opened_buckets_new(void);
+
+/* Makes the buckets ready for rows. Those that this process has opened before cost nothing. */
+Status directory_open(Table *table, const Opening *openings, size_t count, Arena *arena,
+                      Error *error);
+
+/* Writes the entry even if this process has done so before. */
+Status directory_reopen(Table *table, const Cell *tenant, const Bucket *bucket, Error *error);
+
+/*
+ * Deletes a range in every bucket, the older generations first. It also reaches buckets that are
+ * opened later: up to the newest generation of the route, and once it has finished in any.
+ */
+Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,
+                        const Route *route, Consistency consistency, Error *error);
+
+typedef struct RecordedDelete {
+    KeyRange range;
+    int64_t timestamp;
+    bool is_older; /* it was finished before the generation began */
+} RecordedDelete;
+
+/* Those that reach a generation and some of a range, in the arena. */
+Status directory_read_deletes(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
+                              Arena *arena, RecordedDelete **deletes, size_t *count, Error *error);
+
+#endif

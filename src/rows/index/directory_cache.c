@@ -1,0 +1,189 @@
+#include "rows/index/directory_cache.h"
+
+#include "runtime/random.h"
+
+#include <xxhash.h>
+
+enum { SLOT_COUNT = 4096 };
+
+typedef struct Slot {
+    XXH128_hash_t key;
+    bool is_known;
+    ShortList list;
+    DirectoryRead *in_flight;
+    DirectoryRead
+        *waiting; /* it starts when the flying one has ended, so readers can still join it */
+} Slot;
+
+struct DirectoryCache {
+    uint64_t seed; /* so that nobody can pick a tenant with another's key */
+    Slot slots[SLOT_COUNT];
+};
+
+struct DirectoryRead {
+    Table *table;
+    Slot *slot;
+    BucketQuery query; /* the first reader's, who waits for the end */
+    size_t readers;
+    bool has_ended;
+    bool has_succeeded;
+    Signal ended;
+    ShortList list;
+};
+
+DirectoryCache *directory_cache_new(void)
+{
+    DirectoryCache *directory_cache = memory_new(1, sizeof *directory_cache);
+
+    directory_cache->seed = (uint64_t)random_positive();
+    return directory_cache;
+}
+
+/* Spans that reach into the same buckets have the same list. */
+static XXH128_hash_t key_of(const Table *table, const BucketQuery *query)
+{
+    Width width = query->segment->cut.width;
+    int64_t identity[] = {
+        query->segment->generation,
+        query->span.from == INSTANT_FIRST ? INSTANT_FIRST
+                                          : bucket_span(width, query->span.from).from,
+        query->span.to == INSTANT_END ? INSTANT_END : bucket_span(width, query->span.to - 1).to,
+        query->newest_first,
+    };
+    XXH128_hash_t key =
+        XXH3_128bits_withSeed(identity, sizeof identity, table->directory_cache->seed);
+
+    for (size_t i = 0; i < table->schema->partition_count; i++) {
+        XXH128_hash_t part =
+            XXH3_128bits_withSeed(query->tenant[i].data, query->tenant[i].size, key.low64);
+
+        key = (XXH128_hash_t){part.low64, part.high64 ^ key.high64};
+    }
+    return key;
+}
+
+static void fly(void *argument)
+{
+    DirectoryRead *directory_read = argument;
+    Slot *slot = directory_read->slot;
+    Arena arena = {.is_small = true};
+    BucketList list;
+    Error unused; /* each reader then asks for itself */
+
+    slot->in_flight = directory_read;
+    slot->waiting = NULL;
+    if (directory_list(directory_read->table, &directory_read->query, &arena, &list, &unused) ==
+        STATUS_OK) {
+        directory_read->list = (ShortList){.count = list.count, .more = list.more};
+        memcpy(directory_read->list.buckets, list.buckets, list.count * sizeof(Bucket));
+        directory_read->has_succeeded = slot->is_known = true;
+        slot->list = directory_read->list;
+    }
+    arena_destroy(&arena);
+
+    slot->in_flight = NULL;
+    if (slot->waiting != NULL) {
+        fiber_start(fly, slot->waiting);
+    }
+    directory_read->has_ended = true;
+    signal_wake(&directory_read->ended);
+}
+
+static DirectoryRead *join(Table *table, Slot *slot, const BucketQuery *query)
+{
+    if (slot->waiting == NULL) {
+        slot->waiting = memory_new(1, sizeof(DirectoryRead));
+        *slot->waiting = (DirectoryRead){table, slot, *query};
+        if (slot->in_flight == NULL) {
+            fiber_start(fly, slot->waiting);
+        }
+    }
+    slot->waiting->readers++;
+    return slot->waiting;
+}
+
+/* Waits for the list, and lets go of the glance. */
+static bool leave(DirectoryRead *directory_read, ShortList *list)
+{
+    while (!directory_read->has_ended) {
+        signal_await(&directory_read->ended, MILLIS_FOREVER); /* the store's calls have deadlines */
+    }
+
+    bool has_succeeded = directory_read->has_succeeded;
+    *list = directory_read->list;
+    if (--directory_read->readers == 0) {
+        free(directory_read);
+    }
+    return has_succeeded;
+}
+
+/* Such a list skips no time, so no bucket that is opened later can make it wrong. */
+static bool has_no_gap(const ShortList *list, const BucketQuery *query)
+{
+    Instant next = query->newest_first ? query->span.to - 1 : query->span.from;
+
+    for (size_t i = 0; i < list->count; i++) {
+        Span span = list->buckets[i].span;
+
+        if (!span_contains(span, next)) {
+            return false;
+        }
+        next = query->newest_first ? MAX_OF(span.from, INSTANT_FIRST + 1) - 1 : span.to;
+    }
+    return list->more;
+}
+
+Status directory_cache_list(Table *table, const BucketQuery *query, CachedLists *cached_lists,
+                            Arena *arena, BucketList *list, Error *error)
+{
+    XXH128_hash_t key = key_of(table, query);
+    Slot *slot = &table->directory_cache->slots[key.low64 % SLOT_COUNT];
+    ShortList *taken = arena_allocate(arena, sizeof *taken);
+
+    if (!XXH128_isEqual(slot->key, key)) {
+        if (slot->in_flight != NULL || slot->waiting != NULL) {
+            return directory_list(table, query, arena, list, error);
+        }
+        *slot = (Slot){key};
+    }
+
+    if (slot->is_known && has_no_gap(&slot->list, query)) {
+        *taken = slot->list;
+        *list = (BucketList){taken->buckets, taken->count, taken->more};
+        return STATUS_OK;
+    }
+
+    DirectoryRead *directory_read = join(table, slot, query);
+    if (slot->is_known && cached_lists->count < MOST_CACHED_LISTS) {
+        *taken = slot->list;
+        cached_lists->lists[cached_lists->count] = taken;
+        cached_lists->directory_cache[cached_lists->count++] = directory_read;
+    } else if (!leave(directory_read, taken)) {
+        return directory_list(table, query, arena, list, error);
+    }
+    *list = (BucketList){taken->buckets, taken->count, taken->more};
+    return STATUS_OK;
+}
+
+static bool lists_equal(const ShortList *left, const ShortList *right)
+{
+    bool same = left->count == right->count && left->more == right->more;
+
+    for (size_t i = 0; same && i < left->count; i++) {
+        same = left->buckets[i].span.from == right->buckets[i].span.from;
+    }
+    return same;
+}
+
+bool cached_lists_confirm(CachedLists *cached_lists)
+{
+    bool held = true;
+
+    for (size_t i = 0; i < cached_lists->count; i++) {
+        ShortList fresh;
+
+        held &= leave(cached_lists->directory_cache[i], &fresh) &&
+                lists_equal(&fresh, cached_lists->lists[i]);
+    }
+    return held;
+}

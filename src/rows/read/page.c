@@ -1,0 +1,199 @@
+/*
+ * A page is read in waves. The first opens one bucket; while pages come back short, each further
+ * wave opens as many as look needed, within a growing limit. Rows are taken strictly in order.
+ */
+#include "rows/read/page.h"
+
+#include "rows/archived/archived_scan.h"
+#include "rows/merge.h"
+#include "table/time_bounds.h"
+#include "table/usage_counter.h"
+
+enum {
+    PAGE_BYTES = 4 * MIB,
+    WAVE_GROWTH = 4,
+    LARGEST_WAVE = 64,
+    ROWS_PER_LISTED_BUCKET = 16, /* a guess, to size the first look at the directory */
+    BYTES_PER_CELL = 24,         /* what a cell takes in memory beside its value */
+};
+
+typedef struct PageRead {
+    Table *table;
+    const PageQuery *query;
+    Arena *arena;
+    Rows *rows;
+} PageRead;
+
+static bool is_full(const PageRead *page)
+{
+    return page->rows->count == page->query->wanted || page->rows->bytes >= PAGE_BYTES;
+}
+
+static Merge merge_shards(const PageRead *page, const LiveBucket *live_bucket)
+{
+    Table *table = page->table;
+    Merge merge = {.store = table->store, .arena = page->arena};
+    KeyRange live = bounds_of_span(table, live_bucket->segment->span, page->arena);
+    Scan scan = {
+        .slice = {table_relation(table, live_bucket->bucket.location), NULL,
+                  key_range_intersect(page->query->range, live)},
+        .reverse = page->query->reverse,
+        .consistency = page->query->consistency,
+        .stamped = page->query->stamped,
+        .projection = page->query->projection,
+    };
+
+    if (live_bucket->bucket.location == LOCATION_ARCHIVE) {
+        ArchivedBucket *archived = ARENA_NEW(page->arena, ArchivedBucket);
+
+        *archived = (ArchivedBucket){table, page->query->tenant, live_bucket->bucket};
+        merge.scanner = archived_scan;
+        merge.context = archived;
+        merge_add(&merge, scan);
+        return merge;
+    }
+    for (uint32_t shard = 0; shard < (uint32_t)live_bucket->bucket.cut.shards; shard++) {
+        scan.slice.partition = table_data_partition(table, page->query->tenant,
+                                                    &live_bucket->bucket, shard, page->arena);
+        merge_add(&merge, scan);
+    }
+    return merge;
+}
+
+static void count_scan(const PageRead *page, const LiveBucket *live_bucket, Size taken)
+{
+    const Table *table = page->table;
+    const Cursor *cursor = page->query->counted;
+    Span live = span_intersect(live_bucket->bucket.span, live_bucket->segment->span);
+    bool goes_on =
+        cursor->after != NULL && span_contains(live, table_instant_of(table, cursor->after));
+    Size before = goes_on ? cursor->scanned : (Size){0};
+
+    page->rows->scanned = before;
+    size_add(&page->rows->scanned, taken);
+    usage_count_scan(table, page->query->tenant, &live_bucket->bucket, before, page->rows->scanned);
+}
+
+static Status drain(PageRead *page, const LiveBucket *live_bucket, Merge *merge, Error *error)
+{
+    Rows *rows = page->rows;
+    Size before = {rows->count, rows->bytes};
+    size_t row_size = page_row_size(page->table, page->query);
+
+    while (!is_full(page)) {
+        Row row;
+
+        TRY(merge_next(merge, page->query->wanted - rows->count, &row, error));
+        if (row == NULL) {
+            break;
+        }
+        ARENA_PUSH(page->arena, rows->rows, rows->count, row);
+        rows->bytes += cells_size(row, row_size);
+    }
+    if (page->query->counted != NULL && rows->count > before.rows &&
+        live_bucket->bucket.location != LOCATION_ARCHIVE) {
+        count_scan(page, live_bucket,
+                   (Size){rows->count - before.rows, rows->bytes - before.bytes});
+    }
+    return STATUS_OK;
+}
+
+/* Opens buckets until they have `width` partitions between them, and takes their rows. */
+static Status read_wave(PageRead *page, BucketIterator *iterator, size_t width, bool *ended,
+                        Error *error)
+{
+    Merge merges[LARGEST_WAVE];
+    LiveBucket stops[LARGEST_WAVE];
+    size_t count = 0;
+
+    for (size_t partitions = 0; partitions < width && !*ended;) {
+        LiveBucket live_bucket;
+
+        TRY(bucket_iterator_next(iterator, &live_bucket, error));
+        *ended = live_bucket.segment == NULL;
+        if (!*ended) {
+            stops[count] = live_bucket;
+            merges[count++] = merge_shards(page, &live_bucket);
+            partitions += (size_t)live_bucket.bucket.cut.shards;
+            page->rows->partition_count += (size_t)live_bucket.bucket.cut.shards;
+        }
+    }
+    TRY(merges_start(merges, count, page->query->wanted - page->rows->count, error));
+    for (size_t i = 0; i < count; i++) {
+        TRY(drain(page, &stops[i], &merges[i], error));
+    }
+    return STATUS_OK;
+}
+
+/* How many more partitions like those so far would fill the page. */
+static size_t partitions_needed(const PageRead *page)
+{
+    const Rows *rows = page->rows;
+    size_t missing = page->query->wanted - rows->count;
+
+    if (rows->count == 0 || missing / rows->count > LARGEST_WAVE) {
+        return LARGEST_WAVE;
+    }
+    return (missing * rows->partition_count + rows->count - 1) / rows->count;
+}
+
+static Status read_waves(Table *table, const PageQuery *query, CachedLists *cached_lists,
+                         Arena *arena, Rows *rows, Error *error)
+{
+    PageRead page = {table, query, arena, rows};
+    BucketIterator iterator = {
+        .table = table,
+        .tenant = query->tenant,
+        .layout = query->layout,
+        .left = bounds_span(table, query->range, arena),
+        .newest_first = bounds_go_back(table, query->reverse),
+        .guessing = query->guessing,
+        .list_size = query->wanted / ROWS_PER_LISTED_BUCKET,
+        .arena = arena,
+        .cached_lists = cached_lists,
+    };
+    size_t widest = MIN_OF(table->store->parallelism, LARGEST_WAVE);
+    bool ended = false;
+
+    *rows = (Rows){0};
+    for (size_t width = 1; !ended && !is_full(&page); width = MIN_OF(width * WAVE_GROWTH, widest)) {
+        TRY(read_wave(&page, &iterator, MIN_OF(width, partitions_needed(&page)), &ended, error));
+    }
+    rows->last = is_full(&page) ? rows->rows[rows->count - 1] : NULL;
+    return STATUS_OK;
+}
+
+Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error)
+{
+    if (query->guessing == GUESS_IF_NARROW && table->store->parallelism > 1) {
+        CachedLists cached_lists = {0};
+        Status status = read_waves(table, query, &cached_lists, arena, rows, error);
+
+        if (cached_lists_confirm(&cached_lists)) {
+            return status;
+        }
+    }
+    return read_waves(table, query, NULL, arena, rows, error);
+}
+
+Status page_read_row(Table *table, const Cell *tenant, Layout layout, Row key, Scan scan,
+                     Arena *arena, Page *page, Error *error)
+{
+    Instant instant = table_instant_of(table, key);
+    ArchivedBucket archived = {table, tenant,
+                               segment_bucket_at(layout_segment_at(layout, instant), instant)};
+
+    table_row_slice(table, tenant, layout, key, arena, &scan.slice);
+    if (archived.bucket.location == LOCATION_ARCHIVE) {
+        return archived_scan(&archived, &scan, arena, page, error);
+    }
+    return table->store->operations->scan(table->store, &scan, arena, page, error);
+}
+
+size_t page_size_for(const Table *table, size_t count, size_t bytes, size_t memory)
+{
+    size_t overhead = schema_row_size(table->schema) * BYTES_PER_CELL;
+    size_t fitting = memory / (bytes / MAX_OF(count, 1) + overhead);
+
+    return MAX_OF(fitting, 1);
+}

@@ -1,0 +1,99 @@
+/*
+ * A copy keeps its cells' write times, so it commutes with every other write and delete, and
+ * doing it twice or late changes nothing. Each row is one INSERT, which also sets its marker, and
+ * an amendment for each cell whose time or TTL differs from the marker's. A row without a marker
+ * has only amendments.
+ */
+#include "rows/row_copy.h"
+
+#include "store/stamped_row.h"
+
+typedef struct Copy {
+    const Table *table;
+    const Cell *partition;
+    int32_t seconds_passed;
+    Arena *arena;
+    RowCopy row_copy;
+} Copy;
+
+static int32_t ttl_left(const Copy *copy, int32_t ttl)
+{
+    return ttl == TTL_NONE ? TTL_NONE : MAX_OF(ttl - copy->seconds_passed, 1);
+}
+
+static void add_cell_update(Copy *copy, Row row, StampedCell stamped_cell)
+{
+    stamped_cell.ttl = ttl_left(copy, stamped_cell.ttl);
+    ARENA_PUSH(copy->arena, copy->row_copy.cell_updates, copy->row_copy.cell_update_count,
+               ((CellUpdate){copy->partition, row, stamped_cell}));
+}
+
+static void take_apart(Copy *copy, Row row)
+{
+    const Schema *schema = copy->table->schema;
+    StampedCells stamped_cells = stamped_cells_of(copy->table->store, schema, row, copy->arena);
+    Marker marker = marker_of(schema, row);
+    Cell *cells = row_of_key(schema, row, copy->arena);
+
+    marker = marker.state == MARKER_UNKNOWN ? marker_guess(stamped_cells) : marker;
+    for (size_t i = 0; i < stamped_cells.count; i++) {
+        const StampedCell *stamped_cell = &stamped_cells.items[i];
+
+        /* Inserting a whole non-frozen value would delete older elements that are on their way. */
+        if (marker.state == MARKER_PRESENT && stamped_cell->written == marker.written &&
+            stamped_cell->ttl == marker.ttl && !cell_has_value(stamped_cell->element)) {
+            cells[stamped_cell->column] = stamped_cell->value;
+        } else {
+            add_cell_update(copy, row, *stamped_cell);
+        }
+    }
+    if (marker.state == MARKER_PRESENT) {
+        copy->row_copy.writes[copy->row_copy.count++] =
+            (Write){copy->partition, cells, marker.written, ttl_left(copy, marker.ttl)};
+    }
+}
+
+RowCopy row_copy_of(const Table *table, const Cell *partition, const Row *rows, size_t count,
+                    int32_t seconds_passed, Arena *arena)
+{
+    Copy copy = {table, partition, seconds_passed, arena, {ARENA_ARRAY(arena, Write, count)}};
+
+    for (size_t i = 0; i < count; i++) {
+        take_apart(&copy, rows[i]);
+    }
+    return copy.row_copy;
+}
+
+Status row_copy_update_cells(Table *table, const Schema *relation, const RowCopy *row_copy,
+                             Error *error)
+{
+    if (row_copy->cell_update_count == 0) {
+        return STATUS_OK;
+    }
+    return table->store->operations->update_cells(table->store, relation, row_copy->cell_updates,
+                                                  row_copy->cell_update_count, CONSISTENCY_QUORUM,
+                                                  error);
+}
+
+Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *row_copy, Arena *arena,
+                                Error *error)
+{
+    CellUpdate *cell_updates = row_copy->cell_updates;
+    Slice slice = {0};
+    size_t count = 0;
+
+    for (size_t i = 0; i < row_copy->cell_update_count; i++) {
+        if (!table_row_slice(table, cell_updates[i].partition, layout, cell_updates[i].key, arena,
+                             &slice)) {
+            continue;
+        }
+        if (count > 0 && cells_equal(cell_updates[count - 1].partition, slice.partition,
+                                     slice.relation->partition_count)) {
+            slice.partition = cell_updates[count - 1].partition;
+        }
+        cell_updates[count] = cell_updates[i];
+        cell_updates[count++].partition = slice.partition;
+    }
+    row_copy->cell_update_count = count;
+    return row_copy_update_cells(table, slice.relation, row_copy, error);
+}

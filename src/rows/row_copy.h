@@ -1,0 +1,25 @@
+/* Stamped rows, taken apart into the writes that make them again with their own times and TTLs. */
+#ifndef PAIL_ROWS_ROW_COPY_H
+#define PAIL_ROWS_ROW_COPY_H
+
+#include "table/table.h"
+
+typedef struct RowCopy {
+    Write *writes; /* one for each row that has a marker */
+    size_t count;
+    CellUpdate *cell_updates;
+    size_t cell_update_count;
+} RowCopy;
+
+/* Each part gets this partition. The TTLs are what was left `seconds_passed` ago. */
+RowCopy row_copy_of(const Table *table, const Cell *partition, const Row *rows, size_t count,
+                    int32_t seconds_passed, Arena *arena);
+
+/* Both follow the writes, at quorum, and may yield. Here the partition is a tenant, to be placed.
+ */
+Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *row_copy, Arena *arena,
+                                Error *error);
+Status row_copy_update_cells(Table *table, const Schema *relation, const RowCopy *row_copy,
+                             Error *error);
+
+#endif

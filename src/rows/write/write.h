@@ -1,0 +1,14 @@
+/* Writes of whole rows. */
+#ifndef PAIL_ROWS_WRITE_WRITE_H
+#define PAIL_ROWS_WRITE_WRITE_H
+
+#include "table/table.h"
+
+/*
+ * Inserts rows, whose `partition` is their tenant. It is fastest when a tenant's rows are
+ * neighbours that share that pointer, in time order. After a failure any of them may have been
+ * written, and repeating the call is safe. May yield.
+ */
+Status table_write(Table *table, const Write *rows, size_t count, Error *error);
+
+#endif

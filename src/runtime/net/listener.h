@@ -1,0 +1,21 @@
+/* A port on which connections are accepted. */
+#ifndef PAIL_RUNTIME_NET_LISTENER_H
+#define PAIL_RUNTIME_NET_LISTENER_H
+
+#include "runtime/net/address.h"
+
+typedef struct Listener {
+    int descriptor;
+    Address address; /* with the port that the system picked, if 0 was asked for */
+} Listener;
+
+Status listener_open(const Address *address, Listener *listener, Error *error);
+
+/* Gives the next connection's descriptor, or -1 once the listener is stopped. Yields if none waits.
+ */
+int listener_accept(const Listener *listener);
+
+void listener_stop(const Listener *listener);
+void listener_close(const Listener *listener);
+
+#endif

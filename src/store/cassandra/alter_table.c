@@ -1,0 +1,72 @@
+/* Changes to tables that exist, and what the cluster remembers of such changes. */
+#include "cql/text/value_format.h"
+#include "store/cassandra/statement_builder.h"
+
+static Status read_schema_table(Store *store, const char *select, const Schema *relation,
+                                Arena *arena, Reply *reply, Error *error)
+{
+    Statement statement = statement_about(arena, select, relation);
+
+    return statement_run(&statement, store, reply, error);
+}
+
+Status cassandra_table_history(Store *store, const Schema *relation, Arena *arena,
+                               TableHistory *history, Error *error)
+{
+    Buffer id = {0};
+    Reply reply;
+
+    *history = (TableHistory){0};
+    TRY(read_schema_table(store, "SELECT id FROM system_schema.tables", relation, arena, &reply,
+                          error));
+    if (reply.row_count == 0) {
+        return STATUS_OK;
+    }
+    value_format(type_native(TYPE_UUID), reply.cells[0], &id);
+    history->id = buffer_finish_string(&id, arena);
+
+    TRY(read_schema_table(store,
+                          "SELECT column_name, dropped_time FROM system_schema.dropped_columns",
+                          relation, arena, &reply, error));
+    TRY(reply_check_width(&reply, 2, error));
+    for (size_t i = 0; i < reply.row_count; i++) {
+        Row row = reply_row(&reply, i);
+        DroppedColumn dropped = {arena_string(arena, row[0]),
+                                 cell_integer(row[1]) * MICROS_PER_MILLI};
+
+        ARENA_PUSH(arena, history->dropped, history->dropped_count, dropped);
+    }
+    return STATUS_OK;
+}
+
+Status cassandra_alter(Store *store, const Schema *relation, Alteration alteration, Error *error)
+{
+    Arena arena = {0};
+    Statement statement = statement_begin(&arena, "ALTER TABLE ");
+
+    statement_add_table(&statement, relation);
+    if (alteration.added != NULL) {
+        statement_add(&statement, " ADD ");
+        statement_add_columns(&statement, alteration.added, 1);
+        statement_add(&statement, " ");
+        type_render(alteration.added->type, &statement.text);
+    } else if (alteration.dropped != NULL) {
+        statement_add(&statement, " DROP ");
+        name_render(NULL, alteration.dropped->name, &statement.text);
+        statement_add(&statement, " USING TIMESTAMP ");
+        buffer_add_decimal(&statement.text, alteration.dropped->timestamp);
+    } else {
+        buffer_printf(&statement.text, " WITH %s = %s", alteration.option->name,
+                      alteration.option->value);
+    }
+    return statement_run_and_release(&statement, store, error);
+}
+
+Status cassandra_truncate(Store *store, const Schema *relation, Error *error)
+{
+    Arena arena = {0};
+    Statement statement = statement_begin(&arena, "TRUNCATE ");
+
+    statement_add_table(&statement, relation);
+    return statement_run_and_release(&statement, store, error);
+}

@@ -1,0 +1,18 @@
+/* The distributed store: Cassandra or ScyllaDB. This folder writes the CQL for pail's tables. */
+#ifndef PAIL_STORE_CASSANDRA_CASSANDRA_STORE_H
+#define PAIL_STORE_CASSANDRA_CASSANDRA_STORE_H
+
+#include "cql/driver/driver.h"
+#include "store/store.h"
+
+/* Fills in the user and the contacts from cql://[user@]host[:port][,host...]. */
+Status cassandra_parse_url(const char *url, Arena *arena, TopologySettings *settings, Error *error);
+
+/* Borrows the strings. `patience` is how long a request is retried. May yield. */
+Status cassandra_store_open(const TopologySettings *settings, const char *control_keyspace,
+                            Millis patience, Store **store, Error *error);
+
+/* For a proxy, which passes other statements to the same cluster. */
+Driver *cassandra_driver(Store *store);
+
+#endif

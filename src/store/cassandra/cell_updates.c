@@ -1,0 +1,143 @@
+/* UPDATEs of single cells. Those of one partition and one statement go as unlogged batches. */
+#include "cql/types/token.h"
+#include "runtime/task.h"
+#include "store/cassandra/restriction.h"
+
+typedef struct Update {
+    const Cell *partition;
+    Query query;
+    size_t bytes;
+} Update;
+
+typedef struct Updates {
+    Store *store;
+    Update *items;
+    size_t *batch_starts; /* and then the end of the last */
+} Updates;
+
+static void add_assignment(Statement *statement, const Column *column,
+                           const StampedCell *stamped_cell)
+{
+    const Type *type = column->type;
+
+    statement_add_columns(statement, column, 1);
+    if (!cell_has_value(stamped_cell->element)) {
+        statement_bind(statement, " = ?", stamped_cell->value);
+    } else if (type->kind == TYPE_USER) {
+        statement_add(statement, ".");
+        name_render(NULL, type->members[cell_integer(stamped_cell->element)].name,
+                    &statement->text);
+        statement_bind(statement, " = ?", stamped_cell->value);
+    } else if (type->kind == TYPE_MAP) {
+        statement_bind(statement, "[?]", stamped_cell->element);
+        statement_bind(statement, " = ?", stamped_cell->value);
+    } else {
+        Buffer set = {0};
+
+        buffer_add_integer(&set, CELL_LENGTH_SIZE, 1);
+        cell_write(&set, stamped_cell->element);
+        statement_add(statement, " = ");
+        statement_add_columns(statement, column, 1);
+        statement_bind(statement, cell_has_value(stamped_cell->value) ? " + ?" : " - ?",
+                       buffer_finish(&set, statement->arena));
+    }
+}
+
+static Update update_of(const Schema *relation, const CellUpdate *cell_update,
+                        Consistency consistency, Arena *arena)
+{
+    const StampedCell *stamped_cell = &cell_update->stamped_cell;
+    Statement statement = statement_begin(arena, "UPDATE ");
+    Slice slice = {.relation = relation, .partition = cell_update->partition};
+    Restriction row = {.equal = cell_update->key, .equal_count = relation->clustering_count};
+
+    statement_add_table(&statement, relation);
+    statement_bind(&statement, " USING TIMESTAMP ?", cell_of_bigint(arena, stamped_cell->written));
+    statement_bind(&statement, " AND TTL ? SET ",
+                   cell_of_integer(arena, sizeof stamped_cell->ttl, stamped_cell->ttl));
+    add_assignment(&statement, &schema_row_columns(relation)[stamped_cell->column], stamped_cell);
+    restriction_render(&slice, &row, &statement);
+
+    Query query = statement_finish(&statement, consistency);
+    query.token = token_of_partition(cell_update->partition, relation->partition_count);
+    return (Update){cell_update->partition, query, cells_size(query.values, query.value_count)};
+}
+
+static int compare_updates(const void *left, const void *right)
+{
+    const Update *ours = left;
+    const Update *theirs = right;
+
+    if (ours->partition != theirs->partition) {
+        return (uintptr_t)ours->partition < (uintptr_t)theirs->partition ? -1 : 1;
+    }
+    return bytes_compare(ours->query.text, theirs->query.text);
+}
+
+static Status send_batch(void *argument, size_t index, Error *error)
+{
+    const Updates *updates = argument;
+    const Update *first = &updates->items[updates->batch_starts[index]];
+    Query query = first->query;
+    Arena arena = {0};
+    Reply reply;
+
+    query.batch_size = updates->batch_starts[index + 1] - updates->batch_starts[index];
+
+    Cell *values = ARENA_ARRAY(&arena, Cell, query.batch_size * query.value_count);
+    query.values = values;
+    for (size_t i = 0; i < query.batch_size; i++) {
+        const Update *update = &first[i];
+
+        values = mempcpy(values, update->query.values, query.value_count * sizeof *values);
+    }
+
+    Status status = driver_run(cassandra_of(updates->store)->driver, &query, &arena, &reply, error);
+    arena_destroy(&arena);
+    return status;
+}
+
+static size_t cut_batches(Updates *updates, size_t count)
+{
+    size_t batch_count = 0;
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const Update *update = &updates->items[i];
+
+        if (i == 0 || compare_updates(update - 1, update) != 0 ||
+            i - updates->batch_starts[batch_count - 1] == BATCH_ROWS ||
+            bytes + update->bytes > BATCH_BYTES) {
+            updates->batch_starts[batch_count++] = i;
+            bytes = 0;
+        }
+        bytes += update->bytes;
+    }
+    updates->batch_starts[batch_count] = count;
+    return batch_count;
+}
+
+Status cassandra_update_cells(Store *store, const Schema *relation, const CellUpdate *cell_updates,
+                              size_t count, Consistency consistency, Error *error)
+{
+    /* Each has a statement of its own until it is sent, so memory goes with how many are taken. */
+    enum { AT_ONCE = 4096 };
+    Arena arena = {0};
+    Status status = STATUS_OK;
+
+    for (size_t first = 0; status == STATUS_OK && first < count; first += AT_ONCE) {
+        size_t taken = MIN_OF(count - first, AT_ONCE);
+        Updates updates = {store, ARENA_ARRAY(&arena, Update, taken),
+                           ARENA_ARRAY(&arena, size_t, taken + 1)};
+
+        for (size_t i = 0; i < taken; i++) {
+            updates.items[i] = update_of(relation, &cell_updates[first + i], consistency, &arena);
+        }
+        qsort(updates.items, taken, sizeof(Update), compare_updates);
+        status = tasks_run(cut_batches(&updates, taken), store->parallelism, send_batch, &updates,
+                           error);
+        arena_rewind(&arena);
+    }
+    arena_destroy(&arena);
+    return status;
+}

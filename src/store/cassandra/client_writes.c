@@ -1,0 +1,225 @@
+/* Applications' own writes. Those that must be atomic go as one batch, logged if need be. */
+#include "cql/types/token.h"
+#include "runtime/task.h"
+#include "store/cassandra/restriction.h"
+
+typedef struct Queries {
+    Arena *arena;
+    Query *items;
+    size_t count;
+} Queries;
+
+static void add_using(Statement *statement, const Write *write)
+{
+    Arena *arena = statement->arena;
+
+    statement_bind(statement, " USING TIMESTAMP ?", cell_of_bigint(arena, write->timestamp));
+    if (write->operation->kind < OPERATION_CLEAR && write->ttl != TTL_DEFAULT) {
+        statement_bind(statement, " AND TTL ?",
+                       cell_of_integer(arena, sizeof write->ttl, write->ttl));
+    }
+}
+
+static Statement render_insert(const Schema *relation, const Write *write, Arena *arena)
+{
+    Statement statement = statement_begin(arena, "INSERT INTO ");
+
+    statement_add_table(&statement, relation);
+    statement_add(&statement, " (");
+    statement_add_columns(&statement, relation->columns, schema_key_size(relation));
+    buffer_add(&statement.text, write->operation->columns);
+    statement_add_marker(&statement, relation);
+    for (size_t i = 0; i < relation->partition_count; i++) {
+        statement_bind(&statement, i == 0 ? ") VALUES (?" : ", ?", write->partition[i]);
+    }
+    for (size_t i = 0; i < relation->clustering_count; i++) {
+        statement_bind(&statement, ", ?", write->row[i]);
+    }
+    statement_add_clause(&statement, write->operation->clause);
+    statement_add(&statement, relation->marker != NULL ? ", true)" : ")");
+    add_using(&statement, write);
+    return statement;
+}
+
+static Statement render_change(const Schema *relation, const Write *write,
+                               const Restriction *restriction, Arena *arena)
+{
+    bool is_update = write->operation->kind == OPERATION_UPDATE;
+    Statement statement = statement_begin(arena, is_update ? "UPDATE " : "DELETE ");
+
+    if (!is_update) {
+        statement_add_clause(&statement, write->operation->clause);
+        statement_add(&statement, " FROM ");
+    }
+    statement_add_table(&statement, relation);
+    add_using(&statement, write);
+    if (is_update) {
+        statement_add(&statement, " SET ");
+        statement_add_clause(&statement, write->operation->clause);
+    }
+    restriction_render(&(Slice){relation, write->partition}, restriction, &statement);
+    return statement;
+}
+
+static void add_query(Queries *queries, Statement statement)
+{
+    ARENA_PUSH(queries->arena, queries->items, queries->count,
+               statement_finish(&statement, CONSISTENCY_ONE));
+}
+
+static void add_queries(Queries *queries, const PlacedWrite *item)
+{
+    const Write *write = &item->write;
+    const Operation *operation = write->operation;
+    Arena *arena = queries->arena;
+
+    if (operation->kind == OPERATION_FOREIGN) {
+        Clause clause = operation->clause;
+
+        ARENA_PUSH(
+            arena, queries->items, queries->count,
+            ((Query){clause.text, clause.value_count > 0, clause.values, clause.value_count}));
+    } else if (operation->kind == OPERATION_INSERT) {
+        add_query(queries, render_insert(item->relation, write, arena));
+    } else if (operation->kind == OPERATION_DELETE) {
+        Slice slice = {item->relation, write->partition, operation->range};
+        Restrictions restrictions = restrictions_of(&slice, arena);
+
+        for (size_t i = 0; i < restrictions.count; i++) {
+            add_query(queries, render_change(item->relation, write, &restrictions.items[i], arena));
+        }
+    } else {
+        Restriction row = {.equal = write->row, .equal_count = item->relation->clustering_count};
+
+        add_query(queries, render_change(item->relation, write, &row, arena));
+    }
+}
+
+static int compare_keys(const Schema *left, const Schema *right, const Cell *ours,
+                        const Cell *theirs)
+{
+    int order = 0;
+
+    if (left != right) {
+        return (uintptr_t)left < (uintptr_t)right ? -1 : 1;
+    }
+    for (size_t i = 0; order == 0 && left != NULL && i < left->partition_count; i++) {
+        order = bytes_compare(ours[i], theirs[i]);
+    }
+    return order;
+}
+
+static int compare_partitions(const PlacedWrite *ours, const PlacedWrite *theirs)
+{
+    return compare_keys(ours->relation, theirs->relation, ours->write.partition,
+                        theirs->write.partition);
+}
+
+/* Equal for writes that go together. A partition's key starts with its tenant. */
+static int compare_groups(const void *left, const void *right)
+{
+    const PlacedWrite *ours = left;
+    const PlacedWrite *theirs = right;
+
+    return compare_keys(ours->table != NULL ? ours->table : ours->relation,
+                        theirs->table != NULL ? theirs->table : theirs->relation,
+                        ours->write.partition, theirs->write.partition);
+}
+
+static Status send_together(Store *store, const WriteBatch *write_batch, const PlacedWrite *items,
+                            size_t count, Arena *arena, Error *error)
+{
+    Queries queries = {arena};
+    const PlacedWrite *foreign = NULL;
+    bool spans = false;
+    Reply reply;
+
+    for (size_t i = 0; i < count; i++) {
+        const PlacedWrite *item = &items[i];
+
+        add_queries(&queries, item);
+        foreign = item->relation == NULL ? item : foreign;
+        spans |= compare_partitions(items, item) != 0;
+    }
+    if (queries.count == 0) {
+        return STATUS_OK;
+    }
+    if (queries.count > UINT16_MAX) {
+        return MISUSE(error, "the batch comes to more than %d statements", UINT16_MAX);
+    }
+
+    Query query = queries.items[0];
+    if (queries.count > 1 || foreign != NULL) {
+        query = (Query){.parts = queries.items, .part_count = queries.count};
+        query.is_logged = write_batch->is_atomic || spans;
+        query.timestamp = foreign != NULL ? foreign->write.timestamp : 0;
+        query.goes_once = foreign != NULL;
+    }
+    query.consistency = write_batch->consistency;
+    if (items->relation != NULL) {
+        query.token = token_of_partition(items->write.partition, items->relation->partition_count);
+    }
+    Status status = driver_run(cassandra_of(store)->driver, &query, arena, &reply, error);
+
+    if (status != STATUS_OK && spans && foreign == NULL &&
+        strstr(error->message, "Batch too large") != NULL) {
+        return MISUSE(
+            error, "Batch too large: it spans buckets, shards or tenants, and the database limits "
+                   "the size of a batch of several partitions. Send smaller batches, or raise "
+                   "batch_size_fail_threshold");
+    }
+    return status;
+}
+
+typedef struct Groups {
+    Store *store;
+    const WriteBatch *write_batch;
+    Arena *arena;
+    size_t *starts; /* and then the end of the last */
+} Groups;
+
+static Status send_group(void *argument, size_t index, Error *error)
+{
+    const Groups *groups = argument;
+    const size_t *start = &groups->starts[index];
+
+    return send_together(groups->store, groups->write_batch, groups->write_batch->items + start[0],
+                         start[1] - start[0], groups->arena, error);
+}
+
+Status cassandra_apply(Store *store, const WriteBatch *write_batch, Arena *arena, Error *error)
+{
+    PlacedWrite *items = write_batch->items;
+    size_t group_count = 0;
+
+    if (write_batch->is_atomic || write_batch->count <= 1) {
+        return send_together(store, write_batch, items, write_batch->count, arena, error);
+    }
+
+    Groups groups = {store, write_batch, arena, ARENA_ARRAY(arena, size_t, write_batch->count + 1)};
+    qsort(items, write_batch->count, sizeof *items, compare_groups);
+    for (size_t i = 0; i < write_batch->count; i++) {
+        if (i == 0 || compare_groups(&items[i - 1], &items[i]) != 0) {
+            groups.starts[group_count++] = i;
+        }
+    }
+    groups.starts[group_count] = write_batch->count;
+    return tasks_run(group_count, store->parallelism, send_group, &groups, error);
+}
+
+/* The conversion to a blob makes the database take the term for that type. */
+Status cassandra_evaluate(Store *store, Clause term, const Type *type, Arena *arena, Cell *value,
+                          Error *error)
+{
+    Statement statement = statement_begin(arena, "SELECT ");
+    Reply reply;
+
+    statement_add(&statement, type->kind == TYPE_BLOB ? "(blob)" : type_kind_name(type->kind));
+    statement_add(&statement, type->kind == TYPE_BLOB ? "(" : "AsBlob(");
+    statement_add_clause(&statement, term);
+    statement_add(&statement, ") FROM system.local");
+    TRY(statement_run(&statement, store, &reply, error));
+    TRY(reply_check_width(&reply, 1, error));
+    *value = reply.row_count > 0 ? reply.cells[0] : CELL_NULL;
+    return STATUS_OK;
+}

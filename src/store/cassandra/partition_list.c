@@ -1,0 +1,185 @@
+/*
+ * Where partitions are, and lists of them. A list passes the tombstones before each partition's
+ * first row. Where those are too many, the tokens are narrowed, and under a few tokens the rows.
+ */
+#include "cql/types/token.h"
+#include "store/cassandra/restriction.h"
+#include "store/cassandra/tombstone_scan.h"
+
+enum { PARTITIONS_PER_LIST = 512 };
+
+/* Even a table of a million million partitions has fewer than a list holds under so many tokens. */
+#define FEW_TOKENS (INT64_C(1) << 32)
+
+typedef struct Listing {
+    Store *store;
+    const PartitionQuery *wanted;
+    Arena *arena;
+    Arena scratch; /* of one read */
+    PartitionList *list;
+    bool is_full;
+    int64_t first; /* the tokens whose rows are being narrowed */
+    int64_t last;
+} Listing;
+
+/* Keys that share a token are in the order of their bytes. */
+void cassandra_position(const Schema *relation, const Cell *partition, Buffer *out)
+{
+    token_add_position(token_of_partition(partition, relation->partition_count), out);
+    partition_key_join(partition, relation->partition_count, out);
+}
+
+const char *cassandra_locate(Store *store, const Schema *relation, const Cell *partition,
+                             Arena *arena)
+{
+    int64_t token = token_of_partition(partition, relation->partition_count);
+    const Host *host = topology_host(driver_topology(cassandra_of(store)->driver), token, 0);
+
+    return arena_printf(arena, "%s", address_text(&host->address).text);
+}
+
+static Bytes position_of(const Listing *listing, Row key, Arena *arena)
+{
+    Buffer position = {0};
+
+    cassandra_position(listing->wanted->relation, key, &position);
+    return buffer_finish(&position, arena);
+}
+
+/* In its place, unless it is listed already: pieces of rows can give keys in any order. */
+static void add_key(Listing *listing, Row key)
+{
+    PartitionList *list = listing->list;
+    Bytes position = position_of(listing, key, &listing->scratch);
+    size_t place = list->count;
+
+    if (bytes_compare(position, listing->wanted->resume) <= 0) {
+        return;
+    }
+    for (; place > 0; place--) {
+        int order =
+            bytes_compare(position, position_of(listing, list->keys[place - 1], &listing->scratch));
+
+        if (order == 0) {
+            return;
+        }
+        if (order > 0) {
+            break;
+        }
+    }
+
+    Row copy = cells_copy(listing->arena, key, listing->wanted->relation->partition_count);
+
+    ARENA_PUSH(listing->arena, list->keys, list->count, copy);
+    memmove(&list->keys[place + 1], &list->keys[place], (list->count - 1 - place) * sizeof copy);
+    list->keys[place] = copy;
+}
+
+static Statement select_keys(Listing *listing, const char *select, int64_t first, int64_t last)
+{
+    const Schema *relation = listing->wanted->relation;
+    Arena *arena = &listing->scratch;
+
+    arena_rewind(arena);
+    Statement statement = statement_begin(arena, select);
+
+    statement_add_columns(&statement, relation->columns, relation->partition_count);
+    statement_add(&statement, " FROM ");
+    statement_add_table(&statement, relation);
+    statement_add(&statement, " WHERE token(");
+    statement_add_columns(&statement, relation->columns, relation->partition_count);
+    statement_bind(&statement, ") >= ?", cell_of_bigint(arena, first));
+    statement_add(&statement, " AND token(");
+    statement_add_columns(&statement, relation->columns, relation->partition_count);
+    statement_bind(&statement, ") <= ?", cell_of_bigint(arena, last));
+    return statement;
+}
+
+/* Stops at the first page that adds a key, if it may. */
+static Status add_keys(Listing *listing, Statement *statement, int64_t first, bool may_stop,
+                       Error *error)
+{
+    Query query = statement_finish(statement, listing->wanted->consistency);
+    size_t before = listing->list->count;
+    Reply reply;
+
+    query.page_size = PARTITIONS_PER_LIST;
+    query.token = first;
+    do {
+        TRY(cassandra_read_some(listing->store, &query, &listing->scratch, &reply, error));
+        TRY(reply_check_width(&reply, listing->wanted->relation->partition_count, error));
+        for (size_t i = 0; i < reply.row_count; i++) {
+            add_key(listing, reply_row(&reply, i));
+        }
+        query.paging_state = reply.paging_state;
+    } while (cell_has_value(reply.paging_state) && (!may_stop || listing->list->count == before));
+    listing->is_full = cell_has_value(reply.paging_state);
+    return STATUS_OK;
+}
+
+/* It never has enough, since any piece may show another key. */
+static Status add_keys_with_rows(void *context, KeyRange range, bool *has_enough, Error *error)
+{
+    Listing *listing = context;
+    const Schema *relation = listing->wanted->relation;
+    Arena arena = {.is_small = true};
+    Restrictions restrictions = restrictions_of(&(Slice){relation, NULL, range}, &arena);
+    Status status = STATUS_OK;
+
+    *has_enough = false;
+    for (size_t i = 0; status == STATUS_OK && i < restrictions.count; i++) {
+        Statement statement = select_keys(listing, "SELECT ", listing->first, listing->last);
+
+        restriction_render_rows(relation, &restrictions.items[i], &statement);
+        statement_add(&statement, " PER PARTITION LIMIT 1 ALLOW FILTERING");
+        status = add_keys(listing, &statement, listing->first, false, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status list_tokens(Listing *listing, int64_t first, int64_t last, Error *error)
+{
+    Statement statement = select_keys(listing, "SELECT DISTINCT ", first, last);
+    Status status = add_keys(listing, &statement, first, true, error);
+
+    if (status == STATUS_OK || !error_is_of_tombstones(error)) {
+        return status;
+    }
+    if ((Int128)last - first < FEW_TOKENS) {
+        listing->first = first;
+        listing->last = last;
+        return narrowing_read(listing->wanted->relation, key_range_all(), false, add_keys_with_rows,
+                              listing, error);
+    }
+
+    Int128 step = ((Int128)last - first) / NARROWING_PIECES + 1;
+
+    for (Int128 start = first; start <= last && !listing->is_full; start += step) {
+        TRY(list_tokens(listing, (int64_t)start, (int64_t)MIN_OF(start + step - 1, last), error));
+        listing->is_full |= listing->list->count >= PARTITIONS_PER_LIST;
+    }
+    return STATUS_OK;
+}
+
+/* A list resumes after its last key's position. No key has the lowest token, which is also the end.
+ */
+Status cassandra_list_partitions(Store *store, const PartitionQuery *wanted, Arena *arena,
+                                 PartitionList *list, Error *error)
+{
+    Listing listing = {store, wanted, arena, .list = list};
+    int64_t first = token_at_position(wanted->resume.size > 0 ? wanted->resume : wanted->from);
+    int64_t end = token_at_position(wanted->to);
+    int64_t last = end == INT64_MIN ? INT64_MAX : end - 1;
+
+    *list = (PartitionList){0};
+    first = MAX_OF(first, INT64_MIN + 1);
+
+    Status status = first <= last ? list_tokens(&listing, first, last, error) : STATUS_OK;
+
+    if (status == STATUS_OK && listing.is_full) {
+        list->resume = position_of(&listing, list->keys[list->count - 1], arena);
+    }
+    arena_destroy(&listing.scratch);
+    return status;
+}

@@ -1,0 +1,102 @@
+/* What pail's own role may do to a table, found out without doing it. */
+#include "store/cassandra/statement_builder.h"
+#include "store/cassandra/system_queries.h"
+
+enum { ROLE_IS_SUPERUSER = 1 }; /* a column of LIST ROLES */
+
+/* The database asks for the right to change a table's views too, also where no row changes. */
+Status cassandra_check_use(Store *store, const Schema *relation, Error *error)
+{
+    Driver *driver = cassandra_of(store)->driver;
+    Arena arena = {0};
+    Query read = system_query_probe_of(relation, false, &arena);
+    Query change = system_query_probe_of(relation, true, &arena);
+    Reply reply;
+    Status status = driver_run(driver, &read, &arena, &reply, error);
+
+    if (status == STATUS_OK) {
+        status = driver_run(driver, &change, &arena, &reply, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+/* False if the database will not say, as one that checks no rights does not. */
+static bool list_of_own_role(Store *store, Statement *statement, Reply *reply)
+{
+    CassandraStore *cassandra = cassandra_of(store);
+    Error unused;
+
+    statement_add(statement, " OF ");
+    buffer_add_quoted(&statement->text, bytes_of_string(cassandra->role), '\'');
+
+    Query query = statement_finish(statement, CONSISTENCY_ONE);
+
+    query.prepare = false;
+    for (size_t host = 0; host < driver_host_count(cassandra->driver); host++) {
+        if (driver_run_on_host(cassandra->driver, host, &query, statement->arena, reply, &unused) ==
+            STATUS_OK) {
+            return true;
+        }
+        if (reply->error_code != SERVER_NO_ERROR) {
+            break;
+        }
+    }
+    return false;
+}
+
+/* No statement tries this right. Each list has what the role inherits. */
+static bool lacks_right_to_drop(Store *store, const Schema *relation, Arena *arena)
+{
+    Statement rights = statement_begin(arena, "LIST DROP ON TABLE ");
+    Reply reply;
+
+    statement_add_table(&rights, relation);
+    if (!list_of_own_role(store, &rights, &reply) || reply.row_count > 0) {
+        return false;
+    }
+
+    Statement roles = statement_begin(arena, "LIST ROLES");
+
+    if (!list_of_own_role(store, &roles, &reply) || reply.column_count <= ROLE_IS_SUPERUSER) {
+        return false;
+    }
+    for (size_t i = 0; i < reply.row_count; i++) {
+        if (cell_integer(reply_row(&reply, i)[ROLE_IS_SUPERUSER]) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static Status check_drop(Store *store, const Schema *relation, Arena *arena, Error *error)
+{
+    const char *role = cassandra_of(store)->role;
+    const char **views;
+    size_t count;
+
+    TRY(system_query_name_views_of(store, relation, arena, &views, &count, error));
+    if (count > 0) {
+        return FAIL(error, "%s.%s has the materialized view %s: drop that first",
+                    relation->keyspace, relation->name, views[0]);
+    }
+    if (role != NULL && lacks_right_to_drop(store, relation, arena)) {
+        Buffer grant = {0};
+
+        name_render(relation->keyspace, relation->name, &grant);
+        buffer_add_string(&grant, " TO ");
+        name_render(NULL, role, &grant);
+        return FAIL(error, "pail's own role lacks a right: GRANT DROP ON TABLE %s",
+                    buffer_finish_string(&grant, arena));
+    }
+    return STATUS_OK;
+}
+
+Status cassandra_check_drop(Store *store, const Schema *relation, Error *error)
+{
+    Arena arena = {0};
+    Status status = check_drop(store, relation, &arena, error);
+
+    arena_destroy(&arena);
+    return status;
+}

@@ -1,0 +1,38 @@
+/*
+ * Turns a key range into WHERE clauses. A tuple comparison ignores clustering order, so a range
+ * over columns that run different ways takes several, each for one stretch of it.
+ */
+#ifndef PAIL_STORE_CASSANDRA_RESTRICTION_H
+#define PAIL_STORE_CASSANDRA_RESTRICTION_H
+
+#include "store/cassandra/statement_builder.h"
+
+/* A bound on the columns from the end of the equal ones up to `count`. No bound if that is 0. */
+typedef struct Edge {
+    const Cell *cells;
+    size_t count;
+    bool inclusive;
+} Edge;
+
+typedef struct Restriction {
+    const Cell *equal;
+    size_t equal_count;
+    Edge start;
+    Edge end;
+} Restriction;
+
+typedef struct Restrictions {
+    Restriction *items; /* in clustering order */
+    size_t count;
+} Restrictions;
+
+Restrictions restrictions_of(const Slice *slice, Arena *arena);
+
+/* Appends " WHERE ..." for the slice's partition and one of its restrictions. */
+void restriction_render(const Slice *slice, const Restriction *restriction, Statement *statement);
+
+/* Appends only the conditions on the clustering key, each after AND. */
+void restriction_render_rows(const Schema *relation, const Restriction *restriction,
+                             Statement *statement);
+
+#endif

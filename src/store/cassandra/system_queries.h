@@ -1,0 +1,38 @@
+/* What pail asks a cluster about the applications' own tables. All may yield. */
+#ifndef PAIL_STORE_CASSANDRA_SYSTEM_QUERIES_H
+#define PAIL_STORE_CASSANDRA_SYSTEM_QUERIES_H
+
+#include "cql/parser/outline.h"
+#include "store/cassandra/cassandra.h"
+
+typedef struct ViewEntry {
+    QualifiedName name;
+    const char *base; /* the table's name, in the same keyspace */
+    Bytes condition;  /* its WHERE clause */
+} ViewEntry;
+
+Status system_query_list_views(Store *store, Arena *arena, ViewEntry **views, size_t *count,
+                               Error *error);
+
+/* The materialized views of one table, which are in its keyspace. */
+Status system_query_name_views_of(Store *store, const Schema *table, Arena *arena,
+                                  const char ***names, size_t *count, Error *error);
+
+/* Aggregates too. */
+Status system_query_list_functions(Store *store, Arena *arena, QualifiedName **functions,
+                                   size_t *count, Error *error);
+
+/* A table's or view's key: columns without their types. It has none if there is no such table. */
+Status system_query_read_key(Store *store, QualifiedName name, Arena *arena, Schema *key,
+                             Error *error);
+
+/* A statement that needs the right to read the table, or to change it, and touches no row. */
+Query system_query_probe_of(const Schema *table, bool modifies, Arena *arena);
+Status system_query_make_probe(Store *store, QualifiedName name, bool modifies, Arena *arena,
+                               Query *probe, Error *error);
+
+/* Every column of system.local, from any node. */
+Status system_query_read_local(Store *store, Arena *arena, Metadata *columns, Row *row,
+                               Error *error);
+
+#endif

@@ -1,0 +1,167 @@
+/*
+ * Inserts and deletes. Each carries its timestamp, so sending one again changes nothing. The rows
+ * of one partition go as unlogged batches, which the database applies as single mutations. Those go
+ * one after another: side by side they contend for the partition, and can use up the node's heap.
+ */
+#include "cql/types/token.h"
+#include "runtime/task.h"
+#include "store/cassandra/restriction.h"
+
+enum { USING_VALUES = 2 };
+
+typedef struct Batch {
+    const Write *writes;
+    size_t count;
+} Batch;
+
+typedef struct Inserts {
+    Store *store;
+    const Schema *relation;
+    Query query; /* without values */
+    Batch *batches;
+    size_t batch_count;
+    size_t *first_batches; /* of each partition */
+    size_t partition_count;
+} Inserts;
+
+static Query insert_query(const Schema *relation, Consistency consistency, Arena *arena)
+{
+    Statement statement = statement_begin(arena, "INSERT INTO ");
+
+    statement_add_table(&statement, relation);
+    statement_add(&statement, " (");
+    statement_add_columns(&statement, relation->columns, relation->column_count);
+    statement_add_marker(&statement, relation);
+    for (size_t i = 0; i < relation->column_count; i++) {
+        statement_add(&statement, i == 0 ? ") VALUES (?" : ", ?");
+    }
+    statement_add(&statement, relation->marker != NULL ? ", true" : "");
+    statement_add(&statement, ") USING TIMESTAMP ? AND TTL ?");
+    return statement_finish(&statement, consistency);
+}
+
+static void cut_batches(Inserts *inserts, const Write *writes, size_t count, Arena *arena)
+{
+    const Schema *relation = inserts->relation;
+    Batch *open = NULL;
+    size_t open_bytes = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const Write *write = &writes[i];
+        size_t bytes = cells_size(write->partition, relation->partition_count) +
+                       cells_size(write->row, schema_row_size(relation));
+        bool starts_partition = open == NULL || open->writes->partition != write->partition;
+
+        if (starts_partition) {
+            ARENA_PUSH(arena, inserts->first_batches, inserts->partition_count,
+                       inserts->batch_count);
+        }
+        if (starts_partition || open->count == BATCH_ROWS || open_bytes + bytes > BATCH_BYTES) {
+            ARENA_PUSH(arena, inserts->batches, inserts->batch_count, ((Batch){write, 0}));
+            open = &inserts->batches[inserts->batch_count - 1];
+            open_bytes = 0;
+        }
+        open->count++;
+        open_bytes += bytes;
+    }
+}
+
+static Status send_batch(const Inserts *inserts, Batch batch, Error *error)
+{
+    const Schema *relation = inserts->relation;
+    Query query = inserts->query;
+    Arena arena = {0};
+    Reply reply;
+
+    query.value_count = relation->column_count + USING_VALUES;
+    query.batch_size = batch.count > 1 ? batch.count : 0;
+    query.token = token_of_partition(batch.writes->partition, relation->partition_count);
+
+    Cell *values = arena_allocate(&arena, batch.count * query.value_count * sizeof *values);
+    query.values = values;
+    for (size_t i = 0; i < batch.count; i++) {
+        const Write *write = &batch.writes[i];
+
+        values = mempcpy(values, write->partition, relation->partition_count * sizeof *values);
+        values = mempcpy(values, write->row, schema_row_size(relation) * sizeof *values);
+        *values++ = cell_of_bigint(&arena, write->timestamp);
+        *values++ = write->ttl == TTL_DEFAULT
+                        ? CELL_UNSET
+                        : cell_of_integer(&arena, sizeof write->ttl, write->ttl);
+    }
+
+    Status status = driver_run(cassandra_of(inserts->store)->driver, &query, &arena, &reply, error);
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status send_partition(void *argument, size_t index, Error *error)
+{
+    const Inserts *inserts = argument;
+    size_t end = index + 1 < inserts->partition_count ? inserts->first_batches[index + 1]
+                                                      : inserts->batch_count;
+
+    for (size_t i = inserts->first_batches[index]; i < end; i++) {
+        TRY(send_batch(inserts, inserts->batches[i], error));
+    }
+    return STATUS_OK;
+}
+
+Status cassandra_write(Store *store, const Schema *relation, const Write *writes, size_t count,
+                       Consistency consistency, Error *error)
+{
+    Arena arena = {0};
+    Inserts inserts = {store, relation, .query = insert_query(relation, consistency, &arena)};
+
+    cut_batches(&inserts, writes, count, &arena);
+    Status status =
+        tasks_run(inserts.partition_count, store->parallelism, send_partition, &inserts, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+typedef struct Deletes {
+    Store *store;
+    const Slice *slices;
+    int64_t timestamp;
+    Consistency consistency;
+} Deletes;
+
+static Status send_delete(const Deletes *deletes, const Slice *slice,
+                          const Restriction *restriction, Arena *arena, Error *error)
+{
+    Statement statement = statement_begin(arena, "DELETE FROM ");
+    Reply reply;
+
+    statement_add_table(&statement, slice->relation);
+    statement_bind(&statement, " USING TIMESTAMP ?", cell_of_bigint(arena, deletes->timestamp));
+    restriction_render(slice, restriction, &statement);
+
+    Query query = statement_finish(&statement, deletes->consistency);
+    query.token = token_of_partition(slice->partition, slice->relation->partition_count);
+    return driver_run(cassandra_of(deletes->store)->driver, &query, arena, &reply, error);
+}
+
+static Status erase_slice(void *argument, size_t index, Error *error)
+{
+    const Deletes *deletes = argument;
+    const Slice *slice = &deletes->slices[index];
+    Arena arena = {0};
+    Restrictions restrictions = restrictions_of(slice, &arena);
+    Status status = STATUS_OK;
+
+    for (size_t i = 0; status == STATUS_OK && i < restrictions.count; i++) {
+        status = send_delete(deletes, slice, &restrictions.items[i], &arena, error);
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+Status cassandra_erase(Store *store, const Slice *slices, size_t count, int64_t timestamp,
+                       Consistency consistency, Error *error)
+{
+    Deletes deletes = {store, slices, timestamp, consistency};
+
+    return tasks_run(count, store->parallelism, erase_slice, &deletes, error);
+}

@@ -1,0 +1,223 @@
+#include "store/stamped_row.h"
+
+#include "cql/types/members.h"
+#include "cql/types/sort_key.h"
+
+static Reader list_items(Cell list)
+{
+    Reader reader = reader_of(list);
+
+    reader_take(&reader, CELL_LENGTH_SIZE);
+    return reader;
+}
+
+/* The lists of stamps follow the elements, and have a null for each field that is absent. */
+static void add_elements(const Type *type, size_t column, Cell value, const Cell *stamps,
+                         Arena *arena, StampedCells *stamped_cells)
+{
+    Members members = members_of(type, value);
+    Reader times = list_items(stamps[0]);
+    Reader ttls = list_items(stamps[1]);
+
+    while (members_next(&members)) {
+        StampedCell stamped_cell = {column, members.cell, bytes_of_string("")};
+
+        stamped_cell.written = cell_integer(cell_read(&times));
+        stamped_cell.ttl = (int32_t)cell_integer(cell_read(&ttls));
+        if (type->kind == TYPE_USER) {
+            stamped_cell.element =
+                cell_of_integer(arena, sizeof(int16_t), (int64_t)members.taken - 1);
+            stamped_cell.value = members.cell;
+        } else if (type->kind == TYPE_MAP) {
+            members_next(&members);
+            stamped_cell.value = members.cell;
+        }
+        if (cell_has_value(stamped_cell.value)) {
+            ARENA_PUSH(arena, stamped_cells->items, stamped_cells->count, stamped_cell);
+        }
+    }
+}
+
+StampedCells stamped_cells_of(const Store *store, const Schema *relation, Row row, Arena *arena)
+{
+    const Column *columns = schema_row_columns(relation);
+    StampedCells stamped_cells = {0};
+
+    for (size_t column = relation->clustering_count; column < schema_row_size(relation); column++) {
+        const Cell *stamps = row + stamp_index(relation, column);
+
+        if (!cell_has_value(row[column])) {
+            continue;
+        }
+        if (store->stamps_elements && type_is_multicell(columns[column].type)) {
+            add_elements(columns[column].type, column, row[column], stamps, arena, &stamped_cells);
+        } else {
+            StampedCell stamped_cell = {column, CELL_NULL, row[column], cell_integer(stamps[0]),
+                                        (int32_t)cell_integer(stamps[1])};
+
+            ARENA_PUSH(arena, stamped_cells.items, stamped_cells.count, stamped_cell);
+        }
+    }
+    return stamped_cells;
+}
+
+static Cell cell_of_ttl(const StampedCell *stamped_cell, Arena *arena)
+{
+    return stamped_cell == NULL || stamped_cell->ttl == TTL_NONE
+               ? CELL_NULL
+               : cell_of_integer(arena, sizeof(int32_t), stamped_cell->ttl);
+}
+
+/* The reverse of add_elements. */
+static void join_elements(const Type *type, StampedCells stamped_cells, Cell *value, Cell *stamps,
+                          Arena *arena)
+{
+    bool has_fields = type->kind == TYPE_USER;
+    size_t count = has_fields ? type->member_count : stamped_cells.count;
+    Buffer joined = {0};
+    Buffer times = {0};
+    Buffer ttls = {0};
+
+    if (!has_fields) {
+        buffer_add_integer(&joined, CELL_LENGTH_SIZE, count);
+    }
+    buffer_add_integer(&times, CELL_LENGTH_SIZE, count);
+    buffer_add_integer(&ttls, CELL_LENGTH_SIZE, count);
+    for (size_t i = 0, taken = 0; i < count; i++) {
+        bool is_there =
+            taken < stamped_cells.count &&
+            (!has_fields || cell_integer(stamped_cells.items[taken].element) == (int64_t)i);
+        const StampedCell *stamped_cell = is_there ? &stamped_cells.items[taken++] : NULL;
+
+        if (!has_fields) {
+            cell_write(&joined, stamped_cells.items[i].element);
+        }
+        if (type->kind != TYPE_SET) {
+            cell_write(&joined, stamped_cell != NULL ? stamped_cell->value : CELL_NULL);
+        }
+        cell_write(&times,
+                   stamped_cell != NULL ? cell_of_bigint(arena, stamped_cell->written) : CELL_NULL);
+        cell_write(&ttls, cell_of_ttl(stamped_cell, arena));
+    }
+    *value = buffer_finish(&joined, arena);
+    stamps[0] = buffer_finish(&times, arena);
+    stamps[1] = buffer_finish(&ttls, arena);
+}
+
+Cell *stamped_cells_to_row(const Store *store, const Schema *relation, Row key,
+                           StampedCells stamped_cells, Arena *arena)
+{
+    Cell *row = ARENA_ARRAY(arena, Cell, stamped_row_size(relation));
+
+    memcpy(row, key, relation->clustering_count * sizeof *row);
+    for (size_t first = 0, end = 0; first < stamped_cells.count; first = end) {
+        StampedCell *stamped_cell = &stamped_cells.items[first];
+        const Type *type = schema_row_columns(relation)[stamped_cell->column].type;
+        Cell *stamps = row + stamp_index(relation, stamped_cell->column);
+
+        while (end < stamped_cells.count &&
+               stamped_cells.items[end].column == stamped_cell->column) {
+            end++;
+        }
+        if (store->stamps_elements && type_is_multicell(type)) {
+            join_elements(type, (StampedCells){stamped_cell, end - first},
+                          &row[stamped_cell->column], stamps, arena);
+        } else {
+            row[stamped_cell->column] = stamped_cell->value;
+            stamps[0] = cell_of_bigint(arena, stamped_cell->written);
+            stamps[1] = cell_of_ttl(stamped_cell, arena);
+        }
+    }
+    return row;
+}
+
+int stamped_cells_compare(const Schema *relation, const StampedCell *left, const StampedCell *right)
+{
+    const Type *type = schema_row_columns(relation)[left->column].type;
+    Buffer ours = {0};
+    Buffer theirs = {0};
+
+    if (left->column != right->column) {
+        return left->column < right->column ? -1 : 1;
+    }
+    if (type->kind == TYPE_USER || bytes_equal(left->element, right->element)) {
+        return bytes_compare(left->element, right->element);
+    }
+    sort_key_add(type->members[0].type, left->element, false, &ours);
+    sort_key_add(type->members[0].type, right->element, false, &theirs);
+
+    int order = bytes_compare(buffer_bytes(&ours), buffer_bytes(&theirs));
+    buffer_destroy(&ours);
+    buffer_destroy(&theirs);
+    return order;
+}
+
+const StampedCell *stamped_cells_find(const Schema *relation, StampedCells stamped_cells,
+                                      const StampedCell *place, size_t *next)
+{
+    for (; *next < stamped_cells.count; ++*next) {
+        int order = stamped_cells_compare(relation, &stamped_cells.items[*next], place);
+
+        if (order >= 0) {
+            return order == 0 ? &stamped_cells.items[*next] : NULL;
+        }
+    }
+    return NULL;
+}
+
+int64_t stamped_cells_newest(StampedCells stamped_cells)
+{
+    int64_t newest = INT64_MIN;
+
+    for (size_t i = 0; i < stamped_cells.count; i++) {
+        newest = MAX_OF(newest, stamped_cells.items[i].written);
+    }
+    return newest;
+}
+
+int32_t stamped_cells_longest_ttl(StampedCells stamped_cells)
+{
+    int32_t longest = TTL_NONE;
+
+    for (size_t i = 0; i < stamped_cells.count; i++) {
+        if (stamped_cells.items[i].ttl == TTL_NONE) {
+            return TTL_NONE;
+        }
+        longest = MAX_OF(longest, stamped_cells.items[i].ttl);
+    }
+    return longest;
+}
+
+/* The write time is null if the marker is unknown, and empty if there is none. */
+Marker marker_of(const Schema *relation, Row row)
+{
+    const Cell *stamps = row + stamp_index(relation, schema_row_size(relation));
+
+    if (stamps[0].size == 0) {
+        return (Marker){cell_has_value(stamps[0]) ? MARKER_ABSENT : MARKER_UNKNOWN};
+    }
+    return (Marker){MARKER_PRESENT, cell_integer(stamps[0]), (int32_t)cell_integer(stamps[1])};
+}
+
+void marker_set(const Schema *relation, Cell *row, Marker marker, Arena *arena)
+{
+    Cell *stamps = row + stamp_index(relation, schema_row_size(relation));
+
+    stamps[0] = marker.state == MARKER_ABSENT ? bytes_of_string("") : CELL_NULL;
+    stamps[1] = CELL_NULL;
+    if (marker.state == MARKER_PRESENT) {
+        stamps[0] = cell_of_bigint(arena, marker.written);
+        stamps[1] = cell_of_ttl(&(StampedCell){.ttl = marker.ttl}, arena);
+    }
+}
+
+Marker marker_guess(StampedCells stamped_cells)
+{
+    Marker marker = {MARKER_PRESENT, stamped_cells.count > 0 ? INT64_MAX : BARE_KEY_TIME,
+                     stamped_cells_longest_ttl(stamped_cells)};
+
+    for (size_t i = 0; i < stamped_cells.count; i++) {
+        marker.written = MIN_OF(marker.written, stamped_cells.items[i].written);
+    }
+    return marker;
+}

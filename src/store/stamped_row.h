@@ -1,0 +1,67 @@
+/*
+ * Stamped rows. After the row's own cells come two for each column outside the key: its write
+ * time (a bigint) and what is left of its TTL (an int, or null). Where the store stamps elements,
+ * each of the two is a list for a non-frozen column. Two more say the same of the row's marker.
+ */
+#ifndef PAIL_STORE_STAMPED_ROW_H
+#define PAIL_STORE_STAMPED_ROW_H
+
+#include "store/store.h"
+
+typedef struct StampedCells {
+    StampedCell *items; /* by column, and then in the order of the elements */
+    size_t count;
+} StampedCells;
+
+/* The index of a column's write time in a stamped row. Its TTL is the next. */
+static inline size_t stamp_index(const Schema *relation, size_t column)
+{
+    return schema_row_size(relation) + 2 * (column - relation->clustering_count);
+}
+
+static inline size_t stamped_row_size(const Schema *relation)
+{
+    return stamp_index(relation, schema_row_size(relation) + 1);
+}
+
+/* What an INSERT leaves beside its cells, and an UPDATE does not. It keeps the bare key alive. */
+typedef struct Marker {
+    enum { MARKER_UNKNOWN, MARKER_ABSENT, MARKER_PRESENT } state;
+    int64_t written;
+    int32_t ttl;
+} Marker;
+
+/* Any delete beats it. The lowest value of all means "no timestamp" to the database. */
+#define BARE_KEY_TIME (INT64_MIN + 1)
+
+Marker marker_of(const Schema *relation, Row row);
+void marker_set(const Schema *relation, Cell *row, Marker marker, Arena *arena);
+
+/* The likeliest for a row with these cells: the oldest one's time, and the longest TTL. */
+Marker marker_guess(StampedCells stamped_cells);
+
+/* The live cells of a stamped row. They borrow from it. A bare key has none. */
+StampedCells stamped_cells_of(const Store *store, const Schema *relation, Row row, Arena *arena);
+
+/* The stamped row that has this key and these cells, which are in order. Its marker is unknown. */
+Cell *stamped_cells_to_row(const Store *store, const Schema *relation, Row key,
+                           StampedCells stamped_cells, Arena *arena);
+
+/* Orders two cells of a row by their places; 0 if they have the same. */
+int stamped_cells_compare(const Schema *relation, const StampedCell *left,
+                          const StampedCell *right);
+
+/*
+ * The cell that has this place, or NULL. `next` starts at 0, and saves time while the places are
+ * asked for in order, as they must be.
+ */
+const StampedCell *stamped_cells_find(const Schema *relation, StampedCells stamped_cells,
+                                      const StampedCell *place, size_t *next);
+
+/* The latest write time; INT64_MIN if there are no cells. */
+int64_t stamped_cells_newest(StampedCells stamped_cells);
+
+/* The longest TTL, of which TTL_NONE is the very longest. */
+int32_t stamped_cells_longest_ttl(StampedCells stamped_cells);
+
+#endif

@@ -1,0 +1,21 @@
+/* Between ranges of time and ranges of a table's keys. Results live in the arena. */
+#ifndef PAIL_TABLE_TIME_BOUNDS_H
+#define PAIL_TABLE_TIME_BOUNDS_H
+
+#include "table/table.h"
+
+/* The rows in [from, to). Either may be NULL. A bound finer than the column is rounded up. */
+KeyRange bounds_of_moments(const Table *table, const Moment *from, const Moment *to, Arena *arena);
+
+KeyRange bounds_of_span(const Table *table, Span span, Arena *arena);
+
+/* A span that holds every row of the range. */
+Span bounds_span(const Table *table, KeyRange range, Arena *arena);
+
+/* Whether a read of the table in that direction goes back in time. */
+static inline bool bounds_go_back(const Table *table, bool reverse)
+{
+    return schema_row_columns(table->schema)->descending != reverse;
+}
+
+#endif
