@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 from support.harness import EVENTS, KEY_OPTIONS, in_key_order
 from support.samples import event
+from support.servers import java
 from support.tools import DSBULK, PROGRAMS, run
 
 AT = "2026-07-08T04:15:00Z"
@@ -58,7 +59,7 @@ def test_what_dsbulk_writes(cassandra, sqlite):
     keyspace, name = plain_table(cassandra, EVENTS, rows).split(".")
     where = ("-h", server.hostname, "-port", server.port or 9042, "-k", keyspace, "-t", name)
     run(folder, "mvn", "--quiet", "dependency:copy", f"-Dartifact={DSBULK}", "-DoutputDirectory=.")
-    run(folder, "java", "-jar", next(folder.glob("*.jar")), "unload", *where, "-url", "out")
+    run(folder, java(), "-jar", next(folder.glob("*.jar")), "unload", *where, "-url", "out")
     path = sqlite.file(b"".join(part.read_bytes() for part in (folder / "out").iterdir()))
 
     assert_read_only_as("dsbulk", sqlite, path, EVENTS, rows)

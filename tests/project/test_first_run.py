@@ -1,4 +1,4 @@
-"""The first run on a machine, where both lanes find the cache empty."""
+"""The first run on a machine, where several test processes find the cache empty."""
 
 import os
 import subprocess

@@ -15,7 +15,7 @@ from cassandra.query import SimpleStatement
 from support.harness import EVENTS, PATIENCE, in_key_order
 from support.proxies import Proxy
 from support.samples import skewed_events
-from support.servers import ROOT, connect, eventually
+from support.servers import ROOT, connect, eventually, java
 from support.tools import DSBULK, PROGRAMS, run
 
 pytestmark = pytest.mark.threads
@@ -28,7 +28,7 @@ def build(language, folder):
     shutil.copytree(ROOT / "tests/clients", folder)
     if language == "java":
         run(folder, "mvn", "--quiet", "dependency:copy-dependencies", "-DoutputDirectory=lib")
-        return ["java", "-cp", "lib/*", "Workload.java"]
+        return [java(), "-cp", "lib/*", "Workload.java"]
     if language == "go":
         run(folder, "go", "mod", "init", "workload")
         run(folder, "go", "get", "github.com/apache/cassandra-gocql-driver/v2@v2.1.2")
@@ -110,7 +110,7 @@ def test_dsbulk_unloads_each_row_once(cassandra):
         where = ("-h", "127.0.0.1", "-port", proxy.port, "-k", keyspace, "-t", name)
         run(
             db.folder,
-            "java",
+            java(),
             "-jar",
             next(db.folder.glob("*.jar")),
             "unload",

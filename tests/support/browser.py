@@ -11,6 +11,8 @@ from urllib.parse import urlencode, urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
+from support.servers import ROOT
+
 PATIENCE_MILLIS = 60_000
 
 # The browser logs each refused or broken request, which some tests bring about.
@@ -20,10 +22,13 @@ EXPECTED_COMPLAINT = re.compile("Failed to load resource")
 @contextmanager
 def chromium():
     program = shutil.which("chromium")
-    assert program, "the dashboard's tests need Chromium: apt-get install chromium"
+    assert program, "the dashboard's tests need Chromium: scripts/install-packages test"
     expect.set_options(timeout=PATIENCE_MILLIS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, headless=True)
+        # Ubuntu's Chromium is a snap, which has a /tmp of its own.
+        browser = playwright.chromium.launch(
+            executable_path=program, headless=True, downloads_path=ROOT / "build/downloads"
+        )
         yield browser
         browser.close()
 

@@ -1,14 +1,11 @@
 """A real Kafka broker on loopback."""
 
-import os
 import subprocess
-from pathlib import Path
 
 from support.proxies import free_port
-from support.servers import ROOT, eventually, sole_installer
+from support.servers import ROOT, eventually, java, sole_installer
 
 JARS = ROOT / "build/kafka"
-JAVA = Path(os.environ["JAVA_HOME"], "bin/java") if "JAVA_HOME" in os.environ else "java"
 CLUSTER_ID = "cGFpbC10ZXN0cy1icm9rZQ"
 SETTINGS = """
 process.roles=broker,controller
@@ -49,15 +46,15 @@ class LocalKafka:
         settings.write_text(
             SETTINGS.format(port=self.port, controller=free_port(), folder=self.folder)
         )
-        java = [JAVA, "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS}/*"]
+        command = [java(), "-Xmx512m", "-XX:TieredStopAtLevel=1", "-cp", f"{JARS}/*"]
         subprocess.run(
-            [*java, "kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", settings],
+            [*command, "kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", settings],
             check=True,
             capture_output=True,
         )
         with log.open("w") as output:
             self.process = subprocess.Popen(
-                [*java, "kafka.Kafka", settings], stdout=output, stderr=output
+                [*command, "kafka.Kafka", settings], stdout=output, stderr=output
             )
         eventually(lambda: "Kafka Server started" in log.read_text() or self.process.poll())
         assert self.process.poll() is None, log.read_text()

@@ -1,28 +1,15 @@
-"""A real S3 server on loopback: SeaweedFS, from the path or else from conda-forge."""
+"""A real S3 server on loopback: SeaweedFS, which checks signatures."""
 
 import json
 import re
-import shutil
 import subprocess
 
-from support.servers import ROOT, eventually, free_ports, sole_installer
+from support.servers import conda_package, eventually, free_ports
 
-ENVIRONMENT = ROOT / "build/seaweedfs"
 KEY, SECRET, BUCKET = "test-key", "test/secret+1", "cold"
 
 # SeaweedFS also takes each port plus 10,000.
 MASTER, VOLUME, FILER, S3 = range(4)
-
-
-@sole_installer(ENVIRONMENT)
-def find_weed():
-    if found := shutil.which("weed"):
-        return found
-    if not (ENVIRONMENT / "bin/weed").exists():
-        assert shutil.which("micromamba"), "the S3 tests need SeaweedFS's weed, or micromamba"
-        install = ["micromamba", "create", "--yes", "--quiet", "--prefix", ENVIRONMENT]
-        subprocess.run([*install, "--channel", "conda-forge", "seaweedfs"], check=True)
-    return ENVIRONMENT / "bin/weed"
 
 
 class LocalS3:
@@ -42,7 +29,7 @@ class LocalS3:
         (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         ports = {"master": MASTER, "volume": VOLUME, "filer": FILER, "s3": S3}
         command = [
-            find_weed(),
+            conda_package("seaweedfs", "4.18") / "bin/weed",
             "server",
             f"-dir={self.folder}",
             "-ip=127.0.0.1",

@@ -20,6 +20,17 @@ PORTS_PER_CLUSTER = 11
 PASSWORD = "p@ss word:1"
 CLAIMS = {}
 
+# A short-lived node on few cores: Java's optimising compiler would cost more than it gives, and
+# what is written outlives a killed process without fsync.
+QUICK_JVM = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseTransparentHugePages",
+    "-XX:ParallelGCThreads=1",
+    "-Dcassandra.skip_sync=true",
+]
+# This makes CREATE TABLE several times cheaper, but a node that is killed forgets its tables.
+UNFLUSHED_SCHEMA = "-Dcassandra.test.flush_local_schema_changes=false"
+
 
 def claim(port):
     """Keeps other test processes off the port until this one ends, or raises OSError."""
@@ -43,10 +54,20 @@ def free_ports(firsts=range(21000, 28000, 20), twin=0):
 
 @contextmanager
 def sole_installer(folder):
-    """Both lanes may need a server that is not installed yet: one waits for the other."""
+    """Several test processes may need a server that is not installed yet: one installs it."""
     with folder.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def conda_package(name, version):
+    """Installs it if need be, and gives its folder."""
+    command = [ROOT / "scripts/conda-package", name, version]
+    return Path(subprocess.check_output(command, text=True).strip())
+
+
+def java():
+    return conda_package("openjdk", "17") / "bin/java"
 
 
 def eventually(probe, seconds=90, pause=0.05):
@@ -63,7 +84,8 @@ class LocalCassandra:
         self.folder = folder
         self.port = free_ports()
         self.url = f"cql://127.0.0.1:{self.port}"
-        self.start_words = ["start", nodes, "--port", self.port, *options]
+        jvm = " ".join(QUICK_JVM + [UNFLUSHED_SCHEMA] * (nodes == 1))
+        self.start_words = ["start", nodes, "--port", self.port, "--jvm", jvm, *options]
 
     def script(self, *words):
         command = [ROOT / "scripts/cassandra", "--dir", self.folder, *map(str, words)]
