@@ -3,6 +3,8 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 WERROR ?= OFF
+# The tests often wait, so there are more of these than cores. Each starts a Cassandra of its own.
+TEST_JOBS ?= 4
 FUZZ_RUNS ?= 30000
 MINUTES ?= 20
 # How far clang-tidy follows the paths of one function. Its own limit, 225000, takes a quarter of an hour.
@@ -10,6 +12,7 @@ ANALYZER_NODES ?= 25000
 
 VENV := build/venv
 C_FILES = $(shell find src tests bench packaging -name '*.[ch]')
+PYTEST = $(VENV)/bin/pytest --numprocesses $(TEST_JOBS) --dist loadfile --no-loadscope-reorder
 MAKEFLAGS += --no-print-directory
 
 # $(call cmake_build,FOLDER,OPTIONS[,TARGET])
@@ -18,7 +21,7 @@ define cmake_build
 @cmake --build build/$1 --parallel $(JOBS) $(if $3,--target $3) -- --quiet
 endef
 
-.PHONY: all demo installables install package test test-full test-threads test-spark test-build \
+.PHONY: all demo installables install package test test-c test-full test-threads test-spark test-build \
 	soak fuzz lint format bench clean
 .NOTPARALLEL:
 
@@ -40,25 +43,27 @@ package: installables packages-package
 test-build: packages-test $(VENV)/ready
 	$(call cmake_build,test,-DPAIL_TESTING=ON)
 
-# ONLY narrows the Python tests, as in: make test ONLY='-k sqlite'
-test: installables test-build fuzz
+test-c: test-build fuzz
 	build/test/tests/unit_tests
-	scripts/test-lanes 'not slow and not spark' $(ONLY)
 
-test-full: test
-	scripts/test-lanes slow $(ONLY)
+# ONLY narrows the Python tests, as in: make test ONLY='-k sqlite'
+test: installables test-c
+	$(PYTEST) -m 'not slow and not spark' $(ONLY)
+
+test-full: installables test-c
+	$(PYTEST) -m 'not spark' $(ONLY)
 
 # The tests in which servers work on several threads, under ThreadSanitizer.
 test-threads: packages-test $(VENV)/ready
 	$(call cmake_build,threads,-DPAIL_TESTING=ON -DPAIL_SANITIZERS=thread,pail table_driver)
-	PAIL_TEST_BUILD=$(CURDIR)/build/threads scripts/test-lanes 'threads and not slow' $(ONLY)
+	PAIL_TEST_BUILD=$(CURDIR)/build/threads $(PYTEST) -m 'threads and not slow' $(ONLY)
 
 soak: all test-build
 	tests/soak/run $(MINUTES)
 
 test-spark: test-build
 	$(VENV)/bin/pip install --quiet pyspark==3.5.10
-	$(VENV)/bin/pytest -m spark
+	JAVA_HOME=$$(scripts/conda-package openjdk 17)/lib/jvm $(VENV)/bin/pytest -m spark
 
 fuzz: packages-test
 	$(call cmake_build,fuzz,-DPAIL_FUZZING=ON -DCMAKE_C_COMPILER=clang)

@@ -11,7 +11,7 @@ from support.harness import Database
 from support.proxies import Proxy
 from support.servers import PASSWORD, LocalCassandra, connect, eventually, make_certificate
 
-# A lane in the background starts with Ctrl-C ignored, which its children would inherit.
+# A run in the background starts with Ctrl-C ignored, which its children would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
