@@ -2,80 +2,126 @@
 
 #include "catalog/open_table.h"
 
-struct CachedTable {
-    Table *table;
-    size_t users;
-    CachedTable *next;
-};
-
-void table_cache_destroy(TableCache *table_cache)
+static CachedTable *cached_table_new(Process *process, const Definition *definition,
+                                     bool has_reference)
 {
-    while (table_cache->open != NULL) {
-        CachedTable *cached = table_cache->open;
+    CachedTable *cached = memory_new(1, sizeof *cached);
+    Arena *arena = &cached->arena;
 
-        table_cache->open = cached->next;
-        table_close(cached->table);
-        free(cached);
-    }
-    arena_destroy(&table_cache->arena);
+    *cached = (CachedTable){
+        .arena.is_small = true, .users = 1, .process = process, .has_reference = has_reference};
+    cached->name =
+        name_copy((QualifiedName){definition->schema.keyspace, definition->schema.name}, arena);
+    cached->full_name = definition_name(&definition->schema, arena);
+    cached->listed = (Definition){
+        .id = arena_string(arena, bytes_of_string(definition->id)),
+        .state = definition->state,
+        .adopted = definition->adopted,
+        .target = definition->target,
+        .has_left_origin = definition->has_left_origin,
+        .revision = definition->revision,
+        .schema = {cached->name.keyspace, cached->name.name},
+    };
+    return cached;
 }
 
-static bool is_current(const TableCache *table_cache, const Table *table)
+void cached_table_release(CachedTable *cached)
 {
-    for (size_t i = 0; i < table_cache->definition_count && !table->is_outdated; i++) {
-        const Definition *listed = &table_cache->definitions[i];
-
-        if (strcmp(listed->id, table->definition.id) == 0) {
-            return listed->state == TABLE_READY && listed->revision == table->definition.revision;
-        }
-    }
-    return false;
-}
-
-static void close_unused(TableCache *table_cache)
-{
-    for (CachedTable **link = &table_cache->open; *link != NULL;) {
-        CachedTable *cached = *link;
-
-        if (cached->users > 0 || is_current(table_cache, cached->table)) {
-            link = &cached->next;
-            continue;
-        }
-        *link = cached->next;
+    if (--cached->users == 0) {
         table_close(cached->table);
+        arena_destroy(&cached->arena);
         free(cached);
     }
 }
 
-static Status catch_up(TableCache *table_cache, Error *error)
+Status cached_table_open(CachedTable *cached, Error *error)
 {
-    int64_t version = table_cache->process->state.version;
-    TableCache fresh = {table_cache->process, .version = version};
+    Table *opened;
 
-    if (table_cache->version == version) {
+    if (cached->table != NULL) {
         return STATUS_OK;
     }
+    TRY(table_open(cached->process, cached->full_name, &opened, error));
 
-    Status status = definition_read_all(table_cache->process->store, &fresh.arena,
-                                        &fresh.definitions, &fresh.definition_count, error);
-
-    if (status != STATUS_OK || table_cache->version >= version) {
-        arena_destroy(&fresh.arena);
-        return status;
+    /* Another fiber may have opened it meanwhile. */
+    if (cached->table != NULL) {
+        table_close(opened);
+    } else {
+        cached->table = opened;
+        opened->cached = cached;
     }
-    fresh.open = table_cache->open;
-    arena_destroy(&table_cache->arena);
-    *table_cache = fresh;
-    close_unused(table_cache);
     return STATUS_OK;
 }
 
-Status table_cache_list(TableCache *table_cache, Arena *arena, TableCacheList *list, Error *error)
+void table_cache_destroy(TableCache *cache)
 {
-    TRY(catch_up(table_cache, error));
-    *list = (TableCacheList){ARENA_ARRAY(arena, TableCacheEntry, table_cache->definition_count)};
-    for (size_t i = 0; i < table_cache->definition_count; i++) {
-        const Definition *listed = &table_cache->definitions[i];
+    for (size_t i = 0; i < cache->count; i++) {
+        cached_table_release(cache->tables[i]);
+    }
+    free(cache->tables);
+}
+
+static CachedTable *keep_or_replace(const TableCache *cache, const Definition *definition)
+{
+    bool has_reference = definition->reference != NULL;
+
+    for (size_t i = 0; i < cache->count; i++) {
+        CachedTable *cached = cache->tables[i];
+        Definition *listed = &cached->listed;
+
+        if (strcmp(listed->id, definition->id) == 0 && listed->state == definition->state &&
+            listed->revision == definition->revision && cached->has_reference == has_reference) {
+            listed->target = definition->target;
+            listed->has_left_origin = definition->has_left_origin;
+            cached->users++;
+            return cached;
+        }
+    }
+    return cached_table_new(cache->process, definition, has_reference);
+}
+
+static Status list_again(TableCache *cache, Error *error)
+{
+    TableCache fresh = {cache->process, cache->process->state.version};
+    Arena arena = {0};
+    Definition *definitions;
+    Status status =
+        definition_read_all(cache->process->store, &arena, &definitions, &fresh.count, error);
+
+    /* Another fiber may have listed them meanwhile. */
+    if (status == STATUS_OK && cache->version < fresh.version) {
+        fresh.tables = memory_new(fresh.count + 1, sizeof *fresh.tables);
+        for (size_t i = 0; i < fresh.count; i++) {
+            fresh.tables[i] = keep_or_replace(cache, &definitions[i]);
+        }
+        table_cache_destroy(cache);
+        *cache = fresh;
+    }
+    arena_destroy(&arena);
+    return status;
+}
+
+Status table_cache_refresh(TableCache *cache, Error *error)
+{
+    TRY(cache->version != cache->process->state.version ? list_again(cache, error) : STATUS_OK);
+    for (size_t i = 0; i < cache->count; i++) {
+        CachedTable *cached = cache->tables[i];
+
+        if (cached->table != NULL && cached->table->is_outdated) {
+            cache->tables[i] =
+                cached_table_new(cache->process, &cached->listed, cached->has_reference);
+            cached_table_release(cached);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status table_cache_list(TableCache *cache, Arena *arena, TableCacheList *list, Error *error)
+{
+    TRY(table_cache_refresh(cache, error));
+    *list = (TableCacheList){ARENA_ARRAY(arena, TableCacheEntry, cache->count)};
+    for (size_t i = 0; i < cache->count; i++) {
+        const Definition *listed = &cache->tables[i]->listed;
 
         if (listed->state == TABLE_READY) {
             list->items[list->count++] =
@@ -86,13 +132,13 @@ Status table_cache_list(TableCache *table_cache, Arena *arena, TableCacheList *l
     return STATUS_OK;
 }
 
-Status table_cache_find(TableCache *table_cache, const char *typed, Arena *arena, const char **name,
+Status table_cache_find(TableCache *cache, const char *typed, Arena *arena, const char **name,
                         Error *error)
 {
     size_t match_count = 0;
     TableCacheList list;
 
-    TRY(table_cache_list(table_cache, arena, &list, error));
+    TRY(table_cache_list(cache, arena, &list, error));
     for (size_t i = 0; i < list.count; i++) {
         const TableCacheEntry *entry = &list.items[i];
         const char *dot = strchr(entry->name, '.');
@@ -111,51 +157,36 @@ Status table_cache_find(TableCache *table_cache, const char *typed, Arena *arena
     return STATUS_OK;
 }
 
-static Table *take_open(TableCache *table_cache, const char *name)
+Status table_cache_take(TableCache *cache, const char *name, Table **table, Error *error)
 {
-    for (CachedTable *cached = table_cache->open; cached != NULL; cached = cached->next) {
-        if (strcmp(cached->table->name, name) == 0 && is_current(table_cache, cached->table)) {
+    TRY(table_cache_refresh(cache, error));
+    for (size_t i = 0; i < cache->count; i++) {
+        CachedTable *cached = cache->tables[i];
+
+        if (cached->listed.state == TABLE_READY && strcmp(cached->full_name, name) == 0) {
             cached->users++;
-            return cached->table;
+
+            Status status = cached_table_open(cached, error);
+
+            *table = cached->table;
+            if (status != STATUS_OK) {
+                *table = NULL;
+                cached_table_release(cached);
+            }
+            return status;
         }
     }
-    return NULL;
+
+    /* It may be newer than the list. If it is not, this says why it cannot be used. */
+    *table = NULL;
+    return table_open(cache->process, name, table, error);
 }
 
-Status table_cache_take(TableCache *table_cache, const char *name, Table **table, Error *error)
+void table_cache_release(Table *table)
 {
-    Table *opened;
-
-    TRY(catch_up(table_cache, error));
-    *table = take_open(table_cache, name);
-    if (*table != NULL) {
-        return STATUS_OK;
-    }
-    TRY(table_open(table_cache->process, name, &opened, error));
-
-    /* Another fiber may have opened it meanwhile. */
-    *table = take_open(table_cache, name);
-    if (*table != NULL) {
-        table_close(opened);
-        return STATUS_OK;
-    }
-
-    CachedTable *cached = memory_new(1, sizeof *cached);
-
-    *cached = (CachedTable){opened, 1, table_cache->open};
-    table_cache->open = cached;
-    *table = opened;
-    return STATUS_OK;
-}
-
-void table_cache_release(TableCache *table_cache, Table *table)
-{
-    CachedTable *cached = table_cache->open;
-
-    while (cached->table != table) {
-        cached = cached->next;
-    }
-    if (--cached->users == 0 && !is_current(table_cache, table)) {
-        close_unused(table_cache);
+    if (table->cached != NULL) {
+        cached_table_release(table->cached);
+    } else {
+        table_close(table);
     }
 }

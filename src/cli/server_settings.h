@@ -6,7 +6,7 @@
 #include "autopilot/loop/round_context.h"
 #include "cli/session.h"
 #include "http/http_worker.h"
-#include "proxy/proxy.h"
+#include "proxy/server/proxy.h"
 
 /* What the session has of them, such as the store and the process's settings, is filled in. */
 typedef struct ServerSettings {

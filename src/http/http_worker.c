@@ -16,7 +16,7 @@ static Status follow_origins(HttpWorker *worker, Arena *arena, Error *error)
 
         TRY(table_cache_take(&worker->table_cache, list.items[i].name, &table, error));
         status_ignore(origin_follow(table, error)); /* the old schema is served meanwhile */
-        table_cache_release(&worker->table_cache, table);
+        table_cache_release(table);
     }
     return STATUS_OK;
 }

@@ -357,7 +357,7 @@ void routes_answer(HttpConnection *connection)
     report(&call, endpoint, outcome, &error);
 
     if (call.table != NULL) {
-        table_cache_release(&call.worker->table_cache, call.table);
+        table_cache_release(call.table);
     }
     json_decref(call.document);
     buffer_destroy(&call.headers);

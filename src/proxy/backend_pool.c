@@ -62,27 +62,27 @@ static void backend_free(Backend *backend)
     free(backend);
 }
 
-void backend_pool_close_idle(BackendPool *pool, bool however_briefly)
+void backend_pool_close_idle(BackendPool *pool, bool closes_all)
 {
-    Backend *doomed = NULL;
+    Backend *closing = NULL;
 
     for (Backend **place = &pool->first; *place != NULL;) {
         Backend *backend = *place;
 
-        if (backend->users == 0 && (however_briefly || !backend->has_connected ||
+        if (backend->users == 0 && (closes_all || !backend->has_connected ||
                                     clock_steady() - backend->idle_since > IDLE_LIFE)) {
             *place = backend->next;
-            backend->next = doomed;
-            doomed = backend;
+            backend->next = closing;
+            closing = backend;
         } else {
             place = &backend->next;
         }
     }
-    while (doomed != NULL) {
-        Backend *next = doomed->next;
+    while (closing != NULL) {
+        Backend *next = closing->next;
 
-        backend_free(doomed);
-        doomed = next;
+        backend_free(closing);
+        closing = next;
     }
 }
 
@@ -164,16 +164,16 @@ Status backend_pool_check_login(BackendPool *pool, Cell token, Error *error)
     return try_nodes(pool, backend_pool_any_token(pool), try_login, &token, error);
 }
 
-typedef struct Approach {
+typedef struct Connecting {
     Backend *backend;
     const Host *node;
     Connection *connection;
-} Approach;
+} Connecting;
 
 static Status try_connecting(void *context, const Host *node, Error *error)
 {
-    Approach *approach = context;
-    Backend *backend = approach->backend;
+    Connecting *connecting = context;
+    Backend *backend = connecting->backend;
     Host *host = backend->hosts;
 
     while (host != NULL && !address_equal(&host->address, &node->address)) {
@@ -184,31 +184,31 @@ static Status try_connecting(void *context, const Host *node, Error *error)
         *host = (Host){node->address, node->name, &backend->settings, .next = backend->hosts};
         backend->hosts = host;
     }
-    TRY(host_connection(host, &approach->connection, error));
-    approach->node = node;
+    TRY(host_connection(host, &connecting->connection, error));
+    connecting->node = node;
     backend->has_connected = true;
     return STATUS_OK;
 }
 
-Status backend_deliver(BackendPool *pool, Backend *backend, Delivery *delivery, Error *error)
+Status backend_call(BackendPool *pool, Backend *backend, BackendCall *call, Error *error)
 {
-    Approach approach = {backend};
-    Status status = delivery->node != NULL
-                        ? try_connecting(&approach, delivery->node, error)
-                        : try_nodes(pool, delivery->token, try_connecting, &approach, error);
+    Connecting connecting = {backend};
+    Status status = call->node != NULL
+                        ? try_connecting(&connecting, call->node, error)
+                        : try_nodes(pool, call->token, try_connecting, &connecting, error);
 
     if (status != STATUS_OK && error_code(error) == SERVER_INVALID &&
-        backend->settings.keyspace != NULL && !delivery->needs_keyspace) {
+        backend->settings.keyspace != NULL && !call->needs_keyspace) {
         Backend *plain = backend_pool_take(pool, backend->settings.token, NULL);
 
-        status = backend_deliver(pool, plain, delivery, error);
+        status = backend_call(pool, plain, call, error);
         backend_release(plain);
         return status;
     }
     TRY(status);
-    delivery->node = approach.node;
-    TRY_IN(connection_relay(approach.connection, delivery->frame, clock_after(ANSWER_TIMEOUT),
-                            delivery->arena, &delivery->reply, error),
+    call->node = connecting.node;
+    TRY_IN(connection_relay(connecting.connection, call->frame, clock_after(ANSWER_TIMEOUT),
+                            call->arena, &call->reply, error),
            error, "the outcome is unknown");
     return STATUS_OK;
 }

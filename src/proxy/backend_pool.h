@@ -1,6 +1,7 @@
 /*
- * Connections to the cluster under a client's own login, and with its keyspace in use. Callers that
- * have both in common share a backend.
+ * Connections to the cluster under a client's own login, so that the database checks that client's
+ * rights. Clients that have the same login and keyspace share one backend, which has a connection
+ * to each node.
  */
 #ifndef PAIL_PROXY_BACKEND_POOL_H
 #define PAIL_PROXY_BACKEND_POOL_H
@@ -21,46 +22,49 @@ typedef struct Backend {
     struct Backend *next;
 } Backend;
 
-/* Starts zeroed, but for the first. */
+/* Set the topology, and zero the rest. */
 typedef struct BackendPool {
     const Topology *topology;
     Backend *first;
     uint64_t turn;
 } BackendPool;
 
-/* `token` is the client's answer to the request for a login, or null. Copies both. */
+/*
+ * Gives the backend for a login and a keyspace, and copies both. `token` is the client's
+ * AUTH_RESPONSE, or null.
+ */
 Backend *backend_pool_take(BackendPool *pool, Cell token, const char *keyspace);
 Backend *backend_hold(Backend *backend);
 void backend_release(Backend *backend);
 
-/* For a request that may go to any node: a different place on the ring each time. */
+/* Gives a different place on the ring each time, for a request that may go to any node. */
 int64_t backend_pool_any_token(BackendPool *pool);
 
-/* The rest may yield. */
+/* The calls below may yield. */
 
-/* The class that the cluster asks a login for, or NULL if it asks for none. */
+/* Gives the cluster's authenticator class, or NULL if the cluster needs no login. */
 Status backend_pool_find_authenticator(BackendPool *pool, Arena *arena, const char **authenticator,
                                        Error *error);
 
 /* Logs in afresh, so that a password that has been changed is refused. */
 Status backend_pool_check_login(BackendPool *pool, Cell token, Error *error);
 
-void backend_pool_close_idle(BackendPool *pool, bool however_briefly);
+void backend_pool_close_idle(BackendPool *pool, bool closes_all);
 
 /* One request and its reply, whose rows are left unread. */
-typedef struct Delivery {
+typedef struct BackendCall {
     Frame frame;
     int64_t token;
     const Host *node; /* NULL for the first that can be reached, which is then set */
     Arena *arena;
     bool needs_keyspace; /* otherwise it goes without, if that has been dropped */
     Reply reply;
-} Delivery;
+} BackendCall;
 
-/* The request is sent at most once. */
-Status backend_deliver(BackendPool *pool, Backend *backend, Delivery *delivery, Error *error);
+/* Sends the frame at most once, and waits for the reply. */
+Status backend_call(BackendPool *pool, Backend *backend, BackendCall *call, Error *error);
 
-/* A PREPARE of the text, or a QUERY of it. The body lives in the arena. */
+/* These make a PREPARE frame and a QUERY frame. The body lives in the arena. */
 Frame backend_make_prepare(Bytes text, Arena *arena);
 Frame backend_make_query(const Query *query, Arena *arena);
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { AFTERLIFE = 120000 };
+enum { LISTED_AFTER_LEAVING = 120000 };
 
 void peers_destroy(Peers *peers)
 {
@@ -45,7 +45,7 @@ static void take_membership(Peers *peers, Membership membership, Millis now)
         }
     }
     for (size_t i = 0; i < peers->count; i++) {
-        if (now - peers->items[i].last_seen < AFTERLIFE) {
+        if (now - peers->items[i].last_seen < LISTED_AFTER_LEAVING) {
             peers->items[kept++] = peers->items[i];
         }
     }

@@ -1,6 +1,7 @@
 /*
- * The other proxies, from the membership. One that has gone stays listed for a while, as a database
- * process that is down does: drivers then go on dialling it, and a restart in turn loses them none.
+ * The other proxies, which drivers are told of as if they were the cluster's nodes. A proxy that
+ * has gone stays listed for a while, as a node that is down does. Drivers then go on dialling it,
+ * so a rolling restart loses them no proxy.
  */
 #ifndef PAIL_PROXY_PEERS_H
 #define PAIL_PROXY_PEERS_H
@@ -16,10 +17,10 @@ typedef struct Peer {
     Millis last_seen;
 } Peer;
 
-/* Starts zeroed, but for the first three. */
+/* Set the first three, and zero the rest. */
 typedef struct Peers {
     Process *process;
-    /* Hears, without yielding, of one that is new or back. */
+    /* Is called for a proxy that is new or back. It must not yield. */
     void (*listen)(void *context, const Address *address, bool is_new);
     void *context;
     Peer *items;
@@ -29,8 +30,7 @@ typedef struct Peers {
 
 void peers_destroy(Peers *peers);
 
-/* Reads the membership if the list is older than that. It stays as it is if that fails. May yield.
- */
+/* Reads the list again if it is older than `oldest`. A failure leaves it as it is. May yield. */
 void peers_refresh(Peers *peers, Millis oldest);
 
 #endif

@@ -1,53 +1,10 @@
 #include "proxy/request.h"
 
-#include "proxy/server/startup.h"
-#include "proxy/statements/dispatch.h"
-#include "proxy/statements/plan.h"
-#include "runtime/metrics.h"
-
-enum { MOST_IDLE = 128, LARGEST_IDLE_MEMORY = 256 * KIB };
-
-static void request_free(ProxyRequest *request)
-{
-    arena_destroy(&request->arena);
-    arena_destroy(&request->scratch);
-    buffer_destroy(&request->rows);
-    free(request);
-}
-
-void requests_free_idle(Worker *worker)
-{
-    while (worker->idle_requests != NULL) {
-        ProxyRequest *request = worker->idle_requests;
-
-        worker->idle_requests = request->next_idle;
-        request_free(request);
-    }
-}
-
-static void retire(ProxyRequest *request)
-{
-    Worker *worker = request->worker;
-    size_t memory =
-        arena_size(&request->arena) + arena_size(&request->scratch) + request->rows.capacity;
-
-    if (worker->idle_count == MOST_IDLE || memory > LARGEST_IDLE_MEMORY) {
-        request_free(request);
-        return;
-    }
-    arena_rewind(&request->arena);
-    arena_rewind(&request->scratch);
-    request->rows.size = 0;
-    request->next_idle = worker->idle_requests;
-    worker->idle_requests = request;
-    worker->idle_count++;
-}
-
 void request_start_over(ProxyRequest *request)
 {
     for (size_t i = 0; i < request->part_count; i++) {
-        if (request->parts[i].statement != NULL) {
-            prepared_statement_release(request->parts[i].statement);
+        if (request->parts[i].prepared != NULL) {
+            prepared_statement_release(request->parts[i].prepared);
         }
     }
     snapshot_release(request->snapshot);
@@ -55,85 +12,27 @@ void request_start_over(ProxyRequest *request)
     request->part_count = 0;
 }
 
-static void note_failure(const ProxyRequest *request, Status status, const Error *error)
-{
-    bool is_denial = error_is_denial(error);
-
-    if (is_denial || (status != STATUS_MISUSE && !server_blames_request(error_code(error)))) {
-        metrics_count(METRIC_CQL_FAILURES);
-    }
-    for (size_t i = 0; is_denial && i < request->part_count; i++) {
-        const Plan *plan = request->parts[i].plan;
-
-        for (size_t j = 0; plan != NULL && j < plan->table_count; j++) {
-            plan->tables[j]->has_rights = false;
-        }
-    }
-}
-
-static void run(void *argument)
-{
-    ProxyRequest *request = argument;
-    Error error;
-    int64_t began = clock_wall_micros();
-    Status status = dispatch_request(request, &error);
-
-    metrics_observe(HISTOGRAM_CQL_MICROS, clock_wall_micros() - began);
-    if (status != STATUS_OK) {
-        note_failure(request, status, &error);
-        client_answer_failure(request->client, request->frame.stream, status, &error);
-    }
-    request_start_over(request);
-    backend_release(request->backend);
-    client_end_request(request->client, request->frame.body.size);
-    retire(request);
-}
-
-Status request_start(Client *client, Frame frame, size_t *size, Error *error)
-{
-    Worker *worker = client->worker;
-    ProxyRequest *request = worker->idle_requests;
-
-    if (request != NULL) {
-        worker->idle_requests = request->next_idle;
-        worker->idle_count--;
-    } else {
-        request = memory_new(1, sizeof *request);
-        request->worker = worker;
-    }
-    if (startup_unpack(client, &frame, &request->arena, error) != STATUS_OK) {
-        retire(request);
-        return STATUS_FAILED;
-    }
-    request->client = client;
-    request->backend = backend_hold(client->backend);
-    request->frame = frame;
-    *size = frame.body.size;
-    fiber_start(run, request);
-    return STATUS_OK;
-}
-
-static Bytes marker_name(const Part *part, size_t index)
+static Bytes marker_name(const RequestPart *part, size_t index)
 {
     const char *name = part->plan->script.marker_names[index];
 
-    if (part->statement != NULL && index < part->statement->description.markers.count) {
-        return part->statement->description.markers.columns[index].name;
+    if (part->prepared != NULL && index < part->prepared->description.markers.count) {
+        return part->prepared->description.markers.columns[index].name;
     }
     return bytes_of_string(name != NULL ? name : "?");
 }
 
-Status request_bind(ProxyRequest *request, const Part *part, size_t marker_count,
+Status request_bind(ProxyRequest *request, const RequestPart *part, size_t marker_count,
                     const Cell **values, Error *error)
 {
-    const BoundStatement *bound_statement = part->bound_statement;
+    const BoundStatement *bound = part->bound;
 
-    *values = bound_statement->values;
-    if (bound_statement->names == NULL) {
-        return bound_statement->value_count == marker_count
+    *values = bound->values;
+    if (bound->names == NULL) {
+        return bound->value_count == marker_count
                    ? STATUS_OK
                    : MISUSE(error, "there were %zu markers(?) in CQL but %zu bound variables",
-                            marker_count, bound_statement->value_count);
+                            marker_count, bound->value_count);
     }
 
     Cell *ordered = ARENA_ARRAY(&request->arena, Cell, marker_count);
@@ -142,14 +41,13 @@ Status request_bind(ProxyRequest *request, const Part *part, size_t marker_count
         Bytes name = marker_name(part, i);
         size_t given = 0;
 
-        while (given < bound_statement->value_count &&
-               !bytes_equal(bound_statement->names[given], name)) {
+        while (given < bound->value_count && !bytes_equal(bound->names[given], name)) {
             given++;
         }
-        if (given == bound_statement->value_count) {
+        if (given == bound->value_count) {
             return MISUSE(error, "no value is given for the marker %.*s", BYTES_ARGS(name));
         }
-        ordered[i] = bound_statement->values[given];
+        ordered[i] = bound->values[given];
         fiber_share();
     }
     *values = ordered;

@@ -1,26 +1,27 @@
-/* One request of a client's, from its frame to its answer. */
+/* One QUERY, PREPARE, EXECUTE or BATCH of a client's, and the ways to answer it. */
 #ifndef PAIL_PROXY_REQUEST_H
 #define PAIL_PROXY_REQUEST_H
 
 #include "cql/protocol/request_body.h"
 #include "proxy/client.h"
+#include "proxy/plan.h"
 
 /* A statement of the request, and how it is to be run. */
-typedef struct Part {
-    const BoundStatement *bound_statement;
+typedef struct RequestPart {
+    const BoundStatement *bound;
     const Plan *plan;
-    PreparedStatement *statement; /* NULL unless it is prepared */
-} Part;
+    PreparedStatement *prepared; /* NULL unless it is prepared */
+} RequestPart;
 
 struct ProxyRequest {
     Worker *worker;
     Client *client;
-    Backend *backend; /* the caller's, when the request came */
+    Backend *backend; /* the client's, when the request came */
     Millis began;
     Frame frame;
     RequestBody body;
     SchemaSnapshot *snapshot;
-    Part *parts;
+    RequestPart *parts;
     size_t part_count;
 
     /* These are kept for the next request. */
@@ -30,15 +31,11 @@ struct ProxyRequest {
     ProxyRequest *next_idle;
 };
 
-/* Copies the frame, and answers it on a fiber of its own. `size` is for client_end_request. */
-Status request_start(Client *client, Frame frame, size_t *size, Error *error);
-void requests_free_idle(Worker *worker);
-
-/* Lets go of the schema snapshot and the parts. */
+/* Releases the schema snapshot and the parts, so that they can be made again. */
 void request_start_over(ProxyRequest *request);
 
-/* One value for each of the part's markers. */
-Status request_bind(ProxyRequest *request, const Part *part, size_t marker_count,
+/* Gives the part's values in the order of its markers, whether they came by position or by name. */
+Status request_bind(ProxyRequest *request, const RequestPart *part, size_t marker_count,
                     const Cell **values, Error *error);
 
 /* A request that succeeds gives exactly one answer. */

@@ -2,7 +2,7 @@
 
 #include "store/cassandra/system_queries.h"
 
-enum { CHECK_PATIENCE = 2000, MOST_LOADS = 20 };
+enum { STATE_CHECK_TIMEOUT = 2000, MOST_LOADS = 20 };
 
 void snapshot_release(SchemaSnapshot *snapshot)
 {
@@ -22,6 +22,7 @@ void schema_cache_destroy(SchemaCache *schema_cache)
 
     status_ignore(task_await(&schema_cache->checking, &unused)); /* nobody wants its result */
     snapshot_release(schema_cache->snapshot);
+    table_cache_destroy(&schema_cache->tables);
 }
 
 void schema_cache_invalidate(SchemaCache *schema_cache)
@@ -32,7 +33,7 @@ void schema_cache_invalidate(SchemaCache *schema_cache)
 ProxyTable *snapshot_find_table(const SchemaSnapshot *snapshot, QualifiedName name)
 {
     for (size_t i = 0; snapshot != NULL && i < snapshot->table_count; i++) {
-        if (names_equal(snapshot->tables[i]->name, name)) {
+        if (names_equal(snapshot->tables[i]->cached->name, name)) {
             return snapshot->tables[i];
         }
     }
@@ -83,56 +84,39 @@ Status snapshot_check_functions(const SchemaSnapshot *snapshot, const Script *sc
     return STATUS_OK;
 }
 
-/* Gives whether the table is as the old schema snapshot had it. */
-static bool add_table(SchemaCache *schema_cache, const Definition *definition,
-                      SchemaSnapshot *snapshot)
-{
-    QualifiedName name = {definition->schema.keyspace, definition->schema.name};
-    ProxyTable *proxy_table = snapshot_find_table(schema_cache->snapshot, name);
-    bool is_kept = proxy_table != NULL && proxy_table_is_current(proxy_table, definition);
-
-    if (is_kept) {
-        proxy_table->users++;
-    } else {
-        proxy_table = proxy_table_new(schema_cache->process, definition);
-    }
-    ARENA_PUSH(&snapshot->arena, snapshot->tables, snapshot->table_count, proxy_table);
-    return is_kept;
-}
-
 /* While an adoption is being made or undone, the origin has every row. */
 static bool is_left_to_origin(const Definition *definition)
 {
     return definition->state != TABLE_READY && definition->adopted && !definition->has_left_origin;
 }
 
-/* A change of the schema alone needs no control state, which other tables must not depend on. */
+/* A change of the schema alone reads no control state: tables that are not pail's must not need it.
+ */
 static Status add_tables(SchemaCache *schema_cache, SchemaSnapshot *snapshot, bool *is_same,
                          Error *error)
 {
     const SchemaSnapshot *old = schema_cache->snapshot;
-    Arena arena = {0};
-    Definition *definitions = NULL;
-    size_t count = 0;
-    Status status = STATUS_OK;
+    TableCache *cache = &schema_cache->tables;
 
-    if (old == NULL || schema_cache->version != schema_cache->process->state.version) {
-        status =
-            definition_read_all(schema_cache->process->store, &arena, &definitions, &count, error);
-    } else {
-        for (size_t i = 0; i < old->table_count; i++) {
-            ARENA_PUSH(&arena, definitions, count, old->tables[i]->listed);
-        }
-    }
     *is_same = old != NULL && old->epoch == snapshot->epoch;
-    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
-        if (!is_left_to_origin(&definitions[i])) {
-            *is_same &= add_table(schema_cache, &definitions[i], snapshot);
+    TRY(table_cache_refresh(cache, error));
+    for (size_t i = 0; i < cache->count; i++) {
+        CachedTable *cached = cache->tables[i];
+        ProxyTable *proxy_table = snapshot_find_table(old, cached->name);
+
+        if (is_left_to_origin(&cached->listed)) {
+            continue;
         }
+        if (proxy_table != NULL && proxy_table->cached == cached) {
+            proxy_table->users++;
+        } else {
+            proxy_table = proxy_table_new(cached);
+            *is_same = false;
+        }
+        ARENA_PUSH(&snapshot->arena, snapshot->tables, snapshot->table_count, proxy_table);
     }
     *is_same = *is_same && old->table_count == snapshot->table_count;
-    arena_destroy(&arena);
-    return status;
+    return STATUS_OK;
 }
 
 static bool only_excludes_nulls(Bytes condition)
@@ -173,21 +157,21 @@ static Status add_views_and_functions(Store *store, SchemaSnapshot *snapshot, Er
     return STATUS_OK;
 }
 
-static Status draw(void *argument, Error *error)
+static Status load_snapshot(void *argument, Error *error)
 {
     SchemaCache *schema_cache = argument;
-    int64_t version = schema_cache->process->state.version;
+    int64_t version = schema_cache->tables.process->state.version;
     SchemaSnapshot *old = schema_cache->snapshot;
     SchemaSnapshot *snapshot = memory_new(1, sizeof *snapshot);
     bool is_same;
 
     *snapshot = (SchemaSnapshot){.users = 1, .epoch = schema_cache->epoch};
-    snapshot->edition = old != NULL ? old->edition + 1 : 1;
+    snapshot->number = old != NULL ? old->number + 1 : 1;
 
     Status status = add_tables(schema_cache, snapshot, &is_same, error);
 
     if (status == STATUS_OK && !is_same) {
-        status = add_views_and_functions(schema_cache->process->store, snapshot, error);
+        status = add_views_and_functions(schema_cache->tables.process->store, snapshot, error);
     }
     if (status == STATUS_OK) {
         schema_cache->version = version;
@@ -208,7 +192,7 @@ static Status read_state(void *process, Error *error)
  */
 static void check_state(SchemaCache *schema_cache)
 {
-    Process *process = schema_cache->process;
+    Process *process = schema_cache->tables.process;
     Millis now = clock_steady();
 
     while (process->state_read_at < now - PROCESS_FRESHNESS &&
@@ -216,7 +200,7 @@ static void check_state(SchemaCache *schema_cache)
         if (!schema_cache->checking.running) {
             task_start(&schema_cache->checking, read_state, process);
         }
-        if (!signal_await(&schema_cache->checking.finished, now + CHECK_PATIENCE) ||
+        if (!signal_await(&schema_cache->checking.finished, now + STATE_CHECK_TIMEOUT) ||
             schema_cache->checking.status != STATUS_OK) {
             schema_cache->cut_off_at = process->state_read_at;
         }
@@ -229,13 +213,13 @@ Status schema_cache_take(SchemaCache *schema_cache, SchemaSnapshot **snapshot, E
 
     check_state(schema_cache);
     for (int loads = 0; schema_cache->snapshot == NULL || schema_cache->snapshot->epoch < epoch ||
-                        schema_cache->version != schema_cache->process->state.version;
+                        schema_cache->version != schema_cache->tables.process->state.version;
          loads++) {
         if (loads == MOST_LOADS) {
             return FAIL(error, "pail's tables keep changing: try again");
         }
         if (!schema_cache->loading.running) {
-            task_start(&schema_cache->loading, draw, schema_cache);
+            task_start(&schema_cache->loading, load_snapshot, schema_cache);
         }
         TRY(task_await(&schema_cache->loading, error));
     }

@@ -1,10 +1,13 @@
-/* Which names are pail's: its tables, and the views of them. A schema snapshot does not change once
- * made. */
+/*
+ * Tells the proxy which names in a statement are pail's tables, or views of them. Each request
+ * works with a snapshot that never changes. A new one is loaded when the control state or the
+ * cluster's schema changes.
+ */
 #ifndef PAIL_PROXY_SCHEMA_CACHE_H
 #define PAIL_PROXY_SCHEMA_CACHE_H
 
 #include "cql/parser/dml.h"
-#include "proxy/cached_table.h"
+#include "proxy/proxy_table.h"
 
 typedef struct View {
     Schema key;
@@ -15,7 +18,7 @@ typedef struct View {
 typedef struct SchemaSnapshot {
     Arena arena;
     size_t users;
-    uint64_t edition;
+    uint64_t number; /* rises with each new snapshot */
     uint64_t epoch;
     ProxyTable **tables;
     size_t table_count;
@@ -25,15 +28,15 @@ typedef struct SchemaSnapshot {
     size_t function_count;
 } SchemaSnapshot;
 
-/* Keeps a worker's schema snapshot current. Starts zeroed, but for the first. */
+/* Set the table cache's process, and zero the rest. */
 typedef struct SchemaCache {
-    Process *process;
+    TableCache tables;
     SchemaSnapshot *snapshot;
     int64_t version; /* of the control state that the schema snapshot holds for */
     uint64_t epoch;  /* rises whenever the cluster's schema may have changed */
     Task loading;
     Task checking;
-    Millis cut_off_at; /* the process's last reading of the state, if no later one could be had */
+    Millis cut_off_at; /* when the state was last read, if a later read has failed */
 } SchemaCache;
 
 /* May yield. */
@@ -42,8 +45,7 @@ void schema_cache_destroy(SchemaCache *schema_cache);
 /* Has the next request look at the schema again. */
 void schema_cache_invalidate(SchemaCache *schema_cache);
 
-/* Gives the schema snapshot for the process's state as it is on return. It needs no lease. May
- * yield. */
+/* Gives a snapshot of the process's state as it is on return. It needs no lease. May yield. */
 Status schema_cache_take(SchemaCache *schema_cache, SchemaSnapshot **snapshot, Error *error);
 void snapshot_release(SchemaSnapshot *snapshot);
 
@@ -51,7 +53,7 @@ void snapshot_release(SchemaSnapshot *snapshot);
 ProxyTable *snapshot_find_table(const SchemaSnapshot *snapshot, QualifiedName name);
 const View *snapshot_find_view(const SchemaSnapshot *snapshot, QualifiedName name);
 
-/* Fails if a call may be to a user's function that has the name of one of the database's. */
+/* Fails if the script may call a user-defined function, which would run under pail's role. */
 Status snapshot_check_functions(const SchemaSnapshot *snapshot, const Script *script, Error *error);
 
 #endif

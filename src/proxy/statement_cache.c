@@ -10,15 +10,16 @@ void statement_cache_init(StatementCache *cache, size_t capacity)
     TAILQ_INIT(&cache->by_age);
 }
 
-Status prepared_statement_new(Bytes key, Bytes prepared, uint64_t edition,
+Status prepared_statement_new(Bytes key, Bytes prepared, uint64_t snapshot_number,
                               PreparedStatement **statement, Error *error)
 {
     PreparedStatement *made = memory_new(1, sizeof *made);
 
-    *made = (PreparedStatement){.arena.is_small = true, .edition = edition, .users = 1};
+    *made =
+        (PreparedStatement){.arena.is_small = true, .snapshot_number = snapshot_number, .users = 1};
     made->key = arena_copy(&made->arena, key);
-    made->prepared = arena_copy(&made->arena, prepared);
-    if (description_parse(made->prepared, &made->arena, &made->description, error) != STATUS_OK) {
+    made->reply_body = arena_copy(&made->arena, prepared);
+    if (description_parse(made->reply_body, &made->arena, &made->description, error) != STATUS_OK) {
         prepared_statement_release(made);
         return STATUS_FAILED;
     }

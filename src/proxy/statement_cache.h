@@ -12,10 +12,10 @@ typedef struct Plan Plan;
 typedef struct PreparedStatement {
     Arena arena;
     Bytes key;
-    Bytes prepared; /* the database's answer to PREPARE */
+    Bytes reply_body; /* the database's answer to PREPARE */
     Description description;
-    uint64_t edition; /* of the schema snapshot that it was made under */
-    Plan *plan;       /* NULL for a shape */
+    uint64_t snapshot_number; /* of the schema snapshot that it was made under */
+    Plan *plan;               /* NULL in the worker's `shapes` */
 
     size_t users;
     size_t size;
@@ -37,7 +37,7 @@ void statement_cache_init(StatementCache *cache, size_t capacity);
 void statement_cache_destroy(StatementCache *cache);
 
 /* Copies the bytes. The caller is its first user. */
-Status prepared_statement_new(Bytes key, Bytes prepared, uint64_t edition,
+Status prepared_statement_new(Bytes key, Bytes prepared, uint64_t snapshot_number,
                               PreparedStatement **statement, Error *error);
 void prepared_statement_release(PreparedStatement *statement);
 

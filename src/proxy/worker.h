@@ -1,16 +1,23 @@
-/* One thread of a proxy, and all that its callers share. */
+/* One thread of a proxy: the state that all of its clients share. */
 #ifndef PAIL_PROXY_WORKER_H
 #define PAIL_PROXY_WORKER_H
 
 #include "cql/driver/driver.h"
 #include "proxy/backend_pool.h"
 #include "proxy/peers.h"
-#include "proxy/proxy.h"
 #include "proxy/schema_cache.h"
 #include "proxy/statement_cache.h"
+#include "runtime/net/acceptor.h"
 
 typedef struct Client Client;
 typedef struct ProxyRequest ProxyRequest;
+
+typedef struct ProxySettings {
+    TopologySettings cluster;
+    const char *control_keyspace;
+    ProcessSettings process;
+    Address advertised; /* if it is a wildcard, each client is told the address that it dialled */
+} ProxySettings;
 
 typedef struct Worker {
     const AcceptorThread *thread;
@@ -22,7 +29,7 @@ typedef struct Worker {
     Bytes cql_version;
     SchemaCache schema_cache;
     StatementCache statements; /* that applications have prepared, by id */
-    StatementCache shapes;     /* the database's descriptions, by text */
+    StatementCache shapes; /* how the database describes statements, by their text without values */
     BackendPool pool;
     Peers peers;
 
@@ -30,7 +37,7 @@ typedef struct Worker {
     ProxyRequest *idle_requests;
     size_t idle_count;
     size_t request_count;       /* under way */
-    TAILQ_HEAD(, Client) queue; /* of those that wait for a request to end */
+    TAILQ_HEAD(, Client) queue; /* clients that wait for the worker to have room */
     Signal client_left;
     bool is_draining;
     Signal drained;

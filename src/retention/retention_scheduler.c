@@ -72,7 +72,7 @@ static void make_round(TableCache *table_cache, Millis period, Arena *arena)
             log_write(LEVEL_ERROR, "retention", "retention has failed: pail retain says why",
                       json_pack("{s:s}", "table", table->name));
         }
-        table_cache_release(table_cache, table);
+        table_cache_release(table);
     }
 }
 

@@ -9,6 +9,7 @@ typedef struct Router Router;
 typedef struct OpenedBuckets OpenedBuckets;
 typedef struct DirectoryCache DirectoryCache;
 typedef struct ObjectReader ObjectReader;
+typedef struct CachedTable CachedTable;
 
 typedef struct Table {
     Process *process;
@@ -26,6 +27,7 @@ typedef struct Table {
     OpenedBuckets *opened;
     DirectoryCache *directory_cache;
     ObjectReader *object_reader;
+    CachedTable *cached; /* NULL unless a table cache holds it */
     /* Columns have been added or dropped. It still serves those that remain; a move needs all. */
     bool is_outdated;
     bool is_foreign; /* see table_borrow */

@@ -167,7 +167,7 @@ static Status work_on_table(Autopilot *autopilot, const TableCacheEntry *entry,
     if (round.has_filed) {
         find_resume_point(autopilot, entry->id)->next_look = 0;
     }
-    table_cache_release(&autopilot->table_cache, round.table);
+    table_cache_release(round.table);
     return status;
 }
 
@@ -193,7 +193,7 @@ static Status patrol_one(Autopilot *autopilot, const TableCacheEntry *entry, Err
     Status status = periodic_scan_table(&round, error);
 
     find_resume_point(autopilot, entry->id)->next_look = 0;
-    table_cache_release(&autopilot->table_cache, round.table);
+    table_cache_release(round.table);
     arena_destroy(&arena);
     return status;
 }

@@ -68,7 +68,7 @@ static Status count_oversized(Call *call, const char *name, size_t *count, Error
 
     Status status = watchlist_read(table, &call->arena, &watched, error);
 
-    table_cache_release(table_cache, table);
+    table_cache_release(table);
     TRY(status);
     for (size_t i = 0; i < watched.count; i++) {
         *count +=

@@ -67,7 +67,7 @@ static Status add_table(Call *call, const char *name, json_t *list, Error *error
 
     Status status = describe(table, &call->arena, &described, error);
 
-    table_cache_release(table_cache, table);
+    table_cache_release(table);
     TRY(status);
     json_array_append_new(list, described);
     return STATUS_OK;

@@ -2,7 +2,7 @@
 
 #include "store/cassandra/system_queries.h"
 
-/* In between, one request tries again while the others go on. */
+/* After RENEWAL_AGE one request checks again, while the others go on until GRANT_LIFE. */
 enum { RENEWAL_AGE = 1000, GRANT_LIFE = 2000 };
 
 struct Grant {
@@ -35,14 +35,14 @@ static Grant *add_grant(Backend *backend, QualifiedName table, bool modifies)
 static Status probe(ProxyRequest *request, QualifiedName table, bool modifies, Error *error)
 {
     BackendPool *pool = &request->worker->pool;
-    Delivery delivery = {.token = backend_pool_any_token(pool), .arena = &request->arena};
+    BackendCall call = {.token = backend_pool_any_token(pool), .arena = &request->arena};
     Query query;
 
-    TRY(system_query_make_probe(request->worker->store, table, modifies, delivery.arena, &query,
+    TRY(system_query_make_probe(request->worker->store, table, modifies, call.arena, &query,
                                 error));
-    delivery.frame = backend_make_query(&query, delivery.arena);
-    TRY(backend_deliver(pool, request->backend, &delivery, error));
-    return reply_check(&delivery.reply, error);
+    call.frame = backend_make_query(&query, call.arena);
+    TRY(backend_call(pool, request->backend, &call, error));
+    return reply_check(&call.reply, error);
 }
 
 Status authorization_check(ProxyRequest *request, QualifiedName table, bool modifies, Error *error)

@@ -1,6 +1,7 @@
 /*
- * pail reaches its tables under its own role. What a client may do is what the database lets it do
- * to the origin, which is tried on the client's own connection and remembered for two seconds.
+ * Checks a client's rights. pail reads and writes its tables under its own role, so it first tries
+ * a harmless statement on the origin under the client's login. It remembers a success for two
+ * seconds.
  */
 #ifndef PAIL_PROXY_STATEMENTS_AUTHORIZATION_H
 #define PAIL_PROXY_STATEMENTS_AUTHORIZATION_H

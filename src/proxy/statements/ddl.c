@@ -65,14 +65,15 @@ static Status check_alter(const ProxyTable *proxy_table, Lexer lexer, Arena *are
     bool adds = lexer_accept(&lexer, "add");
 
     if (proxy_table->table == NULL) {
-        return FAIL(error, "pail is %s it", definition_state_name(proxy_table->listed.state));
+        return FAIL(error, "pail is %s it",
+                    definition_state_name(proxy_table->cached->listed.state));
     }
     if (adds || lexer_accept(&lexer, "drop")) {
         skip_condition(&lexer);
         return adds ? check_added(proxy_table->table, &lexer, arena, error)
                     : check_dropped(proxy_table->table, &lexer, arena, error);
     }
-    if (lexer_accept(&lexer, "rename") && proxy_table->following != STATUS_MISUSE) {
+    if (lexer_accept(&lexer, "rename") && proxy_table->follow_status != STATUS_MISUSE) {
         return FAIL(error, "the key columns of a managed table cannot be renamed");
     }
     if (lexer_accept(&lexer, "alter")) {
@@ -108,7 +109,7 @@ static Status follow(ProxyRequest *request, const Plan *plan, Error *error)
         return barrier_notify_proxies(worker->store, arena, &(Membership){0}, error);
     }
     for (size_t i = 0; i < plan->table_count; i++) {
-        const char *name = definition_name(&plan->tables[i]->listed.schema, arena);
+        const char *name = plan->tables[i]->cached->full_name;
 
         TRY_IN(catalog_drop(&worker->process, name, ORIGIN_KEPT, error), error,
                "%s is dropped, and pail drop --keep-origin removes what is left of it", name);
@@ -129,9 +130,12 @@ static const char *role_of(const Backend *backend, Arena *arena)
                        : show_printable(bytes_of(start + 1, (size_t)(end - start - 1)), arena);
 }
 
-/* Only once the database has shown that the client has the right, so strangers cannot fill it. */
-static Status put_on_record(ProxyRequest *request, const Plan *plan, AuditEntry *audit_entry,
-                            Error *error)
+/*
+ * Call it only after the database has shown that the client has the right, so that strangers cannot
+ * fill the log.
+ */
+static Status begin_audit(ProxyRequest *request, const Plan *plan, AuditEntry *audit_entry,
+                          Error *error)
 {
     *audit_entry = (AuditEntry){role_of(request->backend, &request->arena), "cql",
                                 show_printable(plan->text, &request->arena)};
@@ -143,8 +147,8 @@ static Status check_holds(const ProxyRequest *request, const Plan *plan, Error *
     bool drops = plan->outline.verb != VERB_ALTER_TABLE || lexer_is_at(&plan->outline.rest, "drop");
 
     for (size_t i = 0; drops && i < plan->table_count; i++) {
-        TRY(holds_refuse_if_any(request->worker->store, plan->tables[i]->listed.id, "a drop",
-                                error));
+        TRY(holds_refuse_if_any(request->worker->store, plan->tables[i]->cached->listed.id,
+                                "a drop", error));
     }
     return STATUS_OK;
 }
@@ -156,7 +160,7 @@ static Status check_drop(ProxyRequest *request, const Plan *plan, Error *error)
         return STATUS_OK;
     }
 
-    const char *name = definition_name(&plan->tables[0]->listed.schema, &request->arena);
+    const char *name = plan->tables[0]->cached->full_name;
     bool drops_origin;
     Status status =
         catalog_check_drop(request->worker->store, name, ORIGIN_KEPT, &drops_origin, error);
@@ -165,15 +169,15 @@ static Status check_drop(ProxyRequest *request, const Plan *plan, Error *error)
                                    : status;
 }
 
-static Status carry_out(ProxyRequest *request, const Plan *plan, AuditEntry *audit_entry,
-                        Error *error)
+static Status run_ddl(ProxyRequest *request, const Plan *plan, AuditEntry *audit_entry,
+                      Error *error)
 {
     Reply reply;
 
     if (plan->outline.verb == VERB_TRUNCATE) {
         TRY(relay_check_statement(request, plan, error));
-        TRY(authorization_check(request, plan->tables[0]->name, true, error));
-        TRY(put_on_record(request, plan, audit_entry, error));
+        TRY(authorization_check(request, plan->tables[0]->cached->name, true, error));
+        TRY(begin_audit(request, plan, audit_entry, error));
         TRY(truncate_table(plan->tables[0]->table, error));
         request_answer_void(request);
         return STATUS_OK;
@@ -185,7 +189,7 @@ static Status carry_out(ProxyRequest *request, const Plan *plan, AuditEntry *aud
     /* Any other reply, as to a DROP IF EXISTS of nothing, is no proof of the right to do it. */
     if (reply.kind == RESULT_SCHEMA_CHANGE) {
         /* It is done, and must be followed even if it cannot be recorded. */
-        status_ignore(put_on_record(request, plan, audit_entry, error));
+        status_ignore(begin_audit(request, plan, audit_entry, error));
         TRY(follow(request, plan, error));
     }
     request_answer_reply(request, &reply);
@@ -195,7 +199,7 @@ static Status carry_out(ProxyRequest *request, const Plan *plan, AuditEntry *aud
 Status ddl_answer(ProxyRequest *request, const Plan *plan, Error *error)
 {
     AuditEntry audit_entry = {0};
-    Status status = carry_out(request, plan, &audit_entry, error);
+    Status status = run_ddl(request, plan, &audit_entry, error);
 
     audit_log_end(request->worker->store, &audit_entry, status == STATUS_OK);
     return status;

@@ -1,7 +1,7 @@
 #include "proxy/statements/dispatch.h"
 
 #include "proxy/statements/ddl.h"
-#include "proxy/statements/plan.h"
+#include "proxy/statements/planner.h"
 #include "proxy/statements/prepare.h"
 #include "proxy/statements/reads.h"
 #include "proxy/statements/refusal.h"
@@ -11,27 +11,27 @@
 
 enum { MOST_ATTEMPTS = 5 };
 
-/* Stops at a statement that is not prepared here, and answers so. */
+/* Answers UNPREPARED at the first statement that this proxy has not prepared. */
 static Status find_plans(ProxyRequest *request, bool *is_answered, Error *error)
 {
     const RequestBody *body = &request->body;
 
-    request->parts = ARENA_ARRAY(&request->arena, Part, body->count);
+    request->parts = ARENA_ARRAY(&request->arena, RequestPart, body->count);
     while (request->part_count < body->count && !*is_answered) {
-        const BoundStatement *bound_statement = &body->statements[request->part_count];
-        Part *part = &request->parts[request->part_count++];
+        const BoundStatement *bound = &body->statements[request->part_count];
+        RequestPart *part = &request->parts[request->part_count++];
         Plan *plan;
 
-        part->bound_statement = bound_statement;
-        if (cell_has_value(bound_statement->text)) {
-            TRY(plan_make(request, bound_statement->text, request->backend->settings.keyspace,
+        part->bound = bound;
+        if (cell_has_value(bound->text)) {
+            TRY(plan_make(request, bound->text, request->backend->settings.keyspace,
                           &request->arena, &plan, error));
             part->plan = plan;
         } else {
             TRY(prepare_look_up(request, part, error));
         }
         if (part->plan == NULL) {
-            request_answer_unprepared(request, bound_statement->id);
+            request_answer_unprepared(request, bound->id);
             *is_answered = true;
         }
     }
@@ -58,7 +58,10 @@ static Status get_ready(ProxyRequest *request, bool *is_answered, Error *error)
     return status == STATUS_CONFLICT ? FAIL(error, "the table keeps changing: try again") : status;
 }
 
-/* The origin can answer in pail's place only while it has every row, and not by a reference. */
+/*
+ * The origin can answer in pail's place only while it has every row, and cannot search by
+ * reference.
+ */
 static const char *find_denial(ProxyRequest *request, const Plan *plan)
 {
     bool can_relay = plan->kind == PLAN_WRITE ||
@@ -98,7 +101,7 @@ static Status answer_batch(ProxyRequest *request, Error *error)
     bool is_relayed = true;
 
     for (size_t i = 0; i < request->part_count; i++) {
-        const Part *part = &request->parts[i];
+        const RequestPart *part = &request->parts[i];
 
         if (part->plan->kind == PLAN_REFUSED) {
             return refusal_answer(request, part->plan, part->plan->refusal, error);
@@ -108,7 +111,7 @@ static Status answer_batch(ProxyRequest *request, Error *error)
     return is_relayed ? relay_answer(request, error) : writes_answer(request, error);
 }
 
-static Status answer_statement(ProxyRequest *request, const Part *part, Error *error)
+static Status answer_statement(ProxyRequest *request, const RequestPart *part, Error *error)
 {
     const Plan *plan = part->plan;
 
@@ -121,7 +124,7 @@ static Status answer_statement(ProxyRequest *request, const Part *part, Error *e
         return reads_answer(request, part, error);
     case PLAN_WRITE:
         return writes_answer(request, error);
-    case PLAN_SCHEMA:
+    case PLAN_DDL:
         return ddl_answer(request, plan, error);
     case PLAN_REFUSED:
         return refusal_answer(request, plan, plan->refusal, error);

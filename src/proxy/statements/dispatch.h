@@ -1,4 +1,6 @@
-/* Finds the plan of each statement in a request, and runs it. */
+/*
+ * Plans each statement of a request, and hands the request to the file that runs that kind of plan.
+ */
 #ifndef PAIL_PROXY_STATEMENTS_DISPATCH_H
 #define PAIL_PROXY_STATEMENTS_DISPATCH_H
 

@@ -1,7 +1,5 @@
 #include "proxy/statements/json_errors.h"
 
-#include "proxy/statements/plan.h"
-
 /*
  * Sends the JSON to the data table, as it is. The database reads all its values, and only then
  * finds that it lacks the bucket, so this fails either way and writes nothing.
@@ -37,7 +35,8 @@ Status json_errors_explain(ProxyRequest *request, Status status, Error *error)
     if (status == STATUS_OK || error_code(error) != SERVER_FUNCTION_FAILURE) {
         return status;
     }
-    for (const Part *part = request->parts; part < request->parts + request->part_count; part++) {
+    for (const RequestPart *part = request->parts; part < request->parts + request->part_count;
+         part++) {
         const Plan *plan = part->plan;
         Evaluator evaluator = {request->worker->store, &request->arena};
         Error cause;

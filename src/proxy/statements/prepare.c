@@ -1,6 +1,6 @@
 #include "proxy/statements/prepare.h"
 
-#include "proxy/statements/plan.h"
+#include "proxy/statements/planner.h"
 
 #include <openssl/evp.h>
 
@@ -9,7 +9,7 @@ static Status make_prepared_statement(ProxyRequest *request, Bytes id, Bytes pre
 {
     PreparedStatement *statement;
 
-    TRY(prepared_statement_new(id, prepared, request->snapshot->edition, &statement, error));
+    TRY(prepared_statement_new(id, prepared, request->snapshot->number, &statement, error));
     if (keyspace != NULL) {
         keyspace = arena_string(&statement->arena, bytes_of_string(keyspace));
     }
@@ -47,7 +47,7 @@ static void restore_id(const Plan *plan, Reply *reply, Arena *arena)
 }
 
 /* pail needs no index for a search by reference, though the origin would. */
-static Status prepare_search(ProxyRequest *request, Bytes text, Delivery *delivery, Error *error)
+static Status prepare_search(ProxyRequest *request, Bytes text, BackendCall *call, Error *error)
 {
     Arena *arena = &request->arena;
     Plan *plan;
@@ -59,11 +59,10 @@ static Status prepare_search(ProxyRequest *request, Bytes text, Delivery *delive
 
     const Dml *dml = plan->select.dml;
 
-    delivery->frame =
-        backend_make_prepare(plan_allow_filtering(dml, dml->phrase.text, arena), arena);
-    TRY(backend_deliver(&request->worker->pool, request->backend, delivery, error));
-    if (delivery->reply.kind == RESULT_PREPARED) {
-        restore_id(plan, &delivery->reply, arena);
+    call->frame = backend_make_prepare(plan_allow_filtering(dml, dml->phrase.text, arena), arena);
+    TRY(backend_call(&request->worker->pool, request->backend, call, error));
+    if (call->reply.kind == RESULT_PREPARED) {
+        restore_id(plan, &call->reply, arena);
     }
     return STATUS_OK;
 }
@@ -72,13 +71,13 @@ Status prepare_answer(ProxyRequest *request, Error *error)
 {
     BackendPool *pool = &request->worker->pool;
     Bytes text = request->body.statements[0].text;
-    Delivery delivery = {request->frame, backend_pool_any_token(pool), .arena = &request->arena};
-    const Reply *reply = &delivery.reply;
+    BackendCall call = {request->frame, backend_pool_any_token(pool), .arena = &request->arena};
+    const Reply *reply = &call.reply;
     PreparedStatement *statement;
 
-    TRY(backend_deliver(pool, request->backend, &delivery, error));
+    TRY(backend_call(pool, request->backend, &call, error));
     if (reply->error_code == SERVER_INVALID) {
-        TRY(prepare_search(request, text, &delivery, error));
+        TRY(prepare_search(request, text, &call, error));
     }
     if (reply->kind == RESULT_PREPARED) {
         TRY(make_prepared_statement(request, reply->prepared_id, reply->body, text,
@@ -91,12 +90,12 @@ Status prepare_answer(ProxyRequest *request, Error *error)
 }
 
 /* As the database does, this forgets a statement whose columns have changed or gone. */
-static Status renew(ProxyRequest *request, Part *part, Error *error)
+static Status renew(ProxyRequest *request, RequestPart *part, Error *error)
 {
     StatementCache *cache = &request->worker->statements;
-    PreparedStatement *old = part->statement;
+    PreparedStatement *old = part->prepared;
     PreparedStatement *fresh = NULL;
-    Status status = make_prepared_statement(request, old->key, old->prepared, old->plan->text,
+    Status status = make_prepared_statement(request, old->key, old->reply_body, old->plan->text,
                                             old->plan->keyspace, &fresh, error);
 
     if (status != STATUS_OK &&
@@ -113,24 +112,24 @@ static Status renew(ProxyRequest *request, Part *part, Error *error)
     } else {
         statement_cache_forget(cache, old->key);
     }
-    part->statement = fresh;
+    part->prepared = fresh;
     prepared_statement_release(old);
     return STATUS_OK;
 }
 
-Status prepare_look_up(ProxyRequest *request, Part *part, Error *error)
+Status prepare_look_up(ProxyRequest *request, RequestPart *part, Error *error)
 {
-    part->statement = statement_cache_find(&request->worker->statements, part->bound_statement->id);
-    if (part->statement == NULL) {
+    part->prepared = statement_cache_find(&request->worker->statements, part->bound->id);
+    if (part->prepared == NULL) {
         return STATUS_OK;
     }
-    part->statement->users++;
+    part->prepared->users++;
 
-    /* What stood in the way of a refused one may have passed. */
-    if (part->statement->edition != request->snapshot->edition ||
-        part->statement->plan->kind == PLAN_REFUSED) {
+    /* The cause of a refusal may have gone since. */
+    if (part->prepared->snapshot_number != request->snapshot->number ||
+        part->prepared->plan->kind == PLAN_REFUSED) {
         TRY(renew(request, part, error));
     }
-    part->plan = part->statement != NULL ? part->statement->plan : NULL;
+    part->plan = part->prepared != NULL ? part->prepared->plan : NULL;
     return STATUS_OK;
 }

@@ -1,7 +1,6 @@
 #include "proxy/statements/reads.h"
 
 #include "proxy/statements/authorization.h"
-#include "proxy/statements/plan.h"
 #include "proxy/statements/refusal.h"
 #include "query/select_page.h"
 
@@ -18,7 +17,7 @@ static Status answer_foreign_state(ProxyRequest *request, const Plan *plan, Erro
     return error_give_code(error, SERVER_PROTOCOL);
 }
 
-Status reads_answer(ProxyRequest *request, const Part *part, Error *error)
+Status reads_answer(ProxyRequest *request, const RequestPart *part, Error *error)
 {
     const RequestBody *body = &request->body;
     const Plan *plan = part->plan;
@@ -32,7 +31,7 @@ Status reads_answer(ProxyRequest *request, const Part *part, Error *error)
     };
 
     TRY(request_bind(request, part, plan->script.marker_count, &evaluator.values, error));
-    TRY(authorization_check(request, plan->tables[0]->name, false, error));
+    TRY(authorization_check(request, plan->tables[0]->cached->name, false, error));
     if (cell_has_value(body->paging_state) &&
         !paging_state_decode(plan->select.table->schema, body->paging_state, &request->arena,
                              &fetch.start)) {
@@ -42,8 +41,9 @@ Status reads_answer(ProxyRequest *request, const Part *part, Error *error)
     Status status = fetch_page(&plan->select, &evaluator, &fetch, error);
 
     if (status != STATUS_OK) {
-        return fetch.start.tenant == NULL ? refusal_reconsider(request, plan, status, error)
-                                          : status;
+        return fetch.start.tenant == NULL
+                   ? refusal_relay_after_failure(request, plan, status, error)
+                   : status;
     }
     request_answer_rows(request, &plan->result, fetch.row_count, fetch.paging_state);
     return STATUS_OK;

@@ -5,6 +5,6 @@
 #include "proxy/request.h"
 
 /* May yield. */
-Status reads_answer(ProxyRequest *request, const Part *part, Error *error);
+Status reads_answer(ProxyRequest *request, const RequestPart *part, Error *error);
 
 #endif

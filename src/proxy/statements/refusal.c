@@ -1,6 +1,5 @@
 #include "proxy/statements/refusal.h"
 
-#include "proxy/statements/plan.h"
 #include "proxy/statements/relay.h"
 #include "table/legal_hold.h"
 
@@ -19,12 +18,13 @@ static Status relay_if_rehearsing(void *argument, Error *error)
     size_t table_count = 0;
 
     for (size_t j = 0; j < request->part_count; j++) {
-        const Part *part = &request->parts[j];
+        const RequestPart *part = &request->parts[j];
 
         for (size_t i = 0; i < part->plan->table_count && may_pass; i++) {
             TRY(proxy_table_ask_if_rehearsing(part->plan->tables[i], &may_pass, error));
             if (may_pass && part->plan->outline.verb != VERB_SELECT) {
-                TRY(holds_refuse_if_any(request->worker->store, part->plan->tables[i]->listed.id,
+                TRY(holds_refuse_if_any(request->worker->store,
+                                        part->plan->tables[i]->cached->listed.id,
                                         "writes that pail cannot look into", error));
             }
         }
@@ -40,7 +40,7 @@ static void record(ProxyRequest *request, const Plan *plan, const char *cause)
     Objection objection = {cause, outline_redact(plan->text, &request->arena)};
 
     for (size_t j = 0; j < request->part_count; j++) {
-        const Part *part = &request->parts[j];
+        const RequestPart *part = &request->parts[j];
 
         for (size_t i = 0; i < part->plan->table_count; i++) {
             proxy_table_record_objection(part->plan->tables[i], objection);
@@ -78,7 +78,8 @@ Status refusal_answer(ProxyRequest *request, const Plan *plan, const char *cause
 }
 
 /* The failure's own message may quote a value, so it is not what is recorded. */
-Status refusal_reconsider(ProxyRequest *request, const Plan *plan, Status status, Error *error)
+Status refusal_relay_after_failure(ProxyRequest *request, const Plan *plan, Status status,
+                                   Error *error)
 {
     bool was_relayed = false;
     Error first = *error;

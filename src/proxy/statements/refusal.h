@@ -1,20 +1,24 @@
 /*
- * What pail cannot serve is refused with the cause. While every table that it concerns is still
- * rehearsing, it is relayed and recorded instead. All may yield.
+ * Refuses a statement that pail cannot serve, with the cause. While no row of its tables has left
+ * the origin (the rehearsal), the statement is relayed instead, and recorded for the operator.
+ * Every call may yield.
  */
 #ifndef PAIL_PROXY_STATEMENTS_REFUSAL_H
 #define PAIL_PROXY_STATEMENTS_REFUSAL_H
 
 #include "proxy/request.h"
 
-/* Answers the request, of which this plan is refused. */
+/* Refuses or relays the request, one of whose statements has this plan. */
 Status refusal_answer(ProxyRequest *request, const Plan *plan, const char *cause, Error *error);
 
-/* Relays and answers the request if it may. A NULL cause is not recorded. */
+/* Relays and answers the request if its tables are rehearsing. A NULL cause is not recorded. */
 Status refusal_try_relaying(ProxyRequest *request, const Plan *plan, const char *cause,
                             bool *was_relayed, Error *error);
 
-/* For a failure before anything was changed: relays the request if that may be pail's fault. */
-Status refusal_reconsider(ProxyRequest *request, const Plan *plan, Status status, Error *error);
+/*
+ * For a statement that pail found invalid before it changed anything: the origin may still take it.
+ */
+Status refusal_relay_after_failure(ProxyRequest *request, const Plan *plan, Status status,
+                                   Error *error);
 
 #endif

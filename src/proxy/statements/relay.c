@@ -1,37 +1,36 @@
 #include "proxy/statements/relay.h"
 
 #include "cql/types/token.h"
-#include "proxy/statements/plan.h"
 #include "runtime/fault.h"
 
 static int64_t token_of(ProxyRequest *request)
 {
-    const Part *part = request->part_count > 0 ? request->parts : &(Part){0};
+    const RequestPart *part = request->part_count > 0 ? request->parts : &(RequestPart){0};
     Cell key[SCHEMA_MAX_KEY_COLUMNS];
-    size_t count = part->statement != NULL ? part->statement->description.key_count : 0;
+    size_t count = part->prepared != NULL ? part->prepared->description.key_count : 0;
 
     for (size_t i = 0; i < count; i++) {
-        size_t marker = part->statement->description.key_markers[i];
+        size_t marker = part->prepared->description.key_markers[i];
 
-        if (i == COUNT_OF(key) || marker >= part->bound_statement->value_count) {
+        if (i == COUNT_OF(key) || marker >= part->bound->value_count) {
             count = 0;
             break;
         }
-        key[i] = part->bound_statement->values[marker];
+        key[i] = part->bound->values[marker];
     }
     return count > 0 && key[0].size > 0 ? token_of_partition(key, count)
                                         : backend_pool_any_token(&request->worker->pool);
 }
 
-static Status prepare(ProxyRequest *request, const Plan *plan, Delivery *delivery, Error *error)
+static Status prepare(ProxyRequest *request, const Plan *plan, BackendCall *call, Error *error)
 {
     BackendPool *pool = &request->worker->pool;
     Backend *backend = backend_pool_take(pool, request->backend->settings.token, plan->keyspace);
 
-    delivery->frame = backend_make_prepare(plan->text, &request->arena);
-    delivery->arena = &request->arena;
+    call->frame = backend_make_prepare(plan->text, &request->arena);
+    call->arena = &request->arena;
 
-    Status status = backend_deliver(pool, backend, delivery, error);
+    Status status = backend_call(pool, backend, call, error);
 
     backend_release(backend);
     return status;
@@ -39,25 +38,25 @@ static Status prepare(ProxyRequest *request, const Plan *plan, Delivery *deliver
 
 Status relay_check_statement(ProxyRequest *request, const Plan *plan, Error *error)
 {
-    Delivery delivery = {.token = backend_pool_any_token(&request->worker->pool)};
+    BackendCall call = {.token = backend_pool_any_token(&request->worker->pool)};
 
-    TRY(prepare(request, plan, &delivery, error));
-    return reply_check(&delivery.reply, error);
+    TRY(prepare(request, plan, &call, error));
+    return reply_check(&call.reply, error);
 }
 
 /* False where the client must hear that it is unprepared: its metadata is out of date. */
-static bool prepare_again(ProxyRequest *request, const Delivery *refused)
+static bool prepare_again(ProxyRequest *request, const BackendCall *refused)
 {
-    Delivery delivery = {.node = refused->node};
+    BackendCall call = {.node = refused->node};
     Error unused;
 
     for (size_t i = 0; i < request->part_count; i++) {
-        const Part *part = &request->parts[i];
+        const RequestPart *part = &request->parts[i];
 
-        if (part->statement != NULL &&
-            bytes_equal(part->statement->key, refused->reply.prepared_id)) {
-            return prepare(request, part->plan, &delivery, &unused) == STATUS_OK &&
-                   bytes_equal(delivery.reply.body, part->statement->prepared);
+        if (part->prepared != NULL &&
+            bytes_equal(part->prepared->key, refused->reply.prepared_id)) {
+            return prepare(request, part->plan, &call, &unused) == STATUS_OK &&
+                   bytes_equal(call.reply.body, part->prepared->reply_body);
         }
     }
     return false;
@@ -66,16 +65,16 @@ static bool prepare_again(ProxyRequest *request, const Delivery *refused)
 Status relay_send(ProxyRequest *request, Reply *reply, Error *error)
 {
     Worker *worker = request->worker;
-    Delivery delivery = {request->frame, token_of(request), .arena = &request->arena};
+    BackendCall call = {request->frame, token_of(request), .arena = &request->arena};
     size_t attempts = 0;
 
     do {
-        TRY(backend_deliver(&worker->pool, request->backend, &delivery, error));
-    } while (delivery.reply.error_code == SERVER_UNPREPARED && attempts++ < request->part_count &&
-             prepare_again(request, &delivery));
+        TRY(backend_call(&worker->pool, request->backend, &call, error));
+    } while (call.reply.error_code == SERVER_UNPREPARED && attempts++ < request->part_count &&
+             prepare_again(request, &call));
 
     FAULT_POINT("relay.before_reply", error);
-    *reply = delivery.reply;
+    *reply = call.reply;
     if (reply->kind == RESULT_SCHEMA_CHANGE) {
         /* The change is made. A driver that waited in vain would only warn. */
         status_ignore(driver_await_agreement(worker->driver, error));
@@ -104,16 +103,16 @@ Status relay_use(ProxyRequest *request, const Plan *plan, Error *error)
     Backend *backend =
         backend_pool_take(pool, request->backend->settings.token, plan->outline.names[0].keyspace);
     Query query = {plan->text, .consistency = CONSISTENCY_ONE};
-    Delivery delivery = {backend_make_query(&query, &request->arena), backend_pool_any_token(pool),
-                         .arena = &request->arena, .needs_keyspace = true};
-    Status status = backend_deliver(pool, backend, &delivery, error);
+    BackendCall call = {backend_make_query(&query, &request->arena), backend_pool_any_token(pool),
+                        .arena = &request->arena, .needs_keyspace = true};
+    Status status = backend_call(pool, backend, &call, error);
 
-    if (status == STATUS_OK && delivery.reply.kind == RESULT_KEYSPACE) {
+    if (status == STATUS_OK && call.reply.kind == RESULT_KEYSPACE) {
         backend_release(request->client->backend);
         request->client->backend = backend_hold(backend);
     }
     backend_release(backend);
     TRY(status);
-    request_answer_reply(request, &delivery.reply);
+    request_answer_reply(request, &call.reply);
     return STATUS_OK;
 }

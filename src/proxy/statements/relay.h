@@ -10,7 +10,7 @@ Status relay_send(ProxyRequest *request, Reply *reply, Error *error);
 /* For tables that are not pail's. Nothing may have yielded since the schema snapshot was taken. */
 Status relay_answer(ProxyRequest *request, Error *error);
 
-/* Moves the caller to a backend that has the keyspace in use. */
+/* Runs a USE: moves the client to a backend that has that keyspace. */
 Status relay_use(ProxyRequest *request, const Plan *plan, Error *error);
 
 /* Fails with the database's own error if it would not take the statement. */

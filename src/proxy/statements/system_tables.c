@@ -12,7 +12,7 @@ typedef struct Listing {
     ProxyRequest *request;
     const Plan *plan;
     Evaluator evaluator;
-    Metadata real_columns; /* of a process's own system.local */
+    Metadata real_columns; /* of a database node's system.local */
     Row real_row;
     uint64_t limit;
     size_t count;
@@ -46,7 +46,7 @@ bool system_tables_can_answer(Plan *plan, Arena *arena)
     return is_plain;
 }
 
-/* These depend on the address alone, so every proxy tells the same of each. */
+/* A proxy's host id and tokens depend on its address alone, so that all proxies agree on them. */
 static uint64_t hash_of(const Peer *peer, uint64_t seed)
 {
     AddressText address = address_text(&peer->address);
@@ -156,7 +156,7 @@ static Status add_peers(Listing *listing, const Peer *own, bool has_ports, Error
     return STATUS_OK;
 }
 
-Status system_tables_answer(ProxyRequest *request, const Part *part, Error *error)
+Status system_tables_answer(ProxyRequest *request, const RequestPart *part, Error *error)
 {
     Worker *worker = request->worker;
     const Plan *plan = part->plan;

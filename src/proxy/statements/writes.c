@@ -3,38 +3,43 @@
 #include "cql/parser/rewrite.h"
 #include "proxy/statements/authorization.h"
 #include "proxy/statements/json_errors.h"
-#include "proxy/statements/plan.h"
+#include "proxy/statements/planner.h"
 #include "proxy/statements/refusal.h"
 
 /* Cassandra refuses a batch of several partitions from 50 KiB, of which cells are only a part. */
 enum { NEARLY_TOO_LARGE = 20 * KIB };
 
-typedef struct Gathering {
+typedef struct BatchBuilder {
     ProxyRequest *request;
     Actions actions;
     int64_t timestamp;
-} Gathering;
+} BatchBuilder;
 
-/* It goes with the rest under pail's role, so that a logged batch stays whole. */
-static void add_foreign(Gathering *gathering, const Dml *dml, const Cell *values, int64_t timestamp)
+/*
+ * A statement on another table goes with the rest, under pail's role, so a logged batch stays
+ * whole.
+ */
+static void add_foreign(BatchBuilder *builder, const Dml *dml, const Cell *values,
+                        int64_t timestamp)
 {
-    Arena *arena = &gathering->request->arena;
+    Arena *arena = &builder->request->arena;
     Operation *operation = ARENA_NEW(arena, Operation);
     size_t count = dml->phrase.marker_count;
 
     operation->kind = OPERATION_FOREIGN;
     operation->clause = (Clause){dml_qualify(dml, arena),
                                  count > 0 ? values + dml->phrase.first_marker : NULL, count};
-    ARENA_PUSH(arena, gathering->actions.items, gathering->actions.count,
+    ARENA_PUSH(arena, builder->actions.items, builder->actions.count,
                ((Action){.write = {.timestamp = timestamp, .operation = operation}}));
 }
 
-static Status add_part(Gathering *gathering, const Part *part, const Script *script, Error *error)
+static Status add_part(BatchBuilder *builder, const RequestPart *part, const Script *script,
+                       Error *error)
 {
-    ProxyRequest *request = gathering->request;
+    ProxyRequest *request = builder->request;
     const Modification *modifications = part->plan->modifications;
     Evaluator evaluator = {request->worker->store, &request->arena};
-    int64_t timestamp = gathering->timestamp;
+    int64_t timestamp = builder->timestamp;
 
     TRY(request_bind(request, part, script->marker_count, &evaluator.values, error));
     TRY(evaluate_timestamp(&evaluator, script->timestamp, &timestamp, error));
@@ -50,9 +55,9 @@ static Status add_part(Gathering *gathering, const Part *part, const Script *scr
         TRY(authorization_check(request, dml->table, true, error));
         if (modifications != NULL && modifications[i].table != NULL) {
             TRY(modification_add_actions(&modifications[i], &evaluator, timestamp,
-                                         &gathering->actions, error));
+                                         &builder->actions, error));
         } else {
-            add_foreign(gathering, dml, evaluator.values, timestamp);
+            add_foreign(builder, dml, evaluator.values, timestamp);
         }
     }
     return STATUS_OK;
@@ -77,7 +82,7 @@ static bool is_in_same_bucket(const Action *first, const Action *action)
 
 typedef struct Warning {
     ProxyRequest *request;
-    const Part *part;
+    const RequestPart *part;
 } Warning;
 
 static Status warn_if_rehearsing(void *argument, Error *error)
@@ -141,37 +146,37 @@ static Status set_kind(const ProxyRequest *request, Actions *actions, Error *err
     actions->is_batch = body->is_batch || script->is_batch;
     actions->is_atomic = actions->is_batch && kind == BATCH_LOGGED;
 
-    /* A write that is only a hint is on neither side of a move. */
+    /* At ANY a write may be only a hint, which neither side of a move would show. */
     actions->consistency =
         body->consistency == CONSISTENCY_ANY ? CONSISTENCY_ONE : body->consistency;
     return STATUS_OK;
 }
 
-static Status gather_and_apply(ProxyRequest *request, Error *error)
+static Status build_and_apply(ProxyRequest *request, Error *error)
 {
     const RequestBody *body = &request->body;
-    Gathering gathering = {request};
+    BatchBuilder builder = {request};
 
-    gathering.timestamp = body->has_timestamp ? body->timestamp : clock_write_time();
-    TRY(set_kind(request, &gathering.actions, error));
+    builder.timestamp = body->has_timestamp ? body->timestamp : clock_write_time();
+    TRY(set_kind(request, &builder.actions, error));
     for (size_t i = 0; i < request->part_count; i++) {
-        const Part *part = &request->parts[i];
+        const RequestPart *part = &request->parts[i];
         const Plan *plan = part->plan;
         Script script = plan->script;
 
         if (plan->kind == PLAN_RELAY &&
             plan_parse(request, plan, &request->arena, &script, error) != STATUS_OK) {
-            return refusal_answer(request, plan, plan_word_refusal(error, &request->arena), error);
+            return refusal_answer(request, plan, plan_refusal_text(error, &request->arena), error);
         }
 
-        Status status = add_part(&gathering, part, &script, error);
+        Status status = add_part(&builder, part, &script, error);
 
         if (status != STATUS_OK) {
-            return refusal_reconsider(request, plan, status, error);
+            return refusal_relay_after_failure(request, plan, status, error);
         }
     }
-    TRY(batch_apply(&request->worker->process, &gathering.actions, &request->arena, error));
-    warn_of_spanning(request, &gathering.actions);
+    TRY(batch_apply(&request->worker->process, &builder.actions, &request->arena, error));
+    warn_of_spanning(request, &builder.actions);
     request_answer_void(request);
     return STATUS_OK;
 }
@@ -181,7 +186,7 @@ Status writes_answer(ProxyRequest *request, Error *error)
 {
     Process *process = &request->worker->process;
     int64_t version = process_begin_request(process);
-    Status status = json_errors_explain(request, gather_and_apply(request, error), error);
+    Status status = json_errors_explain(request, build_and_apply(request, error), error);
 
     process_end_request(process, version);
     return status;

@@ -1,18 +1,18 @@
-#include "proxy/worker.h"
+#include "proxy/server/proxy.h"
 
-#include "proxy/client.h"
-#include "proxy/request.h"
+#include "proxy/server/client_reader.h"
+#include "proxy/server/request_runner.h"
 #include "store/cassandra/cassandra_store.h"
 #include "store/cassandra/system_queries.h"
 
 enum {
     STATEMENT_MEMORY = 16 * MIB,
     SHAPE_MEMORY = 4 * MIB,
-    TENDING_PERIOD = 500,
+    MAINTENANCE_PERIOD = 500,
     DRAIN_TIME = 30000,
 };
 
-static void hear_schema_event(void *context, Bytes body)
+static void on_schema_event(void *context, Bytes body)
 {
     Worker *worker = context;
 
@@ -22,7 +22,7 @@ static void hear_schema_event(void *context, Bytes body)
     }
 }
 
-static void hear_of_peer(void *context, const Address *address, bool is_new)
+static void on_peer_up(void *context, const Address *address, bool is_new)
 {
     Buffer body = {0};
 
@@ -36,12 +36,12 @@ static void hear_of_peer(void *context, const Address *address, bool is_new)
 }
 
 /* Failures are left for requests to meet. */
-static Status tend(void *argument, Error *error)
+static Status maintain(void *argument, Error *error)
 {
     Worker *worker = argument;
 
     while (!worker->is_draining) {
-        signal_await(&worker->drained, clock_after(TENDING_PERIOD));
+        signal_await(&worker->drained, clock_after(MAINTENANCE_PERIOD));
         status_ignore(process_join(&worker->process, error));
         peers_refresh(&worker->peers, PEERS_DEFAULT_AGE);
         backend_pool_close_idle(&worker->pool, false);
@@ -76,9 +76,9 @@ static Status get_ready(Worker *worker, Error *error)
     process.address = arena_printf(&worker->arena, "%s", address_text(&settings->advertised).text);
     process.datacenter = topology_datacenter(topology);
     process_init(&worker->process, worker->store, process);
-    worker->schema_cache.process = &worker->process;
+    worker->schema_cache.tables.process = &worker->process;
     worker->pool.topology = topology;
-    worker->peers = (Peers){&worker->process, hear_of_peer, worker};
+    worker->peers = (Peers){&worker->process, on_peer_up, worker};
     TAILQ_INIT(&worker->queue);
     statement_cache_init(&worker->statements, STATEMENT_MEMORY);
     statement_cache_init(&worker->shapes, SHAPE_MEMORY);
@@ -117,13 +117,13 @@ static void take_client(void *worker, int descriptor)
 
 static Status serve(Worker *worker, Error *error)
 {
-    Task tender = {0};
+    Task maintenance = {0};
 
     TRY(get_ready(worker, error));
-    task_start(&tender, tend, worker);
+    task_start(&maintenance, maintain, worker);
     acceptor_take_connections(worker->thread, take_client, worker);
     drain(worker);
-    return task_await(&tender, error);
+    return task_await(&maintenance, error);
 }
 
 Status proxy_run(void *thread, Error *error)
@@ -132,7 +132,7 @@ Status proxy_run(void *thread, Error *error)
     Worker *worker = &(Worker){thread, settings};
     TopologySettings cluster = settings->cluster;
 
-    cluster.on_schema_event = hear_schema_event;
+    cluster.on_schema_event = on_schema_event;
     cluster.context = worker;
     TRY(cassandra_store_open(&cluster, settings->control_keyspace, settings->process.patience,
                              &worker->store, error));

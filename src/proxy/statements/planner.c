@@ -1,4 +1,4 @@
-#include "proxy/statements/plan.h"
+#include "proxy/statements/planner.h"
 
 #include "cql/parser/rewrite.h"
 #include "proxy/statements/ddl.h"
@@ -10,8 +10,7 @@ typedef struct PlanBuilder {
     Plan *plan;
 } PlanBuilder;
 
-/* The refusal may be put on record, so it must not quote a value. */
-const char *plan_word_refusal(const Error *cause, Arena *arena)
+const char *plan_refusal_text(const Error *cause, Arena *arena)
 {
     return lexer_has_reported(cause) ? "pail does not know this way of writing it"
                                      : arena_string(arena, bytes_of_string(cause->message));
@@ -20,21 +19,25 @@ const char *plan_word_refusal(const Error *cause, Arena *arena)
 static void refuse(const PlanBuilder *builder, const Error *cause)
 {
     builder->plan->kind = PLAN_REFUSED;
-    builder->plan->refusal = plan_word_refusal(cause, builder->arena);
+    builder->plan->refusal = plan_refusal_text(cause, builder->arena);
 }
 
-/* What compiling met. A column may be unknown because the origin was altered a moment ago. */
-static Status judge(const PlanBuilder *builder, const ProxyTable *proxy_table, Status status,
-                    Error *error)
+/*
+ * A column may be unknown only because the origin has just been altered. Then the caller tries
+ * again.
+ */
+static Status refuse_if_failed(const PlanBuilder *builder, const ProxyTable *proxy_table,
+                               Status status, Error *error)
 {
-    bool is_behind = proxy_table->following != STATUS_OK;
+    bool is_behind = proxy_table->follow_status != STATUS_OK;
 
     if (status == STATUS_CONFLICT && !is_behind &&
         proxy_table->followed_at < builder->request->began) {
         return STATUS_CONFLICT;
     }
     if (status != STATUS_OK) {
-        refuse(builder, status == STATUS_CONFLICT && is_behind ? &proxy_table->obstacle : error);
+        refuse(builder,
+               status == STATUS_CONFLICT && is_behind ? &proxy_table->follow_error : error);
     }
     return STATUS_OK;
 }
@@ -45,24 +48,24 @@ static Status ask_for_shape(ProxyRequest *request, Bytes shape, PreparedStatemen
     Reply reply;
 
     TRY(driver_prepare(request->worker->driver, shape, &request->arena, &reply, error));
-    TRY(prepared_statement_new(shape, reply.body, request->snapshot->edition, statement, error));
+    TRY(prepared_statement_new(shape, reply.body, request->snapshot->number, statement, error));
     statement_cache_put(&request->worker->shapes, *statement);
     prepared_statement_release(*statement);
     return STATUS_OK;
 }
 
-/* Has the database judge a statement. `result` may be NULL. */
+/* Has the database check a statement by preparing it. `result` may be NULL. */
 static Status describe(const PlanBuilder *builder, Bytes shape, Metadata *result, Error *error)
 {
     ProxyRequest *request = builder->request;
     PreparedStatement *statement = statement_cache_find(&request->worker->shapes, shape);
     Description description;
 
-    if (statement == NULL || statement->edition != request->snapshot->edition) {
+    if (statement == NULL || statement->snapshot_number != request->snapshot->number) {
         TRY(ask_for_shape(request, shape, &statement, error));
     }
     if (result != NULL) {
-        TRY(description_parse(arena_copy(builder->arena, statement->prepared), builder->arena,
+        TRY(description_parse(arena_copy(builder->arena, statement->reply_body), builder->arena,
                               &description, error));
         *result = description.result;
     }
@@ -125,7 +128,7 @@ static Status make_select(const PlanBuilder *builder, Error *error)
     if (status == STATUS_OK) {
         status = compile_select(builder, &columns, &cause);
     }
-    return judge(builder, proxy_table, status, &cause);
+    return refuse_if_failed(builder, proxy_table, status, &cause);
 }
 
 static Status make_write(const PlanBuilder *builder, Error *error)
@@ -141,10 +144,10 @@ static Status make_write(const PlanBuilder *builder, Error *error)
 
         TRY(describe(builder, dml_shape(dml, true, &request->arena), NULL, error));
         if (proxy_table != NULL) {
-            TRY(judge(builder, proxy_table,
-                      modification_compile(proxy_table->table, dml, builder->arena,
-                                           &plan->modifications[i], error),
-                      error));
+            TRY(refuse_if_failed(builder, proxy_table,
+                                 modification_compile(proxy_table->table, dml, builder->arena,
+                                                      &plan->modifications[i], error),
+                                 error));
         }
     }
     return STATUS_OK;
@@ -174,7 +177,7 @@ static Status make_managed(const PlanBuilder *builder, Error *error)
         TRY(status == STATUS_MISUSE ? STATUS_OK : status);
     }
     if (verb_is_ddl(verb)) {
-        plan->kind = PLAN_SCHEMA;
+        plan->kind = PLAN_DDL;
         if (ddl_check(plan, builder->arena, error) != STATUS_OK) {
             refuse(builder, error);
         }
@@ -193,13 +196,16 @@ static bool concerns(const PlanBuilder *builder, QualifiedName name, const Proxy
     Verb verb = builder->plan->outline.verb;
 
     if (verb == VERB_DROP_KEYSPACE) {
-        return strcmp(name.keyspace, proxy_table->name.keyspace) == 0;
+        return strcmp(name.keyspace, proxy_table->cached->name.keyspace) == 0;
     }
-    return names_equal(proxy_table->name, name) ||
+    return names_equal(proxy_table->cached->name, name) ||
            (verb == VERB_SELECT && view != NULL && view->base == proxy_table);
 }
 
-/* Processes remember what they have put there, so rows that come later would be lost. */
+/*
+ * Processes cache what they have written to pail's own tables, so DDL on those would lose later
+ * rows.
+ */
 static bool would_break_own_table(const ProxyRequest *request, const Outline *outline, Arena *arena)
 {
     const SchemaSnapshot *snapshot = request->snapshot;
@@ -210,10 +216,11 @@ static bool would_break_own_table(const ProxyRequest *request, const Outline *ou
     }
     for (size_t i = 0; i < snapshot->table_count; i++) {
         const ProxyTable *proxy_table = snapshot->tables[i];
-        const char *mark = arena_printf(arena, "_pail_%s_", proxy_table->listed.id);
+        const char *mark = arena_printf(arena, "_pail_%s_", proxy_table->cached->listed.id);
 
         if (strcmp(name->keyspace, request->worker->store->control_keyspace) == 0 ||
-            (name->name != NULL && strcmp(name->keyspace, proxy_table->name.keyspace) == 0 &&
+            (name->name != NULL &&
+             strcmp(name->keyspace, proxy_table->cached->name.keyspace) == 0 &&
              strstr(name->name, mark) != NULL)) {
             return true;
         }

@@ -1,7 +1,6 @@
-#include "proxy/cached_table.h"
+#include "proxy/proxy_table.h"
 
 #include "catalog/catalog.h"
-#include "catalog/open_table.h"
 #include "catalog/origin_schema.h"
 #include "cql/driver/driver.h"
 
@@ -9,59 +8,31 @@
 
 enum { RETRY_PERIOD = 5000 };
 
-ProxyTable *proxy_table_new(Process *process, const Definition *definition)
+ProxyTable *proxy_table_new(CachedTable *cached)
 {
     ProxyTable *proxy_table = memory_new(1, sizeof *proxy_table);
-    Arena *arena = &proxy_table->arena;
 
-    arena->is_small = true;
     proxy_table->users = 1;
-    proxy_table->process = process;
-    proxy_table->name =
-        name_copy((QualifiedName){definition->schema.keyspace, definition->schema.name}, arena);
-    proxy_table->listed = (Definition){
-        .schema = {proxy_table->name.keyspace, proxy_table->name.name},
-        .id = arena_string(arena, bytes_of_string(definition->id)),
-        .state = definition->state,
-        .reference = definition->reference != NULL ? "" : NULL,
-        .revision = definition->revision,
-    };
+    proxy_table->cached = cached;
+    cached->users++;
     return proxy_table;
 }
 
 void proxy_table_release(ProxyTable *proxy_table)
 {
     if (--proxy_table->users == 0) {
-        table_close(proxy_table->table);
-        arena_destroy(&proxy_table->arena);
+        cached_table_release(proxy_table->cached);
         free(proxy_table);
     }
-}
-
-bool proxy_table_is_current(const ProxyTable *proxy_table, const Definition *definition)
-{
-    const Definition *listed = &proxy_table->listed;
-
-    return strcmp(listed->id, definition->id) == 0 && listed->state == definition->state &&
-           listed->revision == definition->revision &&
-           (listed->reference == NULL) == (definition->reference == NULL) &&
-           (proxy_table->table == NULL || !proxy_table->table->is_outdated);
 }
 
 static Status follow(ProxyTable *proxy_table, uint64_t epoch, Error *error)
 {
     Millis began = clock_steady();
 
-    if (proxy_table->table == NULL) {
-        Arena arena = {.is_small = true};
-        Status status =
-            table_open(proxy_table->process, definition_name(&proxy_table->listed.schema, &arena),
-                       &proxy_table->table, error);
-
-        arena_destroy(&arena);
-        TRY(status);
-    }
-    proxy_table->following = origin_follow(proxy_table->table, &proxy_table->obstacle);
+    TRY(cached_table_open(proxy_table->cached, error));
+    proxy_table->table = proxy_table->cached->table;
+    proxy_table->follow_status = origin_follow(proxy_table->table, &proxy_table->follow_error);
     proxy_table->followed_epoch = epoch;
     proxy_table->followed_at = began;
     return STATUS_OK;
@@ -70,14 +41,15 @@ static Status follow(ProxyTable *proxy_table, uint64_t epoch, Error *error)
 static bool needs_following(const ProxyTable *proxy_table, uint64_t epoch)
 {
     return proxy_table->table == NULL || proxy_table->followed_epoch < epoch ||
-           (proxy_table->following != STATUS_OK &&
+           (proxy_table->follow_status != STATUS_OK &&
             clock_steady() - proxy_table->followed_at > RETRY_PERIOD);
 }
 
 Status proxy_table_get_ready(ProxyTable *proxy_table, uint64_t epoch, Error *error)
 {
-    if (proxy_table->listed.state != TABLE_READY) {
-        return MISUSE(error, "pail is %s it", definition_state_name(proxy_table->listed.state));
+    if (proxy_table->cached->listed.state != TABLE_READY) {
+        return MISUSE(error, "pail is %s it",
+                      definition_state_name(proxy_table->cached->listed.state));
     }
     while (proxy_table->is_following && needs_following(proxy_table, epoch)) {
         signal_await(&proxy_table->followed, MILLIS_FOREVER); /* the store's calls have deadlines */
@@ -93,48 +65,48 @@ Status proxy_table_get_ready(ProxyTable *proxy_table, uint64_t epoch, Error *err
     if (proxy_table->table->is_outdated) {
         return CONFLICT(error, "the table has been altered");
     }
-    if (proxy_table->following == STATUS_MISUSE) {
-        *error = proxy_table->obstacle;
+    if (proxy_table->follow_status == STATUS_MISUSE) {
+        *error = proxy_table->follow_error;
         return STATUS_MISUSE;
     }
     return STATUS_OK;
 }
 
-static bool needs_proof(const ProxyTable *proxy_table, uint64_t epoch)
+static bool needs_rights_check(const ProxyTable *proxy_table, uint64_t epoch)
 {
     bool was_denied = error_is_denial(&proxy_table->denial);
 
-    return proxy_table->proved_epoch < epoch ||
+    return proxy_table->checked_epoch < epoch ||
            (!proxy_table->has_rights &&
-            (!was_denied || clock_steady() - proxy_table->proved_at > RETRY_PERIOD));
+            (!was_denied || clock_steady() - proxy_table->checked_at > RETRY_PERIOD));
 }
 
 /* Any other failure is left for the statement to meet. */
 const char *proxy_table_find_denial(ProxyTable *proxy_table, uint64_t epoch)
 {
-    while (proxy_table->is_proving && needs_proof(proxy_table, epoch)) {
-        signal_await(&proxy_table->proved, MILLIS_FOREVER); /* the store's calls have deadlines */
+    while (proxy_table->is_checking && needs_rights_check(proxy_table, epoch)) {
+        signal_await(&proxy_table->checked, MILLIS_FOREVER); /* the store's calls have deadlines */
     }
-    if (needs_proof(proxy_table, epoch)) {
+    if (needs_rights_check(proxy_table, epoch)) {
         Error error;
 
-        proxy_table->is_proving = true;
+        proxy_table->is_checking = true;
         proxy_table->has_rights =
-            catalog_check_use(proxy_table->process->store, &proxy_table->table->definition,
+            catalog_check_use(proxy_table->cached->process->store, &proxy_table->table->definition,
                               &error) == STATUS_OK ||
             !error_is_denial(&error);
         proxy_table->denial = proxy_table->has_rights ? (Error){0} : error;
-        proxy_table->proved_epoch = epoch;
-        proxy_table->proved_at = clock_steady();
-        proxy_table->is_proving = false;
-        signal_wake(&proxy_table->proved);
+        proxy_table->checked_epoch = epoch;
+        proxy_table->checked_at = clock_steady();
+        proxy_table->is_checking = false;
+        signal_wake(&proxy_table->checked);
     }
     return proxy_table->has_rights ? NULL : proxy_table->denial.message;
 }
 
 Status proxy_table_ask_if_rehearsing(ProxyTable *proxy_table, bool *is_rehearsing, Error *error)
 {
-    int64_t version = proxy_table->process->state.version;
+    int64_t version = proxy_table->cached->process->state.version;
     Table *table = proxy_table->table;
 
     *is_rehearsing = table != NULL && proxy_table->is_rehearsing;
@@ -157,8 +129,8 @@ void proxy_table_record_objection(ProxyTable *proxy_table, Objection objection)
     /* After a failure the statement's next run tries again. */
     if (*slot != hash) {
         *slot = hash;
-        if (rehearsal_record(proxy_table->process->store, proxy_table->listed.id, objection,
-                             &unused) != STATUS_OK) {
+        if (rehearsal_record(proxy_table->cached->process->store, proxy_table->cached->listed.id,
+                             objection, &unused) != STATUS_OK) {
             *slot = 0;
         }
     }
