@@ -5,7 +5,6 @@
  */
 #include "bulk/sorter.h"
 
-#include "bulk/sorter_file.h"
 #include "runtime/task.h"
 
 /* Each run that is being merged holds a buffer. */

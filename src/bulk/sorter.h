@@ -5,14 +5,9 @@
 #ifndef PAIL_BULK_SORTER_H
 #define PAIL_BULK_SORTER_H
 
-#include "runtime/buffer.h"
+#include "bulk/sorter_file.h"
 
 typedef struct Sorter Sorter;
-
-typedef struct SortItem {
-    Bytes key;
-    Bytes value;
-} SortItem;
 
 /* `memory` is about how many bytes it may hold. */
 Sorter *sorter_new(size_t memory);

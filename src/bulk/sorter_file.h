@@ -2,8 +2,13 @@
 #ifndef PAIL_BULK_SORTER_FILE_H
 #define PAIL_BULK_SORTER_FILE_H
 
-#include "bulk/sorter.h"
+#include "runtime/buffer.h"
 #include "runtime/byte_reader.h"
+
+typedef struct SortItem {
+    Bytes key;
+    Bytes value;
+} SortItem;
 
 /* Where a run lies in the file. */
 typedef struct Extent {

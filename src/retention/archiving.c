@@ -7,6 +7,7 @@
 #include "rows/index/bucket_iterator.h"
 #include "runtime/fault.h"
 #include "table/router.h"
+#include "table/tenants.h"
 
 static bool is_archived_at(Layout layout, Instant instant, Bucket *bucket)
 {
@@ -80,7 +81,7 @@ static Status move_source(MoveRunner *runner, const ArchiveRequest *request, Lay
 typedef struct Shipment {
     MoveRunner *runner;
     ArchiveRequest request; /* with the tenant whose turn it is */
-    Arena arena;
+    Arena *arena;
     const Layout *own_time; /* if not NULL, nothing else is taken */
     Layout source;
     bool has_buckets;
@@ -94,10 +95,10 @@ static Status find_source(void *argument, Error *error)
     LiveBucket live_bucket = {0};
     Route route;
 
-    TRY(route_for_reading(table, tenant, &shipment->arena, &route, error));
-    shipment->source = choose_source(&shipment->request, route.layout, &shipment->arena);
+    TRY(route_for_reading(table, tenant, shipment->arena, &route, error));
+    shipment->source = choose_source(&shipment->request, route.layout, shipment->arena);
     if (shipment->own_time != NULL) {
-        shipment->source = layout_within(shipment->source, *shipment->own_time, &shipment->arena);
+        shipment->source = layout_within(shipment->source, *shipment->own_time, shipment->arena);
     }
 
     BucketIterator iterator = {table,
@@ -105,7 +106,7 @@ static Status find_source(void *argument, Error *error)
                                shipment->source,
                                SPAN_ALL,
                                .guessing = GUESS_NEVER,
-                               .arena = &shipment->arena};
+                               .arena = shipment->arena};
 
     TRY(tenant == NULL ? STATUS_OK : bucket_iterator_next(&iterator, &live_bucket, error));
     shipment->has_buckets = live_bucket.segment != NULL;
@@ -120,25 +121,20 @@ static Status ship(Shipment *shipment, Error *error)
     if (request->tenant != NULL && request->kind == MOVE_ARCHIVE && !shipment->has_buckets) {
         return STATUS_OK;
     }
-    return move_source(shipment->runner, request, shipment->source, &shipment->arena, error);
+    return move_source(shipment->runner, request, shipment->source, shipment->arena, error);
 }
 
-/* A rewrite of what follows the default has been done by now, and must not be done again. */
-static Status ship_own_time(void *context, const ControlRecord *record, Error *error)
+/* Takes only the tenant's overrides: the table-wide move has already rewritten the rest. */
+static Status ship_own_time(void *context, const Cell *tenant, Bytes key, Arena *arena,
+                            Error *error)
 {
-    Shipment *shipment = context;
-    Table *table = shipment->runner->table;
+    const Shipment *all = context;
     Registration own;
+    Shipment shipment = {all->runner, all->request, arena, &own.overrides};
 
-    arena_rewind(&shipment->arena);
-    shipment->request.tenant = registry_tenant(table, record->key, &shipment->arena);
-    TRY(registry_read(table, record->key, &shipment->arena, &own, error));
-    shipment->own_time = &own.overrides;
-
-    Status status = shipment->request.tenant == NULL ? STATUS_OK : ship(shipment, error);
-
-    shipment->own_time = NULL;
-    return status;
+    shipment.request.tenant = tenant;
+    TRY(registry_read(all->runner->table, key, arena, &own, error));
+    return ship(&shipment, error);
 }
 
 static bool is_of_kind(const Move *move, const void *request)
@@ -153,20 +149,21 @@ static Status ship_all(Shipment *shipment, Error *error)
     TRY(ship(shipment, error));
     FAULT_POINT("archive.after_first_move", error);
     if (shipment->request.tenant == NULL) {
-        TRY(registry_each(table, ship_own_time, shipment, error));
+        TRY(tenants_each_registered(table, ship_own_time, shipment, error));
     }
     return table_refresh(table, error); /* a dropped table seems to have nothing left to do */
 }
 
 Status archiving_run(MoveRunner *runner, const ArchiveRequest *request, Error *error)
 {
-    Shipment shipment = {runner, *request};
+    Arena arena = {0};
+    Shipment shipment = {runner, *request, &arena};
 
     TRY(move_runner_finish_open(runner, is_of_kind, request, error));
 
     Status status = ship_all(&shipment, error);
 
-    arena_destroy(&shipment.arena);
+    arena_destroy(&arena);
     return status;
 }
 

@@ -63,8 +63,7 @@ static Status run_pass(TenantPass *pass, VerdictVisitor *count, TenantVisitor *v
     Status status = find_busy_time(table, &arena, &pass->scan.busy, error);
 
     if (status == STATUS_OK) {
-        status = run->tenant != NULL ? visit(pass, run->tenant, error)
-                                     : tenants_each(table, ALL_TENANTS, visit, pass, error);
+        status = tenants_each(table, tenant_or_all(run->tenant), visit, pass, error);
     }
     arena_destroy(&pass->arena);
     arena_destroy(&arena);

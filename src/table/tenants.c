@@ -1,7 +1,7 @@
 /*
- * Each round lists the origin, the directory and the plain table from the same place, and visits
- * the tenants as far as all three lists reach. That is the order in which rows move, so a tenant
- * that leaves one while they are being read is found in the next.
+ * Each round lists the partitions of the origin, the directory and the plain table from the same
+ * position, and visits tenants as far as all three lists reach. Rows move through the three in that
+ * order, so a tenant that leaves one while they are being listed is found in the next.
  */
 #include "table/tenants.h"
 
@@ -37,13 +37,6 @@ Bytes tenant_position(const Table *table, const Cell *tenant, Arena *arena)
 
     table->store->operations->position(table->schema, tenant, &position);
     return buffer_finish(&position, arena);
-}
-
-double tenant_share_before(const Table *table, const Cell *tenant, Arena *arena)
-{
-    Bytes position = tenant_position(table, tenant, arena);
-
-    return ldexp((double)big_endian_load(position.data, sizeof(int64_t)) + 1, -64);
 }
 
 Bytes tenants_sector_start(int sector, Arena *arena)
@@ -113,9 +106,19 @@ static int compare_listed(const void *left, const void *right)
     return bytes_compare(((const Listed *)left)->position, ((const Listed *)right)->position);
 }
 
-static bool is_called_off(TenantRange range)
+static bool is_stopped(TenantRange range)
 {
     return range.until != NULL && *range.until;
+}
+
+/* Tokens are spread evenly, so the last one visited tells what fraction came before it. */
+static void set_coverage(const Round *round, Bytes last)
+{
+    if (round->range.coverage != NULL && is_stopped(round->range) &&
+        store_is_cluster(round->table->store)) {
+        *round->range.coverage =
+            ldexp((double)big_endian_load(last.data, sizeof(int64_t)) + 1, -64);
+    }
 }
 
 static Status run_round(Round *round, TenantVisitor *visit, void *context, Error *error)
@@ -124,7 +127,7 @@ static Status run_round(Round *round, TenantVisitor *visit, void *context, Error
     if (round->count > 0) {
         qsort(round->listed, round->count, sizeof(Listed), compare_listed);
     }
-    for (size_t i = 0; i < round->count && !is_called_off(round->range); i++) {
+    for (size_t i = 0; i < round->count && !is_stopped(round->range); i++) {
         const Listed *listed = &round->listed[i];
 
         if (round->reach.size > 0 && bytes_compare(listed->position, round->reach) > 0) {
@@ -132,6 +135,7 @@ static Status run_round(Round *round, TenantVisitor *visit, void *context, Error
         }
         if (i == 0 || compare_listed(listed - 1, listed) != 0) {
             TRY(visit(context, listed->tenant, error));
+            set_coverage(round, listed->position);
         }
     }
     return STATUS_OK;
@@ -140,7 +144,11 @@ static Status run_round(Round *round, TenantVisitor *visit, void *context, Error
 Status tenants_each(Table *table, TenantRange range, TenantVisitor *visit, void *context,
                     Error *error)
 {
-    /* Each round is read into one arena while the other still holds the place to go on from. */
+    if (range.only != NULL) {
+        return visit(context, range.only, error);
+    }
+
+    /* Each round uses one arena while the other still holds the position to continue from. */
     Arena arenas[2] = {0};
     Bytes after =
         range.after == NULL ? (Bytes){0} : tenant_position(table, range.after, &arenas[1]);
@@ -151,10 +159,38 @@ Status tenants_each(Table *table, TenantRange range, TenantVisitor *visit, void 
 
         arena_rewind(round.arena);
         status = run_round(&round, visit, context, error);
-        after = is_called_off(range) ? (Bytes){0} : round.reach;
+        after = is_stopped(range) ? (Bytes){0} : round.reach;
     }
     arena_destroy(&arenas[0]);
     arena_destroy(&arenas[1]);
+    return status;
+}
+
+typedef struct RegistryWalk {
+    Table *table;
+    RegisteredVisitor *visit;
+    void *context;
+    Arena arena;
+} RegistryWalk;
+
+static Status visit_record(void *context, const ControlRecord *record, Error *error)
+{
+    RegistryWalk *walk = context;
+
+    arena_rewind(&walk->arena);
+
+    const Cell *tenant = registry_tenant(walk->table, record->key, &walk->arena);
+
+    return tenant == NULL ? STATUS_OK
+                          : walk->visit(walk->context, tenant, record->key, &walk->arena, error);
+}
+
+Status tenants_each_registered(Table *table, RegisteredVisitor *visit, void *context, Error *error)
+{
+    RegistryWalk walk = {table, visit, context};
+    Status status = registry_each(table, visit_record, &walk, error);
+
+    arena_destroy(&walk.arena);
     return status;
 }
 

@@ -134,9 +134,6 @@ static Status sample_next(void *context, const Cell *tenant, Error *error)
         TRY(sample_one(advisor, tenant, error));
     }
     advisor->is_late = advisor->time_spent > SAMPLING_TIME;
-    if (advisor->is_late && store_is_cluster(advisor->table->store)) {
-        advisor->advice->coverage = tenant_share_before(advisor->table, tenant, arena);
-    }
     return STATUS_OK;
 }
 
@@ -155,6 +152,7 @@ static Status sample_all(Advisor *advisor, Error *error)
 
     Totals of_large_tenants = advice_copy_totals(advice);
     range.until = &advisor->is_late;
+    range.coverage = &advice->coverage;
     range.consistency = advisor->table->process->settings.consistency;
     advisor->time_spent = 0;
     TRY(tenants_each(advisor->table, range, sample_next, advisor, error));

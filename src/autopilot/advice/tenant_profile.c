@@ -9,12 +9,6 @@ enum { FEWEST_PIECES = 512, MOST_PIECES = 1 << 18, PIECES_PER_TARGET = 20, BUCKE
 /* Less than this share of the target tells nothing of a pace, however quickly it came. */
 static const double telling_share = 0.01;
 
-void profiler_init(Profiler *profiler, Layout layout, Width widest, Situation situation)
-{
-    *profiler = (Profiler){situation, widest, layout, .live = SPAN_NONE};
-    sizing_init(&profiler->sizing, MAX_OF(widest, WIDTH_MONTH));
-}
-
 static void note_partition(Profiler *profiler, Label name, Size size)
 {
     Footprint *present = &profiler->profile.footprints[SCHEME_PRESENT];
@@ -27,38 +21,31 @@ static void note_partition(Profiler *profiler, Label name, Size size)
     }
 }
 
-static void close_bucket(Profiler *profiler)
+static void add_partition(void *context, const PartitionCounter *counter, Size size)
 {
-    for (int i = 0; i < profiler->bucket.cut.shards; i++) {
-        if (profiler->shards[i].rows > 0) {
-            note_partition(profiler, bucket_name(&profiler->bucket), profiler->shards[i]);
-        }
-        if (span_contains(profiler->live, profiler->situation.now)) {
-            size_raise(&profiler->open, profiler->shards[i]);
-        }
-        profiler->shards[i] = (Size){0};
+    Profiler *profiler = context;
+
+    if (!location_has_buckets(counter->bucket.location)) {
+        size_add(&profiler->outside, size);
+        return;
+    }
+    note_partition(profiler, bucket_name(&counter->bucket), size);
+    if (span_contains(counter->live, profiler->situation.now)) {
+        size_raise(&profiler->open, size);
     }
 }
 
-static void go_to(Profiler *profiler, Instant instant)
+void profiler_init(Profiler *profiler, Layout layout, Width widest, Situation situation)
 {
-    if (!span_contains(profiler->live, instant)) {
-        const Segment *segment = layout_segment_at(profiler->layout, instant);
-
-        close_bucket(profiler);
-        profiler->bucket = segment_bucket_at(segment, instant);
-        profiler->live = span_intersect(segment->span, profiler->bucket.span);
-    }
+    *profiler = (Profiler){situation, widest, layout, .counter = {layout, add_partition, profiler}};
+    sizing_init(&profiler->sizing, MAX_OF(widest, WIDTH_MONTH));
 }
 
-static void add(Profiler *profiler, Instant instant, Size size, size_t shard)
+static void add_to_totals(Profiler *profiler, Instant instant, Size size)
 {
     Instant now = profiler->situation.now;
 
     sizing_add_many(&profiler->sizing, instant, size);
-    size_add(location_has_buckets(profiler->bucket.location) ? &profiler->shards[shard]
-                                                             : &profiler->outside,
-             size);
     if (instant <= now && instant > now - MILLIS_PER_MONTH) {
         size_add(&profiler->recent, size);
     }
@@ -66,18 +53,9 @@ static void add(Profiler *profiler, Instant instant, Size size, size_t shard)
 
 void profiler_add_row(Profiler *profiler, const Schema *schema, Instant instant, Row row)
 {
-    uint32_t shard = 0;
-
     profiler->has_dates = schema_row_columns(schema)->type->kind == TYPE_DATE;
-    go_to(profiler, instant);
-    if (profiler->bucket.cut.shards > 1) {
-        Buffer key = {0};
-
-        key_encode(schema, row, schema->clustering_count, &key);
-        shard = shard_of_key(buffer_bytes(&key), (uint32_t)profiler->bucket.cut.shards);
-        buffer_destroy(&key);
-    }
-    add(profiler, instant, (Size){1, cells_size(row, schema_row_size(schema))}, shard);
+    add_to_totals(profiler, instant,
+                  partition_counter_add_row(&profiler->counter, schema, instant, row));
 }
 
 void profiler_add_evenly(Profiler *profiler, Span span, Size size)
@@ -90,10 +68,10 @@ void profiler_add_evenly(Profiler *profiler, Span span, Size size)
     for (size_t i = 0; i < pieces; i++) {
         Instant instant = (Instant)(span.from + ((Int128)span.to - span.from) * i / pieces);
         Size due = size_scale(size, (double)(i + 1) / (double)pieces);
+        Size piece = {due.rows - added.rows, due.bytes - added.bytes};
 
-        go_to(profiler, instant);
-        add(profiler, instant, (Size){due.rows - added.rows, due.bytes - added.bytes},
-            i % (size_t)profiler->bucket.cut.shards);
+        partition_counter_add(&profiler->counter, instant, piece, i);
+        add_to_totals(profiler, instant, piece);
         added = due;
     }
 }
@@ -186,7 +164,7 @@ Profile profiler_finish(Profiler *profiler)
     Location outside =
         profiler->layout.segments->location == LOCATION_PLAIN ? LOCATION_PLAIN : LOCATION_ORIGIN;
 
-    close_bucket(profiler);
+    partition_counter_finish(&profiler->counter);
     note_partition(profiler, location_label(outside), profiler->outside);
     profile->total = sizing->total;
     profile->span = sizing->span;

@@ -3,7 +3,7 @@
 #define PAIL_AUTOPILOT_ADVICE_TENANT_PROFILE_H
 
 #include "autopilot/policy.h"
-#include "store/key_range.h"
+#include "rows/partition_counter.h"
 
 /* The ways to keep a table that advice compares. */
 typedef enum Scheme {
@@ -44,9 +44,7 @@ typedef struct Profiler {
     Size recent;
     Size outside; /* of the buckets */
     Size open;    /* the largest partition of the present bucket */
-    Bucket bucket;
-    Span live;
-    Size shards[MAX_SHARDS];
+    PartitionCounter counter;
     Profile profile;
 } Profiler;
 

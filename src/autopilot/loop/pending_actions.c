@@ -1,7 +1,6 @@
 #include "autopilot/loop/pending_actions.h"
 
 #include "layout/packing.h"
-#include "runtime/clock.h"
 
 #include <math.h>
 
@@ -22,11 +21,6 @@ const char *const action_kind_names[ACTION_KIND_COUNT] = {
 static Topic pending_actions_topic(const char *table_id)
 {
     return (Topic){table_id, "docket"};
-}
-
-static Topic decision_log_topic(const char *table_id)
-{
-    return (Topic){table_id, "journal"};
 }
 
 Bytes subject_key(const Subject *subject, Arena *arena)
@@ -72,7 +66,7 @@ static bool unpack_figures(Bytes packed, PendingAction *unpacked)
     return reader_done(&reader);
 }
 
-static json_t *to_json(const PendingAction *written)
+json_t *pending_action_to_json(const PendingAction *written)
 {
     json_t *object = memory_check(json_object());
     Buffer figures = {0};
@@ -138,7 +132,7 @@ Status pending_actions_write(Store *store, const char *table_id, const PendingAc
     Arena arena = {.is_small = true};
     Status status =
         note_put(store, pending_actions_topic(table_id), subject_key(&written->subject, &arena),
-                 written->state == STATE_NONE ? NULL : to_json(written), error);
+                 written->state == STATE_NONE ? NULL : pending_action_to_json(written), error);
 
     arena_destroy(&arena);
     return status;
@@ -161,43 +155,17 @@ static Status collect(void *context, Bytes key, Fields *fields, Error *error)
     return STATUS_OK;
 }
 
+Status pending_actions_collect(Store *store, NoteRange range, Arena *arena, PendingActions *actions,
+                               Error *error)
+{
+    *actions = (PendingActions){0};
+    return notes_each(store, range, collect, &(Collection){arena, actions}, error);
+}
+
 Status pending_actions_list(Store *store, const char *table_id, Bytes from, size_t limit,
                             Arena *arena, PendingActions *actions, Error *error)
 {
-    *actions = (PendingActions){0};
-    return notes_each(store, (NoteRange){pending_actions_topic(table_id), from, .limit = limit},
-                      collect, &(Collection){arena, actions}, error);
-}
+    NoteRange range = {pending_actions_topic(table_id), from, .limit = limit};
 
-Status decision_log_add(Store *store, const char *table_id, const PendingAction *decided,
-                        Error *error)
-{
-    Arena arena = {.is_small = true};
-    Status status = note_put(store, decision_log_topic(table_id),
-                             note_key_at(clock_write_time(), &arena), to_json(decided), error);
-
-    arena_destroy(&arena);
-    return status;
-}
-
-Status decision_log_list(Store *store, const char *table_id, size_t limit, Arena *arena,
-                         PendingActions *actions, Error *error)
-{
-    *actions = (PendingActions){0};
-    return notes_each(store,
-                      (NoteRange){decision_log_topic(table_id), .reverse = true, .limit = limit},
-                      collect, &(Collection){arena, actions}, error);
-}
-
-Status decision_log_forget(Store *store, const char *table_id, Instant before, Error *error)
-{
-    Buffer key = {0};
-
-    note_key_add(&key, before * MICROS_PER_MILLI);
-
-    Status status = notes_erase(
-        store, (NoteRange){decision_log_topic(table_id), .to = buffer_bytes(&key)}, error);
-
-    buffer_destroy(&key);
-    return status;
+    return pending_actions_collect(store, range, arena, actions, error);
 }

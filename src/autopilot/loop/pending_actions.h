@@ -6,6 +6,7 @@
 #define PAIL_AUTOPILOT_LOOP_PENDING_ACTIONS_H
 
 #include "autopilot/policy.h"
+#include "control/notes.h"
 
 typedef enum SubjectKind {
     SUBJECT_BUCKET,
@@ -61,15 +62,12 @@ Status pending_actions_write(Store *store, const char *table_id, const PendingAc
 Status pending_actions_list(Store *store, const char *table_id, Bytes from, size_t limit,
                             Arena *arena, PendingActions *actions, Error *error);
 
-Status decision_log_add(Store *store, const char *table_id, const PendingAction *decided,
-                        Error *error);
-
-/* The latest first. */
-Status decision_log_list(Store *store, const char *table_id, size_t limit, Arena *arena,
-                         PendingActions *actions, Error *error);
-Status decision_log_forget(Store *store, const char *table_id, Instant before, Error *error);
-
 /* Names the case in the pending actions. Does not yield. */
 Bytes subject_key(const Subject *subject, Arena *arena);
+
+/* The stored form, which the decision log shares. Encoding does not yield. */
+json_t *pending_action_to_json(const PendingAction *written);
+Status pending_actions_collect(Store *store, NoteRange range, Arena *arena, PendingActions *actions,
+                               Error *error);
 
 #endif

@@ -1,29 +1,26 @@
 #include "autopilot/loop/periodic_scan.h"
 
+#include "autopilot/loop/decision_log.h"
 #include "autopilot/loop/evaluation.h"
 #include "autopilot/stats/watchlist.h"
+#include "table/tenants.h"
 
 #define DECISION_LOG_LIFE (400 * MILLIS_PER_DAY)
 
-static Status look_at_tenant(void *context, const ControlRecord *record, Error *error)
+static Status check_if_quiet(void *context, const Cell *tenant, Bytes key, Arena *arena,
+                             Error *error)
 {
     RoundContext *round = context;
-    Arena arena = {0};
-    Evaluation evaluation = {round,
-                             {SUBJECT_QUIET_CHECK, record->key},
-                             registry_tenant(round->table, record->key, &arena),
-                             &arena};
-    Status status = STATUS_OK;
+    Evaluation evaluation = {round, {SUBJECT_QUIET_CHECK, key}, tenant, arena};
 
-    if (evaluation.tenant != NULL && !round->table->process->is_stopping) {
-        status = evaluate_subject(&evaluation, false, error);
+    if (!round->table->process->is_stopping) {
+        TRY(evaluate_subject(&evaluation, false, error));
     }
-    if (status == STATUS_OK && evaluation.decision.action_kind != ACTION_NONE) {
-        status = round_queue_subject(round, &evaluation.subject, error);
+    if (evaluation.decision.action_kind != ACTION_NONE) {
+        TRY(round_queue_subject(round, &evaluation.subject, error));
     }
-    arena_destroy(&arena);
     fiber_share();
-    return status;
+    return STATUS_OK;
 }
 
 Status periodic_scan_watchlist(RoundContext *round, Error *error)
@@ -45,7 +42,7 @@ Status periodic_scan_table(RoundContext *round, Error *error)
 {
     Table *table = round->table;
 
-    TRY(registry_each(table, look_at_tenant, round, error));
+    TRY(tenants_each_registered(table, check_if_quiet, round, error));
     TRY(decision_log_forget(table->store, table->definition.id,
                             clock_wall_millis() - DECISION_LOG_LIFE, error));
     return periodic_scan_watchlist(round, error);

@@ -1,6 +1,7 @@
 #include "autopilot/loop/review.h"
 
 #include "autopilot/loop/action_text.h"
+#include "autopilot/loop/decision_log.h"
 #include "autopilot/loop/start_action.h"
 #include "runtime/fault.h"
 #include "runtime/log.h"

@@ -1,10 +1,12 @@
 #include "autopilot/stats/timeline.h"
 
 #include "autopilot/stats/size_stats.h"
-#include "rows/read/read.h"
+#include "rows/read/measure.h"
 #include "table/registry.h"
 #include "table/router.h"
 #include "table/time_bounds.h"
+
+#include <math.h>
 
 enum { MOST_COUNTED_ROWS = 4000, COUNTING_TIME = 1500 };
 
@@ -14,7 +16,7 @@ typedef struct Sketch {
     Instant before;
     Arena *arena;
     Timeline *timeline;
-    Arena scratch;
+
 } Sketch;
 
 static Status list_buckets(void *argument, Error *error)
@@ -52,31 +54,26 @@ static Status list_buckets(void *argument, Error *error)
     }
 }
 
-/* A bucket with more rows than are counted is judged by how much of its time those took. */
+/* A bucket with more than one page of rows is estimated from the time that the page covers. */
 static Status count_rows(Sketch *sketch, TimelineBucket *entry, Error *error)
 {
     Table *table = sketch->table;
-    Read read = {sketch->tenant, bounds_of_span(table, entry->live, &sketch->scratch),
+    Read read = {sketch->tenant, bounds_of_span(table, entry->live, sketch->arena),
                  bounds_go_back(table, false)};
-    Cursor cursor = {NULL, NO_LIMIT};
-    Rows rows;
+    MeasureQuery query = {read, .page_rows = MOST_COUNTED_ROWS, .one_page = true};
+    Measurement counted;
 
-    TRY(table_read(table, &read, MOST_COUNTED_ROWS, &cursor, &sketch->scratch, &rows, error));
-
-    Size counted = {rows.count, rows.bytes};
-
-    if (cursor.remaining == 0) {
-        entry->size = counted;
+    TRY(measure_tenant(table, &query, &counted, error));
+    if (!counted.is_estimate) {
+        entry->size = counted.size;
         entry->accuracy = ACCURACY_COUNTED;
-    } else if (entry->accuracy == ACCURACY_UNKNOWN && rows.count > 0) {
-        double first = (double)table_instant_of(table, rows.rows[0]);
-        double taken = (double)table_instant_of(table, rows.rows[rows.count - 1]) + 1 - first;
-        double whole = (double)MIN_OF(entry->live.to, clock_wall_millis()) - first;
+    } else if (entry->accuracy == ACCURACY_UNKNOWN && counted.size.rows > 0) {
+        Span so_far = {counted.span.from, MIN_OF(entry->live.to, clock_wall_millis())};
 
-        entry->size = size_scale(counted, MAX_OF(whole / taken, 1));
+        entry->size = measurement_extrapolate(&counted, so_far, INFINITY);
         entry->accuracy = ACCURACY_ESTIMATED;
     }
-    size_raise(&entry->size, counted);
+    size_raise(&entry->size, counted.size);
     return STATUS_OK;
 }
 
@@ -95,7 +92,7 @@ static Status measure_buckets(Sketch *sketch, Error *error)
             entry->accuracy = ACCURACY_ESTIMATED;
         }
         if (usage.size.rows < MOST_COUNTED_ROWS && clock_steady() < deadline) {
-            arena_rewind(&sketch->scratch);
+
             TRY(count_rows(sketch, entry, error));
         }
         if (i > 0 &&
@@ -115,8 +112,5 @@ Status timeline_read(Table *table, const Cell *tenant, Instant before, Arena *ar
 
     TRY(table_run(table, list_buckets, &sketch, error));
 
-    Status status = measure_buckets(&sketch, error);
-
-    arena_destroy(&sketch.scratch);
-    return status;
+    return measure_buckets(&sketch, error);
 }

@@ -1,9 +1,10 @@
 /* A thread fills one batch from the spool while the batches before it are being written. */
 #include "bulk/import/load.h"
 
-#include "bulk/import/partition_counts.h"
+#include "rows/partition_counter.h"
 #include "rows/write/write.h"
 #include "runtime/fault.h"
+#include "table/router.h"
 
 enum { BATCH_COUNT = 3 };
 
@@ -16,6 +17,95 @@ typedef struct Batch {
     Task filling;
     Task writing;
 } Batch;
+
+/* Counts what each partition gets, for the report. */
+typedef struct Tally {
+    Table *table;
+    Arena *arena;
+    Loaded *loaded;
+    Arena tenant_arena;
+    const Cell *tenant;
+    Cut narrowest;
+    PartitionCounter counter;
+} Tally;
+
+static void add_partition(void *context, const PartitionCounter *counter, Size size)
+{
+    Tally *tally = context;
+    Loaded *loaded = tally->loaded;
+
+    loaded->partition_count++;
+    loaded->oversized_count += !size_fits(size, tally->table->definition.target);
+    size_raise(&loaded->largest_partition, size);
+    if (cuts_compare(counter->bucket.cut, tally->narrowest) > 0) {
+        tally->narrowest = counter->bucket.cut;
+    }
+}
+
+static void close_tenant(Tally *tally)
+{
+    Loaded *loaded = tally->loaded;
+    size_t index = 0;
+
+    partition_counter_finish(&tally->counter);
+    if (tally->tenant == NULL) {
+        return;
+    }
+    while (index < loaded->cut_count && !cuts_equal(loaded->cuts[index].cut, tally->narrowest)) {
+        index++;
+    }
+    if (index == loaded->cut_count) {
+        ARENA_PUSH(tally->arena, loaded->cuts, loaded->cut_count,
+                   (CutCount){.cut = tally->narrowest});
+    }
+    loaded->cuts[index].tenants++;
+}
+
+static Status open_tenant(Tally *tally, const Cell *tenant, Error *error)
+{
+    size_t count = tally->table->schema->partition_count;
+    Route route;
+
+    if (tally->tenant != NULL && cells_equal(tenant, tally->tenant, count)) {
+        return STATUS_OK;
+    }
+    close_tenant(tally);
+    arena_rewind(&tally->tenant_arena);
+    tally->tenant = cells_copy(&tally->tenant_arena, tenant, count);
+    tally->narrowest = (Cut){WIDTH_YEAR, 1};
+    TRY(route_look_up(tally->table, tally->tenant, &tally->tenant_arena, &route, error));
+    tally->counter = (PartitionCounter){route.layout, add_partition, tally};
+    return STATUS_OK;
+}
+
+static Status tally_add(Tally *tally, const Write *rows, size_t count, Error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || rows[i].partition != rows[i - 1].partition) {
+            TRY(open_tenant(tally, rows[i].partition, error));
+        }
+        partition_counter_add_row(&tally->counter, tally->table->schema,
+                                  table_instant_of(tally->table, rows[i].row), rows[i].row);
+    }
+    tally->loaded->rows += count;
+    return STATUS_OK;
+}
+
+static int compare_cut_counts(const void *left, const void *right)
+{
+    return cuts_compare(((const CutCount *)left)->cut, ((const CutCount *)right)->cut);
+}
+
+static void tally_finish(Tally *tally)
+{
+    Loaded *loaded = tally->loaded;
+
+    close_tenant(tally);
+    if (loaded->cut_count > 0) {
+        qsort(loaded->cuts, loaded->cut_count, sizeof *loaded->cuts, compare_cut_counts);
+    }
+    arena_destroy(&tally->tenant_arena);
+}
 
 static Status fill_batch(void *argument, Error *error)
 {

@@ -1,5 +1,6 @@
 /* pail decisions */
 #include "autopilot/loop/action_text.h"
+#include "autopilot/loop/decision_log.h"
 #include "autopilot/loop/pending_actions.h"
 #include "cli/command.h"
 #include "cli/listing.h"

@@ -1,5 +1,6 @@
 /* pail status */
 #include "autopilot/loop/action_text.h"
+#include "autopilot/loop/decision_log.h"
 #include "autopilot/loop/leader.h"
 #include "autopilot/loop/pending_actions.h"
 #include "catalog/catalog.h"

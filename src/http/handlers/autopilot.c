@@ -1,6 +1,7 @@
 /* What the autopilot knows and has decided, advice, and applying either. */
 #include "autopilot/advice/advisor.h"
 #include "autopilot/loop/action_text.h"
+#include "autopilot/loop/decision_log.h"
 #include "autopilot/loop/review.h"
 #include "autopilot/stats/watchlist.h"
 #include "http/access.h"

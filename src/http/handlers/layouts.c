@@ -177,9 +177,6 @@ static Status count_tenant(void *context, const Cell *tenant, Error *error)
         json_array_append_new(poll->list, json_of_tenant(table, tenant));
     }
     poll->is_cut_short = clock_steady() > poll->deadline;
-    if (poll->is_cut_short && store_is_cluster(table->store)) {
-        poll->coverage = tenant_share_before(table, tenant, &poll->scratch);
-    }
     fiber_share();
     return STATUS_OK;
 }
@@ -211,6 +208,7 @@ static Status count_widths(Poll *poll, Error *error)
     TenantRange range = ALL_TENANTS;
 
     range.until = &poll->is_cut_short;
+    range.coverage = &poll->coverage;
     TRY(route_look_up(table, NULL, &poll->call->arena, &poll->defaults, error));
     poll->deadline = clock_after(COUNTING_TIME);
     TRY(tenants_each(table, range, count_tenant, poll, error));

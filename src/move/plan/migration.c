@@ -37,27 +37,25 @@ Status migration_find_wide(Table *table, Arena *arena, Tenants *tenants, Error *
     return tenants_each(table, ALL_TENANTS, add_if_wide, &(Search){table, arena, tenants}, error);
 }
 
-static Status add_if_left_behind(void *context, const ControlRecord *record, Error *error)
+static Status add_if_left_behind(void *context, const Cell *tenant, Bytes key, Arena *arena,
+                                 Error *error)
 {
     const Search *search = context;
-    Arena arena = {0};
-    const Cell *tenant = registry_tenant(search->table, record->key, &arena);
     Registration own;
-    Status status = registry_read(search->table, record->key, &arena, &own, error);
 
-    if (status == STATUS_OK && tenant != NULL &&
-        layout_find(layout_at_location(own.overrides, LOCATION_ORIGIN, &arena), search->span,
+    TRY(registry_read(search->table, key, arena, &own, error));
+    if (layout_find(layout_at_location(own.overrides, LOCATION_ORIGIN, arena), search->span,
                     false)) {
         add_tenant(search, tenant);
     }
-    arena_destroy(&arena);
-    return status;
+    return STATUS_OK;
 }
 
 Status migration_find_left_behind(Table *table, Span span, Arena *arena, Tenants *tenants,
                                   Error *error)
 {
-    return registry_each(table, add_if_left_behind, &(Search){table, arena, tenants, span}, error);
+    return tenants_each_registered(table, add_if_left_behind,
+                                   &(Search){table, arena, tenants, span}, error);
 }
 
 Status migration_objections(Store *store, const Definition *definition, Arena *arena,

@@ -126,11 +126,8 @@ static Status add_tenant(void *context, const Cell *tenant, Error *error)
 
 static Status run(Stream *stream, Error *error)
 {
-    if (stream->read->tenant != NULL) {
-        TRY(add_tenant(stream, stream->read->tenant, error));
-    } else {
-        TRY(tenants_each(stream->table, ALL_TENANTS, add_tenant, stream, error));
-    }
+    TRY(tenants_each(stream->table, tenant_or_all(stream->read->tenant), add_tenant, stream,
+                     error));
     while (stream->busy > 0) {
         TRY(finish_oldest_lane(stream, error));
     }

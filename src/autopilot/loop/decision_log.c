@@ -1,0 +1,41 @@
+#include "autopilot/loop/decision_log.h"
+
+#include "runtime/clock.h"
+
+static Topic decision_log_topic(const char *table_id)
+{
+    return (Topic){table_id, "journal"};
+}
+
+Status decision_log_add(Store *store, const char *table_id, const PendingAction *decided,
+                        Error *error)
+{
+    Arena arena = {.is_small = true};
+    Status status =
+        note_put(store, decision_log_topic(table_id), note_key_at(clock_write_time(), &arena),
+                 pending_action_to_json(decided), error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+Status decision_log_list(Store *store, const char *table_id, size_t limit, Arena *arena,
+                         PendingActions *actions, Error *error)
+{
+    return pending_actions_collect(
+        store, (NoteRange){decision_log_topic(table_id), .reverse = true, .limit = limit}, arena,
+        actions, error);
+}
+
+Status decision_log_forget(Store *store, const char *table_id, Instant before, Error *error)
+{
+    Buffer key = {0};
+
+    note_key_add(&key, before * MICROS_PER_MILLI);
+
+    Status status = notes_erase(
+        store, (NoteRange){decision_log_topic(table_id), .to = buffer_bytes(&key)}, error);
+
+    buffer_destroy(&key);
+    return status;
+}
