@@ -16,6 +16,7 @@
 #include "rows/archived/archive_records.h"
 #include "runtime/fault.h"
 #include "runtime/random.h"
+#include "store/cassandra/cassandra.h"
 #include "table/definition_check.h"
 #include "table/legal_hold.h"
 #include "table/registry.h"
@@ -57,12 +58,12 @@ Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_
 {
     int64_t version;
 
-    if (store_is_cluster(store)) {
+    if (store->has_keyspaces) {
         if (keyspace == NULL) {
             return MISUSE(error, "on a cluster a table needs a keyspace: name it KEYSPACE.TABLE, "
                                  "or give --keyspace");
         }
-        TRY(store->operations->provide(store, keyspace, keyspace_options, error));
+        TRY(cassandra_provide_keyspace(store, keyspace, keyspace_options, error));
     }
     TRY(notes_provide(store, error));
     TRY(control_state_read_version(store, &version, error));
@@ -73,32 +74,30 @@ Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_
     TRY(control_state_publish(store, (StateUpdate){0}, &version, error));
 
     /* A proxy could not be on the membership so far, and may just have found no state. */
-    fiber_sleep(store_is_cluster(store) ? PROCESS_FRESHNESS : 0);
+    fiber_sleep(store->has_origins ? PROCESS_FRESHNESS : 0);
     return STATUS_OK;
 }
 
 typedef Status RelationAction(Store *store, const Schema *relation, Error *error);
 
 /* The rights to a table go with it, and DROP TABLE IF EXISTS needs them all the same. */
-static Status act_if_there(Store *store, RelationAction *audit_entry, const Schema *relation,
+static Status act_if_there(Store *store, RelationAction *action, const Schema *relation,
                            Error *error)
 {
-    bool exists = true;
+    bool exists;
 
-    if (store_is_cluster(store)) {
-        TRY(store->operations->has(store, relation, &exists, error));
-    }
-    return exists ? audit_entry(store, relation, error) : STATUS_OK;
+    TRY(store_has(store, relation, &exists, error));
+    return exists ? action(store, relation, error) : STATUS_OK;
 }
 
 static Status drop_relations(Store *store, const Definition *definition, Arena *arena, Error *error)
 {
     BackingTables relations = backing_tables_of(definition, arena);
 
-    TRY(act_if_there(store, store->operations->drop, &relations.data, error));
+    TRY(act_if_there(store, store_drop, &relations.data, error));
     FAULT_POINT("drop.half_done", error);
-    TRY(act_if_there(store, store->operations->drop, &relations.directory, error));
-    return act_if_there(store, store->operations->drop, &relations.references, error);
+    TRY(act_if_there(store, store_drop, &relations.directory, error));
+    return act_if_there(store, store_drop, &relations.references, error);
 }
 
 static Status drop_everything(Store *store, const Definition *definition, bool drops_origin,
@@ -112,11 +111,11 @@ static Status drop_everything(Store *store, const Definition *definition, bool d
         Schema plain = backing_tables_plain(&definition->schema, defaults.plains[i].keyspace,
                                             defaults.plains[i].name, arena);
 
-        TRY(store->operations->drop(store, &plain, error));
+        TRY(store_drop(store, &plain, error));
     }
     TRY(drop_relations(store, definition, arena, error));
     if (drops_origin) {
-        TRY(act_if_there(store, store->operations->drop, &definition->schema, error));
+        TRY(act_if_there(store, store_drop, &definition->schema, error));
     }
     FAULT_POINT("drop.before_record", error);
     TRY(registry_remove_all(store, definition->id, error));
@@ -134,17 +133,22 @@ static Status create_relation(Store *store, Definition *definition, const Schema
 {
     TRY(definition_write(store, definition, error));
     FAULT_POINT("create.before_relation", error);
-    return store->operations->create(store, relation, error);
+    return store_create(store, relation, error);
+}
+
+static bool makes_origin(const Store *store, const Definition *definition)
+{
+    return store->has_origins && !definition->adopted;
 }
 
 static Status create_everything(Store *store, Definition *definition, Arena *arena, Error *error)
 {
     BackingTables relations = backing_tables_of(definition, arena);
 
-    if (store_is_cluster(store) && !definition->adopted) {
-        TRY(store->operations->create(store, &definition->schema, error));
+    if (makes_origin(store, definition)) {
+        TRY(store_create(store, &definition->schema, error));
     }
-    if (store_is_cluster(store)) {
+    if (store->has_origins) {
         TRY(origin_read_snapshot(store, &definition->schema, arena, &definition->origin, error));
     }
     TRY(create_relation(store, definition, &relations.data, error));
@@ -188,8 +192,8 @@ static Status claim_name(Store *store, Definition *definition, Arena *arena, boo
 
     TRY(await_creator(store, name, arena, &existing, error));
     if (existing.record_version == 0) {
-        if (store_is_cluster(store) && !definition->adopted) {
-            TRY(store->operations->has(store, &definition->schema, &has_origin, error));
+        if (makes_origin(store, definition)) {
+            TRY(store_has(store, &definition->schema, &has_origin, error));
         }
         if (has_origin) {
             TRY(definition_read(store, name, arena, &existing, error));
@@ -200,8 +204,8 @@ static Status claim_name(Store *store, Definition *definition, Arena *arena, boo
                         name);
         }
         definition->id = arena_printf(arena, "%08x", (uint32_t)random_positive());
-        TRY(store_is_cluster(store) ? format_raise(store, &definition->has_markers, error)
-                                    : STATUS_OK);
+        TRY(store->hides_row_markers ? format_raise(store, &definition->has_markers, error)
+                                     : STATUS_OK);
     } else if (existing.state == TABLE_READY) {
         return CONFLICT(error, "the table %s already exists", name);
     } else if (existing.state == TABLE_CREATING && existing.adopted == definition->adopted &&
@@ -265,8 +269,8 @@ static Status try_creating(Store *store, Definition definition, Arena *arena, bo
         return barrier_notify_proxies(store, arena, &(Membership){0}, error);
     }
     if (written == STATUS_OK) {
-        status_ignore(drop_everything(
-            store, &definition, store_is_cluster(store) && !definition.adopted, arena, &unused));
+        status_ignore(
+            drop_everything(store, &definition, makes_origin(store, &definition), arena, &unused));
     }
     return STATUS_FAILED;
 }
@@ -274,8 +278,8 @@ static Status try_creating(Store *store, Definition definition, Arena *arena, bo
 static Status create(Store *store, const Definition *definition, Arena *arena, Error *error)
 {
     TRY(definition_check(definition, error));
-    if (store_is_cluster(store) && definition->adopted) {
-        TRY_IN(store->operations->check_use(store, &definition->schema, error), error,
+    if (store->has_grants && definition->adopted) {
+        TRY_IN(cassandra_check_use(store, &definition->schema, error), error,
                "cannot adopt it (pail adopt --dry-run prints the grants)");
     }
     for (int claims = 1;; claims++) {
@@ -309,8 +313,8 @@ Status catalog_check_use(Store *store, const Definition *definition, Error *erro
     };
     Status status = STATUS_OK;
 
-    for (size_t i = 0; store_is_cluster(store) && status == STATUS_OK && i < COUNT_OF(used); i++) {
-        status = used[i] != NULL ? store->operations->check_use(store, used[i], error) : STATUS_OK;
+    for (size_t i = 0; store->has_grants && status == STATUS_OK && i < COUNT_OF(used); i++) {
+        status = used[i] != NULL ? cassandra_check_use(store, used[i], error) : STATUS_OK;
     }
     arena_destroy(&arena);
     return status;
@@ -341,7 +345,7 @@ static Status judge_origin(Store *store, const Definition *definition, OriginCho
     const char *name = definition_name(&definition->schema, arena);
     TableHistory history;
 
-    TRY(store->operations->trace(store, &definition->schema, arena, &history, error));
+    TRY(cassandra_table_history(store, &definition->schema, arena, &history, error));
     if (history.id == NULL) {
         return STATUS_OK;
     }
@@ -358,7 +362,7 @@ static Status judge_origin(Store *store, const Definition *definition, OriginCho
                       name);
     }
     *drops_origin = true;
-    TRY_IN(store->operations->check_drop(store, &definition->schema, error), error,
+    TRY_IN(cassandra_check_drop(store, &definition->schema, error), error,
            "cannot drop the origin (--keep-origin leaves it)");
     return STATUS_OK;
 }
@@ -375,18 +379,18 @@ static Status check_drop(Store *store, const char *name, OriginChoice fate, Aren
         TRY(holds_refuse_if_any(store, definition->id, "a drop", error));
     }
     TRY(archive_folders_check(store, definition->id, arena, error));
-    if (!store_is_cluster(store)) {
-        return STATUS_OK;
-    }
-    if (fate != ORIGIN_KEPT) {
+    if (store->has_origins && fate != ORIGIN_KEPT) {
         TRY(judge_origin(store, definition, fate, arena, drops_origin, error));
+    }
+    if (!store->has_grants) {
+        return STATUS_OK;
     }
 
     BackingTables relations = backing_tables_of(definition, arena);
 
-    TRY(act_if_there(store, store->operations->check_drop, &relations.data, error));
-    TRY(act_if_there(store, store->operations->check_drop, &relations.directory, error));
-    return act_if_there(store, store->operations->check_drop, &relations.references, error);
+    TRY(act_if_there(store, cassandra_check_drop, &relations.data, error));
+    TRY(act_if_there(store, cassandra_check_drop, &relations.directory, error));
+    return act_if_there(store, cassandra_check_drop, &relations.references, error);
 }
 
 Status catalog_check_drop(Store *store, const char *name, OriginChoice fate, bool *drops_origin,

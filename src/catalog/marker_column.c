@@ -3,6 +3,7 @@
 #include "control/barrier.h"
 #include "control/format_version.h"
 #include "control/record.h"
+#include "store/cassandra/cassandra.h"
 
 typedef struct Addition {
     Table *table;
@@ -14,13 +15,12 @@ static Status add_column(Store *store, const Definition *definition, Arena *aren
 {
     Schema data = backing_tables_of(definition, arena).data;
     Column column = {data.marker, type_native(TYPE_BOOLEAN)};
-    Status status = store->operations->alter(store, &data, (Alteration){.added = &column}, error);
+    Status status = cassandra_alter(store, &data, (Alteration){.added = &column}, error);
     Error unused;
     Schema found;
 
     if (status != STATUS_OK &&
-        store->operations->describe(store, data.keyspace, data.name, arena, &found, &unused) ==
-            STATUS_OK &&
+        cassandra_describe(store, data.keyspace, data.name, arena, &found, &unused) == STATUS_OK &&
         schema_column(&found, column.name) != NULL) {
         return STATUS_OK;
     }
@@ -50,7 +50,7 @@ static Status add_and_record(void *argument, Error *error)
 Status marker_column_add(Table *table, Error *error)
 {
     Addition addition = {table};
-    bool may_write = store_is_cluster(table->store) && !table->definition.has_markers;
+    bool may_write = table->store->hides_row_markers && !table->definition.has_markers;
 
     TRY(may_write ? format_raise(table->store, &may_write, error) : STATUS_OK);
     if (!may_write) {

@@ -6,6 +6,7 @@
 #include "catalog/origin_schema.h"
 
 #include "cql/parser/ddl.h"
+#include "store/cassandra/cassandra.h"
 #include "table/definition_check.h"
 #include "table/router.h"
 
@@ -26,12 +27,12 @@ static Status look(Store *store, const Schema *table, Arena *arena, TableHistory
 {
     Buffer text = {0};
 
-    TRY(store->operations->trace(store, table, arena, history, error));
+    TRY(cassandra_table_history(store, table, arena, history, error));
     *snapshot = (OriginSnapshot){history->id};
     if (history->id == NULL) {
         return STATUS_OK;
     }
-    TRY(store->operations->describe(store, table->keyspace, table->name, arena, current, error));
+    TRY(cassandra_describe(store, table->keyspace, table->name, arena, current, error));
     schema_render(current, &text);
     snapshot->description = buffer_finish_string(&text, arena);
     for (size_t i = 0; i < history->dropped_count; i++) {
@@ -104,7 +105,7 @@ static Status alter_options(Following *following, const Schema *relation, Error 
         const char *before = schema_option(&following->definition.schema, option->name);
 
         if (before == NULL || strcmp(before, option->value) != 0) {
-            TRY(store->operations->alter(store, relation, (Alteration){.option = option}, error));
+            TRY(cassandra_alter(store, relation, (Alteration){.option = option}, error));
         }
     }
     return STATUS_OK;
@@ -118,14 +119,14 @@ static Status alter_columns(Following *following, const Schema *relation, Error 
     const TableHistory *history = &following->history;
     Schema found;
 
-    TRY(store->operations->describe(store, relation->keyspace, relation->name, &following->arena,
-                                    &found, error));
+    TRY(cassandra_describe(store, relation->keyspace, relation->name, &following->arena, &found,
+                           error));
     for (size_t i = 0; i < history->dropped_count; i++) {
         const DroppedColumn *dropped = &history->dropped[i];
         const Column *column = schema_column(&found, dropped->name);
 
         if (column != NULL && dropped->timestamp > following->definition.origin.last_drop) {
-            TRY(store->operations->alter(store, relation, (Alteration){.dropped = dropped}, error));
+            TRY(cassandra_alter(store, relation, (Alteration){.dropped = dropped}, error));
             found.columns[column - found.columns] = found.columns[--found.column_count];
         }
     }
@@ -133,7 +134,7 @@ static Status alter_columns(Following *following, const Schema *relation, Error 
         const Column *column = &current->columns[i];
 
         if (schema_column(&found, column->name) == NULL) {
-            TRY(store->operations->alter(store, relation, (Alteration){.added = column}, error));
+            TRY(cassandra_alter(store, relation, (Alteration){.added = column}, error));
         }
     }
     return alter_options(following, relation, error);
@@ -225,6 +226,10 @@ static Status follow(Following *following, Error *error)
 
 Status origin_follow(Table *table, Error *error)
 {
+    if (!table->store->has_origins) {
+        return STATUS_OK;
+    }
+
     Following following = {.table = table};
     Status status = follow(&following, error);
 
@@ -241,6 +246,9 @@ Status origin_accept(Table *table, Error *error)
     Definition definition;
     OriginSnapshot snapshot;
 
+    if (!table->store->has_origins) {
+        return STATUS_OK;
+    }
     TRY(definition_read(table->store, table->name, &table->arena, &definition, error));
     TRY(origin_read_snapshot(table->store, table->schema, &table->arena, &snapshot, error));
     if (definition.record_version == 0 || snapshot.id == NULL ||

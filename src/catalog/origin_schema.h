@@ -1,6 +1,6 @@
 /*
- * The origin is the schema that applications see and alter, and the backing tables follow it. Only
- * for a cluster. All may yield, and none is a request.
+ * The origin is the schema that applications see and alter, and the backing tables follow it. On
+ * SQLite there is no origin to follow or accept. All may yield, and none is a request.
  */
 #ifndef PAIL_CATALOG_ORIGIN_SCHEMA_H
 #define PAIL_CATALOG_ORIGIN_SCHEMA_H

@@ -86,7 +86,7 @@ static Status create_relation(Table *table, const Definition *changed, Error *er
 {
     Arena arena = {0};
     BackingTables relations = backing_tables_of(changed, &arena);
-    Status status = table->store->operations->create(table->store, &relations.references, error);
+    Status status = store_create(table->store, &relations.references, error);
 
     arena_destroy(&arena);
     return status;

@@ -226,7 +226,7 @@ void session_close(Session *session)
     if (session->store != NULL) {
         process_leave(&session->process);
         table_close(session->table);
-        session->store->operations->close(session->store);
+        store_close(session->store);
     }
     arena_destroy(&session->arena);
 }

@@ -4,6 +4,7 @@
 #include "cli/option_values.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
+#include "store/cassandra/cassandra.h"
 #include "table/definition_check.h"
 #include "table/router.h"
 
@@ -151,13 +152,12 @@ Status table_options_for_origin(Session *session, const TableName *name, Definit
     if (name->keyspace == NULL) {
         return MISUSE(error, "name the table as KEYSPACE.TABLE, or give --keyspace");
     }
-    TRY(store->operations->has(store, &schema, &exists, error));
+    TRY(store_has(store, &schema, &exists, error));
     if (!exists) {
         return FAIL(error, "the cluster has no table %s: pail create makes a new one",
                     name->full_name);
     }
-    TRY(store->operations->describe(store, name->keyspace, name->name, &session->arena, &schema,
-                                    error));
+    TRY(cassandra_describe(store, name->keyspace, name->name, &session->arena, &schema, error));
     *definition = definition_of_schema(schema);
     definition->adopted = true;
     TRY(table_options_apply(session, definition, error));

@@ -52,7 +52,7 @@ static const Schema *membership_relation(const Store *store, Arena *arena)
 Status membership_create(Store *store, Error *error)
 {
     Arena arena = {0};
-    Status status = store->operations->create(store, membership_relation(store, &arena), error);
+    Status status = store_create(store, membership_relation(store, &arena), error);
 
     arena_destroy(&arena);
     return status;
@@ -74,8 +74,8 @@ Status membership_write(Store *store, const MembershipEntry *entry, Error *error
             entry->address != NULL ? bytes_of_string(entry->datacenter) : CELL_UNSET,
     };
     Write write = {&group, row, entry->heartbeat, TTL_NONE};
-    Status status = store->operations->write(store, membership_relation(store, &arena), &write, 1,
-                                             CONSISTENCY_QUORUM, error);
+    Status status = store_write(store, membership_relation(store, &arena), &write, 1,
+                                CONSISTENCY_QUORUM, error);
 
     arena_destroy(&arena);
     return status;
@@ -88,8 +88,7 @@ Status membership_remove(Store *store, const MembershipEntry *entry, Error *erro
     Cell group = cell_of_bigint(&arena, entry->id % GROUP_COUNT);
     Cell id = cell_of_bigint(&arena, entry->id);
     Slice slice = {relation, &group, key_range_of_prefix(relation, &id, 1, &arena)};
-    Status status =
-        store->operations->erase(store, &slice, 1, entry->heartbeat, CONSISTENCY_QUORUM, error);
+    Status status = store_erase(store, &slice, 1, entry->heartbeat, CONSISTENCY_QUORUM, error);
 
     arena_destroy(&arena);
     return status;

@@ -30,7 +30,7 @@ static const Schema *notes_relation(const Store *store, Arena *arena)
 Status notes_provide(Store *store, Error *error)
 {
     Arena arena = {0};
-    Status status = store->operations->create(store, notes_relation(store, &arena), error);
+    Status status = store_create(store, notes_relation(store, &arena), error);
 
     arena_destroy(&arena);
     return status;
@@ -44,7 +44,7 @@ static Status find_slice(Store *store, NoteRange range, Arena *arena, Slice *sli
     Cell *bounds = cells_copy(arena, (Cell[]){range.from, range.to}, 2);
 
     if (!store->has_notes) {
-        TRY(store->operations->has(store, relation, &store->has_notes, error));
+        TRY(store_has(store, relation, &store->has_notes, error));
     }
     partition[TOPIC_TABLE] = bytes_of_string(range.topic.table_id);
     partition[TOPIC_NAME] = bytes_of_string(range.topic.name);
@@ -61,7 +61,7 @@ static Status find_slice(Store *store, NoteRange range, Arena *arena, Slice *sli
 
 static Status erase_slice(Store *store, const Slice *slice, Error *error)
 {
-    return store->operations->erase(store, slice, 1, clock_write_time(), CONSISTENCY_QUORUM, error);
+    return store_erase(store, slice, 1, clock_write_time(), CONSISTENCY_QUORUM, error);
 }
 
 static Status put(Store *store, Topic topic, Row row, Arena *arena, Error *error)
@@ -79,7 +79,7 @@ static Status put(Store *store, Topic topic, Row row, Arena *arena, Error *error
 
     Write write = {slice.partition, row, clock_write_time(), TTL_NONE};
 
-    return store->operations->write(store, slice.relation, &write, 1, CONSISTENCY_QUORUM, error);
+    return store_write(store, slice.relation, &write, 1, CONSISTENCY_QUORUM, error);
 }
 
 Status note_put(Store *store, Topic topic, Bytes key, json_t *object, Error *error)
@@ -107,7 +107,7 @@ static Status get(Store *store, Topic topic, Bytes key, Arena *arena, json_t **o
         return STATUS_OK;
     }
     scan.slice.range = key_range_of_prefix(scan.slice.relation, &key, 1, arena);
-    TRY(store->operations->scan(store, &scan, arena, &page, error));
+    TRY(store_scan(store, &scan, arena, &page, error));
     return page.count == 0 ? STATUS_OK : decode(page.rows[0], object, error);
 }
 
@@ -194,7 +194,7 @@ static Status erase_next_topics(Store *store, PartitionQuery *query, const char 
     PartitionList list;
 
     arena_rewind(arena);
-    TRY(store->operations->list_partitions(store, query, arena, &list, error));
+    TRY(store_list_partitions(store, query, arena, &list, error));
     query->resume = list.resume;
     for (size_t i = 0; i < list.count; i++) {
         Row cells = list.keys[i];

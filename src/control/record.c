@@ -48,7 +48,7 @@ Status control_read(Store *store, const char *scope, Bytes key, json_t **object,
 {
     Arena arena = {.is_small = true};
     ControlRecord record = {0};
-    Status status = store->operations->control_get(store, scope, key, &arena, &record, error);
+    Status status = store_control_get(store, scope, key, &arena, &record, error);
 
     *object = NULL;
     *version = record.version;
@@ -69,7 +69,7 @@ Status control_write(Store *store, const char *scope, Bytes key, json_t *object,
         record = control_record_new(key, control_render(object, &arena));
     }
 
-    Status status = store->operations->control_swap(store, scope, *version, &record, error);
+    Status status = store_control_swap(store, scope, *version, &record, error);
     if (status == STATUS_OK) {
         *version = record.version;
     }
@@ -81,7 +81,7 @@ Status control_remove(Store *store, const char *scope, Bytes key, Error *error)
 {
     Arena arena = {.is_small = true};
     ControlRecord record = {0};
-    Status status = store->operations->control_get(store, scope, key, &arena, &record, error);
+    Status status = store_control_get(store, scope, key, &arena, &record, error);
 
     arena_destroy(&arena);
     TRY(status);
@@ -93,7 +93,7 @@ Status control_has_any(Store *store, const char *scope, bool *has_any, Error *er
 {
     Arena arena = {.is_small = true};
     ControlPage page = {0};
-    Status status = store->operations->control_scan(store, scope, CELL_NULL, &arena, &page, error);
+    Status status = store_control_scan(store, scope, CELL_NULL, &arena, &page, error);
 
     arena_destroy(&arena);
     *has_any = page.count > 0;

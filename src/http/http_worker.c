@@ -25,7 +25,7 @@ static Status follow_origins(HttpWorker *worker, Arena *arena, Error *error)
 static Status tend(void *argument, Error *error)
 {
     HttpWorker *worker = argument;
-    bool follows = store_is_cluster(worker->store) && worker->thread->number == 1;
+    bool follows = worker->store->has_origins && worker->thread->number == 1;
     Millis next_following = clock_after(FOLLOWING_PERIOD);
 
     while (!worker->is_draining) {
@@ -93,7 +93,7 @@ Status http_worker_run(void *thread, Error *error)
     keyring_destroy(&worker.keyring);
     table_cache_destroy(&worker.table_cache);
     process_leave(&worker.process);
-    worker.store->operations->close(worker.store);
+    store_close(worker.store);
     arena_destroy(&arena);
     return status;
 }

@@ -11,6 +11,7 @@
 #include "rows/read/cursor.h"
 #include "runtime/clock.h"
 #include "runtime/utf8.h"
+#include "store/cassandra/cassandra.h"
 
 Status evaluate_refuse_type(Bytes text, const Type *type, Error *error)
 {
@@ -24,12 +25,12 @@ static Status ask_database(const Evaluator *evaluator, Phrase phrase, const Type
     Store *store = evaluator->store;
     Clause clause = {phrase.text, NULL, phrase.marker_count};
 
-    if (type_has_members(type) || !store_is_cluster(store)) {
+    if (type_has_members(type) || !store->evaluates_cql) {
         return MISUSE(error, "pail cannot work out %s as a %s: give the value itself",
                       utf8_excerpt(phrase.text).text, type_kind_name(type->kind));
     }
     clause.values = phrase.marker_count > 0 ? evaluator->values + phrase.first_marker : NULL;
-    return store->operations->evaluate(store, clause, type, evaluator->arena, cell, error);
+    return cassandra_evaluate(store, clause, type, evaluator->arena, cell, error);
 }
 
 Status evaluate_string(const Evaluator *evaluator, Bytes content, const Type *type, Cell *cell,
@@ -40,7 +41,7 @@ Status evaluate_string(const Evaluator *evaluator, Bytes content, const Type *ty
     if (constant_parse(type, true, content, evaluator->arena, cell)) {
         return STATUS_OK;
     }
-    if (!store_is_cluster(evaluator->store)) {
+    if (!evaluator->store->evaluates_cql) {
         return constant_parse_leniently(type, content, evaluator->arena, cell, error);
     }
     buffer_add_quoted(&quoted, content, '\'');

@@ -2,6 +2,7 @@
 
 #include "query/constant.h"
 #include "runtime/utf8.h"
+#include "store/cassandra/cassandra.h"
 
 #include <ctype.h>
 
@@ -100,10 +101,10 @@ static Status ask_database(const Evaluator *evaluator, const Literal *json, cons
     Cell source = json_value_source(json, evaluator->arena);
     Clause clause = {bytes_of_string("fromJson(?)"), &source, 1};
 
-    if (!store_is_cluster(store)) {
+    if (!store->evaluates_cql) {
         return evaluate_refuse_type(json->text, type, error);
     }
-    return store->operations->evaluate(store, clause, type, evaluator->arena, cell, error);
+    return cassandra_evaluate(store, clause, type, evaluator->arena, cell, error);
 }
 
 /* Cassandra takes no number for a timestamp that would fit an int. */

@@ -4,6 +4,7 @@
 #include "cql/types/sort_key.h"
 #include "cql/types/token.h"
 #include "query/sum.h"
+#include "store/cassandra/cassandra.h"
 
 #include <ctype.h>
 
@@ -195,8 +196,8 @@ static Status spell_as_json(const Evaluator *evaluator, const Type *type, Cell *
     const char *text = arena_printf(evaluator->arena, "toJson((%s)?)", type_kind_name(type->kind));
     Cell value = *cell;
 
-    return store->operations->evaluate(store, (Clause){bytes_of_string(text), &value, 1},
-                                       type_native(TYPE_TEXT), evaluator->arena, cell, error);
+    return cassandra_evaluate(store, (Clause){bytes_of_string(text), &value, 1},
+                              type_native(TYPE_TEXT), evaluator->arena, cell, error);
 }
 
 static Status write_aggregates(Result *result, Error *error)

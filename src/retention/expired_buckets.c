@@ -61,8 +61,8 @@ static Status list_step(void *argument, Error *error)
 
 static void rest(ExpiryScan *scan, Millis began)
 {
-    fiber_sleep(throttle_rest(&scan->throttle, began, clock_steady(), 1,
-                              store_setbacks(scan->table->store)));
+    fiber_sleep(
+        throttle_rest(&scan->throttle, began, clock_steady(), 1, scan->table->store->overloads));
 }
 
 /* An object that cannot be read, or a partition with too many tombstones, is not known to be empty.

@@ -55,7 +55,7 @@ static Status run_pass(TenantPass *pass, VerdictVisitor *count, TenantVisitor *v
 {
     RetentionRun *run = pass->run;
     Table *table = run->runner.table;
-    Throttle throttle = {(double)run->runner.max_rate, store_setbacks(table->store)};
+    Throttle throttle = {(double)run->runner.max_rate, table->store->overloads};
     Arena arena = {0};
 
     pass->scan = (ExpiryScan){table, &run->retention, run->now, {0}, throttle, count, run};

@@ -72,7 +72,7 @@ static Status search_slice(Tracker *tracker, Slice slice, Error *error)
         return store_scan_all(store, scan, count_rows, tracker, error);
     }
     scan.limit = 1;
-    TRY(store->operations->scan(store, &scan, &tracker->scratch, &page, error));
+    TRY(store_scan(store, &scan, &tracker->scratch, &page, error));
     return count_rows(tracker, &page, error);
 }
 

@@ -36,7 +36,7 @@ static Status fill(Merge *merge, Source *source, size_t limit, Error *error)
     if (merge->scanner != NULL) {
         return merge->scanner(merge->context, scan, merge->arena, &source->page, error);
     }
-    return merge->store->operations->scan(merge->store, scan, merge->arena, &source->page, error);
+    return store_scan(merge->store, scan, merge->arena, &source->page, error);
 }
 
 typedef struct Start {

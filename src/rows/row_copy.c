@@ -6,6 +6,7 @@
  */
 #include "rows/row_copy.h"
 
+#include "store/cassandra/cassandra.h"
 #include "store/stamped_row.h"
 
 typedef struct Copy {
@@ -70,9 +71,8 @@ Status row_copy_update_cells(Table *table, const Schema *relation, const RowCopy
     if (row_copy->cell_update_count == 0) {
         return STATUS_OK;
     }
-    return table->store->operations->update_cells(table->store, relation, row_copy->cell_updates,
-                                                  row_copy->cell_update_count, CONSISTENCY_QUORUM,
-                                                  error);
+    return store_update_cells(table->store, relation, row_copy->cell_updates,
+                              row_copy->cell_update_count, CONSISTENCY_QUORUM, error);
 }
 
 Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *row_copy, Arena *arena,
@@ -96,4 +96,17 @@ Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *row_copy, 
     }
     row_copy->cell_update_count = count;
     return row_copy_update_cells(table, slice.relation, row_copy, error);
+}
+
+Status row_copy_write_one(Store *store, const Slice *slice, Write write, Arena *arena, Error *error)
+{
+    write.partition = slice->partition;
+    if (write.operation == NULL) {
+        return store_write(store, slice->relation, &write, 1, CONSISTENCY_QUORUM, error);
+    }
+
+    WriteBatch write_batch = {&(PlacedWrite){slice->relation, write}, 1,
+                              .consistency = CONSISTENCY_QUORUM};
+
+    return cassandra_apply(store, &write_batch, arena, error);
 }

@@ -22,4 +22,8 @@ Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *row_copy, 
 Status row_copy_update_cells(Table *table, const Schema *relation, const RowCopy *row_copy,
                              Error *error);
 
+/* Sends one write, with an operation or without, to the slice's partition at quorum. May yield. */
+Status row_copy_write_one(Store *store, const Slice *slice, Write write, Arena *arena,
+                          Error *error);
+
 #endif

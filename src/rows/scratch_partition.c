@@ -23,8 +23,8 @@ Status scratch_open(Scratch *scratch, Table *table, const Cell *tenant, const Ro
         row_copy.cell_updates[i].stamped_cell.ttl = LIFE_SECONDS;
         scratch->newest = MAX_OF(scratch->newest, row_copy.cell_updates[i].stamped_cell.written);
     }
-    TRY(table->store->operations->write(table->store, data, row_copy.writes, row_copy.count,
-                                        CONSISTENCY_QUORUM, error));
+    TRY(store_write(table->store, data, row_copy.writes, row_copy.count, CONSISTENCY_QUORUM,
+                    error));
     return row_copy_update_cells(table, data, &row_copy, error);
 }
 
@@ -34,8 +34,8 @@ Status scratch_close(const Scratch *scratch, Status status, Error *error)
     Error unused;
 
     /* Otherwise they expire. */
-    status_ignore(store->operations->erase(store, &scratch->slice, 1, scratch->newest,
-                                           CONSISTENCY_QUORUM, &unused));
+    status_ignore(
+        store_erase(store, &scratch->slice, 1, scratch->newest, CONSISTENCY_QUORUM, &unused));
     TRY(status);
     return clock_steady() < scratch->deadline ? STATUS_OK
                                               : WAIT(error, "the database took too long to answer");
@@ -49,8 +49,8 @@ static Status write_and_read(Scratch *scratch, Write write, Arena *arena, Row *a
 
     write.ttl = LIFE_SECONDS;
     scratch->newest = MAX_OF(scratch->newest, write.timestamp);
-    TRY(store_write_one(store, &scratch->slice, write, arena, error));
-    TRY(store->operations->scan(store, &scan, arena, &page, error));
+    TRY(row_copy_write_one(store, &scratch->slice, write, arena, error));
+    TRY(store_scan(store, &scan, arena, &page, error));
     *after = page.count > 0 ? page.rows[0] : NULL;
     return STATUS_OK;
 }

@@ -34,7 +34,7 @@ Status scan_all_with(Scanner *scanner, void *scanned, Scan scan, PageVisitor *vi
 
 static Status scan_store(void *store, const Scan *scan, Arena *arena, Page *page, Error *error)
 {
-    return ((Store *)store)->operations->scan(store, scan, arena, page, error);
+    return store_scan(store, scan, arena, page, error);
 }
 
 Status store_scan_all(Store *store, Scan scan, PageVisitor *visit, void *context, Error *error)
@@ -52,8 +52,7 @@ Status store_control_each(Store *store, const char *scope, ControlVisitor *visit
 
     for (size_t turn = 0; status == STATUS_OK && page.count > 0; turn++) {
         arena_rewind(&arenas[turn % 2]);
-        status =
-            store->operations->control_scan(store, scope, after, &arenas[turn % 2], &page, error);
+        status = store_control_scan(store, scope, after, &arenas[turn % 2], &page, error);
         for (size_t i = 0; status == STATUS_OK && i < page.count; i++) {
             after = page.records[i].key;
             status = visit(context, &page.records[i], error);
@@ -62,18 +61,4 @@ Status store_control_each(Store *store, const char *scope, ControlVisitor *visit
     arena_destroy(&arenas[0]);
     arena_destroy(&arenas[1]);
     return status;
-}
-
-Status store_write_one(Store *store, const Slice *slice, Write write, Arena *arena, Error *error)
-{
-    write.partition = slice->partition;
-    if (write.operation == NULL) {
-        return store->operations->write(store, slice->relation, &write, 1, CONSISTENCY_QUORUM,
-                                        error);
-    }
-
-    WriteBatch write_batch = {&(PlacedWrite){slice->relation, write}, 1,
-                              .consistency = CONSISTENCY_QUORUM};
-
-    return store->operations->apply(store, &write_batch, arena, error);
 }

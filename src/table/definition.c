@@ -147,7 +147,7 @@ Status definition_read(Store *store, const char *name, Arena *arena, Definition 
     ControlRecord record;
 
     *definition = (Definition){0};
-    TRY(store->operations->control_get(store, scope, bytes_of_string(name), arena, &record, error));
+    TRY(store_control_get(store, scope, bytes_of_string(name), arena, &record, error));
     return record.version == 0 ? STATUS_OK : decode(&record, arena, definition, error);
 }
 

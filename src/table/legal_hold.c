@@ -141,8 +141,8 @@ Status hold_refuse_if_listed(Table *table, Bytes key, const char *what, Error *e
     Store *store = table->store;
     Arena arena = {.is_small = true};
     ControlRecord record;
-    Status status = store->operations->control_get(store, scope_of(table->definition.id, &arena),
-                                                   key, &arena, &record, error);
+    Status status = store_control_get(store, scope_of(table->definition.id, &arena), key, &arena,
+                                      &record, error);
 
     arena_destroy(&arena);
     TRY(status);

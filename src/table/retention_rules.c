@@ -29,7 +29,7 @@ static Status set(void *argument, Error *error)
     if (setting->keep == KEEP_UNSET) {
         return control_remove(store, scope, key, error);
     }
-    TRY(store->operations->control_get(store, scope, key, &setting->arena, &record, error));
+    TRY(store_control_get(store, scope, key, &setting->arena, &record, error));
     return control_write(store, scope, key,
                          memory_check(json_pack("{s:I}", "keep", (json_int_t)setting->keep)),
                          &record.version, error);
@@ -137,7 +137,7 @@ Status retention_read_cutoff(Table *table, Bytes key, Arena *arena, Instant *cut
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         ControlRecord record;
 
-        TRY(store->operations->control_get(store, scope, keys[i], arena, &record, error));
+        TRY(store_control_get(store, scope, keys[i], arena, &record, error));
         record.key = keys[i];
         if (record.version != 0) {
             TRY(collect(&(Collection){table, arena, &retention}, &record, error));

@@ -35,7 +35,7 @@ Bytes tenant_position(const Table *table, const Cell *tenant, Arena *arena)
 {
     Buffer position = {0};
 
-    table->store->operations->position(table->schema, tenant, &position);
+    store_position(table->store, table->schema, tenant, &position);
     return buffer_finish(&position, arena);
 }
 
@@ -63,7 +63,7 @@ static Status list_relation(Round *round, const Schema *relation, Error *error)
     query.to = round->range.to.size > 0 ? round->range.to : query.to;
     do {
         query.resume = list.resume;
-        TRY(store->operations->list_partitions(store, &query, arena, &list, error));
+        TRY(store_list_partitions(store, &query, arena, &list, error));
         for (size_t i = 0; i < list.count; i++) {
             Listed listed = {tenant_position(round->table, list.keys[i], arena), list.keys[i]};
 
@@ -115,7 +115,7 @@ static bool is_stopped(TenantRange range)
 static void set_coverage(const Round *round, Bytes last)
 {
     if (round->range.coverage != NULL && is_stopped(round->range) &&
-        store_is_cluster(round->table->store)) {
+        round->table->store->has_token_ring) {
         *round->range.coverage =
             ldexp((double)big_endian_load(last.data, sizeof(int64_t)) + 1, -64);
     }

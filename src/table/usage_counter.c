@@ -206,7 +206,7 @@ void usage_count_scan(const Table *table, const Cell *tenant, const Bucket *buck
 static uint64_t count_range_tombstones(UsageReporter *reporter, const Table *table, uint64_t hash,
                                        Span span)
 {
-    if (reporter->settings.counting != COUNT_AS_SERVED || !store_is_cluster(reporter->store) ||
+    if (reporter->settings.counting != COUNT_AS_SERVED || !reporter->store->reads_tombstones ||
         span_is_empty(span) || span.from == INSTANT_FIRST || span.to == INSTANT_END) {
         return 0;
     }

@@ -151,13 +151,13 @@ static Status serve(Driver *driver, json_t *request, json_t *answer, Error *erro
 }
 
 /* Every scan passes through here, so that tests can see what a read cost. */
-static const StoreOperations *real_operations;
+static const RowStore *real_rows;
 static json_int_t scan_count;
 
 static Status counted_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error)
 {
     scan_count++;
-    return real_operations->scan(store, scan, arena, page, error);
+    return real_rows->scan(store, scan, arena, page, error);
 }
 
 static Status read_line(void *argument, Error *error)
@@ -200,7 +200,7 @@ static void run(void *argument)
 {
     Driver *driver = argument;
     Session session = {0};
-    StoreOperations operations;
+    RowStore rows;
     Error error;
 
     if (arguments_parse(driver->count, driver->words, &session.arena, &session.arguments, &error) !=
@@ -209,10 +209,10 @@ static void run(void *argument)
         fprintf(stderr, "%s\n", error.message);
         driver->exit_status = EXIT_FAILURE;
     } else {
-        real_operations = session.store->operations;
-        operations = *real_operations;
-        operations.scan = counted_scan;
-        session.store->operations = &operations;
+        real_rows = session.store->rows;
+        rows = *real_rows;
+        rows.scan = counted_scan;
+        session.store->rows = &rows;
         driver->table = session.table;
         serve_requests(driver);
     }

@@ -15,7 +15,7 @@ typedef struct Slot {
 
 Gauge gauge;
 
-static const StoreOperations *real;
+static const RowStore *real;
 static Slot *slots;
 
 static bool holds_data(const Schema *relation)
@@ -56,21 +56,21 @@ static Status scan(Store *store, const Scan *wanted, Arena *arena, Page *page, E
 
 void gauge_open(void)
 {
-    static StoreOperations counting;
+    static RowStore counting;
     Error error;
 
     gauge = (Gauge){0};
     slots = memory_new(SLOT_COUNT, sizeof *slots);
     REQUIRE(sqlite_store_open("/nonexistent/pail.db", false, 0, &gauge.store, &error) == STATUS_OK);
-    real = gauge.store->operations;
+    real = gauge.store->rows;
     counting = *real;
     counting.write = write_rows;
     counting.scan = scan;
-    gauge.store->operations = &counting;
+    gauge.store->rows = &counting;
 }
 
 void gauge_close(void)
 {
-    real->close(gauge.store);
+    store_close(gauge.store);
     free(slots);
 }

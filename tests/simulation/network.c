@@ -34,16 +34,11 @@ static Status receive(Status status, Error *error)
     return status;
 }
 
-static const StoreOperations *real(void)
-{
-    return network.database->operations;
-}
-
 static Status create(Store *store, const Schema *relation, Error *error)
 {
     (void)store;
     TRY(send_request(CONSISTENCY_QUORUM, error));
-    return receive(real()->create(network.database, relation, error), error);
+    return receive(store_create(network.database, relation, error), error);
 }
 
 static void hide_rows(Page *page)
@@ -67,7 +62,7 @@ static Status scan(Store *store, const Scan *wanted, Arena *arena, Page *page, E
     if (network.has_broken_buckets && strstr(wanted->slice.relation->name, "_data") != NULL) {
         return FAIL(error, "the partition cannot be read");
     }
-    TRY(real()->scan(network.database, wanted, arena, page, error));
+    TRY(store_scan(network.database, wanted, arena, page, error));
     if (cell_has_value(network.only_on_one_replica) && wanted->consistency != CONSISTENCY_ALL) {
         hide_rows(page);
     }
@@ -80,7 +75,7 @@ static Status write_rows(Store *store, const Schema *relation, const Write *writ
     (void)store;
     for (size_t i = 0; i < count; i++) {
         TRY(send_request(consistency, error));
-        TRY(real()->write(network.database, relation, &writes[i], 1, consistency, error));
+        TRY(store_write(network.database, relation, &writes[i], 1, consistency, error));
         network.rows_written += strstr(relation->name, "_data") != NULL;
     }
     return receive(STATUS_OK, error);
@@ -92,8 +87,8 @@ static Status update_cells(Store *store, const Schema *relation, const CellUpdat
     (void)store;
     for (size_t i = 0; i < count; i++) {
         TRY(send_request(consistency, error));
-        TRY(real()->update_cells(network.database, relation, &cell_updates[i], 1, consistency,
-                                 error));
+        TRY(store_update_cells(network.database, relation, &cell_updates[i], 1, consistency,
+                               error));
     }
     return receive(STATUS_OK, error);
 }
@@ -104,7 +99,7 @@ static Status erase(Store *store, const Slice *slices, size_t count, int64_t tim
     (void)store;
     for (size_t i = 0; i < count; i++) {
         TRY(send_request(consistency, error));
-        TRY(real()->erase(network.database, &slices[i], 1, timestamp, consistency, error));
+        TRY(store_erase(network.database, &slices[i], 1, timestamp, consistency, error));
     }
     return receive(STATUS_OK, error);
 }
@@ -114,7 +109,7 @@ static Status list_partitions(Store *store, const PartitionQuery *query, Arena *
 {
     (void)store;
     TRY(send_request(query->consistency, error));
-    return receive(real()->list_partitions(network.database, query, arena, list, error), error);
+    return receive(store_list_partitions(network.database, query, arena, list, error), error);
 }
 
 static Status control_get(Store *store, const char *scope, Bytes key, Arena *arena,
@@ -122,7 +117,7 @@ static Status control_get(Store *store, const char *scope, Bytes key, Arena *are
 {
     (void)store;
     TRY(send_request(CONSISTENCY_QUORUM, error));
-    return receive(real()->control_get(network.database, scope, key, arena, record, error), error);
+    return receive(store_control_get(network.database, scope, key, arena, record, error), error);
 }
 
 static Status control_scan(Store *store, const char *scope, Cell after, Arena *arena,
@@ -130,7 +125,7 @@ static Status control_scan(Store *store, const char *scope, Cell after, Arena *a
 {
     (void)store;
     TRY(send_request(CONSISTENCY_QUORUM, error));
-    return receive(real()->control_scan(network.database, scope, after, arena, page, error), error);
+    return receive(store_control_scan(network.database, scope, after, arena, page, error), error);
 }
 
 static Status control_swap(Store *store, const char *scope, int64_t expected,
@@ -138,35 +133,34 @@ static Status control_swap(Store *store, const char *scope, int64_t expected,
 {
     (void)store;
     TRY(send_request(CONSISTENCY_QUORUM, error));
-    return receive(real()->control_swap(network.database, scope, expected, record, error), error);
+    return receive(store_control_swap(network.database, scope, expected, record, error), error);
 }
 
 void network_open(void)
 {
-    static StoreOperations operations = {
+    static const ControlStore control = {control_get, control_scan, control_swap};
+    static RowStore rows = {
         .create = create,
         .scan = scan,
         .write = write_rows,
         .update_cells = update_cells,
         .erase = erase,
         .list_partitions = list_partitions,
-        .control_get = control_get,
-        .control_scan = control_scan,
-        .control_swap = control_swap,
     };
     Error error;
 
-    network = (Network){.store = {&operations, .parallelism = PARALLEL_REQUESTS}};
+    network = (Network){0};
     /* A file that is missing, and is not to be made, is an empty store in memory. */
     if (sqlite_store_open("/nonexistent/pail.db", false, 0, &network.database, &error) !=
         STATUS_OK) {
         simulation_fail("%s", error.message);
     }
-    operations.position = real()->position;
-    network.store.has_notes = true;
+    rows.position = network.database->rows->position;
+    network.store = (Store){&rows, &control, .parallelism = PARALLEL_REQUESTS,
+                            .defaults = network.database->defaults, .has_notes = true};
 }
 
 void network_close(void)
 {
-    real()->close(network.database);
+    store_close(network.database);
 }

@@ -170,17 +170,16 @@ void plant_row(int64_t id, Side side, int tenant, Row row, int64_t timestamp, in
     if (bucket.location == LOCATION_BUCKETS) {
         MUST(directory_reopen(table, tenant_cells(tenant), &bucket, &world.error));
     }
-    MUST(network.database->operations->write(network.database, slice.relation,
-                                             &(Write){slice.partition, row, timestamp, ttl}, 1,
-                                             CONSISTENCY_ALL, &world.error));
+    MUST(store_write(network.database, slice.relation,
+                     &(Write){slice.partition, row, timestamp, ttl}, 1, CONSISTENCY_ALL,
+                     &world.error));
 }
 
 void plant_delete(int64_t id, Side side, int key, int64_t timestamp)
 {
     Slice slice = find_row(id, side, 0, row_of(key, 0, false, &world.arena));
 
-    MUST(network.database->operations->erase(network.database, &slice, 1, timestamp,
-                                             CONSISTENCY_ALL, &world.error));
+    MUST(store_erase(network.database, &slice, 1, timestamp, CONSISTENCY_ALL, &world.error));
 }
 
 static Row read_slice(Slice slice)
@@ -188,8 +187,7 @@ static Row read_slice(Slice slice)
     Scan scan = {slice, .limit = 1, .stamped = true};
     Page page;
 
-    MUST(network.database->operations->scan(network.database, &scan, &world.arena, &page,
-                                            &world.error));
+    MUST(store_scan(network.database, &scan, &world.arena, &page, &world.error));
     return page.count > 0 ? page.rows[0] : NULL;
 }
 

@@ -35,7 +35,7 @@ void world_open(bool adopted, bool descending)
     Definition definition = {ddl.schema, .adopted = adopted, .width = WIDTH_MONTH,
                              .target = {TARGET_ROWS, MIB}, .reference = "reference"};
 
-    MUST(database->operations->create(database, &ddl.schema, &world.error));
+    MUST(store_create(database, &ddl.schema, &world.error));
     MUST(catalog_prepare(database, NULL, NULL, &world.error));
     MUST(catalog_create(database, &definition, &world.error));
     world.director = actor_new();

@@ -83,7 +83,7 @@ static Status scan_rows(void *context, const Cell *tenant, const Rows *rows, Err
     }
 
     Millis rest = throttle_rest(&advisor->throttle, advisor->page_began, clock_steady(),
-                                rows->count, store_setbacks(store));
+                                rows->count, store->overloads);
     if (rest > 0) {
         fiber_sleep(rest);
     }
@@ -96,7 +96,7 @@ static Status scan(Advisor *advisor, Error *error)
     Read read = {advisor->advice_options.tenant, key_range_all()};
 
     advisor->throttle =
-        (Throttle){(double)advisor->advice_options.max_rate, store_setbacks(advisor->table->store)};
+        (Throttle){(double)advisor->advice_options.max_rate, advisor->table->store->overloads};
     advisor->page_began = clock_steady();
     TRY(table_stream(advisor->table, &read, (Cursor){NULL, NO_LIMIT}, scan_rows, advisor, error));
     return end_tenant(advisor, error);

@@ -6,9 +6,6 @@
 #include "move/record/move.h"
 #include "table/table.h"
 
-/* The rows a second to which advice holds its scan of a cluster, unless it is told otherwise. */
-enum { CLUSTER_SCAN_RATE = 50000 };
-
 typedef struct AdviceOptions {
     const Cell *tenant;    /* NULL for all */
     bool scans;            /* reads every row; otherwise it samples for some seconds */

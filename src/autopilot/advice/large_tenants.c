@@ -2,6 +2,7 @@
 
 #include "autopilot/stats/watchlist.h"
 #include "cql/text/value_parse.h"
+#include "store/cassandra/cassandra.h"
 #include "table/registry.h"
 
 enum { MOST_LARGE_TENANTS = 200 };
@@ -64,8 +65,11 @@ static void add_named(const Table *table, const Schema *relation, Bytes text, Ar
 static uint64_t ask_database(Table *table, const Schema *relation, Arena *arena,
                              LargeTenants *large_tenants)
 {
-    LargePartitions large_partitions =
-        table->store->operations->large_partitions(table->store, relation, arena);
+    if (!table->store->has_token_ring) {
+        return 0;
+    }
+
+    LargePartitions large_partitions = cassandra_large_partitions(table->store, relation, arena);
 
     for (size_t i = 0; i < large_partitions.count; i++) {
         add_named(table, relation, large_partitions.keys[i], arena, large_tenants);
@@ -78,7 +82,7 @@ Status large_tenants_find(Table *table, Arena *arena, LargeTenants *large_tenant
     Watchlist watched = {0};
 
     *large_tenants = (LargeTenants){0};
-    if (store_is_cluster(table->store) && table->definition.adopted) {
+    if (table->definition.adopted) {
         uint64_t largest = ask_database(table, table->schema, arena, large_tenants);
 
         large_tenants->largest_bytes = table->is_foreign ? largest : 0;
@@ -86,9 +90,7 @@ Status large_tenants_find(Table *table, Arena *arena, LargeTenants *large_tenant
     if (table->is_foreign) {
         return STATUS_OK;
     }
-    if (store_is_cluster(table->store)) {
-        ask_database(table, &table->relations.data, arena, large_tenants);
-    }
+    ask_database(table, &table->relations.data, arena, large_tenants);
     TRY(watchlist_read(table, arena, &watched, error));
     for (size_t i = 0; i < watched.count; i++) {
         add_large_tenant(large_tenants, watched.items[i].key, arena);

@@ -8,8 +8,8 @@ static Status leader_read(Store *store, Leader *leader, Error *error)
     Arena arena = {.is_small = true};
     Fields fields = {0};
     ControlRecord record = {0};
-    Status status = store->operations->control_get(store, leader_scope, bytes_of_string(leader_key),
-                                                   &arena, &record, error);
+    Status status =
+        store_control_get(store, leader_scope, bytes_of_string(leader_key), &arena, &record, error);
 
     if (status == STATUS_OK && record.version != 0) {
         status = control_decode(&record, &fields.object, error);

@@ -11,6 +11,7 @@
 #include "cli/terminal.h"
 #include "move/run/move_worker.h"
 #include "runtime/show.h"
+#include "store/cassandra/cassandra_store.h"
 
 #include <inttypes.h>
 #include <stdio.h>

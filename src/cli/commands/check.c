@@ -8,6 +8,7 @@
 #include "cli/commands/advice_report.h"
 #include "cli/option_values.h"
 #include "runtime/show.h"
+#include "store/cassandra/cassandra_store.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -65,7 +65,7 @@ static Status run_create(Session *session, Error *error)
     TypeScope scope = {
         .arena = &session->arena,
         .keyspace = session_option(session, OPTION_KEYSPACE),
-        .lookup = session->store->operations->look_up_type,
+        .lookup = session->store->look_up_type,
         .lookup_context = session->store,
     };
     TRY_IN(ddl_parse(text, scope, &ddl, error), error, "%s", input_name(path));

@@ -8,6 +8,7 @@
 #include "move/plan/migration.h"
 #include "move/plan/proposal.h"
 #include "runtime/show.h"
+#include "store/cassandra/cassandra.h"
 #include "table/tenants.h"
 
 typedef struct Migration {

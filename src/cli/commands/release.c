@@ -31,8 +31,7 @@ static Status run_release(Session *session, Error *error)
     TRY(preview_acknowledge(session, objections, "release in spite of that", error));
 
     Schema named = {.keyspace = plain.keyspace, .name = plain.name};
-    const char *name =
-        store_is_cluster(session->store) ? definition_name(&named, arena) : plain.name;
+    const char *name = session->store->has_keyspaces ? definition_name(&named, arena) : plain.name;
     Move move = proposal_begin(session->table, NULL, MOVE_RELEASE,
                                arena_printf(arena, "into %s", name), arena);
 

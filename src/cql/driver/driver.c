@@ -29,12 +29,13 @@ struct Driver {
     Topology *topology;
     Millis patience;
     bool hurries;
-    uint64_t setbacks;
+    uint64_t *overloads;
     Millis next_denial_log;
     Prepared prepared[PREPARED_SLOTS];
 };
 
-Status driver_open(const TopologySettings *settings, Millis patience, Driver **driver, Error *error)
+Status driver_open(const TopologySettings *settings, Millis patience, uint64_t *overloads,
+                   Driver **driver, Error *error)
 {
     Topology *topology;
 
@@ -42,6 +43,7 @@ Status driver_open(const TopologySettings *settings, Millis patience, Driver **d
     *driver = memory_new(1, sizeof **driver);
     (*driver)->topology = topology;
     (*driver)->patience = patience;
+    (*driver)->overloads = overloads;
     return STATUS_OK;
 }
 
@@ -68,11 +70,6 @@ const Topology *driver_topology(const Driver *driver)
 bool driver_is_to_scylla(const Driver *driver)
 {
     return topology_is_scylla(driver->topology);
-}
-
-uint64_t driver_setbacks(const Driver *driver)
-{
-    return driver->setbacks;
 }
 
 size_t driver_host_count(const Driver *driver)
@@ -251,7 +248,7 @@ static Status run_with_retries(Attempt *attempt, Error *error)
             (attempt->query->goes_once && attempt->was_sent)) {
             return status;
         }
-        attempt->driver->setbacks += is_overload(code);
+        *attempt->driver->overloads += is_overload(code);
         deadline = deadline == 0 ? clock_after(attempt->driver->patience) : deadline;
         if (code != SERVER_NO_ERROR && code != SERVER_BOOTSTRAPPING) {
             refusal = *error;

@@ -7,9 +7,12 @@
 
 typedef struct Driver Driver;
 
-/* `patience` is how long a statement is retried. Every call here may yield. */
-Status driver_open(const TopologySettings *settings, Millis patience, Driver **driver,
-                   Error *error);
+/*
+ * `patience` is how long a statement is retried. The driver adds one to `overloads` for each answer
+ * that is a timeout or says that the server is overloaded. Every call here may yield.
+ */
+Status driver_open(const TopologySettings *settings, Millis patience, uint64_t *overloads,
+                   Driver **driver, Error *error);
 void driver_close(Driver *driver);
 
 /* From now on the server's errors are not retried: whoever is waiting has a policy of their own. */
@@ -18,9 +21,6 @@ void driver_hurry(Driver *driver);
 const Topology *driver_topology(const Driver *driver);
 bool driver_is_to_scylla(const Driver *driver);
 size_t driver_host_count(const Driver *driver);
-
-/* How many answers so far were a timeout, or said that the server is overloaded. */
-uint64_t driver_setbacks(const Driver *driver);
 
 /*
  * The query must be safe to run twice: it is sent again when its outcome is unknown. After a

@@ -133,7 +133,7 @@ Status autopilot_apply_case(Call *call, Error *error)
 
 static Status action_kind(Call *call, AdviceOptions advice_options, Advice *advice, Error *error)
 {
-    advice_options.max_rate = store_is_cluster(call->worker->store) ? CLUSTER_SCAN_RATE : 0;
+    advice_options.max_rate = call->worker->store->defaults.scan_rate;
     TRY(access_tenant(call, false, &advice_options.tenant, error));
     TRY(parameter_flag(&call->parameters, "scan", &advice_options.scans, error));
     return advisor_measure(call->table, advice_options, &call->arena, advice, error);

@@ -4,6 +4,7 @@
 #include "http/handlers/handlers.h"
 #include "http/json.h"
 #include "rows/read/partition_sizes.h"
+#include "store/cassandra/cassandra.h"
 #include "table/registry.h"
 #include "table/router.h"
 #include "table/tenants.h"
@@ -40,11 +41,11 @@ static json_t *json_of_bucket(Call *call, const Cell *tenant, const TimelineBuck
     Label width = segment_width_name(&(Segment){.cut = bucket->cut, .location = bucket->location});
     json_t *processes = json_array();
 
-    for (int shard = 0; shard < bucket->cut.shards && store_is_cluster(store); shard++) {
+    for (int shard = 0; shard < bucket->cut.shards && store->has_token_ring; shard++) {
         const Cell *partition =
             table_data_partition(table, tenant, bucket, (uint32_t)shard, &call->arena);
-        const char *process = store->operations->locate(
-            store, table_relation(table, bucket->location), partition, &call->arena);
+        const char *process = cassandra_locate(store, table_relation(table, bucket->location),
+                                               partition, &call->arena);
 
         json_array_append_new(processes, json_string(process));
     }

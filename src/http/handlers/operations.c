@@ -147,10 +147,9 @@ Status operations_status(Call *call, Error *error)
 
     const char *mode = leader.acts || worker->settings->autopilot_settings.acts ? "on" : "advise";
 
-    call->document =
-        JSON_OBJECT({"version", json_string(PAIL_VERSION)},
-                    {"store", json_string(store_is_cluster(worker->store) ? "cluster" : "sqlite")},
-                    {"autopilot", json_string(has_own || leader.process != 0 ? mode : "off")});
+    call->document = JSON_OBJECT(
+        {"version", json_string(PAIL_VERSION)}, {"store", json_string(worker->store->kind)},
+        {"autopilot", json_string(has_own || leader.process != 0 ? mode : "off")});
 
     json_t *processes = call_add_list(call, "nodes");
 

@@ -9,6 +9,7 @@
 #include "move/run/start.h"
 #include "retention/stored_copies.h"
 #include "runtime/log.h"
+#include "store/cassandra/cassandra.h"
 #include "table/router.h"
 #include "table/user_input.h"
 
@@ -282,7 +283,7 @@ Status changes_release(Call *call, Error *error)
     TRY(migration_objections(table->store, &table->definition, arena, &objections, error));
     TRY(call_acknowledge(call, objections, error));
 
-    Schema named = {.keyspace = store_is_cluster(table->store) ? plain.keyspace : NULL,
+    Schema named = {.keyspace = table->store->has_keyspaces ? plain.keyspace : NULL,
                     .name = plain.name};
     const char *asked = arena_printf(arena, "into %s", definition_name(&named, arena));
 

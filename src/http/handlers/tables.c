@@ -8,6 +8,7 @@
 #include "http/handlers/handlers.h"
 #include "http/json.h"
 #include "move/run/start.h"
+#include "store/cassandra/cassandra.h"
 #include "table/definition_check.h"
 #include "table/router.h"
 #include "table/user_input.h"
@@ -126,15 +127,14 @@ static Status read_origin(Call *call, const char *typed, Schema *schema, Error *
     bool exists;
 
     TRY(typed_table_name(typed, &call->arena, &schema->keyspace, &schema->name, error));
-    if (!store_is_cluster(store) || schema->keyspace == NULL) {
+    if (!store->has_origins || schema->keyspace == NULL) {
         return MISUSE(error, "adopt takes a table of a cluster, as KEYSPACE.TABLE");
     }
-    TRY(store->operations->has(store, schema, &exists, error));
+    TRY(store_has(store, schema, &exists, error));
     if (!exists) {
         return REFUSE(call, NOT_FOUND, error, "the cluster has no such table");
     }
-    return store->operations->describe(store, schema->keyspace, schema->name, &call->arena, schema,
-                                       error);
+    return cassandra_describe(store, schema->keyspace, schema->name, &call->arena, schema, error);
 }
 
 static Status read_schema(Call *call, Ddl *ddl, Error *error)
@@ -142,8 +142,7 @@ static Status read_schema(Call *call, Ddl *ddl, Error *error)
     Store *store = call->worker->store;
     const char *text = parameter_text(&call->parameters, "cql");
     const char *origin = parameter_text(&call->parameters, "adopt");
-    TypeScope scope = {&call->arena, .lookup = store->operations->look_up_type,
-                       .lookup_context = store};
+    TypeScope scope = {&call->arena, .lookup = store->look_up_type, .lookup_context = store};
 
     if ((text == NULL) == (origin == NULL)) {
         return MISUSE(error, "give either cql or adopt");

@@ -86,7 +86,7 @@ Status check_each_partition(const TableCheck *check, const Schema *relation,
          turn++) {
         arena_rewind(&arenas[turn % 2]);
         query.resume = list.resume;
-        status = store->operations->list_partitions(store, &query, &arenas[turn % 2], &list, error);
+        status = store_list_partitions(store, &query, &arenas[turn % 2], &list, error);
         if (status == STATUS_OK) {
             status = visit(context, &list, error);
         }
@@ -142,7 +142,7 @@ static Status inspect(void *argument, Error *error)
     Layout first;
     Layout second;
 
-    TRY(table->store->operations->scan(table->store, &scan, &inspection->arena, &page, error));
+    TRY(store_scan(table->store, &scan, &inspection->arena, &page, error));
     inspection->row = page.count > 0 ? page.rows[0] : NULL;
     if (inspection->row == NULL) {
         return STATUS_OK;

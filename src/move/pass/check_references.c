@@ -100,8 +100,7 @@ static Status remove_stale(Sweep *sweep, Error *error)
             ARENA_PUSH(&sweep->arena, slices, count, slice);
         }
     }
-    return table->store->operations->erase(table->store, slices, count, sweep->began,
-                                           CONSISTENCY_QUORUM, error);
+    return store_erase(table->store, slices, count, sweep->began, CONSISTENCY_QUORUM, error);
 }
 
 static Status flush_entries(Sweep *sweep, Error *error)
@@ -232,7 +231,7 @@ static Status look_for_entry(void *argument, Error *error)
                      false, 1, CONSISTENCY_QUORUM};
         Page page;
 
-        TRY(table->store->operations->scan(table->store, &scan, arena, &page, error));
+        TRY(store_scan(table->store, &scan, arena, &page, error));
         if (page.count > 0) {
             return STATUS_OK;
         }

@@ -54,7 +54,7 @@ static Status erase_slices(const MovePage *move_page, const Slice *slices, size_
 {
     Store *store = move_page->table->store;
 
-    return store->operations->erase(store, slices, count, timestamp, CONSISTENCY_QUORUM, error);
+    return store_erase(store, slices, count, timestamp, CONSISTENCY_QUORUM, error);
 }
 
 /* A leftover in the origin may be a forgotten client's, and the only copy. */

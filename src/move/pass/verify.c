@@ -260,8 +260,8 @@ static Status delete_extra(void *argument, size_t index, Error *error)
         deletes[i] = (CellUpdate){row.partition, suspect->destination, stamped_cell};
     }
     if (extra.count > 0) {
-        return store->operations->update_cells(store, row.relation, deletes, extra.count,
-                                               CONSISTENCY_QUORUM, error);
+        return store_update_cells(store, row.relation, deletes, extra.count, CONSISTENCY_QUORUM,
+                                  error);
     }
     if (!suspect->difference.row_is_extra || verification->round <= BARRIER_ROUND) {
         return STATUS_OK;
@@ -273,7 +273,7 @@ static Status delete_extra(void *argument, size_t index, Error *error)
                             ? suspect->newest_extra
                             : verification->first_seen;
 
-    return store->operations->erase(store, &row, 1, timestamp, CONSISTENCY_QUORUM, error);
+    return store_erase(store, &row, 1, timestamp, CONSISTENCY_QUORUM, error);
 }
 
 static Status mend(void *argument, Error *error)

@@ -105,7 +105,7 @@ Status migration_hazards(Table *table, Arena *arena, TableInfo *table_info, cons
                     "its buckets",
                     table->name);
     }
-    TRY(table->store->operations->survey(table->store, table->schema, arena, table_info, error));
+    TRY(cassandra_table_info(table->store, table->schema, arena, table_info, error));
     TRY(migration_objections(table->store, &table->definition, arena, lines, error));
 
     const char *around = describe_table_info(table_info, arena);

@@ -2,6 +2,7 @@
 #ifndef PAIL_MOVE_PLAN_MIGRATION_H
 #define PAIL_MOVE_PLAN_MIGRATION_H
 
+#include "store/cassandra/cassandra.h"
 #include "table/table.h"
 
 typedef struct Tenants {

@@ -2,10 +2,9 @@
 
 #include "move/plan/tenant_cuts.h"
 #include "rows/index/bucket_iterator.h"
+#include "store/cassandra/cassandra.h"
 #include "table/router.h"
 #include "table/tenants.h"
-
-enum { CLUSTER_RANGES = 32, EMBEDDED_RANGES = 4 };
 
 Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const char *asked,
                     Arena *arena)
@@ -26,7 +25,7 @@ Move proposal_begin(const Table *table, const Cell *tenant, MoveKind kind, const
         .spec.goal = goal,
         .spec.revision = table->definition.revision,
         .spec.table_wide = tenant == NULL,
-        .spec.range_count = store_is_cluster(table->store) ? CLUSTER_RANGES : EMBEDDED_RANGES,
+        .spec.range_count = table->store->defaults.move_ranges,
         .keep = DEFAULT_KEEP,
     };
 }
@@ -100,7 +99,7 @@ Status proposal_default_width(Table *table, Width width, Arena *arena, Move *mov
     Route route;
 
     TRY(route_look_up(table, NULL, arena, &route, error));
-    TRY(table->store->operations->list_partitions(table->store, &query, arena, &tenants, error));
+    TRY(store_list_partitions(table->store, &query, arena, &tenants, error));
     if (tenants.count > 0) {
         span.from = layout_next_boundary(route.layout, move->spec.goal.now);
     }
@@ -246,15 +245,15 @@ static Status check_plain_table(Table *table, const Schema *plain, Arena *arena,
     PartitionList list;
     Schema found;
 
-    if (store_is_cluster(store)) {
-        TRY(store->operations->describe(store, plain->keyspace, plain->name, arena, &found, error));
+    if (store->has_keyspaces) {
+        TRY(cassandra_describe(store, plain->keyspace, plain->name, arena, &found, error));
         if (!schemas_have_same_columns(plain, &found, arena) ||
             schema_default_ttl(plain) != schema_default_ttl(&found)) {
             return FAIL(error, "%s must have the columns, key and default TTL of %s", name,
                         table->name);
         }
     }
-    TRY(store->operations->list_partitions(store, &query, arena, &list, error));
+    TRY(store_list_partitions(store, &query, arena, &list, error));
     return list.count > 0 ? FAIL(error, "%s is not empty", name) : STATUS_OK;
 }
 
@@ -264,7 +263,7 @@ Status proposal_release(Table *table, PlainName plain, Arena *arena, Move *move,
 
     TRY(find_layout(table, move, arena, &move->source, error));
     TRY(check_plain_name(table, &schema, arena, error));
-    TRY(table->store->operations->create(table->store, &schema, error));
+    TRY(store_create(table->store, &schema, error));
     TRY(check_plain_table(table, &schema, arena, error));
     move->plain = plain;
     move->from_origin = table->definition.adopted;

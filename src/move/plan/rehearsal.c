@@ -37,7 +37,7 @@ static Status record(Store *store, const char *scope, Objection objection, Arena
     Bytes key = buffer_finish(&joined, arena);
     ControlPage page;
 
-    TRY(store->operations->control_scan(store, scope, CELL_NULL, arena, &page, error));
+    TRY(store_control_scan(store, scope, CELL_NULL, arena, &page, error));
     for (size_t i = 0; i < page.count; i++) {
         alike += bytes_start_with(page.records[i].key, cause);
         if (bytes_equal(page.records[i].key, key) || alike == MOST_OF_ONE_CAUSE ||
@@ -70,9 +70,8 @@ Status rehearsal_list(Store *store, const Definition *definition, Arena *arena,
 
     TRY(rehearsal_lasts(store, definition, &lasts, error));
     if (lasts) {
-        TRY(store->operations->control_scan(store,
-                                            definition_objections_scope(definition->id, arena),
-                                            CELL_NULL, arena, &page, error));
+        TRY(store_control_scan(store, definition_objections_scope(definition->id, arena), CELL_NULL,
+                               arena, &page, error));
     }
     *count = page.count;
     *objections = ARENA_ARRAY(arena, Objection, page.count);

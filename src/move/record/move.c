@@ -239,8 +239,7 @@ static Status read_slot(Store *store, const char *scope, int64_t slot, Arena *ar
     ControlRecord record;
 
     *move = (Move){0};
-    TRY(store->operations->control_get(store, scope, cell_of_bigint(arena, slot), arena, &record,
-                                       error));
+    TRY(store_control_get(store, scope, cell_of_bigint(arena, slot), arena, &record, error));
     return record.version == 0 ? STATUS_OK : decode(&record, arena, move, error);
 }
 

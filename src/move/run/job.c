@@ -161,8 +161,7 @@ static Status work_page(Job *job, const Cell *tenant, bool *more, Millis *rest, 
         cells_pack(&job->after, move_page.last, job->table->schema->clustering_count);
         job->unit.checkpoint.after = buffer_bytes(&job->after);
     }
-    *rest =
-        throttle_rest(&group->throttle, began, clock_steady(), size.rows, store_setbacks(store));
+    *rest = throttle_rest(&group->throttle, began, clock_steady(), size.rows, store->overloads);
     return move_page.draft.size > 0 ? enter_object(job, tenant, move_page.draft, error) : STATUS_OK;
 }
 

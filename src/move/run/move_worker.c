@@ -12,7 +12,7 @@
 
 #include <inttypes.h>
 
-enum { POLL_PERIOD = 250, RETRY_PAUSE = 1000, CLUSTER_JOBS = 4, LARGEST_PAGE = 5000 };
+enum { POLL_PERIOD = 250, RETRY_PAUSE = 1000, LARGEST_PAGE = 5000 };
 
 typedef struct MoveWorker MoveWorker;
 
@@ -55,7 +55,7 @@ struct MoveWorker {
 
 MoveWorkerSettings move_worker_default_settings(const Store *store)
 {
-    return (MoveWorkerSettings){store_is_cluster(store) ? CLUSTER_JOBS : 1, LARGEST_PAGE};
+    return (MoveWorkerSettings){store->defaults.move_jobs, LARGEST_PAGE};
 }
 
 /* This is only for the operator to read, so a failure to store it is let pass. */
@@ -243,7 +243,7 @@ static Status follow_step(MoveWorker *worker, Error *error)
         status_ignore(collect_lanes(worker, true, error)); /* their work no longer matters */
         worker->step = worker->move.spec.step;
         worker->last_progress = -1;
-        worker->group.throttle = (Throttle){.setbacks = store_setbacks(store)};
+        worker->group.throttle = (Throttle){.setbacks = store->overloads};
     }
     return collect_lanes(worker, worker->move.paused, error);
 }
@@ -269,7 +269,7 @@ static bool was_altered(MoveWorker *worker)
 {
     Error unused;
 
-    return store_is_cluster(worker->table->store) && worker->move.id != 0 &&
+    return worker->table->store->has_origins && worker->move.id != 0 &&
            origin_follow(worker->table, &unused) == STATUS_OK && worker->table->is_outdated;
 }
 

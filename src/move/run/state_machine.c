@@ -22,8 +22,7 @@ enum { MOST_FAILURES = 3 };
 /* An ALTER may have brought in a column that a copy would leave behind. */
 static Status check_origin(const StateMachine *machine, Error *error)
 {
-    if (store_is_cluster(machine->table->store) &&
-        origin_follow(machine->table, error) != STATUS_OK) {
+    if (origin_follow(machine->table, error) != STATUS_OK) {
         return STATUS_FAILED;
     }
     return machine->table->is_outdated ? CONFLICT(error, "the table has been altered") : STATUS_OK;

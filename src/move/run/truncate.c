@@ -9,6 +9,7 @@
 #include "control/record.h"
 #include "move/run/move_command.h"
 #include "rows/archived/orphan_files.h"
+#include "store/cassandra/cassandra.h"
 #include "table/legal_hold.h"
 #include "table/router.h"
 
@@ -73,12 +74,12 @@ static Status truncate_relations(Table *table, Arena *arena, Error *error)
 
     TRY(route_look_up(table, NULL, arena, &route, error));
     if (table->definition.reference != NULL) {
-        TRY(store->operations->truncate(store, &table->relations.references, error));
+        TRY(cassandra_truncate(store, &table->relations.references, error));
     }
-    TRY(store->operations->truncate(store, table->schema, error));
-    TRY(store->operations->truncate(store, &table->relations.data, error));
+    TRY(cassandra_truncate(store, table->schema, error));
+    TRY(cassandra_truncate(store, &table->relations.data, error));
     if (route_reaches(&route, LOCATION_PLAIN, SPAN_ALL)) {
-        TRY(store->operations->truncate(store, &table->plain, error));
+        TRY(cassandra_truncate(store, &table->plain, error));
     }
     TRY(control_retry(count_truncation, table, error));
     TRY(barrier_notify_proxies(store, arena, &(Membership){0}, error));

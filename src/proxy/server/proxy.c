@@ -147,7 +147,7 @@ Status proxy_run(void *thread, Error *error)
     peers_destroy(&worker->peers);
     schema_cache_destroy(&worker->schema_cache);
     process_leave(&worker->process);
-    worker->store->operations->close(worker->store);
+    store_close(worker->store);
     arena_destroy(&worker->arena);
     return status;
 }

@@ -28,7 +28,7 @@ static Status check_added(const Table *table, Lexer *lexer, Arena *arena, Error 
     Definition altered = table->definition;
     Schema *schema = &altered.schema;
 
-    scope.lookup = table->store->operations->look_up_type;
+    scope.lookup = table->store->look_up_type;
     schema->columns = NULL;
     schema->column_count = 0;
     for (size_t i = 0; i < table->schema->column_count; i++) {

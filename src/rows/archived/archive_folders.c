@@ -92,9 +92,8 @@ Status archive_folders_new_stem(const ArchivedBucket *archived, int64_t folder_i
     ControlRecord record;
     const char *folder;
 
-    TRY(table->store->operations->control_get(
-        table->store, places_scope(table->definition.id, arena), cell_of_bigint(arena, folder_id),
-        arena, &record, error));
+    TRY(store_control_get(table->store, places_scope(table->definition.id, arena),
+                          cell_of_bigint(arena, folder_id), arena, &record, error));
     TRY(read_folder(&record, arena, &folder, error));
     for (char *sign; (sign = strpbrk(label.text, ":+")) != NULL;) {
         *sign = '_';

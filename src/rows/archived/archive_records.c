@@ -4,6 +4,7 @@
 #include "control/record.h"
 #include "layout/packing.h"
 #include "runtime/fault.h"
+#include "store/cassandra/cassandra.h"
 #include "table/registry.h"
 
 #include <inttypes.h>
@@ -53,8 +54,8 @@ Status archive_record_store(Table *table, Bytes draft, Error *error)
     Reader reader = reader_of(draft);
     Bytes key = bytes_unpack(&reader);
     ControlRecord record = control_record_new(key, reader.rest);
-    Status status = table->store->operations->control_swap(
-        table->store, scope_of(table, key, &arena), 0, &record, error);
+    Status status =
+        store_control_swap(table->store, scope_of(table, key, &arena), 0, &record, error);
 
     arena_destroy(&arena);
     return status == STATUS_CONFLICT ? STATUS_OK : status;
@@ -105,7 +106,7 @@ Status archive_record_find(const ArchivedBucket *archived, Arena *arena, Archive
     TRY(read_entry(archived, arena, &entry, error));
     *record = entry.is_voided ? (ArchiveRecord){0} : entry.record;
     if (object->stem != NULL && entry.last_drop < table->definition.origin.last_drop) {
-        TRY(table->store->operations->trace(table->store, table->schema, arena, &history, error));
+        TRY(cassandra_table_history(table->store, table->schema, arena, &history, error));
     }
     for (size_t i = 0; i < history.dropped_count; i++) {
         if (history.dropped[i].timestamp > entry.last_drop) {

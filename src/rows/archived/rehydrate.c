@@ -39,9 +39,9 @@ static Status take_if_frozen(Rehydrating *rehydrating, Row key, Error *error)
     if (row == NULL) {
         return STATUS_OK;
     }
-    TRY(store->operations->scan(
-        store, &(Scan){archived_marks(archived, range, arena), false, 1, CONSISTENCY_QUORUM}, arena,
-        &marks, error));
+    TRY(store_scan(store,
+                   &(Scan){archived_marks(archived, range, arena), false, 1, CONSISTENCY_QUORUM},
+                   arena, &marks, error));
     if (marks.count == 0) {
         ARENA_PUSH(arena, rehydrating->rows, rehydrating->count, row);
     }
@@ -72,12 +72,11 @@ static Status copy_and_mark(Rehydrating *rehydrating, Error *error)
                         arena, &slice);
         row_copy.writes[i].partition = slice.partition;
     }
-    TRY(table->store->operations->write(table->store, data, row_copy.writes, row_copy.count,
-                                        CONSISTENCY_QUORUM, error));
+    TRY(store_write(table->store, data, row_copy.writes, row_copy.count, CONSISTENCY_QUORUM,
+                    error));
     TRY(row_copy_update_cells_in(table, (Layout){&segment, 1}, &row_copy, arena, error));
     FAULT_POINT("thaw.before_marks", error);
-    TRY(table->store->operations->write(table->store, data, marks, rehydrating->count,
-                                        CONSISTENCY_QUORUM, error));
+    TRY(store_write(table->store, data, marks, rehydrating->count, CONSISTENCY_QUORUM, error));
     FAULT_POINT("thaw.marked", error);
     return STATUS_OK;
 }

@@ -98,8 +98,8 @@ static Status delete_in_buckets(const Deletion *deletion, const Bucket *buckets,
             taken += slice_bucket(deletion, &buckets[next++], &arena, slices + taken);
         }
         if (taken > 0) {
-            status = store->operations->erase(store, slices, taken, deletion->timestamp,
-                                              deletion->consistency, error);
+            status = store_erase(store, slices, taken, deletion->timestamp, deletion->consistency,
+                                 error);
         }
     }
     arena_destroy(&arena);
@@ -204,8 +204,8 @@ Status directory_open(Table *table, const Opening *openings, size_t count, Arena
     }
 
     FAULT_POINT("open.before_entry", error);
-    TRY(store->operations->write(store, &table->relations.directory, entries, new_count,
-                                 CONSISTENCY_QUORUM, error));
+    TRY(store_write(store, &table->relations.directory, entries, new_count, CONSISTENCY_QUORUM,
+                    error));
     FAULT_POINT("open.before_replay", error);
     TRY(tasks_run(tenant_count, store->parallelism, replay_deletes, tenants, error));
 
@@ -242,8 +242,8 @@ static Status mark_finished(const Deletion *deletion, Row record, Arena *arena, 
     }
 
     row[DIRECTORY_FINISHED] = cell_of_integer(arena, sizeof(int32_t), 1);
-    return table->store->operations->write(table->store, &table->relations.directory, &mark, 1,
-                                           CONSISTENCY_QUORUM, error);
+    return store_write(table->store, &table->relations.directory, &mark, 1, CONSISTENCY_QUORUM,
+                       error);
 }
 
 /* The record lasts as long as a plain table would keep the tombstone, and at least the default. */
@@ -265,8 +265,7 @@ static Status record_then_delete(Deletion *deletion, const Route *route, Arena *
     row[DIRECTORY_NEWEST] = cell_of_bigint(arena, route_newest_generation(route));
     row[DIRECTORY_TRUNCATIONS] =
         cell_of_integer(arena, sizeof(int32_t), table->definition.truncations);
-    TRY(store->operations->write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM,
-                                 error));
+    TRY(store_write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM, error));
     FAULT_POINT("delete.recorded", error);
     TRY(directory_each_list(table, deletion->tenant, delete_in_listed, deletion, error));
     return mark_finished(deletion, row, arena, error);

@@ -92,7 +92,7 @@ Status directory_list(Table *table, const BucketQuery *query, Arena *arena, Buck
 
     scan.reverse = query->newest_first;
     scan.limit = query->limit;
-    TRY(table->store->operations->scan(table->store, &scan, arena, &page, error));
+    TRY(store_scan(table->store, &scan, arena, &page, error));
     return read_buckets(&page, arena, list, error);
 }
 
@@ -164,7 +164,7 @@ Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, boo
     Arena arena = {0};
     Scan scan = scan_of_entry(table, tenant, bucket, &arena);
     Page page;
-    Status status = table->store->operations->scan(table->store, &scan, &arena, &page, error);
+    Status status = store_scan(table->store, &scan, &arena, &page, error);
 
     *listed = status == STATUS_OK && page.count > 0 &&
               cells_equal(page.rows[0], directory_entry_row(bucket, &arena), DIRECTORY_SHARDS + 1);
@@ -176,8 +176,8 @@ Status directory_retire(Table *table, const Cell *tenant, const Bucket *bucket, 
 {
     Arena arena = {0};
     Scan scan = scan_of_entry(table, tenant, bucket, &arena);
-    Status status = table->store->operations->erase(table->store, &scan.slice, 1,
-                                                    clock_write_time(), CONSISTENCY_QUORUM, error);
+    Status status =
+        store_erase(table->store, &scan.slice, 1, clock_write_time(), CONSISTENCY_QUORUM, error);
 
     arena_destroy(&arena);
     return status;

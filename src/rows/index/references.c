@@ -169,8 +169,8 @@ Status references_write(Table *table, const Entries *entries, Consistency consis
     if (entries->count == 0) {
         return STATUS_OK;
     }
-    return table->store->operations->write(table->store, &table->relations.references,
-                                           entries->writes, entries->count, consistency, error);
+    return store_write(table->store, &table->relations.references, entries->writes, entries->count,
+                       consistency, error);
 }
 
 typedef struct Announcement {
@@ -226,8 +226,8 @@ static Status erase_slices(const Sweep *sweep, const Slice *slices, size_t count
         *sweep->count += count;
         return STATUS_OK;
     }
-    return table->store->operations->erase(table->store, slices, count, sweep->timestamp,
-                                           table->process->settings.consistency, error);
+    return store_erase(table->store, slices, count, sweep->timestamp,
+                       table->process->settings.consistency, error);
 }
 
 static Status sweep_page(void *context, const Page *page, Error *error)

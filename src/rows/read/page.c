@@ -187,7 +187,7 @@ Status page_read_row(Table *table, const Cell *tenant, Layout layout, Row key, S
     if (archived.bucket.location == LOCATION_ARCHIVE) {
         return archived_scan(&archived, &scan, arena, page, error);
     }
-    return table->store->operations->scan(table->store, &scan, arena, page, error);
+    return store_scan(table->store, &scan, arena, page, error);
 }
 
 size_t page_size_for(const Table *table, size_t count, size_t bytes, size_t memory)

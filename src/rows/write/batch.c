@@ -14,6 +14,7 @@
 #include "rows/write/old_deletes.h"
 #include "rows/write/write_steps.h"
 #include "runtime/fault.h"
+#include "store/cassandra/cassandra.h"
 #include "table/legal_hold.h"
 #include "table/router.h"
 #include "table/time_bounds.h"
@@ -169,13 +170,13 @@ static Status send_write_batches(Application *application, Error *error)
 {
     Store *store = application->store;
 
-    TRY(store->operations->apply(store, &application->first, application->arena, error));
+    TRY(cassandra_apply(store, &application->first, application->arena, error));
     FAULT_POINT("batch.before_mirror", error);
     for (size_t i = 0; i < application->table_count; i++) {
         TRY(write_steps_prepare_second(&application->table_steps[i], error));
     }
     return write_steps_note_mirror(
-        store->operations->apply(store, &application->second, application->arena, error));
+        cassandra_apply(store, &application->second, application->arena, error));
 }
 
 static Status apply_write_batches(void *argument, Error *error)
@@ -267,8 +268,8 @@ static Status finish_delete(void *argument, size_t index, Error *error)
     if (aftermath->needs_sweep) {
         return references_erase_range(table, selection->tenant, selection->range, timestamp, error);
     }
-    return table->store->operations->erase(table->store, aftermath->entries, aftermath->entry_count,
-                                           timestamp, selection->consistency, error);
+    return store_erase(table->store, aftermath->entries, aftermath->entry_count, timestamp,
+                       selection->consistency, error);
 }
 
 Status batch_apply(Process *process, const Actions *actions, Arena *arena, Error *error)

@@ -37,8 +37,8 @@ static Status erase_slices(const Erasure *erasure, const Slice *slices, size_t c
 {
     Table *table = erasure->table;
 
-    return table->store->operations->erase(table->store, slices, count, erasure->timestamp,
-                                           read_consistency(table, erasure->selection), error);
+    return store_erase(table->store, slices, count, erasure->timestamp,
+                       read_consistency(table, erasure->selection), error);
 }
 
 static Status delete_range_in(const Erasure *erasure, const Route *route, Error *error)
@@ -222,7 +222,7 @@ static Status look_for_entries(void *argument, Error *error)
         Scan scan = {slices[i], false, 1, erasure->table->process->settings.consistency};
         Page page;
 
-        TRY(store->operations->scan(store, &scan, &erasure->arena, &page, error));
+        TRY(store_scan(store, &scan, &erasure->arena, &page, error));
         erasure->has_entries_left |= page.count > 0;
     }
     return STATUS_OK;

@@ -2,6 +2,7 @@
 
 #include "rows/archived/rehydrate.h"
 #include "rows/read/page.h"
+#include "rows/row_copy.h"
 #include "rows/write/placement.h"
 #include "runtime/task.h"
 #include "store/stamped_row.h"
@@ -46,9 +47,8 @@ static Status outlives_in_source(const Inquiry *inquiry, Row key, bool *outlives
 
     table_row_slice(table, inquiry->write->partition, inquiry->unmarked, key, inquiry->arena,
                     &scan.slice);
-    TRY(store->operations->erase(store, &scan.slice, 1, inquiry->write->timestamp,
-                                 CONSISTENCY_QUORUM, error));
-    TRY(store->operations->scan(store, &scan, inquiry->arena, &page, error));
+    TRY(store_erase(store, &scan.slice, 1, inquiry->write->timestamp, CONSISTENCY_QUORUM, error));
+    TRY(store_scan(store, &scan, inquiry->arena, &page, error));
     *outlives = page.count > 0;
     return old_writes_check_lease(inquiry->old_writes, error);
 }
@@ -81,7 +81,7 @@ static Status spare_if_newer(void *argument, size_t index, Error *error)
 
     table_row_slice(table, write->partition, inquiry->side, row, inquiry->arena, &place);
     TRY(rehydrate_wherever(table, write->partition, inquiry->side, &row, 1, error));
-    return store_write_one(table->store, &place, key, inquiry->arena, error);
+    return row_copy_write_one(table->store, &place, key, inquiry->arena, error);
 }
 
 static Status inquire(Inquiry *inquiry, Layout side, Error *error)

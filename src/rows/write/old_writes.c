@@ -5,6 +5,7 @@
 #include "rows/archived/rehydrate.h"
 #include "rows/index/directory.h"
 #include "rows/read/page.h"
+#include "rows/row_copy.h"
 #include "rows/scratch_partition.h"
 #include "rows/write/placement.h"
 #include "runtime/fault.h"
@@ -188,7 +189,7 @@ static Status write_in(const OldWrites *old_writes, const Write *write, Layout l
     Slice row;
 
     TRY(find_place(old_writes, write, layout, &row, error));
-    return store_write_one(old_writes->table->store, &row, *write, old_writes->arena, error);
+    return row_copy_write_one(old_writes->table->store, &row, *write, old_writes->arena, error);
 }
 
 static Status hide_in(const OldWrites *old_writes, const Write *write, Hidden hidden, Layout layout,
@@ -206,8 +207,7 @@ static Status hide_in(const OldWrites *old_writes, const Write *write, Hidden hi
         return STATUS_OK;
     }
     if (hidden.is_row) {
-        return store->operations->erase(store, &row, 1, write->timestamp, CONSISTENCY_QUORUM,
-                                        error);
+        return store_erase(store, &row, 1, write->timestamp, CONSISTENCY_QUORUM, error);
     }
     for (size_t i = 0; i < hidden.stamped_cells.count; i++) {
         const StampedCell *stamped_cell = &hidden.stamped_cells.items[i];
@@ -217,8 +217,8 @@ static Status hide_in(const OldWrites *old_writes, const Write *write, Hidden hi
             write->row,
             {stamped_cell->column, stamped_cell->element, CELL_NULL, write->timestamp}};
     }
-    return store->operations->update_cells(store, row.relation, deletes, hidden.stamped_cells.count,
-                                           CONSISTENCY_QUORUM, error);
+    return store_update_cells(store, row.relation, deletes, hidden.stamped_cells.count,
+                              CONSISTENCY_QUORUM, error);
 }
 
 static Status hide_everywhere(const OldWrites *old_writes, const OldWrite *old_write, Hidden hidden,

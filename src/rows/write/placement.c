@@ -108,9 +108,9 @@ Status placement_write(const Placement *placement, Consistency consistency, Erro
 
     for (Location location = 0; location < LOCATION_COUNT; location++) {
         if (placement->counts[location] > 0) {
-            TRY(store->operations->write(store, table_relation(placement->table, location),
-                                         placement->writes[location], placement->counts[location],
-                                         consistency, error));
+            TRY(store_write(store, table_relation(placement->table, location),
+                            placement->writes[location], placement->counts[location], consistency,
+                            error));
         }
     }
     return STATUS_OK;

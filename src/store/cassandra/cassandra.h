@@ -1,91 +1,102 @@
-/* What the files of the cluster store share. store.h has the contracts of the operations. */
+/*
+ * What only a cluster can do. These functions take a store that cassandra_store_open made. A caller
+ * that may also run on SQLite first checks the field of Store that heads the function's section.
+ *
+ * All may yield unless they say otherwise. Results live in the arena.
+ */
 #ifndef PAIL_STORE_CASSANDRA_CASSANDRA_H
 #define PAIL_STORE_CASSANDRA_CASSANDRA_H
 
-#include "cql/driver/driver.h"
 #include "store/store.h"
 
-/* The most that one batch carries. */
-enum { BATCH_ROWS = 200, BATCH_BYTES = 128 * KIB };
+typedef struct PlacedWrite {
+    const Schema *relation; /* NULL for a foreign operation */
+    Write write;
+    const Schema *table; /* if not NULL: its writes of one tenant are atomic, in any partitions */
+} PlacedWrite;
 
-typedef struct CassandraStore {
-    Store store;
-    Driver *driver;
-    const char *role;       /* NULL without a login */
-    bool has_control_table; /* once it is known to exist */
-} CassandraStore;
+/* Writes with operations, on any relations. */
+typedef struct WriteBatch {
+    PlacedWrite *items; /* the store may change their order */
+    size_t count;
+    bool is_atomic; /* otherwise only those of one partition are */
+    Consistency consistency;
+} WriteBatch;
 
-static inline CassandraStore *cassandra_of(Store *store)
-{
-    return (CassandraStore *)store;
-}
+/* What a cluster knows of one of the user's own tables. */
+typedef struct TableInfo {
+    const char **dependents; /* what would miss its rows, such as "the index by_user" */
+    size_t dependent_count;
+    const char **clients; /* the connections that are not pail's */
+    size_t client_count;
+    const char *clients_unknown; /* why some could not be listed, or NULL */
+    uint64_t estimated_bytes;    /* of one replica; 0 if the database has no estimate */
+} TableInfo;
 
-/* schema.c */
-Status cassandra_provide(Store *store, const char *keyspace, const char *keyspace_options,
-                         Error *error);
-Status cassandra_has(Store *store, const Schema *relation, bool *exists, Error *error);
-Status cassandra_look_up_type(void *store, const char *keyspace, const char *name, Arena *arena,
-                              const char **statement, Error *error);
-Status cassandra_create(Store *store, const Schema *relation, Error *error);
-Status cassandra_drop(Store *store, const Schema *relation, Error *error);
+/* The largest partitions of a table, as far as a cluster has noticed them. */
+typedef struct LargePartitions {
+    Bytes *keys; /* as the database prints them */
+    size_t count;
+    uint64_t largest_bytes; /* 0 if it does not say */
+} LargePartitions;
 
-/* reads.c */
-Status cassandra_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
+typedef struct DroppedColumn {
+    const char *name;
+    int64_t timestamp;
+} DroppedColumn;
 
-/*
- * Reads until a page has rows or is the last: ScyllaDB sends empty pages among tombstones. A page
- * that Cassandra fails for its size is asked for smaller.
+/* What a cluster knows of a table's past. */
+typedef struct TableHistory {
+    const char *id; /* NULL if there is no such table */
+    DroppedColumn *dropped;
+    size_t dropped_count;
+} TableHistory;
+
+/* One ALTER TABLE: exactly one of these is not NULL. */
+typedef struct Alteration {
+    const Column *added;
+    const DroppedColumn *dropped;
+    const TableOption *option;
+} Alteration;
+
+/* has_keyspaces */
+
+/* Creates what is missing of the keyspace (given its options), the control keyspace and its table.
  */
-Status cassandra_read_some(Store *store, Query *query, Arena *arena, Reply *reply, Error *error);
-
-/* partition_list.c */
-Status cassandra_list_partitions(Store *store, const PartitionQuery *wanted, Arena *arena,
-                                 PartitionList *list, Error *error);
-const char *cassandra_locate(Store *store, const Schema *relation, const Cell *partition,
-                             Arena *arena);
-void cassandra_position(const Schema *relation, const Cell *partition, Buffer *out);
-
-/* table_info.c */
+Status cassandra_provide_keyspace(Store *store, const char *keyspace, const char *keyspace_options,
+                                  Error *error);
 Status cassandra_describe(Store *store, const char *keyspace, const char *name, Arena *arena,
                           Schema *schema, Error *error);
+
+/* has_origins */
+
 Status cassandra_table_info(Store *store, const Schema *relation, Arena *arena,
                             TableInfo *table_info, Error *error);
-
-/* permissions.c */
-Status cassandra_check_use(Store *store, const Schema *relation, Error *error);
-Status cassandra_check_drop(Store *store, const Schema *relation, Error *error);
-
-/* large_partitions.c */
-LargePartitions cassandra_large_partitions(Store *store, const Schema *relation, Arena *arena);
-
-/* cell_updates.c */
-Status cassandra_update_cells(Store *store, const Schema *relation, const CellUpdate *cell_updates,
-                              size_t count, Consistency consistency, Error *error);
-
-/* writes.c */
-Status cassandra_write(Store *store, const Schema *relation, const Write *writes, size_t count,
-                       Consistency consistency, Error *error);
-Status cassandra_erase(Store *store, const Slice *slices, size_t count, int64_t timestamp,
-                       Consistency consistency, Error *error);
-
-/* client_writes.c */
-Status cassandra_apply(Store *store, const WriteBatch *write_batch, Arena *arena, Error *error);
-Status cassandra_evaluate(Store *store, Clause term, const Type *type, Arena *arena, Cell *value,
-                          Error *error);
-
-/* alter_table.c */
 Status cassandra_table_history(Store *store, const Schema *relation, Arena *arena,
                                TableHistory *history, Error *error);
 Status cassandra_alter(Store *store, const Schema *relation, Alteration alteration, Error *error);
 Status cassandra_truncate(Store *store, const Schema *relation, Error *error);
 
-/* control_records.c */
-Schema cassandra_control_schema(const Store *store, Arena *arena);
-Status cassandra_control_get(Store *store, const char *scope, Bytes key, Arena *arena,
-                             ControlRecord *record, Error *error);
-Status cassandra_control_scan(Store *store, const char *scope, Cell after, Arena *arena,
-                              ControlPage *page, Error *error);
-Status cassandra_control_swap(Store *store, const char *scope, int64_t expected,
-                              const ControlRecord *record, Error *error);
+/* has_grants */
+
+/* Each changes nothing, and fails if the database would not let pail use or drop the table. */
+Status cassandra_check_use(Store *store, const Schema *relation, Error *error);
+Status cassandra_check_drop(Store *store, const Schema *relation, Error *error);
+
+/* has_token_ring */
+
+/* Returns the address of the partition's first replica. Does not yield. */
+const char *cassandra_locate(Store *store, const Schema *relation, const Cell *partition,
+                             Arena *arena);
+LargePartitions cassandra_large_partitions(Store *store, const Schema *relation, Arena *arena);
+
+/* evaluates_cql */
+
+/* Has the database compute a term. The type must be one without members. */
+Status cassandra_evaluate(Store *store, Clause term, const Type *type, Arena *arena, Cell *value,
+                          Error *error);
+
+/* Sends applications' statements. A batch with an OPERATION_FOREIGN is not safe to repeat. */
+Status cassandra_apply(Store *store, const WriteBatch *write_batch, Arena *arena, Error *error);
 
 #endif

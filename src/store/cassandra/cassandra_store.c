@@ -1,8 +1,8 @@
 #include "store/cassandra/cassandra_store.h"
 
-#include "store/cassandra/cassandra.h"
+#include "store/cassandra/operations.h"
 
-enum { DEFAULT_PORT = 9042, PARALLEL_REQUESTS = 64 };
+enum { DEFAULT_PORT = 9042, PARALLEL_REQUESTS = 64, MOVE_JOBS = 4, MOVE_RANGES = 32 };
 
 Status cassandra_parse_url(const char *url, Arena *arena, TopologySettings *settings, Error *error)
 {
@@ -51,28 +51,8 @@ static void cassandra_close(Store *store)
     free(store);
 }
 
-static uint64_t cassandra_setbacks(Store *store)
-{
-    return driver_setbacks(cassandra_of(store)->driver);
-}
-
-static const StoreOperations operations = {
-    .close = cassandra_close,
-    .provide = cassandra_provide,
+static const RowStore rows = {
     .has = cassandra_has,
-    .look_up_type = cassandra_look_up_type,
-    .describe = cassandra_describe,
-    .survey = cassandra_table_info,
-    .locate = cassandra_locate,
-    .large_partitions = cassandra_large_partitions,
-    .setbacks = cassandra_setbacks,
-    .trace = cassandra_table_history,
-    .alter = cassandra_alter,
-    .truncate = cassandra_truncate,
-    .check_use = cassandra_check_use,
-    .check_drop = cassandra_check_drop,
-    .evaluate = cassandra_evaluate,
-    .apply = cassandra_apply,
     .create = cassandra_create,
     .drop = cassandra_drop,
     .scan = cassandra_scan,
@@ -81,23 +61,47 @@ static const StoreOperations operations = {
     .erase = cassandra_erase,
     .list_partitions = cassandra_list_partitions,
     .position = cassandra_position,
-    .control_get = cassandra_control_get,
-    .control_scan = cassandra_control_scan,
-    .control_swap = cassandra_control_swap,
+};
+
+static const ControlStore control = {
+    .get = cassandra_control_get,
+    .scan = cassandra_control_scan,
+    .swap = cassandra_control_swap,
 };
 
 Status cassandra_store_open(const TopologySettings *settings, const char *control_keyspace,
                             Millis patience, Store **store, Error *error)
 {
-    Driver *driver;
-
-    TRY(driver_open(settings, patience, &driver, error));
-
     CassandraStore *cassandra = memory_new(1, sizeof *cassandra);
-    cassandra->driver = driver;
+
     cassandra->role = settings->user;
-    cassandra->store = (Store){&operations, control_keyspace, PARALLEL_REQUESTS,
-                               .stamps_elements = true, .takes_timestamps = true};
+    cassandra->store = (Store){
+        .rows = &rows,
+        .control = &control,
+        .close = cassandra_close,
+        .look_up_type = cassandra_look_up_type,
+        .kind = "cluster",
+        .control_keyspace = control_keyspace,
+        .parallelism = PARALLEL_REQUESTS,
+        .defaults = {MOVE_JOBS, MOVE_RANGES, CLUSTER_SCAN_RATE},
+        .has_keyspaces = true,
+        .has_origins = true,
+        .has_grants = true,
+        .has_token_ring = true,
+        .evaluates_cql = true,
+        .hides_row_markers = true,
+        .reads_tombstones = true,
+        .stamps_elements = true,
+        .takes_timestamps = true,
+    };
+
+    Status status =
+        driver_open(settings, patience, &cassandra->store.overloads, &cassandra->driver, error);
+
+    if (status != STATUS_OK) {
+        free(cassandra);
+        return status;
+    }
     *store = &cassandra->store;
     return STATUS_OK;
 }

@@ -5,6 +5,9 @@
 #include "cql/driver/driver.h"
 #include "store/store.h"
 
+/* The default limit on a scan that measures tenants, in rows a second. */
+enum { CLUSTER_SCAN_RATE = 50000 };
+
 /* Fills in the user and the contacts from cql://[user@]host[:port][,host...]. */
 Status cassandra_parse_url(const char *url, Arena *arena, TopologySettings *settings, Error *error);
 

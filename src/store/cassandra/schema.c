@@ -88,8 +88,8 @@ static Status provide(Store *store, const char *keyspace, const char *keyspace_o
     return cassandra_create(store, &control, error);
 }
 
-Status cassandra_provide(Store *store, const char *keyspace, const char *keyspace_options,
-                         Error *error)
+Status cassandra_provide_keyspace(Store *store, const char *keyspace, const char *keyspace_options,
+                                  Error *error)
 {
     Arena arena = {0};
     Status status = provide(store, keyspace, keyspace_options, &arena, error);

@@ -2,7 +2,7 @@
 #ifndef PAIL_STORE_CASSANDRA_STATEMENT_BUILDER_H
 #define PAIL_STORE_CASSANDRA_STATEMENT_BUILDER_H
 
-#include "store/cassandra/cassandra.h"
+#include "store/cassandra/operations.h"
 
 typedef struct Statement {
     Arena *arena;

@@ -3,7 +3,7 @@
 #define PAIL_STORE_CASSANDRA_SYSTEM_QUERIES_H
 
 #include "cql/parser/outline.h"
-#include "store/cassandra/cassandra.h"
+#include "store/cassandra/operations.h"
 
 typedef struct ViewEntry {
     QualifiedName name;

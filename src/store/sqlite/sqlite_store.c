@@ -172,8 +172,7 @@ static Status drop_with_room(Store *store, const Schema *relation, Error *error)
     return status;
 }
 
-static const StoreOperations operations = {
-    .close = sqlite_close,
+static const RowStore rows = {
     .has = sqlite_has,
     .create = sqlite_create,
     .drop = drop_with_room,
@@ -183,10 +182,10 @@ static const StoreOperations operations = {
     .erase = erase_with_room,
     .list_partitions = sqlite_list_partitions,
     .position = sqlite_position,
-    .control_get = control_get,
-    .control_scan = control_scan,
-    .control_swap = control_swap,
 };
+
+static const ControlStore control = {
+    .get = control_get, .scan = control_scan, .swap = control_swap};
 
 Status sqlite_store_open(const char *path, bool create, Millis patience, Store **store,
                          Error *error)
@@ -208,7 +207,14 @@ Status sqlite_store_open(const char *path, bool create, Millis patience, Store *
     }
     sqlite_register_functions(database);
     plain_register_functions(database);
-    database->store = (Store){.operations = &operations, .parallelism = 1};
+    database->store = (Store){
+        .rows = &rows,
+        .control = &control,
+        .close = sqlite_close,
+        .kind = "sqlite",
+        .parallelism = 1,
+        .defaults = {.move_jobs = 1, .move_ranges = 4},
+    };
     *store = &database->store;
     return STATUS_OK;
 }
