@@ -1,8 +1,9 @@
 /*
- * A table's record is written before its relations are made and removed after they are dropped, so
- * whatever a killed process leaves behind has a record that names it. One process at a time makes a
- * table, since two processes that are told to make the same one give it two ids. It writes the
- * record before each step, and another takes over only when that has stood still.
+ * A table's record is written before its backing tables are made and removed after they are
+ * dropped, so whatever a killed process leaves behind has a record that names it. One process at a
+ * time makes a table, since two nodes that are told to make the same one give it two ids. That
+ * process writes the record before each step, and another takes over only when the record has stood
+ * still.
  */
 #include "catalog/catalog.h"
 
@@ -17,7 +18,6 @@
 #include "runtime/fault.h"
 #include "runtime/random.h"
 #include "store/cassandra/cassandra.h"
-#include "table/definition_check.h"
 #include "table/legal_hold.h"
 #include "table/registry.h"
 #include "table/retention_rules.h"
@@ -81,8 +81,8 @@ Status catalog_prepare(Store *store, const char *keyspace, const char *keyspace_
 typedef Status RelationAction(Store *store, const Schema *relation, Error *error);
 
 /* The rights to a table go with it, and DROP TABLE IF EXISTS needs them all the same. */
-static Status act_if_there(Store *store, RelationAction *action, const Schema *relation,
-                           Error *error)
+static Status run_if_exists(Store *store, RelationAction *action, const Schema *relation,
+                            Error *error)
 {
     bool exists;
 
@@ -92,12 +92,12 @@ static Status act_if_there(Store *store, RelationAction *action, const Schema *r
 
 static Status drop_relations(Store *store, const Definition *definition, Arena *arena, Error *error)
 {
-    BackingTables relations = backing_tables_of(definition, arena);
+    BackingTables backing = backing_tables_of(definition, arena);
 
-    TRY(act_if_there(store, store_drop, &relations.data, error));
+    TRY(run_if_exists(store, store_drop, &backing.data, error));
     FAULT_POINT("drop.half_done", error);
-    TRY(act_if_there(store, store_drop, &relations.directory, error));
-    return act_if_there(store, store_drop, &relations.references, error);
+    TRY(run_if_exists(store, store_drop, &backing.directory, error));
+    return run_if_exists(store, store_drop, &backing.references, error);
 }
 
 static Status drop_everything(Store *store, const Definition *definition, bool drops_origin,
@@ -115,7 +115,7 @@ static Status drop_everything(Store *store, const Definition *definition, bool d
     }
     TRY(drop_relations(store, definition, arena, error));
     if (drops_origin) {
-        TRY(act_if_there(store, store_drop, &definition->schema, error));
+        TRY(run_if_exists(store, store_drop, &definition->schema, error));
     }
     FAULT_POINT("drop.before_record", error);
     TRY(registry_remove_all(store, definition->id, error));
@@ -143,7 +143,7 @@ static bool makes_origin(const Store *store, const Definition *definition)
 
 static Status create_everything(Store *store, Definition *definition, Arena *arena, Error *error)
 {
-    BackingTables relations = backing_tables_of(definition, arena);
+    BackingTables backing = backing_tables_of(definition, arena);
 
     if (makes_origin(store, definition)) {
         TRY(store_create(store, &definition->schema, error));
@@ -151,11 +151,11 @@ static Status create_everything(Store *store, Definition *definition, Arena *are
     if (store->has_origins) {
         TRY(origin_read_snapshot(store, &definition->schema, arena, &definition->origin, error));
     }
-    TRY(create_relation(store, definition, &relations.data, error));
+    TRY(create_relation(store, definition, &backing.data, error));
     FAULT_POINT("create.half_done", error);
-    TRY(create_relation(store, definition, &relations.directory, error));
+    TRY(create_relation(store, definition, &backing.directory, error));
     if (definition->reference != NULL) {
-        TRY(create_relation(store, definition, &relations.references, error));
+        TRY(create_relation(store, definition, &backing.references, error));
     }
     return STATUS_OK;
 }
@@ -229,7 +229,7 @@ static Status claim_name(Store *store, Definition *definition, Arena *arena, boo
 }
 
 /* A drop may have passed while this process made a relation, which no record names now. */
-static Status give_way(Store *store, const Definition *definition, Arena *arena, Error *error)
+static Status yield_to_drop(Store *store, const Definition *definition, Arena *arena, Error *error)
 {
     const char *name = definition_name(&definition->schema, arena);
     Definition current;
@@ -260,7 +260,7 @@ static Status try_creating(Store *store, Definition definition, Arena *arena, bo
     Status written = definition_write(store, &definition, status == STATUS_OK ? error : &unused);
 
     if (written == STATUS_CONFLICT) {
-        TRY(give_way(store, &definition, arena, error));
+        TRY(yield_to_drop(store, &definition, arena, error));
         *is_raced = true;
         return FAIL(error, "other processes keep taking over the making of the table: try again");
     }
@@ -304,12 +304,12 @@ Status catalog_create(Store *store, const Definition *definition, Error *error)
 Status catalog_check_use(Store *store, const Definition *definition, Error *error)
 {
     Arena arena = {0};
-    BackingTables relations = backing_tables_of(definition, &arena);
+    BackingTables backing = backing_tables_of(definition, &arena);
     const Schema *used[] = {
         definition->adopted ? &definition->schema : NULL,
-        &relations.data,
-        &relations.directory,
-        definition->reference != NULL ? &relations.references : NULL,
+        &backing.data,
+        &backing.directory,
+        definition->reference != NULL ? &backing.references : NULL,
     };
     Status status = STATUS_OK;
 
@@ -339,8 +339,8 @@ static Status begin_dropping(Store *store, Definition *definition, Error *error)
     return status;
 }
 
-static Status judge_origin(Store *store, const Definition *definition, OriginChoice fate,
-                           Arena *arena, bool *drops_origin, Error *error)
+static Status check_origin_drop(Store *store, const Definition *definition, OriginChoice choice,
+                                Arena *arena, bool *drops_origin, Error *error)
 {
     const char *name = definition_name(&definition->schema, arena);
     TableHistory history;
@@ -355,7 +355,7 @@ static Status judge_origin(Store *store, const Definition *definition, OriginCho
                       "and drop that one yourself if you mean to",
                       name);
     }
-    if (definition->adopted && fate == ORIGIN_UNSPECIFIED) {
+    if (definition->adopted && choice == ORIGIN_UNSPECIFIED) {
         return MISUSE(error,
                       "pail did not make %s: give --keep-origin to leave that table in the "
                       "cluster, or --drop-origin to drop it too",
@@ -367,7 +367,7 @@ static Status judge_origin(Store *store, const Definition *definition, OriginCho
     return STATUS_OK;
 }
 
-static Status check_drop(Store *store, const char *name, OriginChoice fate, Arena *arena,
+static Status check_drop(Store *store, const char *name, OriginChoice choice, Arena *arena,
                          Definition *definition, bool *drops_origin, Error *error)
 {
     *drops_origin = false;
@@ -379,37 +379,37 @@ static Status check_drop(Store *store, const char *name, OriginChoice fate, Aren
         TRY(holds_refuse_if_any(store, definition->id, "a drop", error));
     }
     TRY(archive_folders_check(store, definition->id, arena, error));
-    if (store->has_origins && fate != ORIGIN_KEPT) {
-        TRY(judge_origin(store, definition, fate, arena, drops_origin, error));
+    if (store->has_origins && choice != ORIGIN_KEPT) {
+        TRY(check_origin_drop(store, definition, choice, arena, drops_origin, error));
     }
     if (!store->has_grants) {
         return STATUS_OK;
     }
 
-    BackingTables relations = backing_tables_of(definition, arena);
+    BackingTables backing = backing_tables_of(definition, arena);
 
-    TRY(act_if_there(store, cassandra_check_drop, &relations.data, error));
-    TRY(act_if_there(store, cassandra_check_drop, &relations.directory, error));
-    return act_if_there(store, cassandra_check_drop, &relations.references, error);
+    TRY(run_if_exists(store, cassandra_check_drop, &backing.data, error));
+    TRY(run_if_exists(store, cassandra_check_drop, &backing.directory, error));
+    return run_if_exists(store, cassandra_check_drop, &backing.references, error);
 }
 
-Status catalog_check_drop(Store *store, const char *name, OriginChoice fate, bool *drops_origin,
+Status catalog_check_drop(Store *store, const char *name, OriginChoice choice, bool *drops_origin,
                           Error *error)
 {
     Arena arena = {0};
-    Status status = check_drop(store, name, fate, &arena, &(Definition){0}, drops_origin, error);
+    Status status = check_drop(store, name, choice, &arena, &(Definition){0}, drops_origin, error);
 
     arena_destroy(&arena);
     return status;
 }
 
-static Status drop(Process *process, const char *name, OriginChoice fate, Arena *arena,
+static Status drop(Process *process, const char *name, OriginChoice choice, Arena *arena,
                    Error *error)
 {
     Definition definition;
     bool drops_origin;
 
-    TRY(check_drop(process->store, name, fate, arena, &definition, &drops_origin, error));
+    TRY(check_drop(process->store, name, choice, arena, &definition, &drops_origin, error));
     if (definition.state != TABLE_DROPPING) {
         TRY(begin_dropping(process->store, &definition, error));
     }
@@ -419,10 +419,10 @@ static Status drop(Process *process, const char *name, OriginChoice fate, Arena 
     return STATUS_OK;
 }
 
-Status catalog_drop(Process *process, const char *name, OriginChoice fate, Error *error)
+Status catalog_drop(Process *process, const char *name, OriginChoice choice, Error *error)
 {
     Arena arena = {0};
-    Status status = drop(process, name, fate, &arena, error);
+    Status status = drop(process, name, choice, &arena, error);
 
     arena_destroy(&arena);
     return status;

@@ -1,4 +1,6 @@
-/* Creating, finding and dropping tables. Each can be run again after a kill. All may yield. */
+/*
+ * Creates, adopts, finds and drops tables. Each call can be run again after a kill, and may yield.
+ */
 #ifndef PAIL_CATALOG_CATALOG_H
 #define PAIL_CATALOG_CATALOG_H
 
@@ -32,10 +34,10 @@ Status catalog_check_use(Store *store, const Definition *definition, Error *erro
 typedef enum OriginChoice { ORIGIN_UNSPECIFIED, ORIGIN_KEPT, ORIGIN_DROPPED } OriginChoice;
 
 /* Changes nothing, and fails for whatever can be known to stop a drop. */
-Status catalog_check_drop(Store *store, const char *name, OriginChoice fate, bool *drops_origin,
+Status catalog_check_drop(Store *store, const char *name, OriginChoice choice, bool *drops_origin,
                           Error *error);
 
 /* Checks first. A plain table that it was released into always stays. */
-Status catalog_drop(Process *process, const char *name, OriginChoice fate, Error *error);
+Status catalog_drop(Process *process, const char *name, OriginChoice choice, Error *error);
 
 #endif

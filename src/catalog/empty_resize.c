@@ -62,8 +62,8 @@ static Status list_gaps(void *argument, Error *error)
     return STATUS_OK;
 }
 
-Status empty_resize_find_unopened(Table *table, const Cell *tenant, Arena *arena, Span **spans,
-                                  size_t *count, Error *error)
+Status empty_resize_find_gaps(Table *table, const Cell *tenant, Arena *arena, Span **spans,
+                              size_t *count, Error *error)
 {
     Gaps gaps = {.table = table, .tenant = tenant, .arena = arena};
 
@@ -73,27 +73,27 @@ Status empty_resize_find_unopened(Table *table, const Cell *tenant, Arena *arena
     return STATUS_OK;
 }
 
-typedef struct Edit {
+typedef struct RecordEdit {
     Table *table;
-    EmptyResize *empty_resize;
+    EmptyResize *resize;
     Bytes key;
     Registration record;
-} Edit;
+} RecordEdit;
 
-static Status check_for_rows(Edit *edit, Error *error)
+static Status check_for_rows(RecordEdit *edit, Error *error)
 {
-    EmptyResize *empty_resize = edit->empty_resize;
+    EmptyResize *resize = edit->resize;
     Arena arena = {0};
     Status status = STATUS_OK;
 
-    for (size_t i = 0; status == STATUS_OK && i < empty_resize->span_count; i++) {
-        Read read = {empty_resize->tenant,
-                     bounds_of_span(edit->table, empty_resize->spans[i], &arena), .thorough = true};
+    for (size_t i = 0; status == STATUS_OK && i < resize->span_count; i++) {
+        Read read = {resize->tenant, bounds_of_span(edit->table, resize->spans[i], &arena),
+                     .asks_all_replicas = true};
         Rows rows;
 
         status = table_read(edit->table, &read, 1, &(Cursor){NULL, 1}, &arena, &rows, error);
         if (rows.count > 0) {
-            empty_resize->outcome = EMPTY_RESIZE_HAS_ROWS;
+            resize->outcome = EMPTY_RESIZE_HAS_ROWS;
         }
     }
     arena_destroy(&arena);
@@ -101,80 +101,79 @@ static Status check_for_rows(Edit *edit, Error *error)
     return STATUS_OK;
 }
 
-static Status write_record(Edit *edit, Error *error)
+static Status write_record(RecordEdit *edit, Error *error)
 {
     Status status = registry_write(edit->table, edit->key, &edit->record, error);
 
-    if (status == STATUS_CONFLICT && edit->empty_resize->outcome == EMPTY_RESIZE_DONE) {
-        edit->empty_resize->outcome = EMPTY_RESIZE_OVERTAKEN;
+    if (status == STATUS_CONFLICT && edit->resize->outcome == EMPTY_RESIZE_DONE) {
+        edit->resize->outcome = EMPTY_RESIZE_OVERTAKEN;
     }
     return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
 
-static Status put_up_fence(Edit *edit, Arena *arena, Error *error)
+static Status put_up_fence(RecordEdit *edit, Arena *arena, Error *error)
 {
-    EmptyResize *empty_resize = edit->empty_resize;
+    EmptyResize *resize = edit->resize;
 
     /* This first check spares the other processes a barrier for a change that cannot be made. */
-    empty_resize->outcome = EMPTY_RESIZE_DONE;
+    resize->outcome = EMPTY_RESIZE_DONE;
     TRY(check_for_rows(edit, error));
-    if (empty_resize->outcome != EMPTY_RESIZE_DONE) {
+    if (resize->outcome != EMPTY_RESIZE_DONE) {
         return STATUS_OK;
     }
 
-    edit->key = registry_key(edit->table, empty_resize->tenant, arena);
+    edit->key = registry_key(edit->table, resize->tenant, arena);
     TRY(registry_read(edit->table, edit->key, arena, &edit->record, error));
     edit->record.changing = true;
     edit->record.fence = SPAN_NONE;
-    for (size_t i = 0; i < empty_resize->span_count; i++) {
-        edit->record.fence = span_cover(edit->record.fence, empty_resize->spans[i]);
+    for (size_t i = 0; i < resize->span_count; i++) {
+        edit->record.fence = span_cover(edit->record.fence, resize->spans[i]);
     }
     for (size_t i = 0; i < edit->record.move_entry_count; i++) {
         if (layout_find(edit->record.move_entries[i].source, edit->record.fence, false) != NULL) {
-            empty_resize->outcome = EMPTY_RESIZE_OVERTAKEN;
+            resize->outcome = EMPTY_RESIZE_OVERTAKEN;
             return STATUS_OK;
         }
     }
     return write_record(edit, error);
 }
 
-static void apply_to_record(const EmptyResize *empty_resize, int64_t generation,
-                            Registration *record, Arena *arena)
+static void apply_to_record(const EmptyResize *resize, int64_t generation, Registration *record,
+                            Arena *arena)
 {
-    Segment *segments = ARENA_ARRAY(arena, Segment, empty_resize->span_count);
+    Segment *segments = ARENA_ARRAY(arena, Segment, resize->span_count);
 
-    for (size_t i = 0; i < empty_resize->span_count; i++) {
-        segments[i] = (Segment){empty_resize->spans[i], empty_resize->cut, generation};
+    for (size_t i = 0; i < resize->span_count; i++) {
+        segments[i] = (Segment){resize->spans[i], resize->cut, generation};
     }
     record->overrides =
-        layout_overlay(record->overrides, (Layout){segments, empty_resize->span_count}, arena);
-    registration_add_slots(record, (SlotCount){.count = empty_resize->slot_count}, arena);
+        layout_overlay(record->overrides, (Layout){segments, resize->span_count}, arena);
+    registration_add_slots(record, (SlotCount){.count = resize->slot_count}, arena);
 }
 
-static Status finish(Edit *edit, int64_t generation, Arena *arena, Error *error)
+static Status finish(RecordEdit *edit, int64_t generation, Arena *arena, Error *error)
 {
     TRY(check_for_rows(edit, error));
     FAULT_POINT("recut.checked", error);
-    if (edit->empty_resize->outcome == EMPTY_RESIZE_DONE) {
-        apply_to_record(edit->empty_resize, generation, &edit->record, arena);
+    if (edit->resize->outcome == EMPTY_RESIZE_DONE) {
+        apply_to_record(edit->resize, generation, &edit->record, arena);
     }
     edit->record.changing = false;
     return write_record(edit, error);
 }
 
-static Status apply(Table *table, EmptyResize *empty_resizes, size_t count, Arena *arena,
-                    Error *error)
+static Status apply(Table *table, EmptyResize *resizes, size_t count, Arena *arena, Error *error)
 {
-    Edit *edits = ARENA_ARRAY(arena, Edit, count);
+    RecordEdit *edits = ARENA_ARRAY(arena, RecordEdit, count);
     uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, count);
     size_t fenced = 0;
     int64_t generation;
 
     for (size_t i = 0; i < count; i++) {
-        edits[fenced] = (Edit){.table = table, .empty_resize = &empty_resizes[i]};
+        edits[fenced] = (RecordEdit){.table = table, .resize = &resizes[i]};
         TRY(put_up_fence(&edits[fenced], arena, error));
         hashes[fenced] = registry_hash(table, edits[fenced].key);
-        fenced += empty_resizes[i].outcome == EMPTY_RESIZE_DONE;
+        fenced += resizes[i].outcome == EMPTY_RESIZE_DONE;
     }
     if (fenced == 0) {
         return STATUS_OK;
@@ -189,10 +188,10 @@ static Status apply(Table *table, EmptyResize *empty_resizes, size_t count, Aren
     return STATUS_OK;
 }
 
-Status empty_resizes_apply(Table *table, EmptyResize *empty_resizes, size_t count, Error *error)
+Status empty_resizes_apply(Table *table, EmptyResize *resizes, size_t count, Error *error)
 {
     Arena arena = {0};
-    Status status = apply(table, empty_resizes, count, &arena, error);
+    Status status = apply(table, resizes, count, &arena, error);
 
     arena_destroy(&arena);
     return status;

@@ -1,6 +1,7 @@
 /*
- * Changes how time that holds no rows is cut, for many tenants behind one barrier: what an import
- * needs, where a move for each would be slow. Every call may yield, and none is a request.
+ * Changes the width of time that holds no rows, for many tenants behind one barrier. An import
+ * needs this, since a move for each tenant would be slow. Every call may yield, and must not be
+ * inside a request.
  */
 #ifndef PAIL_CATALOG_EMPTY_RESIZE_H
 #define PAIL_CATALOG_EMPTY_RESIZE_H
@@ -23,10 +24,10 @@ typedef struct EmptyResize {
 } EmptyResize;
 
 /* Makes each change or leaves that tenant as it was, and sets the outcomes. One per tenant. */
-Status empty_resizes_apply(Table *table, EmptyResize *empty_resizes, size_t count, Error *error);
+Status empty_resizes_apply(Table *table, EmptyResize *resizes, size_t count, Error *error);
 
 /* The stretches of time in which the tenant has opened no bucket, in order. */
-Status empty_resize_find_unopened(Table *table, const Cell *tenant, Arena *arena, Span **spans,
-                                  size_t *count, Error *error);
+Status empty_resize_find_gaps(Table *table, const Cell *tenant, Arena *arena, Span **spans,
+                              size_t *count, Error *error);
 
 #endif

@@ -40,7 +40,7 @@ static Table *table_new(Process *process, const char *name)
 static void derive_from_definition(Table *table)
 {
     table->schema = &table->definition.schema;
-    table->relations = backing_tables_of(&table->definition, &table->arena);
+    table->backing = backing_tables_of(&table->definition, &table->arena);
     table->time = definition_time_column(&table->definition);
     table->seed = XXH3_64bits(table->definition.id, strlen(table->definition.id));
 }
@@ -60,7 +60,7 @@ Status table_open(Process *process, const char *name, Table **table, Error *erro
     return STATUS_OK;
 }
 
-Table *table_borrow(Process *process, const Definition *definition)
+Table *table_open_unmanaged(Process *process, const Definition *definition)
 {
     Table *table = table_new(process, "");
 
@@ -68,7 +68,7 @@ Table *table_borrow(Process *process, const Definition *definition)
     table->definition = *definition;
     table->definition.id = "";
     table->definition.adopted = true;
-    table->is_foreign = true;
+    table->is_unmanaged = true;
     derive_from_definition(table);
     return table;
 }

@@ -8,7 +8,7 @@
 Status table_open(Process *process, const char *name, Table **table, Error *error);
 
 /* A table that pail does not manage, for a process that only looks. Borrows the definition. */
-Table *table_borrow(Process *process, const Definition *definition);
+Table *table_open_unmanaged(Process *process, const Definition *definition);
 
 void table_close(Table *table);
 

@@ -7,12 +7,11 @@
 
 #include "cql/parser/ddl.h"
 #include "store/cassandra/cassandra.h"
-#include "table/definition_check.h"
 #include "table/router.h"
 
 enum { MOST_ATTEMPTS = 4, PAUSE = 100 };
 
-typedef struct Following {
+typedef struct SchemaSync {
     Table *table;
     Arena arena;
     Definition definition;
@@ -20,10 +19,10 @@ typedef struct Following {
     Schema current; /* the origin */
     Schema seen;    /* and what it was */
     Schema merged;  /* what pail's tables are to have */
-} Following;
+} SchemaSync;
 
-static Status look(Store *store, const Schema *table, Arena *arena, TableHistory *history,
-                   Schema *current, OriginSnapshot *snapshot, Error *error)
+static Status read_origin(Store *store, const Schema *table, Arena *arena, TableHistory *history,
+                          Schema *current, OriginSnapshot *snapshot, Error *error)
 {
     Buffer text = {0};
 
@@ -44,22 +43,22 @@ static Status look(Store *store, const Schema *table, Arena *arena, TableHistory
 Status origin_read_snapshot(Store *store, const Schema *table, Arena *arena,
                             OriginSnapshot *snapshot, Error *error)
 {
-    return look(store, table, arena, &(TableHistory){0}, &(Schema){0}, snapshot, error);
+    return read_origin(store, table, arena, &(TableHistory){0}, &(Schema){0}, snapshot, error);
 }
 
-static bool is_new(const Following *following, const TableOption *option)
+static bool is_new(const SchemaSync *sync, const TableOption *option)
 {
-    const char *before = schema_option(&following->seen, option->name);
+    const char *before = schema_option(&sync->seen, option->name);
 
     return before != NULL && strcmp(before, option->value) != 0;
 }
 
 /* The columns that stay keep their order, and the options that were left out stay out. */
-static Schema merge(Following *following)
+static Schema merge(SchemaSync *sync)
 {
-    const Schema *old = &following->definition.schema;
-    const Schema *current = &following->current;
-    Arena *arena = &following->arena;
+    const Schema *old = &sync->definition.schema;
+    const Schema *current = &sync->current;
+    Arena *arena = &sync->arena;
     Schema merged = *current;
 
     merged.columns = NULL;
@@ -87,7 +86,7 @@ static Schema merge(Following *following)
     for (size_t i = 0; i < current->option_count; i++) {
         const TableOption *option = &current->options[i];
 
-        if (is_new(following, option) || schema_option(old, option->name) != NULL) {
+        if (is_new(sync, option) || schema_option(old, option->name) != NULL) {
             schema_add_option(&merged, arena, option->name, option->value);
         }
     }
@@ -95,14 +94,14 @@ static Schema merge(Following *following)
                                                   : merged;
 }
 
-static Status alter_options(Following *following, const Schema *relation, Error *error)
+static Status alter_options(SchemaSync *sync, const Schema *relation, Error *error)
 {
-    Store *store = following->table->store;
-    const Schema *merged = &following->merged;
+    Store *store = sync->table->store;
+    const Schema *merged = &sync->merged;
 
     for (size_t i = 0; i < merged->option_count; i++) {
         const TableOption *option = &merged->options[i];
-        const char *before = schema_option(&following->definition.schema, option->name);
+        const char *before = schema_option(&sync->definition.schema, option->name);
 
         if (before == NULL || strcmp(before, option->value) != 0) {
             TRY(cassandra_alter(store, relation, (Alteration){.option = option}, error));
@@ -112,20 +111,19 @@ static Status alter_options(Following *following, const Schema *relation, Error 
 }
 
 /* A column that was dropped and added again loses its old values here too. */
-static Status alter_columns(Following *following, const Schema *relation, Error *error)
+static Status alter_columns(SchemaSync *sync, const Schema *relation, Error *error)
 {
-    Store *store = following->table->store;
-    const Schema *current = &following->current;
-    const TableHistory *history = &following->history;
+    Store *store = sync->table->store;
+    const Schema *current = &sync->current;
+    const TableHistory *history = &sync->history;
     Schema found;
 
-    TRY(cassandra_describe(store, relation->keyspace, relation->name, &following->arena, &found,
-                           error));
+    TRY(cassandra_describe(store, relation->keyspace, relation->name, &sync->arena, &found, error));
     for (size_t i = 0; i < history->dropped_count; i++) {
         const DroppedColumn *dropped = &history->dropped[i];
         const Column *column = schema_column(&found, dropped->name);
 
-        if (column != NULL && dropped->timestamp > following->definition.origin.last_drop) {
+        if (column != NULL && dropped->timestamp > sync->definition.origin.last_drop) {
             TRY(cassandra_alter(store, relation, (Alteration){.dropped = dropped}, error));
             found.columns[column - found.columns] = found.columns[--found.column_count];
         }
@@ -137,34 +135,33 @@ static Status alter_columns(Following *following, const Schema *relation, Error 
             TRY(cassandra_alter(store, relation, (Alteration){.added = column}, error));
         }
     }
-    return alter_options(following, relation, error);
+    return alter_options(sync, relation, error);
 }
 
-static Status alter_backing_tables(Following *following, Error *error)
+static Status alter_backing_tables(SchemaSync *sync, Error *error)
 {
-    Table *table = following->table;
-    BackingTables relations = backing_tables_of(&following->definition, &following->arena);
+    Table *table = sync->table;
+    BackingTables backing = backing_tables_of(&sync->definition, &sync->arena);
     Route route;
 
-    TRY(alter_columns(following, &relations.data, error));
-    if (following->definition.reference != NULL) {
-        TRY(alter_options(following, &relations.references, error));
+    TRY(alter_columns(sync, &backing.data, error));
+    if (sync->definition.reference != NULL) {
+        TRY(alter_options(sync, &backing.references, error));
     }
-    TRY(route_look_up(table, NULL, &following->arena, &route, error));
+    TRY(route_look_up(table, NULL, &sync->arena, &route, error));
     if (route_reaches(&route, LOCATION_PLAIN, SPAN_ALL)) {
-        TRY(alter_columns(following, &table->plain, error));
+        TRY(alter_columns(sync, &table->plain, error));
     }
     return STATUS_OK;
 }
 
-static Status check_identity(const Following *following, const OriginSnapshot *snapshot,
-                             Error *error)
+static Status check_identity(const SchemaSync *sync, const OriginSnapshot *snapshot, Error *error)
 {
-    const Schema *known = &following->definition.schema;
-    const Schema *current = &following->current;
-    const char *name = following->table->name;
+    const Schema *known = &sync->definition.schema;
+    const Schema *current = &sync->current;
+    const char *name = sync->table->name;
 
-    if (snapshot->id == NULL || strcmp(snapshot->id, following->definition.origin.id) != 0) {
+    if (snapshot->id == NULL || strcmp(snapshot->id, sync->definition.origin.id) != 0) {
         return MISUSE(error,
                       "%s was dropped without pail, which still has its rows: pail drop %s "
                       "--keep-origin deletes them, and after a restore pail verify --repair "
@@ -186,36 +183,36 @@ static Status check_identity(const Following *following, const OriginSnapshot *s
     return STATUS_OK;
 }
 
-static Status follow(Following *following, Error *error)
+static Status follow(SchemaSync *sync, Error *error)
 {
-    Table *table = following->table;
-    Arena *arena = &following->arena;
-    const Definition *known = &following->definition;
+    Table *table = sync->table;
+    Arena *arena = &sync->arena;
+    const Definition *known = &sync->definition;
     OriginSnapshot snapshot;
     Ddl seen;
 
-    TRY(definition_read(table->store, table->name, arena, &following->definition, error));
+    TRY(definition_read(table->store, table->name, arena, &sync->definition, error));
     if (!definition_is_still(known, table->definition.id)) {
         return MISUSE(error, "the table %s has been dropped", table->name);
     }
     table->is_outdated |= known->revision != table->definition.revision;
-    TRY(look(table->store, table->schema, arena, &following->history, &following->current,
-             &snapshot, error));
-    TRY(check_identity(following, &snapshot, error));
+    TRY(read_origin(table->store, table->schema, arena, &sync->history, &sync->current, &snapshot,
+                    error));
+    TRY(check_identity(sync, &snapshot, error));
     if (strcmp(snapshot.description, known->origin.description) == 0 &&
         snapshot.last_drop <= known->origin.last_drop &&
         !schema_drops_tombstones_early(&known->schema)) {
         return STATUS_OK;
     }
     TRY(ddl_parse(bytes_of_string(known->origin.description), (TypeScope){arena}, &seen, error));
-    following->seen = seen.schema;
+    sync->seen = seen.schema;
 
     Definition changed = *known;
-    changed.schema = following->merged = merge(following);
+    changed.schema = sync->merged = merge(sync);
     changed.origin = snapshot;
     changed.revision++;
     TRY_IN(definition_check(&changed, error), error, "%s has been altered", table->name);
-    if (alter_backing_tables(following, error) != STATUS_OK) {
+    if (alter_backing_tables(sync, error) != STATUS_OK) {
         error_add_context(error, "%s has been altered, and pail's tables cannot be", table->name);
         return STATUS_CONFLICT;
     }
@@ -230,14 +227,14 @@ Status origin_follow(Table *table, Error *error)
         return STATUS_OK;
     }
 
-    Following following = {.table = table};
-    Status status = follow(&following, error);
+    SchemaSync sync = {.table = table};
+    Status status = follow(&sync, error);
 
     for (int attempt = 1; status == STATUS_CONFLICT && attempt < MOST_ATTEMPTS; attempt++) {
         fiber_sleep(PAUSE * attempt);
-        status = follow(&following, error);
+        status = follow(&sync, error);
     }
-    arena_destroy(&following.arena);
+    arena_destroy(&sync.arena);
     return status == STATUS_CONFLICT ? STATUS_FAILED : status;
 }
 

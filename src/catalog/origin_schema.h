@@ -1,6 +1,7 @@
 /*
- * The origin is the schema that applications see and alter, and the backing tables follow it. On
- * SQLite there is no origin to follow or accept. All may yield, and none is a request.
+ * Keeps the backing tables in step with the origin, whose schema is the one that applications see
+ * and alter. Only for a table that has an origin. Every call may yield, and must not be inside a
+ * request.
  */
 #ifndef PAIL_CATALOG_ORIGIN_SCHEMA_H
 #define PAIL_CATALOG_ORIGIN_SCHEMA_H

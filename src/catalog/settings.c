@@ -4,7 +4,6 @@
 #include "rows/index/references.h"
 #include "rows/read/stream.h"
 #include "runtime/fault.h"
-#include "table/definition_check.h"
 #include "table/router.h"
 
 static Status publish(Table *table, Definition *changed, Error *error)
@@ -85,8 +84,8 @@ static Status backfill_rows(void *context, const Cell *tenant, const Rows *rows,
 static Status create_relation(Table *table, const Definition *changed, Error *error)
 {
     Arena arena = {0};
-    BackingTables relations = backing_tables_of(changed, &arena);
-    Status status = store_create(table->store, &relations.references, error);
+    BackingTables backing = backing_tables_of(changed, &arena);
+    Status status = store_create(table->store, &backing.references, error);
 
     arena_destroy(&arena);
     return status;

@@ -1,4 +1,7 @@
-/* Changes to a table that exists. Every call may yield, and none is a request. */
+/*
+ * Changes the settings of a table that exists. Every call may yield, and must not be inside a
+ * request.
+ */
 #ifndef PAIL_CATALOG_SETTINGS_H
 #define PAIL_CATALOG_SETTINGS_H
 

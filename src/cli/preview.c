@@ -42,8 +42,8 @@ void preview_print_tables(Session *session, const Definition *definition)
 {
     const char *keyspace = definition->schema.keyspace;
     const char *control = session->store->control_keyspace;
-    BackingTables relations = backing_tables_of(definition, &session->arena);
-    const Schema *tables[] = {&relations.data, &relations.directory, &relations.references};
+    BackingTables backing = backing_tables_of(definition, &session->arena);
+    const Schema *tables[] = {&backing.data, &backing.directory, &backing.references};
     size_t table_count = COUNT_OF(tables) - (definition->reference == NULL);
     TopologySettings address = {.user = "pail"};
     Buffer text = {0};

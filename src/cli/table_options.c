@@ -5,7 +5,6 @@
 #include "cli/selection.h"
 #include "cli/terminal.h"
 #include "store/cassandra/cassandra.h"
-#include "table/definition_check.h"
 #include "table/router.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* Each day's acts have a partition of their own, and one more lists the days. */
+/* Each day's entries have a partition of their own, and one more partition lists the days. */
 #include "control/audit_log.h"
 
 #include "control/notes.h"
@@ -10,7 +10,7 @@
 
 static const Topic days = {"", "days of acts"};
 
-static Topic acts_of(Bytes day)
+static Topic entries_of(Bytes day)
 {
     return (Topic){"", "acts", day};
 }
@@ -36,8 +36,8 @@ static Status put(Store *store, const AuditEntry *audit_entry, Arena *arena, Err
     field_set_string(object, "door", audit_entry->door);
     field_set_string(object, "what", audit_entry->what);
     field_set_string(object, "outcome", audit_entry->outcome);
-    return note_put(store, acts_of(day), key_of(audit_entry->began, audit_entry->id, arena), object,
-                    error);
+    return note_put(store, entries_of(day), key_of(audit_entry->began, audit_entry->id, arena),
+                    object, error);
 }
 
 static Status record(Store *store, AuditEntry *audit_entry, const char *outcome, Error *error)
@@ -55,7 +55,7 @@ Status audit_log_begin(Store *store, AuditEntry *audit_entry, Error *error)
 {
     audit_entry->began = clock_write_time();
     audit_entry->id = random_positive();
-    TRY_IN(record(store, audit_entry, "begun", error), error, "cannot put the act on record");
+    TRY_IN(record(store, audit_entry, "begun", error), error, "cannot write to the audit log");
     return STATUS_OK;
 }
 
@@ -65,7 +65,7 @@ void audit_log_end(Store *store, AuditEntry *audit_entry, bool has_succeeded)
 
     if (audit_entry->began != 0 &&
         record(store, audit_entry, has_succeeded ? "done" : "failed", &error) != STATUS_OK) {
-        log_warn("the outcome of an administrative act could not be recorded");
+        log_warn("an action's outcome could not be written to the audit log");
     }
 }
 
@@ -79,7 +79,7 @@ typedef struct Listing {
     bool is_full;
 } Listing;
 
-static Status add_act(void *context, Bytes key, Fields *fields, Error *error)
+static Status add_entry(void *context, Bytes key, Fields *fields, Error *error)
 {
     Listing *listing = context;
 
@@ -91,7 +91,7 @@ static Status add_act(void *context, Bytes key, Fields *fields, Error *error)
                               field_integer(fields, "began")};
     if (audit_entry.who == NULL || audit_entry.door == NULL || audit_entry.what == NULL ||
         audit_entry.outcome == NULL) {
-        return CONTROL_DAMAGED(error, "an administrative act");
+        return CONTROL_DAMAGED(error, "an entry of the audit log");
     }
     ARENA_PUSH(listing->arena, listing->entries, listing->count, audit_entry);
     listing->is_full = listing->count == listing->limit;
@@ -101,11 +101,11 @@ static Status add_act(void *context, Bytes key, Fields *fields, Error *error)
 static Status add_day(void *context, Bytes day, Fields *fields, Error *error)
 {
     Listing *listing = context;
-    NoteRange range = {acts_of(day), .to = listing->before, .reverse = true,
+    NoteRange range = {entries_of(day), .to = listing->before, .reverse = true,
                        .until = &listing->is_full};
 
     (void)fields;
-    return notes_each(listing->store, range, add_act, listing, error);
+    return notes_each(listing->store, range, add_entry, listing, error);
 }
 
 Status audit_log_list(Store *store, Instant before, size_t limit, Arena *arena,

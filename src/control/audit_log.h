@@ -1,4 +1,6 @@
-/* Who did each administrative act, and when. Every call may yield. */
+/*
+ * The audit log: who did each administrative action, when, and how it ended. Every call may yield.
+ */
 #ifndef PAIL_CONTROL_AUDIT_LOG_H
 #define PAIL_CONTROL_AUDIT_LOG_H
 
@@ -14,13 +16,15 @@ typedef struct AuditEntry {
     int64_t id;
 } AuditEntry;
 
-/* The act is on record before it is done, so one that is killed half-way stays as `begun`. */
+/* Call it before the action, so that one that is killed half-way stays in the log as `begun`. */
 Status audit_log_begin(Store *store, AuditEntry *audit_entry, Error *error);
 
-/* Does nothing for an act that has not begun. After a failure here, it stays as `begun`. */
+/*
+ * Does nothing for an entry that has not begun. After a failure here, the entry stays as `begun`.
+ */
 void audit_log_end(Store *store, AuditEntry *audit_entry, bool has_succeeded);
 
-/* The latest acts before a time, the latest first, in the arena. */
+/* Gives the latest entries before a time, the latest first, in the arena. */
 Status audit_log_list(Store *store, Instant before, size_t limit, Arena *arena,
                       AuditEntry **entries, size_t *count, Error *error);
 

@@ -11,11 +11,11 @@
 
 enum { POLL_PERIOD = 25, QUIET_WAIT = 1000, PROXY_WAIT = 3000 };
 
-typedef struct Laggard {
+typedef struct Straggler {
     MembershipEntry entry;
     Millis lease_end; /* if its heartbeat stays as it is */
     Millis deadline;
-} Laggard;
+} Straggler;
 
 typedef struct Barrier {
     Process *process;
@@ -25,11 +25,11 @@ typedef struct Barrier {
     int64_t version;
     Arena arena;
     Arena poll_arena;
-    Laggard *laggards;
+    Straggler *stragglers;
     size_t count;
 } Barrier;
 
-static Status find_laggards(Barrier *barrier, Error *error)
+static Status find_stragglers(Barrier *barrier, Error *error)
 {
     Membership membership;
 
@@ -37,46 +37,47 @@ static Status find_laggards(Barrier *barrier, Error *error)
     for (size_t i = 0; i < membership.count; i++) {
         const MembershipEntry *entry = &membership.entries[i];
         Millis lease = entry->lease == MILLIS_FOREVER ? 0 : entry->lease;
-        Laggard laggard = {
+        Straggler straggler = {
             .entry = *entry,
             .lease_end = clock_after(entry->lease),
             .deadline = clock_after(2 * lease + barrier->process->settings.patience),
         };
 
         if (entry->version < barrier->version) {
-            ARENA_PUSH(&barrier->arena, barrier->laggards, barrier->count, laggard);
+            ARENA_PUSH(&barrier->arena, barrier->stragglers, barrier->count, straggler);
         }
     }
     return STATUS_OK;
 }
 
 /* `asked` is a time before the membership was read. */
-static Status check_laggard(Barrier *barrier, Laggard *laggard, Membership membership, Millis asked,
-                            bool *cleared, Error *error)
+static Status check_straggler(Barrier *barrier, Straggler *straggler, Membership membership,
+                              Millis asked, bool *cleared, Error *error)
 {
-    const MembershipEntry *now = membership_find(membership, laggard->entry.id);
+    const MembershipEntry *now = membership_find(membership, straggler->entry.id);
 
     *cleared = now == NULL || now->version >= barrier->version;
     if (*cleared) {
         return STATUS_OK;
     }
-    if (now->heartbeat != laggard->entry.heartbeat) {
-        laggard->entry.heartbeat = now->heartbeat;
-        laggard->lease_end = clock_after(now->lease);
-    } else if (asked >= laggard->lease_end) {
+    if (now->heartbeat != straggler->entry.heartbeat) {
+        straggler->entry.heartbeat = now->heartbeat;
+        straggler->lease_end = clock_after(now->lease);
+    } else if (asked >= straggler->lease_end) {
         *cleared = true;
         return membership_remove(barrier->process->store, now, error);
     }
-    if (asked >= laggard->deadline) {
+    if (asked >= straggler->deadline) {
         return WAIT(error,
-                    "node %016" PRIx64 " (%s) has not seen the change: if it is gone for "
+                    "the pail process %016" PRIx64
+                    " (%s) has not seen the change: if it is gone for "
                     "good, run pail nodes evict %016" PRIx64,
                     (uint64_t)now->id, now->description, (uint64_t)now->id);
     }
     return STATUS_OK;
 }
 
-static Status poll_laggards(Barrier *barrier, Error *error)
+static Status poll_stragglers(Barrier *barrier, Error *error)
 {
     Millis asked = clock_steady();
     size_t kept = 0;
@@ -87,9 +88,9 @@ static Status poll_laggards(Barrier *barrier, Error *error)
     for (size_t i = 0; i < barrier->count; i++) {
         bool cleared;
 
-        TRY(check_laggard(barrier, &barrier->laggards[i], membership, asked, &cleared, error));
+        TRY(check_straggler(barrier, &barrier->stragglers[i], membership, asked, &cleared, error));
         if (!cleared) {
-            barrier->laggards[kept++] = barrier->laggards[i];
+            barrier->stragglers[kept++] = barrier->stragglers[i];
         }
     }
     barrier->count = kept;
@@ -99,29 +100,29 @@ static Status poll_laggards(Barrier *barrier, Error *error)
 static Status pass(Barrier *barrier, Error *error)
 {
     Process *process = barrier->process;
-    Millis speak_at = clock_after(QUIET_WAIT);
+    Millis report_at = clock_after(QUIET_WAIT);
 
     TRY(control_state_publish(process->store, barrier->update, &barrier->version, error));
 
     /* One renewal reads the version, and the next reports it. */
     TRY(process_renew(process, error));
     TRY(process_renew(process, error));
-    TRY(find_laggards(barrier, error));
+    TRY(find_stragglers(barrier, error));
 
     while (barrier->count > 0) {
-        if (clock_steady() >= speak_at) {
+        if (clock_steady() >= report_at) {
             barrier->listen(barrier->context,
                             arena_printf(&barrier->arena,
                                          "waiting for %s to see the change, or for its lease "
                                          "to run out",
-                                         barrier->laggards[0].entry.description));
-            speak_at = MILLIS_FOREVER;
+                                         barrier->stragglers[0].entry.description));
+            report_at = MILLIS_FOREVER;
         }
         if (process->is_stopping) {
             return FAIL(error, "the process is stopping");
         }
         fiber_sleep(POLL_PERIOD);
-        TRY(poll_laggards(barrier, error));
+        TRY(poll_stragglers(barrier, error));
     }
     return STATUS_OK;
 }

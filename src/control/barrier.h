@@ -1,10 +1,14 @@
-/* Makes a change of the control state known to every process. */
+/*
+ * A barrier publishes a change of the control state, and waits until every process has seen it or
+ * lost its lease. After that no process acts on the old state, so the next step of a change is
+ * safe.
+ */
 #ifndef PAIL_CONTROL_BARRIER_H
 #define PAIL_CONTROL_BARRIER_H
 
 #include "control/process.h"
 
-/* Hears what a long wait is for. */
+/* Is told what a long wait is for. */
 typedef void WaitListener(void *context, const char *message);
 
 /*
@@ -14,17 +18,20 @@ typedef void WaitListener(void *context, const char *message);
  */
 Status barrier_pass(Process *process, StateUpdate update, Error *error);
 
-/* The same, with a listener in place of the process's `tell`. */
+/* barrier_pass, which reports a long wait to the listener in place of the process's `tell`. */
 Status barrier_pass_with_listener(Process *process, StateUpdate update, WaitListener *listen,
                                   void *context, Error *error);
 
 /*
- * For a table that has come or gone. Proxies pass other tables through without a lease, so this
- * waits for them only a few seconds, and gives those that have not answered. May yield.
+ * Publishes that a table has come or gone. Proxies relay statements on other tables without a
+ * lease, so this waits for them only a few seconds, and gives those that have not answered. May
+ * yield.
  */
 Status barrier_notify_proxies(Store *store, Arena *arena, Membership *silent, Error *error);
 
-/* The same before an adoption, which a proxy that is cut off would miss. A line for each, or NULL.
+/*
+ * Does that before an adoption, which a proxy that is cut off would miss. Gives a line for each
+ * silent proxy, or NULL.
  */
 Status barrier_name_silent_proxies(Store *store, Arena *arena, const char **lines, Error *error);
 

@@ -48,7 +48,7 @@ Status control_state_read_version(Store *store, int64_t *version, Error *error)
     return STATUS_OK;
 }
 
-static void add_news(ControlState *state, StateUpdate update)
+static void apply_update(ControlState *state, StateUpdate update)
 {
     state->version++;
     state->format = MAX_OF(MAX_OF(state->format, update.format), FIRST_FORMAT);
@@ -84,7 +84,7 @@ static Status publish(void *argument, Error *error)
     int64_t record_version;
 
     TRY(read_state(publication->store, state, &record_version, error));
-    add_news(state, publication->update);
+    apply_update(state, publication->update);
 
     json_t *changes = memory_check(json_array());
     json_t *object = memory_check(json_pack("{s:o}", "changes", changes));

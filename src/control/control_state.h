@@ -1,4 +1,7 @@
-/* What all tables share: the version that processes report, and the counters. Every call may yield.
+/*
+ * The control state is one record that all processes poll. Its version rises with each change that
+ * they must see, and it lists the latest changes. The counters are kept here too. Every call may
+ * yield.
  */
 #ifndef PAIL_CONTROL_CONTROL_STATE_H
 #define PAIL_CONTROL_CONTROL_STATE_H

@@ -1,4 +1,7 @@
-/* Which stored formats may be written, while processes of several releases share a store. */
+/*
+ * Decides which stored format may be written. In a rolling upgrade several releases share a store,
+ * so a new format is used only once every running process can read it.
+ */
 #ifndef PAIL_CONTROL_FORMAT_VERSION_H
 #define PAIL_CONTROL_FORMAT_VERSION_H
 

@@ -1,4 +1,4 @@
-/* The fields of the JSON objects that pail stores. No I/O. */
+/* Reads and writes the fields of the JSON objects that pail stores. No I/O. */
 #ifndef PAIL_CONTROL_JSON_FIELDS_H
 #define PAIL_CONTROL_JSON_FIELDS_H
 

@@ -1,4 +1,7 @@
-/* The list of running processes. Each writes only its own entry. Every call may yield. */
+/*
+ * The list of running pail processes, with the heartbeat and the state version that each has last
+ * reported. Each process writes only its own entry. Every call may yield.
+ */
 #ifndef PAIL_CONTROL_MEMBERSHIP_H
 #define PAIL_CONTROL_MEMBERSHIP_H
 

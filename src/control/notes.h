@@ -1,6 +1,7 @@
 /*
- * What pail writes down beside the control state: measurements, events and decisions. A note is a
- * JSON object, and the last write wins. No row's safety rests on one. All calls may yield.
+ * Notes are small JSON objects in the table pail_notes: bucket sizes, usage reports, decisions, the
+ * audit log and failed mirrored writes. Unlike a control record, a note is a plain write, and the
+ * last one wins. Every call may yield.
  */
 #ifndef PAIL_CONTROL_NOTES_H
 #define PAIL_CONTROL_NOTES_H

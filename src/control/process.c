@@ -2,7 +2,7 @@
  * A renewal writes the process's heartbeat and then reads the state's version. The lease runs from
  * before that write, so it ends before anyone who saw the heartbeat stand still for a lease goes
  * on. It is unbroken only if each renewal ended before the one before ran out. Between renewals a
- * keeper fiber polls the version, so that others seldom wait long.
+ * fiber polls the version, so that others seldom wait long.
  */
 #include "control/process.h"
 
@@ -29,7 +29,7 @@ void process_init(Process *process, Store *store, ProcessSettings settings)
     process->entry.datacenter = settings.datacenter;
 }
 
-static void settle(Process *process)
+static void update_settled_version(Process *process)
 {
     if (process->older_requests == 0) {
         process->settled_version = process->state.version;
@@ -47,7 +47,7 @@ Status process_read_state(Process *process, Error *error)
         process->state = state;
         process->older_requests += process->current_requests;
         process->current_requests = 0;
-        settle(process);
+        update_settled_version(process);
     }
     return STATUS_OK;
 }
@@ -108,7 +108,7 @@ static Status keep_lease(void *argument, Error *error)
     Process *process = argument;
 
     while (!process->leaving) {
-        signal_await(&process->keeper_wanted,
+        signal_await(&process->renewer_wanted,
                      clock_after(MIN_OF(POLL_PERIOD, heartbeat_period(process))));
         if (!process->leaving && clock_steady() < process->next_heartbeat) {
             status_ignore(process_read_state(process, error));
@@ -157,8 +157,8 @@ void process_leave(Process *process)
     reporter_free(process->reporter);
     process->reporter = NULL;
     process->leaving = true;
-    signal_wake(&process->keeper_wanted);
-    status_ignore(task_await(&process->keeper, &unused));
+    signal_wake(&process->renewer_wanted);
+    status_ignore(task_await(&process->renewer, &unused));
     stand_still_if_abandoned(process);
     run_leaving_hook(process);
     give_lease_back(process);
@@ -189,9 +189,9 @@ Status process_hold_lease(Process *process, Error *error)
     if (clock_steady() >= process->lease_end) {
         TRY_IN(process_renew(process, error), error, "cannot take a lease");
     }
-    if (!process->keeper.running) {
+    if (!process->renewer.running) {
         process->reporter = reporter_new(process->store, process->settings.reporter);
-        task_start(&process->keeper, keep_lease, process);
+        task_start(&process->renewer, keep_lease, process);
     }
     return STATUS_OK;
 }
@@ -216,11 +216,12 @@ void process_end_request(Process *process, int64_t version)
         process->current_requests--;
     } else {
         process->older_requests--;
-        settle(process);
+        update_settled_version(process);
     }
 }
 
-static Status look(Process *process, TaskFunction *function, void *argument, Error *error)
+static Status run_without_lease(Process *process, TaskFunction *function, void *argument,
+                                Error *error)
 {
     if (process->state.version > 0 && clock_steady() > process->state_read_at + POLL_PERIOD) {
         TRY(process_read_state(process, error));
@@ -240,8 +241,8 @@ bool process_has_lease(const Process *process, uint64_t lease)
 
 Status process_run_request(Process *process, TaskFunction *function, void *argument, Error *error)
 {
-    if (process->settings.only_looks) {
-        return look(process, function, argument, error);
+    if (process->settings.is_read_only) {
+        return run_without_lease(process, function, argument, error);
     }
     for (int run = 0; run < MOST_RUNS; run++) {
         TRY(process_hold_lease(process, error));

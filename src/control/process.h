@@ -1,7 +1,11 @@
 /*
- * This process as one of the processes that share a store. It serves tables only under a lease on
- * the control state, so that whoever changes a layout can wait until no process acts on the old
- * one. Every call may yield.
+ * This process, as one of several that share a store. (A server's threads share nothing, so each is
+ * a Process.) It serves tables only while it holds a lease on the control state. So whoever changes
+ * a layout can wait until no process acts on the old one: see barrier.h.
+ *
+ * A *request* is a piece of work that counts only if it began and ended under one lease. Headers
+ * say which calls belong inside one. A barrier waits for requests, so it must never run inside one.
+ * Every call may yield.
  */
 #ifndef PAIL_CONTROL_PROCESS_H
 #define PAIL_CONTROL_PROCESS_H
@@ -19,12 +23,12 @@ typedef struct ProcessSettings {
     Millis patience;         /* how much longer than its lease another process is waited for */
     Consistency consistency; /* of rows and references */
     const char *description; /* shown to operators */
-    void (*tell)(const char *message); /* hears what a long wait is for; may be NULL */
+    void (*tell)(const char *message); /* is told what a long wait is for; may be NULL */
     const char *address;               /* of a proxy: see MembershipEntry */
     const char *datacenter;
     ReporterSettings reporter;
     /* It takes no lease and writes nothing, so a read that meets a move may be wrong. */
-    bool only_looks;
+    bool is_read_only;
 } ProcessSettings;
 
 typedef struct Process Process;
@@ -59,9 +63,9 @@ struct Process {
     size_t older_requests;
     bool renewing;
     Signal renewed;
-    Task keeper;
+    Task renewer;
     bool leaving;
-    Signal keeper_wanted;
+    Signal renewer_wanted;
 };
 
 /* The process takes its lease at its first request. It borrows the store. */
@@ -83,13 +87,15 @@ void process_abandon(Process *process);
 Status process_run_request(Process *process, TaskFunction *function, void *argument, Error *error);
 
 /*
- * Around work that needs no lease, but that a barrier should wait for while this process is well.
- * The first gives what the second takes. Neither yields.
+ * These go around work that needs no lease, but that a barrier should wait for while this process
+ * is well. The second takes what the first gives. Neither yields.
  */
 int64_t process_begin_request(Process *process);
 void process_end_request(Process *process, int64_t version);
 
-/* Names the lease that the process has, and tells whether that is still unbroken. Neither yields.
+/*
+ * The first names the present lease, and the second tells whether that is still unbroken. Neither
+ * yields.
  */
 uint64_t process_lease(const Process *process);
 bool process_has_lease(const Process *process, uint64_t lease);
@@ -100,7 +106,7 @@ Status process_read_state(Process *process, Error *error);
 /* Takes a lease if the process has none, and has it renewed in the background. */
 Status process_hold_lease(Process *process, Error *error);
 
-/* The same, unless pail has no table yet, and so no membership to join. */
+/* process_hold_lease, unless the store has no table yet, and so no membership to join. */
 Status process_join(Process *process, Error *error);
 
 /* Writes a heartbeat and reads the state now. */

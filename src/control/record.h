@@ -1,4 +1,7 @@
-/* Control records as JSON objects. Each states its format, and a newer one is refused. */
+/*
+ * Reads and writes control records, which are JSON objects that change by compare-and-set. Each
+ * states its format, and a newer format is refused.
+ */
 #ifndef PAIL_CONTROL_RECORD_H
 #define PAIL_CONTROL_RECORD_H
 

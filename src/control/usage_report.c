@@ -1,5 +1,5 @@
 /*
- * Each minute's events have a partition of their own, so that no read passes many tombstones. One
+ * Each minute's reports have a partition of their own, so that no read passes many tombstones. One
  * more partition lists the minutes that may still have some.
  */
 #include "control/usage_report.h"

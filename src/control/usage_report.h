@@ -1,4 +1,8 @@
-/* What processes tell the autopilot about one bucket. Losing or repeating one harms no row. */
+/*
+ * A usage report tells the autopilot what a process has written to, deleted from or scanned of one
+ * bucket. Reports wait in the store until the autopilot collects them. Losing or repeating one
+ * harms no row.
+ */
 #ifndef PAIL_CONTROL_USAGE_REPORT_H
 #define PAIL_CONTROL_USAGE_REPORT_H
 
@@ -41,13 +45,16 @@ json_t *reports_to_json(UsageReports reports);
 /* Appends them, with their bytes in the arena. Any object is safe here. False if it is damaged. */
 bool reports_from_json(json_t *object, Arena *arena, UsageReports *reports);
 
-/* Both may yield. This adds them to the store's events. */
+/* This and the calls below may yield. This adds the reports to those in the store. */
 Status reports_post(Store *store, UsageReports reports, Error *error);
 
 /* Takes the oldest out of the store, up to some thousands, and appends them. */
 Status reports_collect(Store *store, Arena *arena, UsageReports *reports, Error *error);
 
-/* For when no autopilot takes them. This keeps those of the last 60 minutes that have any. */
+/*
+ * Keeps only the last 60 minutes that have reports, for a store in which no autopilot collects
+ * them.
+ */
 Status reports_trim(Store *store, Error *error);
 Status reports_forget_table(Store *store, const char *table_id, Error *error);
 

@@ -1,6 +1,7 @@
 /*
- * In a write, arithmetic is done in the column's type. pail asks the database for its result with a
- * SELECT, where the operands must say so themselves.
+ * Rewrites arithmetic in a write, such as `1 + ?`, so that the database can evaluate it in a
+ * SELECT. A write does arithmetic in the column's type, but a SELECT knows that type only if each
+ * operand is cast to it.
  */
 #ifndef PAIL_QUERY_ARITHMETIC_H
 #define PAIL_QUERY_ARITHMETIC_H

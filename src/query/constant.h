@@ -1,6 +1,6 @@
 /*
- * Constants that have only one possible meaning. The rest are for the database to read: a time
- * without a zone, for one, is in the zone of its processes.
+ * Parses the CQL constants that have only one possible meaning, which saves a request. The database
+ * must read the rest: a time without a zone, for one, is in the zone of its nodes.
  */
 #ifndef PAIL_QUERY_CONSTANT_H
 #define PAIL_QUERY_CONSTANT_H
@@ -11,7 +11,7 @@
 /* `text` is a string's content, or another constant as written. False leaves it to the database. */
 bool constant_parse(const Type *type, bool is_string, Bytes text, Arena *arena, Cell *cell);
 
-/* As an import reads it: for where there is no database to ask. */
+/* Parses the constant as an import would. This is for SQLite, where there is no database to ask. */
 Status constant_parse_leniently(const Type *type, Bytes text, Arena *arena, Cell *cell,
                                 Error *error);
 

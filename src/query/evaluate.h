@@ -1,33 +1,15 @@
 /*
- * Turns a statement's terms into cells, once, so that both sides of a move get the same now(). What
- * is not certain is left to the database. A wrong term is STATUS_MISUSE, or the database's own
- * error. Every call may yield.
+ * Turns a statement's terms into values. That is done once, so that both sides of a move get the
+ * same now(). pail asks the database about any term that it is not sure of. A wrong term gives
+ * STATUS_MISUSE, or the database's own error. Every call may yield.
  */
 #ifndef PAIL_QUERY_EVALUATE_H
 #define PAIL_QUERY_EVALUATE_H
 
-#include "cql/parser/term.h"
-#include "store/store.h"
-
-typedef struct Evaluator {
-    Store *store;
-    Arena *arena;       /* holds the cells */
-    const Cell *values; /* one for each marker */
-} Evaluator;
+#include "query/evaluator.h"
 
 Status evaluate_term(const Evaluator *evaluator, const Term *term, const Type *type, Cell *cell,
                      Error *error);
-
-/* The content of a string constant. */
-Status evaluate_string(const Evaluator *evaluator, Bytes content, const Type *type, Cell *cell,
-                       Error *error);
-
-/* A container of these members. A map has two for each entry. */
-Status evaluate_join(const Evaluator *evaluator, const Type *type, Cell *members, size_t count,
-                     Cell *cell, Error *error);
-
-/* Always fails. */
-Status evaluate_refuse_type(Bytes text, const Type *type, Error *error);
 
 /* What follows IN: values in brackets, or one marker for a list of them. */
 Status evaluate_list(const Evaluator *evaluator, const Term *term, const Type *type, Cell **cells,

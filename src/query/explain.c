@@ -22,8 +22,8 @@ typedef struct Explainer {
     uint64_t left; /* of the statement's limit */
     uint64_t left_of_tenant;
     bool is_done;
-    LiveBucket *stops;
-    size_t stop_count;
+    LiveBucket *buckets;
+    size_t bucket_count;
     Opened last;
 } Explainer;
 
@@ -89,7 +89,7 @@ typedef struct Listing {
     Guessing guessing;
 } Listing;
 
-static Status list_stops(void *argument, Error *error)
+static Status list_buckets(void *argument, Error *error)
 {
     const Listing *listing = argument;
     Explainer *explainer = listing->explainer;
@@ -105,14 +105,14 @@ static Status list_stops(void *argument, Error *error)
     };
     LiveBucket live_bucket;
 
-    explainer->stops = NULL;
-    explainer->stop_count = 0;
+    explainer->buckets = NULL;
+    explainer->bucket_count = 0;
     for (;;) {
         TRY(bucket_iterator_next(&iterator, &live_bucket, error));
         if (live_bucket.segment == NULL) {
             return STATUS_OK;
         }
-        ARENA_PUSH(explainer->arena, explainer->stops, explainer->stop_count, live_bucket);
+        ARENA_PUSH(explainer->arena, explainer->buckets, explainer->bucket_count, live_bucket);
     }
 }
 
@@ -142,9 +142,9 @@ static Status read_within(Explainer *explainer, Span span, Error *error)
 
 static Status show_range(Explainer *explainer, Layout layout, Guessing guessing, Error *error)
 {
-    TRY(table_run(explainer->table, list_stops, &(Listing){explainer, layout, guessing}, error));
-    for (size_t i = 0; i < explainer->stop_count; i++) {
-        const LiveBucket *live_bucket = &explainer->stops[i];
+    TRY(table_run(explainer->table, list_buckets, &(Listing){explainer, layout, guessing}, error));
+    for (size_t i = 0; i < explainer->bucket_count; i++) {
+        const LiveBucket *live_bucket = &explainer->buckets[i];
         uint64_t wanted = MIN_OF(explainer->left, explainer->left_of_tenant);
 
         for (int shard = 0; shard < live_bucket->bucket.cut.shards && wanted > 0; shard++) {

@@ -1,4 +1,6 @@
-/* The partitions that a statement opens, in order. It changes nothing. */
+/*
+ * Lists the partitions that a statement would open, in order, for pail explain. It changes nothing.
+ */
 #ifndef PAIL_QUERY_EXPLAIN_H
 #define PAIL_QUERY_EXPLAIN_H
 

@@ -1,4 +1,7 @@
-/* The row of an INSERT JSON. pail reads its key and reference, and the database the rest. */
+/*
+ * Splits the row of an INSERT JSON. pail reads the key and the reference, which it needs to place
+ * the row, and passes the other values to the database as JSON.
+ */
 #ifndef PAIL_QUERY_JSON_ROW_H
 #define PAIL_QUERY_JSON_ROW_H
 

@@ -3,7 +3,7 @@
 #define PAIL_QUERY_JSON_VALUE_H
 
 #include "cql/text/literal.h"
-#include "query/evaluate.h"
+#include "query/evaluator.h"
 
 /* May yield. */
 Status json_value_read(const Evaluator *evaluator, const Literal *json, const Type *type,

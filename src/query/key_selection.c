@@ -331,7 +331,7 @@ Status key_selection_resolve(const Where *where, const Evaluator *evaluator,
         ARENA_PUSH(resolver.arena, selection->ranges.items, selection->ranges.count, range);
     }
     TRY(apply_criteria(&resolver, true, error));
-    ranges_tidy(&selection->ranges);
+    ranges_normalize(&selection->ranges);
     return check_combinations(selection->tenants.count * selection->ranges.count, error);
 }
 

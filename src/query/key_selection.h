@@ -1,4 +1,6 @@
-/* The tenants and rows that a WHERE clause means, with the values that it was given. */
+/*
+ * Works out which tenants and which key ranges a WHERE clause selects, once its values are bound.
+ */
 #ifndef PAIL_QUERY_KEY_SELECTION_H
 #define PAIL_QUERY_KEY_SELECTION_H
 
@@ -22,7 +24,7 @@ typedef struct KeySelection {
     int64_t first_token;
     int64_t last_token;
     Keys prefixes;
-    Ranges ranges; /* tidy */
+    Ranges ranges; /* normalized */
     KeyFilter *key_filters;
     size_t key_filter_count;
     Clause filter;
@@ -33,7 +35,7 @@ typedef struct KeySelection {
 Status key_selection_resolve(const Where *where, const Evaluator *evaluator,
                              KeySelection *selection, Error *error);
 
-/* These test the token bounds and the sieves. */
+/* These apply the token bounds and the filters on key columns. */
 bool key_selection_admits_tenant(const KeySelection *selection, const Cell *tenant);
 bool key_selection_admits_row(const KeySelection *selection, Row row);
 

@@ -153,7 +153,7 @@ Status modification_compile(Table *table, const Dml *dml, Arena *arena, Modifica
 }
 
 /* What the actions of one statement share. */
-typedef struct Draft {
+typedef struct ActionBuilder {
     const Modification *modification;
     const Evaluator *evaluator;
     Actions *actions;
@@ -161,22 +161,22 @@ typedef struct Draft {
     Cell reference;
     int64_t timestamp;
     int32_t ttl;
-} Draft;
+} ActionBuilder;
 
-static Status add_action(const Draft *draft, const Cell *tenant, Row row, const KeyRange *range,
-                         Error *error)
+static Status add_action(const ActionBuilder *builder, const Cell *tenant, Row row,
+                         const KeyRange *range, Error *error)
 {
-    Arena *arena = draft->evaluator->arena;
-    const Schema *schema = draft->modification->table->schema;
-    Operation *operation = draft->operation;
+    Arena *arena = builder->evaluator->arena;
+    const Schema *schema = builder->modification->table->schema;
+    Operation *operation = builder->operation;
 
-    if (draft->actions->count >= MOST_COMBINATIONS) {
+    if (builder->actions->count >= MOST_COMBINATIONS) {
         return MISUSE(error, "a request may change at most %d rows or ranges", MOST_COMBINATIONS);
     }
-    draft->actions->bytes += cells_size(operation->clause.values, operation->clause.value_count) +
-                             cells_size(tenant, schema->partition_count) +
-                             (row != NULL ? cells_size(row, schema->clustering_count) : 0);
-    if (draft->actions->bytes > MOST_WRITTEN_BYTES) {
+    builder->actions->bytes += cells_size(operation->clause.values, operation->clause.value_count) +
+                               cells_size(tenant, schema->partition_count) +
+                               (row != NULL ? cells_size(row, schema->clustering_count) : 0);
+    if (builder->actions->bytes > MOST_WRITTEN_BYTES) {
         return MISUSE(error, "a request may write at most %d MiB", MOST_WRITTEN_BYTES / MIB);
     }
     if (range != NULL) {
@@ -184,18 +184,18 @@ static Status add_action(const Draft *draft, const Cell *tenant, Row row, const 
         *operation = (Operation){OPERATION_DELETE, .range = *range};
     }
 
-    Action action = {draft->modification->table,
-                     {tenant, row, draft->timestamp, draft->ttl, operation}};
+    Action action = {builder->modification->table,
+                     {tenant, row, builder->timestamp, builder->ttl, operation}};
 
-    ARENA_PUSH(arena, draft->actions->items, draft->actions->count, action);
+    ARENA_PUSH(arena, builder->actions->items, builder->actions->count, action);
     return STATUS_OK;
 }
 
-static Status add_row(const Draft *draft, const Cell *tenant, Row key, Error *error)
+static Status add_row(const ActionBuilder *builder, const Cell *tenant, Row key, Error *error)
 {
-    const Table *table = draft->modification->table;
+    const Table *table = builder->modification->table;
     const Schema *schema = table->schema;
-    Arena *arena = draft->evaluator->arena;
+    Arena *arena = builder->evaluator->arena;
     Cell *row = arena_allocate(arena, schema_row_size(schema) * sizeof *row);
     Cell reference = CELL_NULL;
 
@@ -205,93 +205,93 @@ static Status add_row(const Draft *draft, const Cell *tenant, Row key, Error *er
     if (table->definition.reference != NULL) {
         size_t index = table_reference_index(table);
 
-        reference = row[index] = index < schema->clustering_count ? key[index] : draft->reference;
+        reference = row[index] = index < schema->clustering_count ? key[index] : builder->reference;
     }
     TRY(status_as_misuse(limits_check_tenant(schema, tenant, error)));
     TRY(status_as_misuse(limits_check_row(schema, row, reference, error)));
-    if (draft->operation->kind != OPERATION_DELETE) {
-        return add_action(draft, tenant, row, NULL, error);
+    if (builder->operation->kind != OPERATION_DELETE) {
+        return add_action(builder, tenant, row, NULL, error);
     }
 
     KeyRange range = key_range_of_prefix(schema, key, schema->clustering_count, arena);
 
-    return add_action(draft, tenant, row, &range, error);
+    return add_action(builder, tenant, row, &range, error);
 }
 
-static Status add_reached(const Draft *draft, Error *error)
+static Status add_selected(const ActionBuilder *builder, Error *error)
 {
-    const Where *where = &draft->modification->where;
+    const Where *where = &builder->modification->where;
     bool names_rows = where->prefix_size == where->schema->clustering_count;
     KeySelection selection;
 
-    TRY(key_selection_resolve(where, draft->evaluator, &selection, error));
+    TRY(key_selection_resolve(where, builder->evaluator, &selection, error));
     for (size_t j = 0; j < selection.tenants.count; j++) {
         Row *tenant = &selection.tenants.items[j];
 
         for (size_t i = 0; names_rows && i < selection.prefixes.count; i++) {
-            TRY(add_row(draft, *tenant, selection.prefixes.items[i], error));
+            TRY(add_row(builder, *tenant, selection.prefixes.items[i], error));
         }
         for (size_t i = 0; !names_rows && i < selection.ranges.count; i++) {
-            TRY(add_action(draft, *tenant, NULL, &selection.ranges.items[i], error));
+            TRY(add_action(builder, *tenant, NULL, &selection.ranges.items[i], error));
         }
     }
     return STATUS_OK;
 }
 
-static Status add_inserted(Draft *draft, Error *error)
+static Status add_inserted(ActionBuilder *builder, Error *error)
 {
-    const Modification *modification = draft->modification;
+    const Modification *modification = builder->modification;
     const Schema *schema = modification->table->schema;
-    Cell *key = ARENA_ARRAY(draft->evaluator->arena, Cell, schema_key_size(schema));
+    Cell *key = ARENA_ARRAY(builder->evaluator->arena, Cell, schema_key_size(schema));
 
     if (modification->dml->json != NULL) {
-        JsonRow row = {key, draft->operation, &draft->reference};
+        JsonRow row = {key, builder->operation, &builder->reference};
 
-        TRY(json_row_read(&modification->table->definition, modification->dml, draft->evaluator,
+        TRY(json_row_read(&modification->table->definition, modification->dml, builder->evaluator,
                           row, error));
     }
     for (size_t i = 0; i < schema_key_size(schema); i++) {
         if (modification->key[i] != NULL) {
-            TRY(evaluate_term(draft->evaluator, modification->key[i], schema->columns[i].type,
+            TRY(evaluate_term(builder->evaluator, modification->key[i], schema->columns[i].type,
                               &key[i], error));
         }
-        TRY(evaluate_as_key(draft->evaluator, &schema->columns[i], &key[i], error));
+        TRY(evaluate_as_key(builder->evaluator, &schema->columns[i], &key[i], error));
     }
-    return add_row(draft, key, key + schema->partition_count, error);
+    return add_row(builder, key, key + schema->partition_count, error);
 }
 
-static Status evaluate_operands(Draft *draft, Error *error)
+static Status evaluate_operands(ActionBuilder *builder, Error *error)
 {
-    const Modification *modification = draft->modification;
-    Cell *values = ARENA_ARRAY(draft->evaluator->arena, Cell, modification->operand_count);
+    const Modification *modification = builder->modification;
+    Cell *values = ARENA_ARRAY(builder->evaluator->arena, Cell, modification->operand_count);
 
     for (size_t i = 0; i < modification->operand_count; i++) {
         const Operand *operand = &modification->operands[i];
 
-        TRY(evaluate_term(draft->evaluator, operand->term, operand->type, &values[i], error));
+        TRY(evaluate_term(builder->evaluator, operand->term, operand->type, &values[i], error));
         if (operand->is_reference && cell_has_value(values[i])) {
             Column column = {modification->table->definition.reference, operand->type};
 
-            TRY(evaluate_as_key(draft->evaluator, &column, &values[i], error));
-            draft->reference = values[i];
+            TRY(evaluate_as_key(builder->evaluator, &column, &values[i], error));
+            builder->reference = values[i];
         }
     }
-    draft->operation->clause.values = values;
-    draft->operation->clause.value_count = modification->operand_count;
+    builder->operation->clause.values = values;
+    builder->operation->clause.value_count = modification->operand_count;
     return STATUS_OK;
 }
 
 Status modification_add_actions(const Modification *modification, const Evaluator *evaluator,
                                 int64_t timestamp, Actions *actions, Error *error)
 {
-    Draft draft = {modification, evaluator, actions, .reference = CELL_UNSET,
-                   .timestamp = timestamp};
+    ActionBuilder builder = {modification, evaluator, actions, .reference = CELL_UNSET,
+                             .timestamp = timestamp};
 
-    draft.operation = arena_allocate(evaluator->arena, sizeof(Operation));
-    *draft.operation = modification->operation;
-    TRY(evaluate_timestamp(evaluator, modification->dml->timestamp, &draft.timestamp, error));
-    TRY(evaluate_ttl(evaluator, modification->dml->ttl, &draft.ttl, error));
-    TRY(evaluate_operands(&draft, error));
-    return modification->operation.kind == OPERATION_INSERT ? add_inserted(&draft, error)
-                                                            : add_reached(&draft, error);
+    builder.operation = arena_allocate(evaluator->arena, sizeof(Operation));
+    *builder.operation = modification->operation;
+    TRY(evaluate_timestamp(evaluator, modification->dml->timestamp, &builder.timestamp, error));
+    TRY(evaluate_ttl(evaluator, modification->dml->ttl, &builder.ttl, error));
+    TRY(evaluate_operands(&builder, error));
+    return modification->operation.kind == OPERATION_INSERT ? add_inserted(&builder, error)
+                                                            : add_selected(&builder, error);
 }

@@ -1,4 +1,7 @@
-/* An INSERT, UPDATE or DELETE of a managed table, as actions on its rows. */
+/*
+ * Compiles an INSERT, UPDATE or DELETE of a managed table, and turns it into the row operations
+ * that rows/write/batch.h applies.
+ */
 #ifndef PAIL_QUERY_MODIFICATION_H
 #define PAIL_QUERY_MODIFICATION_H
 

@@ -1,6 +1,7 @@
 /*
- * The paging state that applications get: the last key, and how many rows came before. It holds on
- * any proxy and under any layout. They hand it to their users, so nothing in it is trusted.
+ * The paging state that the proxy gives to drivers: the last key, and how many rows came before. It
+ * names no partition, so it holds on any proxy and under any layout. Applications hand it to their
+ * users, so nothing in it is trusted.
  */
 #ifndef PAIL_QUERY_PAGING_STATE_H
 #define PAIL_QUERY_PAGING_STATE_H

@@ -30,7 +30,7 @@ static int compare_starts(const void *left, const void *right)
                          ((const KeyRange *)right)->start.order);
 }
 
-void ranges_tidy(Ranges *ranges)
+void ranges_normalize(Ranges *ranges)
 {
     if (ranges->count < 2) {
         return;

@@ -1,4 +1,4 @@
-/* Sets of key ranges, from comparisons by value. They live in the arena. */
+/* Turns comparisons on clustering columns into sets of key ranges. The ranges live in the arena. */
 #ifndef PAIL_QUERY_RANGES_H
 #define PAIL_QUERY_RANGES_H
 
@@ -6,7 +6,7 @@
 #include "store/key_range.h"
 
 typedef struct Ranges {
-    KeyRange *items; /* once they are tidy: in clustering order, apart, and none empty */
+    KeyRange *items; /* once normalized: in clustering order, apart, and none empty */
     size_t count;
 } Ranges;
 
@@ -22,6 +22,6 @@ typedef struct Comparison {
 void ranges_add_narrowed(Ranges *ranges, const Schema *schema, KeyRange within,
                          Comparison comparison, Arena *arena);
 
-void ranges_tidy(Ranges *ranges);
+void ranges_normalize(Ranges *ranges);
 
 #endif

@@ -72,7 +72,7 @@ static void write_json(const Result *result)
         buffer_add_string(out, ": ");
         if (!cell_has_value(result->cells[i])) {
             buffer_add_string(out, "null");
-        } else if (column->provenance == FROM_TOKEN) {
+        } else if (column->source == FROM_TOKEN) {
             buffer_add_decimal(out, cell_integer(result->cells[i]));
         } else {
             buffer_add(out, result->cells[i]);
@@ -167,9 +167,9 @@ Status result_add(Result *result, const Cell *tenant, Row row, Error *error)
     for (size_t i = 0; i < count; i++) {
         const ResultColumn *column = &select->columns[i];
 
-        if (column->provenance == FROM_ROW) {
+        if (column->source == FROM_ROW) {
             cells[i] = row[column->index];
-        } else if (column->provenance == FROM_TENANT) {
+        } else if (column->source == FROM_TENANT) {
             cells[i] = tenant[column->index];
         } else {
             size_t size = select->table->schema->partition_count;
@@ -190,7 +190,7 @@ Status result_add(Result *result, const Cell *tenant, Row row, Error *error)
     return STATUS_OK;
 }
 
-static Status spell_as_json(const Evaluator *evaluator, const Type *type, Cell *cell, Error *error)
+static Status format_as_json(const Evaluator *evaluator, const Type *type, Cell *cell, Error *error)
 {
     Store *store = evaluator->store;
     const char *text = arena_printf(evaluator->arena, "toJson((%s)?)", type_kind_name(type->kind));
@@ -218,7 +218,7 @@ static Status write_aggregates(Result *result, Error *error)
         }
         if (result->select->is_json && selector_is_aggregate(column->kind) &&
             cell_has_value(*cell)) {
-            TRY(spell_as_json(result->evaluator, column->type, cell, error));
+            TRY(format_as_json(result->evaluator, column->type, cell, error));
         }
     }
     write_row(result);

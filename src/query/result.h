@@ -8,11 +8,11 @@
 typedef struct Aggregate Aggregate;
 typedef struct SortedRow SortedRow;
 
-/* Starts zeroed, but for the first three. */
+/* Set the first three, and zero the rest. */
 typedef struct Result {
     const Select *select;
     const Evaluator *evaluator;
-    Buffer *rows; /* as they travel */
+    Buffer *rows; /* in the protocol's encoding */
     size_t count;
 
     Cell *cells; /* of one row */

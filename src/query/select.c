@@ -82,7 +82,7 @@ static Status place_column(Compiler *compiler, const Selector *selector, ResultC
         TRY(where_find_column(schema, selector->column, &index, error));
     }
     if (selector->kind == SELECTOR_TOKEN) {
-        column->provenance = FROM_TOKEN;
+        column->source = FROM_TOKEN;
         return index == 0 ? STATUS_OK : FAIL(error, "only the partition key's token is served");
     }
     if (selector->kind >= SELECTOR_MIN && selector->column != NULL) {
@@ -98,7 +98,7 @@ static Status place_column(Compiler *compiler, const Selector *selector, ResultC
     if (as_json || index >= schema_key_size(schema)) {
         ask_database(compiler, selector, as_json, column);
     } else if (index < schema->partition_count) {
-        column->provenance = FROM_TENANT;
+        column->source = FROM_TENANT;
         column->index = index;
     } else {
         column->index = index - schema->partition_count;
@@ -209,7 +209,7 @@ Status select_through_view(Select *select, const Schema *view, Error *error)
             (criterion->role != ROLE_TENANT || criterion->condition->comparator != COMPARE_IN);
     }
     for (size_t i = 0; i < select->column_count; i++) {
-        is_served &= select->columns[i].provenance != FROM_TOKEN;
+        is_served &= select->columns[i].source != FROM_TOKEN;
     }
     if (!is_served || schema_column(view, select->table->definition.reference) == NULL ||
         !has_same_order(select->table, view, &is_reversed)) {

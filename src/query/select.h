@@ -1,4 +1,7 @@
-/* A SELECT of a managed table: what to read, and where each column of the result comes from. */
+/*
+ * Compiles a SELECT of a managed table: what to read, and where each column of the result comes
+ * from.
+ */
 #ifndef PAIL_QUERY_SELECT_H
 #define PAIL_QUERY_SELECT_H
 
@@ -6,12 +9,12 @@
 #include "query/where.h"
 #include "table/table.h"
 
-typedef enum Provenance { FROM_ROW, FROM_TENANT, FROM_TOKEN } Provenance;
+typedef enum ColumnSource { FROM_ROW, FROM_TENANT, FROM_TOKEN } ColumnSource;
 
 typedef struct ResultColumn {
     Bytes name;
     SelectorKind kind;
-    Provenance provenance;
+    ColumnSource source;
     size_t index;     /* in the row that is read, or in the tenant */
     const Type *type; /* of an aggregate */
 } ResultColumn;
@@ -37,7 +40,10 @@ typedef struct Select {
  */
 Status select_compile(Select *select, const Metadata *result, Arena *arena, Error *error);
 
-/* The part of that which settles what is read, and needs no database. */
+/*
+ * The part of select_compile that settles the order and needs no database. pail explain uses it
+ * alone.
+ */
 Status select_compile_order(Select *select, Error *error);
 
 /* Follows select_compile if the statement is addressed to a view. `view` is that view's key. */

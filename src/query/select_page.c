@@ -11,18 +11,23 @@
 #include "rows/read/read.h"
 #include "table/tenants.h"
 
-enum { LARGEST_READ = 5000, SMALLEST_SIEVED_READ = 500, WIDEST_WAVE = 64, HEAD_START_ROWS = 64 };
+enum {
+    LARGEST_READ = 5000,
+    SMALLEST_FILTERED_READ = 500,
+    LARGEST_GROUP = 64,
+    PREFETCHED_ROWS = 64
+};
 
 /* A tenant that waits its turn, and the first rows of its first range once they are read. */
-typedef struct HeadStart {
+typedef struct Prefetch {
     Read read;
     Cursor cursor;
     Rows rows;
-} HeadStart;
+} Prefetch;
 
-typedef struct Fetcher {
+typedef struct PageBuilder {
     const Select *select;
-    Fetch *fetch;
+    PageRequest *request;
     Arena *arena;
     KeySelection selection;
     Projection projection;
@@ -34,56 +39,56 @@ typedef struct Fetcher {
     Buffer resume;     /* a key that outlasts the scratch arena */
     bool is_done;
 
-    Arena wave_arena;
-    HeadStart *wave;
-    size_t wave_count;
-    size_t wave_width;
-} Fetcher;
+    Arena group_arena;
+    Prefetch *group;
+    size_t group_count;
+    size_t group_width;
+} PageBuilder;
 
 static uint64_t left_of(uint64_t limit, uint64_t taken)
 {
     return limit > taken ? limit - taken : 0;
 }
 
-static uint64_t rows_wanted(const Fetcher *fetcher)
+static uint64_t rows_wanted(const PageBuilder *builder)
 {
-    uint64_t of_statement = left_of(fetcher->limit, fetcher->place.taken);
-    uint64_t of_tenant = left_of(fetcher->tenant_limit, fetcher->place.taken_of_tenant);
-    uint64_t of_page = left_of(fetcher->page_size, fetcher->result.count);
+    uint64_t of_statement = left_of(builder->limit, builder->place.taken);
+    uint64_t of_tenant = left_of(builder->tenant_limit, builder->place.taken_of_tenant);
+    uint64_t of_page = left_of(builder->page_size, builder->result.count);
     uint64_t wanted = MIN_OF(of_statement, of_tenant);
 
-    return fetcher->is_done ? 0 : MIN_OF(wanted, of_page);
+    return builder->is_done ? 0 : MIN_OF(wanted, of_page);
 }
 
-static bool is_at_last_tenant(const Fetcher *fetcher)
+static bool is_at_last_tenant(const PageBuilder *builder)
 {
-    Keys named = fetcher->selection.tenants;
+    Keys named = builder->selection.tenants;
 
-    return named.count > 0 && cells_equal(named.items[named.count - 1], fetcher->place.tenant,
-                                          fetcher->select->table->schema->partition_count);
+    return named.count > 0 && cells_equal(named.items[named.count - 1], builder->place.tenant,
+                                          builder->select->table->schema->partition_count);
 }
 
 /* As in the database, a full page is followed by another unless a limit ends the result. */
-static Status take_row(Fetcher *fetcher, Row row, Error *error)
+static Status take_row(PageBuilder *builder, Row row, Error *error)
 {
-    PagingState *place = &fetcher->place;
+    PagingState *place = &builder->place;
 
-    TRY(result_add(&fetcher->result, place->tenant, row, error));
+    TRY(result_add(&builder->result, place->tenant, row, error));
 
-    size_t size = fetcher->fetch->rows->size;
+    size_t size = builder->request->rows->size;
 
     place->taken++;
     place->taken_of_tenant++;
 
-    if (place->taken == fetcher->limit ||
-        (place->taken_of_tenant == fetcher->tenant_limit && is_at_last_tenant(fetcher))) {
-        fetcher->is_done = true;
-    } else if (fetcher->result.count == fetcher->page_size ||
-               (fetcher->page_size != NO_LIMIT && size >= LARGEST_PAGE)) {
+    if (place->taken == builder->limit ||
+        (place->taken_of_tenant == builder->tenant_limit && is_at_last_tenant(builder))) {
+        builder->is_done = true;
+    } else if (builder->result.count == builder->page_size ||
+               (builder->page_size != NO_LIMIT && size >= LARGEST_PAGE)) {
         place->key = row;
-        fetcher->fetch->paging_state =
-            paging_state_encode(fetcher->select->table->schema, place, fetcher->arena);
-        fetcher->is_done = true;
+        builder->request->paging_state =
+            paging_state_encode(builder->select->table->schema, place, builder->arena);
+        builder->is_done = true;
     } else if (size > LARGEST_UNPAGED_RESULT) {
         return MISUSE(error, "the result takes more than %d MiB: read it in pages",
                       LARGEST_UNPAGED_RESULT / MIB);
@@ -91,134 +96,135 @@ static Status take_row(Fetcher *fetcher, Row row, Error *error)
     return STATUS_OK;
 }
 
-static Row rewind_past(Fetcher *fetcher, Row key)
+static Row rewind_past(PageBuilder *builder, Row key)
 {
-    size_t size = fetcher->select->table->schema->clustering_count;
+    size_t size = builder->select->table->schema->clustering_count;
 
     if (key == NULL) {
-        arena_rewind(fetcher->fetch->scratch);
+        arena_rewind(builder->request->scratch);
         return NULL;
     }
 
     Buffer packed = {0};
 
     cells_pack(&packed, key, size);
-    buffer_destroy(&fetcher->resume);
-    fetcher->resume = packed;
-    arena_rewind(fetcher->fetch->scratch);
+    buffer_destroy(&builder->resume);
+    builder->resume = packed;
+    arena_rewind(builder->request->scratch);
 
     Reader reader = reader_of(buffer_bytes(&packed));
 
-    return cells_unpack(&reader, fetcher->fetch->scratch, size);
+    return cells_unpack(&reader, builder->request->scratch, size);
 }
 
-static Status take_rows(Fetcher *fetcher, const Rows *rows, Error *error)
+static Status take_rows(PageBuilder *builder, const Rows *rows, Error *error)
 {
-    fetcher->place.scanned = rows->scanned;
-    for (size_t i = 0; i < rows->count && rows_wanted(fetcher) > 0; i++) {
-        if (key_selection_admits_row(&fetcher->selection, rows->rows[i])) {
-            TRY(take_row(fetcher, rows->rows[i], error));
+    builder->place.scanned = rows->scanned;
+    for (size_t i = 0; i < rows->count && rows_wanted(builder) > 0; i++) {
+        if (key_selection_admits_row(&builder->selection, rows->rows[i])) {
+            TRY(take_row(builder, rows->rows[i], error));
         }
     }
-    return *fetcher->fetch->is_abandoned ? FAIL(error, "the client has gone") : STATUS_OK;
+    return *builder->request->is_abandoned ? FAIL(error, "the client has gone") : STATUS_OK;
 }
 
-static Status read_range(Fetcher *fetcher, const Read *read, Cursor cursor, Error *error)
+static Status read_range(PageBuilder *builder, const Read *read, Cursor cursor, Error *error)
 {
-    while (cursor.remaining > 0 && rows_wanted(fetcher) > 0) {
-        uint64_t wanted = rows_wanted(fetcher);
+    while (cursor.remaining > 0 && rows_wanted(builder) > 0) {
+        uint64_t wanted = rows_wanted(builder);
         Rows rows;
 
-        wanted = MAX_OF(wanted, fetcher->selection.key_filter_count > 0 ? SMALLEST_SIEVED_READ : 1);
-        cursor.after = rewind_past(fetcher, cursor.after);
-        TRY(table_read(fetcher->select->table, read, MIN_OF(wanted, LARGEST_READ), &cursor,
-                       fetcher->fetch->scratch, &rows, error));
-        TRY(take_rows(fetcher, &rows, error));
+        wanted =
+            MAX_OF(wanted, builder->selection.key_filter_count > 0 ? SMALLEST_FILTERED_READ : 1);
+        cursor.after = rewind_past(builder, cursor.after);
+        TRY(table_read(builder->select->table, read, MIN_OF(wanted, LARGEST_READ), &cursor,
+                       builder->request->scratch, &rows, error));
+        TRY(take_rows(builder, &rows, error));
     }
     return STATUS_OK;
 }
 
-static Read make_read(const Fetcher *fetcher, const Cell *tenant, size_t range)
+static Read make_read(const PageBuilder *builder, const Cell *tenant, size_t range)
 {
-    const Select *select = fetcher->select;
-    Ranges ranges = fetcher->selection.ranges;
+    const Select *select = builder->select;
+    Ranges ranges = builder->selection.ranges;
 
     return (Read){
         .tenant = tenant,
         .range = ranges.items[select->reverse ? ranges.count - 1 - range : range],
         .reverse = select->reverse,
         .reference =
-            select->table->definition.references_filled ? fetcher->selection.reference : CELL_NULL,
-        .consistency = fetcher->fetch->consistency,
-        .projection = &fetcher->projection,
+            select->table->definition.references_filled ? builder->selection.reference : CELL_NULL,
+        .consistency = builder->request->consistency,
+        .projection = &builder->projection,
     };
 }
 
 /* Goes on from `first` in the first range, and from `after` in the others. */
-static Status read_tenant(Fetcher *fetcher, const Cell *tenant, Cursor first, Row after,
+static Status read_tenant(PageBuilder *builder, const Cell *tenant, Cursor first, Row after,
                           Error *error)
 {
-    fetcher->place.tenant = tenant;
-    for (size_t i = 0; i < fetcher->selection.ranges.count; i++) {
-        Read read = make_read(fetcher, tenant, i);
+    builder->place.tenant = tenant;
+    for (size_t i = 0; i < builder->selection.ranges.count; i++) {
+        Read read = make_read(builder, tenant, i);
 
-        TRY(read_range(fetcher, &read, i == 0 ? first : (Cursor){after, NO_LIMIT}, error));
+        TRY(read_range(builder, &read, i == 0 ? first : (Cursor){after, NO_LIMIT}, error));
     }
     return STATUS_OK;
 }
 
-static Status read_head(void *argument, size_t index, Error *error)
+static Status prefetch_rows(void *argument, size_t index, Error *error)
 {
-    Fetcher *fetcher = argument;
-    HeadStart *head = &fetcher->wave[index];
+    PageBuilder *builder = argument;
+    Prefetch *head = &builder->group[index];
 
-    return table_read(fetcher->select->table, &head->read,
-                      MIN_OF(fetcher->tenant_limit, HEAD_START_ROWS), &head->cursor,
-                      &fetcher->wave_arena, &head->rows, error);
+    return table_read(builder->select->table, &head->read,
+                      MIN_OF(builder->tenant_limit, PREFETCHED_ROWS), &head->cursor,
+                      &builder->group_arena, &head->rows, error);
 }
 
-static Status read_wave(Fetcher *fetcher, Error *error)
+static Status read_group(PageBuilder *builder, Error *error)
 {
-    size_t count = fetcher->wave_count;
-    uint64_t taken = fetcher->place.taken;
+    size_t count = builder->group_count;
+    uint64_t taken = builder->place.taken;
 
-    TRY(count > 1 ? tasks_run(count, count, read_head, fetcher, error) : STATUS_OK);
-    for (size_t i = 0; i < count && !fetcher->is_done; i++) {
-        const HeadStart *head = &fetcher->wave[i];
+    TRY(count > 1 ? tasks_run(count, count, prefetch_rows, builder, error) : STATUS_OK);
+    for (size_t i = 0; i < count && !builder->is_done; i++) {
+        const Prefetch *head = &builder->group[i];
 
-        fetcher->place.tenant = head->read.tenant;
-        fetcher->place.taken_of_tenant = 0;
-        TRY(take_rows(fetcher, &head->rows, error));
-        TRY(read_tenant(fetcher, head->read.tenant, head->cursor, NULL, error));
+        builder->place.tenant = head->read.tenant;
+        builder->place.taken_of_tenant = 0;
+        TRY(take_rows(builder, &head->rows, error));
+        TRY(read_tenant(builder, head->read.tenant, head->cursor, NULL, error));
     }
 
-    bool were_small = fetcher->place.taken - taken < count * HEAD_START_ROWS;
+    bool were_small = builder->place.taken - taken < count * PREFETCHED_ROWS;
 
-    fetcher->wave_width = were_small ? MIN_OF(count * 4, WIDEST_WAVE) : 1;
-    fetcher->wave = NULL;
-    fetcher->wave_count = 0;
-    arena_rewind(&fetcher->wave_arena);
+    builder->group_width = were_small ? MIN_OF(count * 4, LARGEST_GROUP) : 1;
+    builder->group = NULL;
+    builder->group_count = 0;
+    arena_rewind(&builder->group_arena);
     return STATUS_OK;
 }
 
 static Status visit_tenant(void *context, const Cell *tenant, Error *error)
 {
-    Fetcher *fetcher = context;
-    Arena *arena = &fetcher->wave_arena;
+    PageBuilder *builder = context;
+    Arena *arena = &builder->group_arena;
 
-    if (fetcher->selection.ranges.count == 0 ||
-        !key_selection_admits_tenant(&fetcher->selection, tenant)) {
+    if (builder->selection.ranges.count == 0 ||
+        !key_selection_admits_tenant(&builder->selection, tenant)) {
         return STATUS_OK;
     }
-    if (fetcher->selection.tenants.count == 1) {
-        return read_tenant(fetcher, tenant, (Cursor){NULL, NO_LIMIT}, NULL, error);
+    if (builder->selection.tenants.count == 1) {
+        return read_tenant(builder, tenant, (Cursor){NULL, NO_LIMIT}, NULL, error);
     }
 
-    const Cell *copy = cells_copy(arena, tenant, fetcher->select->table->schema->partition_count);
-    HeadStart head = {make_read(fetcher, copy, 0), {NULL, NO_LIMIT}};
+    const Cell *copy = cells_copy(arena, tenant, builder->select->table->schema->partition_count);
+    Prefetch head = {make_read(builder, copy, 0), {NULL, NO_LIMIT}};
 
-    ARENA_PUSH(arena, fetcher->wave, fetcher->wave_count, head);
-    return fetcher->wave_count >= fetcher->wave_width ? read_wave(fetcher, error) : STATUS_OK;
+    ARENA_PUSH(arena, builder->group, builder->group_count, head);
+    return builder->group_count >= builder->group_width ? read_group(builder, error) : STATUS_OK;
 }
 
 static Bytes position_of(int64_t token, Arena *arena)
@@ -229,30 +235,30 @@ static Bytes position_of(int64_t token, Arena *arena)
     return buffer_finish(&position, arena);
 }
 
-static Status scan_ring(Fetcher *fetcher, Error *error)
+static Status scan_ring(PageBuilder *builder, Error *error)
 {
-    const KeySelection *selection = &fetcher->selection;
+    const KeySelection *selection = &builder->selection;
     TenantRange range = ALL_TENANTS;
 
-    if (fetcher->is_done || selection->first_token > selection->last_token ||
+    if (builder->is_done || selection->first_token > selection->last_token ||
         selection->last_token == INT64_MIN) {
         return STATUS_OK;
     }
-    range.after = fetcher->fetch->start.tenant;
-    range.until = &fetcher->is_done;
-    range.from = position_of(selection->first_token, fetcher->arena);
+    range.after = builder->request->start.tenant;
+    range.until = &builder->is_done;
+    range.from = position_of(selection->first_token, builder->arena);
     if (selection->last_token != INT64_MAX) {
-        range.to = position_of(selection->last_token + 1, fetcher->arena);
+        range.to = position_of(selection->last_token + 1, builder->arena);
     }
-    return tenants_each(fetcher->select->table, range, visit_tenant, fetcher, error);
+    return tenants_each(builder->select->table, range, visit_tenant, builder, error);
 }
 
 /* A paging state only moves a read along: its tenant must be one that the statement reaches. */
-static Status find_start(const Fetcher *fetcher, size_t *index, Error *error)
+static Status find_start(const PageBuilder *builder, size_t *index, Error *error)
 {
-    const KeySelection *selection = &fetcher->selection;
-    const Cell *tenant = fetcher->fetch->start.tenant;
-    size_t size = fetcher->select->table->schema->partition_count;
+    const KeySelection *selection = &builder->selection;
+    const Cell *tenant = builder->request->start.tenant;
+    size_t size = builder->select->table->schema->partition_count;
 
     while (*index < selection->tenants.count &&
            !cells_equal(selection->tenants.items[*index], tenant, size)) {
@@ -266,84 +272,87 @@ static Status find_start(const Fetcher *fetcher, size_t *index, Error *error)
     return STATUS_OK;
 }
 
-static Status read_tenants(Fetcher *fetcher, Error *error)
+static Status read_tenants(PageBuilder *builder, Error *error)
 {
-    const PagingState *start = &fetcher->fetch->start;
-    Keys named = fetcher->selection.tenants;
+    const PagingState *start = &builder->request->start;
+    Keys named = builder->selection.tenants;
     size_t next = 0;
 
     if (start->tenant != NULL) {
-        TRY(find_start(fetcher, &next, error));
-        fetcher->place = *start;
-        fetcher->is_done = start->taken >= fetcher->limit;
-        TRY(read_tenant(fetcher, start->tenant, (Cursor){start->key, NO_LIMIT, start->scanned},
+        TRY(find_start(builder, &next, error));
+        builder->place = *start;
+        builder->is_done = start->taken >= builder->limit;
+        TRY(read_tenant(builder, start->tenant, (Cursor){start->key, NO_LIMIT, start->scanned},
                         start->key, error));
         next++;
     }
-    for (; next < named.count && !fetcher->is_done; next++) {
-        TRY(visit_tenant(fetcher, named.items[next], error));
+    for (; next < named.count && !builder->is_done; next++) {
+        TRY(visit_tenant(builder, named.items[next], error));
     }
-    TRY(fetcher->select->where.names_tenants ? STATUS_OK : scan_ring(fetcher, error));
-    return read_wave(fetcher, error);
+    TRY(builder->select->where.names_tenants ? STATUS_OK : scan_ring(builder, error));
+    return read_group(builder, error);
 }
 
-static void bind_projection(Fetcher *fetcher, const Evaluator *evaluator)
+static void bind_projection(PageBuilder *builder, const Evaluator *evaluator)
 {
-    const Select *select = fetcher->select;
-    Cell *values = ARENA_ARRAY(fetcher->arena, Cell, select->marker_count);
+    const Select *select = builder->select;
+    Cell *values = ARENA_ARRAY(builder->arena, Cell, select->marker_count);
 
     for (size_t i = 0; i < select->marker_count; i++) {
         values[i] = evaluator->values[select->markers[i]];
     }
-    fetcher->projection = select->projection;
-    fetcher->projection.selectors.values = values;
-    fetcher->projection.selectors.value_count = select->marker_count;
-    fetcher->projection.filter = fetcher->selection.filter;
+    builder->projection = select->projection;
+    builder->projection.selectors.values = values;
+    builder->projection.selectors.value_count = select->marker_count;
+    builder->projection.filter = builder->selection.filter;
 }
 
 /* An aggregate's LIMIT is of its one row, and a sorted result's comes after the sort. */
-static Status set_limits(Fetcher *fetcher, const Evaluator *evaluator, uint64_t limit, Error *error)
+static Status set_limits(PageBuilder *builder, const Evaluator *evaluator, uint64_t limit,
+                         Error *error)
 {
-    const Select *select = fetcher->select;
-    size_t page_size = fetcher->fetch->page_size;
+    const Select *select = builder->select;
+    size_t page_size = builder->request->page_size;
 
     if (select->sorts_tenants_together && page_size > 0 &&
-        fetcher->selection.tenants.count * fetcher->selection.ranges.count > 0) {
+        builder->selection.tenants.count * builder->selection.ranges.count > 0) {
         return MISUSE(error, "Cannot page queries with both ORDER BY and a IN restriction on the "
                              "partition key; you must either remove the ORDER BY or the IN and "
                              "sort client side, or disable paging for this query");
     }
-    TRY(evaluate_limit(evaluator, select->dml->partition_limit, &fetcher->tenant_limit, error));
-    fetcher->tenant_limit = select->dml->is_distinct ? 1 : fetcher->tenant_limit;
-    fetcher->page_size = page_size == 0 || select->is_aggregate ? NO_LIMIT : page_size;
-    fetcher->limit = select->is_aggregate || select->sorts_tenants_together ? NO_LIMIT : limit;
+    TRY(evaluate_limit(evaluator, select->dml->partition_limit, &builder->tenant_limit, error));
+    builder->tenant_limit = select->dml->is_distinct ? 1 : builder->tenant_limit;
+    builder->page_size = page_size == 0 || select->is_aggregate ? NO_LIMIT : page_size;
+    builder->limit = select->is_aggregate || select->sorts_tenants_together ? NO_LIMIT : limit;
     if (select->sorts_tenants_together && !select->is_aggregate) {
-        fetcher->tenant_limit = MIN_OF(fetcher->tenant_limit, limit);
+        builder->tenant_limit = MIN_OF(builder->tenant_limit, limit);
     }
     return STATUS_OK;
 }
 
-Status fetch_page(const Select *select, const Evaluator *evaluator, Fetch *fetch, Error *error)
+Status select_page_fetch(const Select *select, const Evaluator *evaluator, PageRequest *request,
+                         Error *error)
 {
-    Fetcher fetcher = {select, fetch, evaluator->arena, .result = {select, evaluator, fetch->rows}};
+    PageBuilder builder = {select, request, evaluator->arena,
+                           .result = {select, evaluator, request->rows}};
     uint64_t limit;
 
-    if (fetch->consistency == CONSISTENCY_ANY) {
+    if (request->consistency == CONSISTENCY_ANY) {
         return MISUSE(error, "ANY ConsistencyLevel is only supported for writes");
     }
     TRY(evaluate_limit(evaluator, select->dml->limit, &limit, error));
-    TRY(key_selection_resolve(&select->where, evaluator, &fetcher.selection, error));
-    TRY(set_limits(&fetcher, evaluator, limit, error));
-    bind_projection(&fetcher, evaluator);
+    TRY(key_selection_resolve(&select->where, evaluator, &builder.selection, error));
+    TRY(set_limits(&builder, evaluator, limit, error));
+    bind_projection(&builder, evaluator);
 
-    Status status = read_tenants(&fetcher, error);
+    Status status = read_tenants(&builder, error);
 
     if (status == STATUS_OK) {
-        status = result_finish(&fetcher.result, limit, error);
+        status = result_finish(&builder.result, limit, error);
     }
-    fetch->row_count = fetcher.result.count;
-    result_destroy(&fetcher.result);
-    buffer_destroy(&fetcher.resume);
-    arena_destroy(&fetcher.wave_arena);
+    request->row_count = builder.result.count;
+    result_destroy(&builder.result);
+    buffer_destroy(&builder.resume);
+    arena_destroy(&builder.group_arena);
     return status;
 }

@@ -77,7 +77,7 @@ static int compare_criteria(const void *left, const void *right)
 }
 
 /* Gives the role to the equalities that follow one another from `first`, and returns their end. */
-static size_t take_equalities(Where *where, size_t first, size_t end, Role role)
+static size_t take_equalities(Where *where, size_t first, size_t end, CriterionRole role)
 {
     for (size_t i = 0; i < where->count; i++) {
         Criterion *item = &where->criteria[i];

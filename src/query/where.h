@@ -1,9 +1,9 @@
 /*
- * Sorts a statement's conditions by how each is to be met.
+ * Sorts a WHERE clause's conditions by how each is to be met.
  *
- * Here and in this folder's other calls that compile, STATUS_CONFLICT means a column that pail does
- * not know, and any other failure a form that it does not serve. They trust the database to have
- * judged the statement, but are safe without.
+ * In this folder's calls that compile, STATUS_CONFLICT means a column that pail does not know, and
+ * any other failure a form that it does not serve. They expect the database to have checked the
+ * statement, but are safe if it has not.
  */
 #ifndef PAIL_QUERY_WHERE_H
 #define PAIL_QUERY_WHERE_H
@@ -11,18 +11,18 @@
 #include "cql/parser/dml.h"
 #include "table/definition.h"
 
-typedef enum Role {
+typedef enum CriterionRole {
     ROLE_KEY_FILTER, /* on a key column, tested on each tenant or row */
     ROLE_TOKEN,      /* bounds the ring */
     ROLE_TENANT,     /* these name the tenants between them */
     ROLE_PREFIX,     /* fixes the next clustering columns */
     ROLE_SLICE,      /* bounds those that follow the prefix */
     ROLE_FILTER,     /* on another column, for the database to test */
-} Role;
+} CriterionRole;
 
 typedef struct Criterion {
     const Condition *condition;
-    Role role;
+    CriterionRole role;
     size_t first;     /* the index of its first column in the schema */
     const Type *type; /* of its value, or of each of those after IN */
 } Criterion;
@@ -33,7 +33,7 @@ typedef struct Where {
     size_t count;
     bool names_tenants;
     size_t prefix_size;
-    bool filters;               /* there is a sieve or a filter */
+    bool filters;               /* a criterion has ROLE_KEY_FILTER or ROLE_FILTER */
     Bytes filter;               /* as a Projection has it */
     const Criterion *reference; /* of a search by tenant and reference; otherwise NULL */
 } Where;

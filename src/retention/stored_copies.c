@@ -134,7 +134,7 @@ static Status search_bucket(void *context, const Bucket *bucket, Error *error)
         const Cell *partition =
             table_data_partition(table, archived.tenant, bucket, shard, scratch);
 
-        TRY(search_partition(tracker, (Slice){&table->relations.data, partition, whole}, error));
+        TRY(search_partition(tracker, (Slice){&table->backing.data, partition, whole}, error));
     }
     if (!is_live || route_reaches(&tracker->route, LOCATION_ARCHIVE, bucket->span)) {
         TRY(archive_record_find(&archived, scratch, &record, error));
@@ -198,7 +198,7 @@ static Status search_entries(Tracker *tracker, Error *error)
         TRY(store_scan_all(table->store, (Scan){slice, false, ROWS_PER_PAGE, CONSISTENCY_QUORUM},
                            count_entries, tracker, error));
     }
-    conclude(tracker, (StoredCopy){FOUND_IN_REFERENCES, table->relations.references.name});
+    conclude(tracker, (StoredCopy){FOUND_IN_REFERENCES, table->backing.references.name});
     return STATUS_OK;
 }
 

@@ -1,4 +1,7 @@
-/* Reads several partitions as one ordered run of rows. A key that is in two of them comes once. */
+/*
+ * Merges the scans of several partitions, such as a bucket's shards, into one ordered run of rows.
+ * A key that is in two of them comes once.
+ */
 #ifndef PAIL_ROWS_MERGE_H
 #define PAIL_ROWS_MERGE_H
 

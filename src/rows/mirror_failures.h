@@ -1,7 +1,7 @@
 /*
- * Mirrored writes that may have reached only the source of their move. A process notes that it
- * writes to a move before it first does, and notes the keys of each write that fails. So the move's
- * workers can compare those keys again, or all rows if a process has gone without a word. A barrier
+ * Keeps track of mirrored writes that may have reached only the source of their move. A process
+ * notes that it writes to a move before it first does, and notes the keys of each write that fails.
+ * So the move's workers can compare those keys again, or all rows if a process has died. A barrier
  * waits for the notes of the writes that it waits for. Every call may yield.
  */
 #ifndef PAIL_ROWS_MIRROR_FAILURES_H
@@ -13,13 +13,14 @@
 /* Inside a request, before a write or delete in that time of the route's tenant. */
 Status mirror_begin(Table *table, const Route *route, Span span, Error *error);
 
-/* Follows that if it has failed. What cannot be noted now is noted with the process's next
- * heartbeat.
- */
+/* Call it if that write has failed. What cannot be noted now is noted with the next heartbeat. */
 void mirror_note_failure(Table *table, const Cell *tenant, const Route *route, Span span,
                          const KeyRange *ranges, size_t count);
 
-/* The same for writes, whose `partition` is one tenant. One without a row deletes a range. */
+/*
+ * mirror_note_failure for writes whose `partition` is one tenant. One without a row deletes a
+ * range.
+ */
 void mirror_note_failed_writes(Table *table, const Route *route, Span span, const Write *writes,
                                size_t count);
 

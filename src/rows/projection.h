@@ -1,4 +1,4 @@
-/* Applies an application's selectors and filters to rows that the database does not hold. */
+/* Applies a SELECT's selectors and filters to archived rows, which the database does not hold. */
 #ifndef PAIL_ROWS_PROJECTION_H
 #define PAIL_ROWS_PROJECTION_H
 

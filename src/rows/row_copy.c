@@ -1,8 +1,8 @@
 /*
- * A copy keeps its cells' write times, so it commutes with every other write and delete, and
- * doing it twice or late changes nothing. Each row is one INSERT, which also sets its marker, and
- * an amendment for each cell whose time or TTL differs from the marker's. A row without a marker
- * has only amendments.
+ * A copy keeps its cells' write times, so it commutes with every other write and delete, and doing
+ * it twice or late changes nothing. Each row is one INSERT, which also sets its marker, and an
+ * UPDATE for each cell whose time or TTL differs from the marker's. A row without a marker has only
+ * UPDATEs.
  */
 #include "rows/row_copy.h"
 

@@ -1,4 +1,7 @@
-/* Stamped rows, taken apart into the writes that make them again with their own times and TTLs. */
+/*
+ * Takes stamped rows apart into the writes that make them again elsewhere, each cell with its own
+ * write time and TTL.
+ */
 #ifndef PAIL_ROWS_ROW_COPY_H
 #define PAIL_ROWS_ROW_COPY_H
 
@@ -15,7 +18,9 @@ typedef struct RowCopy {
 RowCopy row_copy_of(const Table *table, const Cell *partition, const Row *rows, size_t count,
                     int32_t seconds_passed, Arena *arena);
 
-/* Both follow the writes, at quorum, and may yield. Here the partition is a tenant, to be placed.
+/*
+ * Call one of these after the writes, to store the other cells at quorum. The first takes each
+ * partition for a tenant, and places it by the layout. Both may yield.
  */
 Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *row_copy, Arena *arena,
                                 Error *error);

@@ -2,7 +2,7 @@
 
 #include "store/stamped_row.h"
 
-void markers_conclude(const Table *table, int64_t generation, Row row)
+void markers_resolve_unknown(const Table *table, int64_t generation, Row row)
 {
     if (table->definition.has_markers && generation >= table->definition.first_marked &&
         marker_of(table->schema, row).state == MARKER_UNKNOWN) {

@@ -8,7 +8,10 @@
 
 #include "table/table.h"
 
-/* For a stamped row from a partition of this generation, which it changes. */
-void markers_conclude(const Table *table, int64_t generation, Row row);
+/*
+ * Takes a stamped row from a partition of this generation. If every INSERT there has set the
+ * column, an unknown marker becomes an absent one.
+ */
+void markers_resolve_unknown(const Table *table, int64_t generation, Row row);
 
 #endif

@@ -8,7 +8,7 @@ enum { LIFE_SECONDS = 120, LONGEST_USE = 60000 };
 Status scratch_open(Scratch *scratch, Table *table, const Cell *tenant, const Row *rows,
                     size_t count, Arena *arena, Error *error)
 {
-    const Schema *data = &table->relations.data;
+    const Schema *data = &table->backing.data;
     const Cell *partition = table_partition_key(table, tenant, bytes_of_string("workbench"),
                                                 cell_of_bigint(arena, -random_positive()), arena);
     RowCopy row_copy = row_copy_of(table, partition, rows, count, 0, arena);

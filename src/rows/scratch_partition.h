@@ -1,7 +1,7 @@
 /*
- * Partitions that nothing else uses, in which the database shows what it makes of some rows. These
- * get a short TTL, so that a process that is killed meanwhile leaves nothing behind. Every call may
- * yield, and results live in the arena.
+ * A scratch partition is one that nothing else uses. pail copies rows into it to see what the
+ * database makes of a statement on them. The rows get a short TTL, so that a process that is killed
+ * meanwhile leaves nothing behind. Every call may yield, and results live in the arena.
  */
 #ifndef PAIL_ROWS_SCRATCH_PARTITION_H
 #define PAIL_ROWS_SCRATCH_PARTITION_H

@@ -1,48 +1,9 @@
 #include "table/backing_tables.h"
 
+#include "table/own_columns.h"
+
 /* Leaves room for the longest suffix within Cassandra's 48 characters. */
 enum { NAME_PREFIX_LENGTH = 24 };
-
-typedef enum OwnColumn {
-    OWN_BUCKET,
-    OWN_PART,
-    OWN_GENERATION,
-    OWN_START,
-    OWN_BOUNDS,
-    OWN_WIDTH,
-    OWN_SHARDS,
-    OWN_NEWEST,
-    OWN_SLOTS,
-    OWN_SLOT,
-    OWN_REFERENCE,
-} OwnColumn;
-
-static const struct {
-    const char *name;
-    TypeKind kind;
-} own_columns[] = {
-    [OWN_BUCKET] = {"pail_bucket", TYPE_TEXT},
-    [OWN_PART] = {"pail_part", TYPE_BIGINT},
-    [OWN_GENERATION] = {"pail_generation", TYPE_BIGINT},
-    [OWN_START] = {"pail_start", TYPE_BIGINT},
-    [OWN_BOUNDS] = {"pail_bounds", TYPE_BLOB},
-    [OWN_WIDTH] = {"pail_width", TYPE_INT},
-    [OWN_SHARDS] = {"pail_shards", TYPE_INT},
-    [OWN_NEWEST] = {"pail_newest", TYPE_BIGINT},
-    [OWN_SLOTS] = {"pail_slots", TYPE_INT},
-    [OWN_SLOT] = {"pail_slot", TYPE_INT},
-    [OWN_REFERENCE] = {"pail_reference", TYPE_BLOB}, /* in fact of the reference's own type */
-};
-
-bool backing_tables_reserve_name(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(own_columns); i++) {
-        if (strcmp(name, own_columns[i].name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static void add_own_columns(Schema *relation, OwnColumn first, OwnColumn last, Arena *arena)
 {

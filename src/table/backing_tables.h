@@ -1,4 +1,7 @@
-/* The relations that back one table. Their names and columns are a stored format. */
+/*
+ * The schemas of the three tables that pail makes for each managed table: its data, its directory
+ * and its reference entries. Their names and columns are a stored format.
+ */
 #ifndef PAIL_TABLE_BACKING_TABLES_H
 #define PAIL_TABLE_BACKING_TABLES_H
 
@@ -29,8 +32,5 @@ BackingTables backing_tables_of(const Definition *definition, Arena *arena);
 /* The table's own schema under another name, for a release. Borrows both. */
 Schema backing_tables_plain(const Schema *table, const char *keyspace, const char *name,
                             Arena *arena);
-
-/* True if a user's column may not have this name. */
-bool backing_tables_reserve_name(const char *name);
 
 #endif

@@ -1,4 +1,4 @@
-/* A managed table's schema and settings, and the control record that holds them. */
+/* A managed table's definition: its schema and settings, and the control record that holds them. */
 #ifndef PAIL_TABLE_DEFINITION_H
 #define PAIL_TABLE_DEFINITION_H
 
@@ -57,6 +57,9 @@ static inline Definition definition_of_schema(Schema schema)
     return (Definition){.schema = schema, .width = WIDTH_MONTH, .target = DEFAULT_TARGET};
 }
 
+/* Refuses what pail cannot keep exact, with the cause and the way out. */
+Status definition_check(const Definition *definition, Error *error);
+
 TimeColumn definition_time_column(const Definition *definition);
 
 const char *definition_state_name(TableState state);
@@ -67,7 +70,10 @@ const char *definition_name(const Schema *schema, Arena *arena);
 /* Where the statements that a proxy would refuse are recorded. They go with the table. */
 const char *definition_objections_scope(const char *table_id, Arena *arena);
 
-/* The rest may yield. Results live in the arena. A missing table has a record version of 0. */
+/*
+ * The calls below may yield, and their results live in the arena. A missing table has a record
+ * version of 0.
+ */
 Status definition_read(Store *store, const char *name, Arena *arena, Definition *definition,
                        Error *error);
 Status definition_read_all(Store *store, Arena *arena, Definition **definitions, size_t *count,

@@ -10,79 +10,79 @@ static const char *scope_of(const char *table_id, Arena *arena)
     return arena_printf(arena, "holds/%s", table_id);
 }
 
-typedef struct Ruling {
+typedef struct HoldChange {
     Table *table;
     bool holds;
     const char *reason;
     Arena arena;
     Bytes key;
-} Ruling;
+} HoldChange;
 
 /* A hold that is placed again keeps its date, and its reason unless it is given another. */
 static Status change_list(void *argument, Error *error)
 {
-    Ruling *ruling = argument;
-    Store *store = ruling->table->store;
-    const char *scope = scope_of(ruling->table->definition.id, &ruling->arena);
+    HoldChange *change = argument;
+    Store *store = change->table->store;
+    const char *scope = scope_of(change->table->definition.id, &change->arena);
     json_t *object;
     int64_t version;
 
-    if (!ruling->holds) {
-        return control_remove(store, scope, ruling->key, error);
+    if (!change->holds) {
+        return control_remove(store, scope, change->key, error);
     }
-    TRY(control_read(store, scope, ruling->key, &object, &version, error));
+    TRY(control_read(store, scope, change->key, &object, &version, error));
     if (object == NULL) {
         object = memory_check(json_object());
         field_set_integer(object, "since", clock_wall_millis());
     }
-    field_set_string(object, "reason", ruling->reason);
-    return control_write(store, scope, ruling->key, object, &version, error);
+    field_set_string(object, "reason", change->reason);
+    return control_write(store, scope, change->key, object, &version, error);
 }
 
 static Status change_route(void *argument, Error *error)
 {
-    Ruling *ruling = argument;
+    HoldChange *change = argument;
     Registration own;
 
-    TRY(registry_read(ruling->table, ruling->key, &ruling->arena, &own, error));
-    if (own.is_held == ruling->holds) {
+    TRY(registry_read(change->table, change->key, &change->arena, &own, error));
+    if (own.is_held == change->holds) {
         return STATUS_OK;
     }
-    own.is_held = ruling->holds;
-    return registry_write(ruling->table, ruling->key, &own, error);
+    own.is_held = change->holds;
+    return registry_write(change->table, change->key, &own, error);
 }
 
-/* The list has the hold for longer than the route does, at either end. */
-static Status rule(Ruling *ruling, Error *error)
+/* The list gets the hold before the route does, and loses it after. */
+static Status apply_change(HoldChange *change, Error *error)
 {
-    uint64_t hash = registry_hash(ruling->table, ruling->key);
+    uint64_t hash = registry_hash(change->table, change->key);
 
-    TRY(ruling->holds ? control_retry(change_list, ruling, error) : STATUS_OK);
+    TRY(change->holds ? control_retry(change_list, change, error) : STATUS_OK);
     FAULT_POINT("hold.before_route", error);
-    TRY(control_retry(change_route, ruling, error));
-    TRY(barrier_pass(ruling->table->process, (StateUpdate){&hash, 1}, error));
-    TRY(ruling->holds ? STATUS_OK : control_retry(change_list, ruling, error));
-    return table_refresh(ruling->table, error); /* which fails if a drop came first */
+    TRY(control_retry(change_route, change, error));
+    TRY(barrier_pass(change->table->process, (StateUpdate){&hash, 1}, error));
+    TRY(change->holds ? STATUS_OK : control_retry(change_list, change, error));
+    return table_refresh(change->table, error); /* which fails if a drop came first */
 }
 
-static Status rule_on(Ruling ruling, const Cell *tenant, Error *error)
+static Status change_hold(HoldChange change, const Cell *tenant, Error *error)
 {
-    ruling.key = registry_key(ruling.table, tenant, &ruling.arena);
+    change.key = registry_key(change.table, tenant, &change.arena);
 
-    Status status = rule(&ruling, error);
+    Status status = apply_change(&change, error);
 
-    arena_destroy(&ruling.arena);
+    arena_destroy(&change.arena);
     return status;
 }
 
 Status hold_place(Table *table, const Cell *tenant, const char *reason, Error *error)
 {
-    return rule_on((Ruling){table, true, reason}, tenant, error);
+    return change_hold((HoldChange){table, true, reason}, tenant, error);
 }
 
 Status hold_lift(Table *table, const Cell *tenant, Error *error)
 {
-    return rule_on((Ruling){table, false}, tenant, error);
+    return change_hold((HoldChange){table, false}, tenant, error);
 }
 
 typedef struct Collection {

@@ -1,6 +1,7 @@
 /*
- * Registry records: where a tenant differs from the table's default. The changes of that default
- * have a record too, which a NULL tenant stands for.
+ * The registry has a control record for each tenant that differs from the table's default: its own
+ * layout, its open moves and its hold. Most tenants have none. The default has a record too, which
+ * a NULL tenant stands for. route.h puts the two together.
  */
 #ifndef PAIL_TABLE_REGISTRY_H
 #define PAIL_TABLE_REGISTRY_H
@@ -27,7 +28,7 @@ typedef enum Stage {
     STAGE_RECLAIMED,  /* the source is gone, and its tombstones with it */
 } Stage;
 
-/* A move as routing sees it. Both sides cover the same time. */
+/* A move as the registry records it. Both sides cover the same time. */
 typedef struct MoveEntry {
     int64_t move;
     int64_t generation; /* of the destination; new at each attempt, so it also names the attempt */
@@ -40,7 +41,7 @@ typedef struct MoveEntry {
     bool expires; /* the source's rows were not copied, and count as deleted at that time */
 } MoveEntry;
 
-/* A tenant's own cuts, in place of a generation that a move gave it. */
+/* The cuts that planning chose for one tenant, in place of a generation that a move gave it. */
 typedef struct TenantCuts {
     int64_t generation;
     Layout cuts;
@@ -62,7 +63,7 @@ typedef struct Registration {
     Layout overrides;
     MoveEntry *move_entries;
     size_t move_entry_count;
-    MoveEntry *past_moves; /* of moves that have let go of their time, while their sources matter */
+    MoveEntry *past_moves; /* moves that have ended, for as long as their sources matter */
     size_t past_move_count;
     TenantCuts *custom_cuts;
     size_t custom_cut_count;
@@ -72,9 +73,9 @@ typedef struct Registration {
     size_t plain_count;
     bool is_held; /* see legal_hold.h */
 
-    /* A recut is under way, so the record must not be cached. See empty_resize.c. */
+    /* catalog/empty_resize.c is changing the record, so it must not be cached. */
     bool changing;
-    Span fence; /* the time that the recut needs to be empty */
+    Span fence; /* the time that must stay empty meanwhile */
     int64_t record_version;
 } Registration;
 
@@ -94,7 +95,7 @@ const Cell *registry_tenant(const Table *table, Bytes key, Arena *arena);
 /* What stands for the record in the state's list of changes. */
 uint64_t registry_hash(const Table *table, Bytes key);
 
-/* The rest may yield. A missing record reads as one with nothing in it. */
+/* The calls below may yield. A missing record reads as an empty one. */
 Status registry_read(Table *table, Bytes key, Arena *arena, Registration *registration,
                      Error *error);
 

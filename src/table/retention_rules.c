@@ -103,8 +103,8 @@ static KeepRule *find_rule(const Retention *retention, Bytes key)
                                            sizeof(KeepRule), compare_keys);
 }
 
-void retention_suppose(const Table *table, const Cell *tenant, Millis keep, Arena *arena,
-                       Retention *retention)
+void retention_change_in_memory(const Table *table, const Cell *tenant, Millis keep, Arena *arena,
+                                Retention *retention)
 {
     KeepRule rule = {registry_key(table, tenant, arena), keep};
     KeepRule *found = find_rule(retention, rule.key);

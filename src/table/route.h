@@ -1,4 +1,7 @@
-/* Where a tenant's rows and references are: the default's record and its own, put together. */
+/*
+ * A route says where a tenant's rows and reference entries are, and which moves are changing that.
+ * It is computed from the registry records of the table's default and of the tenant. No I/O.
+ */
 #ifndef PAIL_TABLE_ROUTE_H
 #define PAIL_TABLE_ROUTE_H
 
@@ -28,7 +31,7 @@ typedef struct Route {
     bool is_held;
 } Route;
 
-/* The tenant moves, and then the formers. */
+/* These cover the open moves, and then the past ones. */
 static inline size_t route_move_count(const Route *route)
 {
     return route->tenant_move_count + route->past_move_count;
@@ -40,7 +43,7 @@ static inline const TenantMove *route_move_at(const Route *route, size_t index)
                                             : &route->past_moves[index - route->tenant_move_count];
 }
 
-/* No I/O in this file. Results live in the arena, and may borrow from the arguments. */
+/* Results in this file live in the arena, and may borrow from the arguments. */
 Route route_resolve(const Definition *definition, const Registration *defaults,
                     const Registration *own, Arena *arena);
 
@@ -58,13 +61,13 @@ void route_for_writes(const Route *route, bool deletes, Arena *arena, Layout *fi
 /* The layout of reads, with the other side of the moves at this stage. Empty if there are none. */
 Layout route_other_side(const Route *route, Stage stage, Span span, Arena *arena);
 
-/* The same for every move that can still switch, either way. */
+/* route_other_side for every move that can still switch, either way. */
 Layout route_either_way(const Route *route, Span span, Arena *arena);
 
-/* Among the formers too. NULL if that attempt has none. */
+/* Finds the move that has this generation, among the past ones too. NULL if there is none. */
 const TenantMove *route_tenant_move(const Route *route, int64_t generation);
 
-/* Whether any of the span is at this home, on either side of a move too. */
+/* Whether any of the span is at this location, on either side of a move too. */
 bool route_reaches(const Route *route, Location location, Span span);
 
 /* Whether rows of the span may have reference entries. */

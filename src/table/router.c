@@ -25,12 +25,7 @@ typedef struct CachedRoute {
     Route route;
 } CachedRoute;
 
-typedef enum FilterState {
-    FILTER_ABSENT,
-    FILTER_FILLING,
-    FILTER_SPOILED,
-    FILTER_READY
-} FilterState;
+typedef enum FilterState { FILTER_ABSENT, FILTER_FILLING, FILTER_STALE, FILTER_READY } FilterState;
 
 struct Router {
     int64_t version; /* of the state, up to which the changes have been taken in */
@@ -47,7 +42,7 @@ struct Router {
 
     CachedRoute *slots[CACHE_SLOTS];
     size_t cached_bytes;
-    size_t next_victim;
+    size_t next_evicted;
 };
 
 Router *router_new(void)
@@ -73,7 +68,7 @@ static size_t first_slot(uint64_t hash)
 static size_t find_slot(const Router *router, Bytes key, uint64_t hash)
 {
     size_t first = first_slot(hash);
-    size_t chosen = first + router->next_victim % CACHE_WAYS;
+    size_t chosen = first + router->next_evicted % CACHE_WAYS;
 
     for (size_t slot = first; slot < first + CACHE_WAYS; slot++) {
         if (router->slots[slot] == NULL) {
@@ -101,7 +96,7 @@ void router_free(Router *router)
     free(router);
 }
 
-static void note_change(Router *router, uint64_t hash)
+static void invalidate(Router *router, uint64_t hash)
 {
     router->resets++;
     for (size_t way = 0; way < CACHE_WAYS; way++) {
@@ -117,7 +112,7 @@ static void note_change(Router *router, uint64_t hash)
 
 void route_forget(Table *table, Bytes key)
 {
-    note_change(table->router, registry_hash(table, key));
+    invalidate(table->router, registry_hash(table, key));
 }
 
 static void catch_up(Table *table)
@@ -128,17 +123,17 @@ static void catch_up(Table *table)
 
     if (router->version < state->listed_since) {
         bool is_busy =
-            router->filter_state == FILTER_FILLING || router->filter_state == FILTER_SPOILED;
+            router->filter_state == FILTER_FILLING || router->filter_state == FILTER_STALE;
 
         router->resets++;
-        router->filter_state = is_busy ? FILTER_SPOILED : FILTER_ABSENT;
+        router->filter_state = is_busy ? FILTER_STALE : FILTER_ABSENT;
         forget_routes(router);
     }
     for (size_t i = 0; i < state->change_count; i++) {
         if (state->changes[i].version <= router->version) {
             continue;
         }
-        note_change(router, state->changes[i].hash);
+        invalidate(router, state->changes[i].hash);
         if (state->changes[i].hash == default_hash) {
             forget_routes(router);
         }
@@ -179,9 +174,9 @@ static void remember(Router *router, Bytes key, uint64_t hash, const Route *rout
     CachedRoute *cached = memory_new(1, size);
 
     evict(router, slot);
-    router->next_victim++;
+    router->next_evicted++;
     while (router->cached_bytes > 0 && router->cached_bytes + size > CACHE_BYTES) {
-        evict(router, router->next_victim++ % CACHE_SLOTS);
+        evict(router, router->next_evicted++ % CACHE_SLOTS);
     }
     cached->size = size;
     cached->route = route_copy(route, cached + 1);
@@ -226,7 +221,7 @@ static Status load_defaults(Table *table, Error *error)
     return status;
 }
 
-/* Reads a record that has no fence across `span`. Lifting a fence makes its recut fail. */
+/* Reads the record, and lifts any fence across `span`, which makes that resize fail. */
 static Status read_unfenced(Table *table, Bytes key, Span span, Arena *arena, Registration *own,
                             Error *error)
 {
@@ -275,7 +270,7 @@ Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *are
 {
     Router *router = table->router;
 
-    if (table->is_foreign) {
+    if (table->is_unmanaged) {
         *route = route_resolve(&table->definition, &(Registration){0}, &(Registration){0}, arena);
         return STATUS_OK;
     }

@@ -1,4 +1,4 @@
-/* Finds a tenant's route, in memory where it can and otherwise in the registry. */
+/* Looks up a tenant's route: in memory where it can, and otherwise in the registry. */
 #ifndef PAIL_TABLE_ROUTER_H
 #define PAIL_TABLE_ROUTER_H
 
@@ -14,7 +14,10 @@ void router_free(Router *router);
 Status route_for_reading(Table *table, const Cell *tenant, Arena *arena, Route *route,
                          Error *error);
 
-/* The same for a request that will put rows in `span`, which calls off any recut of that time. */
+/*
+ * route_for_reading for a request that will write rows in `span`. It calls off any resize that
+ * needs that time to be empty: see catalog/empty_resize.c.
+ */
 Status route_for_writing(Table *table, const Cell *tenant, Span span, Arena *arena, Route *route,
                          Error *error);
 

@@ -1,4 +1,4 @@
-/* What a row must keep to, so that both stores can hold it. */
+/* The limits on the size of keys and rows, which both stores can hold. */
 #ifndef PAIL_TABLE_ROW_LIMITS_H
 #define PAIL_TABLE_ROW_LIMITS_H
 

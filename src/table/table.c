@@ -1,6 +1,6 @@
 #include "table/table.h"
 
-static void adopt_settings(Table *table, const Definition *current)
+static void copy_settings(Table *table, const Definition *current)
 {
     Definition *known = &table->definition;
 
@@ -14,12 +14,12 @@ static void adopt_settings(Table *table, const Definition *current)
     if (!known->has_markers && current->has_markers) {
         known->has_markers = true;
         known->first_marked = current->first_marked;
-        table->relations.data.marker = backing_tables_of(known, &table->arena).data.marker;
+        table->backing.data.marker = backing_tables_of(known, &table->arena).data.marker;
     }
     table->is_outdated |= known->revision != current->revision;
     if (known->reference == NULL && current->reference != NULL) {
         known->reference = schema_column(table->schema, current->reference)->name;
-        table->relations.references = backing_tables_of(known, &table->arena).references;
+        table->backing.references = backing_tables_of(known, &table->arena).references;
     }
 }
 
@@ -38,7 +38,7 @@ static Status refresh(Table *table, Error *error)
         status = FAIL(error, "the table %s has been altered: run the command again", table->name);
     }
     if (status == STATUS_OK && version > table->version) {
-        adopt_settings(table, &current);
+        copy_settings(table, &current);
         table->version = version;
     }
     arena_destroy(&arena);
@@ -53,7 +53,7 @@ typedef struct Run {
 
 Status table_catch_up(Table *table, Error *error)
 {
-    if (table->version == table->process->state.version || table->is_foreign) {
+    if (table->version == table->process->state.version || table->is_unmanaged) {
         return STATUS_OK;
     }
     return refresh(table, error);
@@ -108,7 +108,7 @@ const Cell *table_data_partition(const Table *table, const Cell *tenant, const B
 const Schema *table_relation(const Table *table, Location location)
 {
     if (location_has_buckets(location)) {
-        return &table->relations.data;
+        return &table->backing.data;
     }
     return location == LOCATION_ORIGIN ? table->schema : &table->plain;
 }

@@ -1,4 +1,7 @@
-/* An open managed table. A tenant is the cells of its partition key. */
+/*
+ * An open managed table, and where its rows go. A tenant is the cells of its partition key.
+ * catalog/open_table.h opens and closes it.
+ */
 #ifndef PAIL_TABLE_TABLE_H
 #define PAIL_TABLE_TABLE_H
 
@@ -18,7 +21,7 @@ typedef struct Table {
     const char *name;
     Definition definition; /* its settings may change at the start of any request */
     const Schema *schema;
-    BackingTables relations;
+    BackingTables backing;
     TimeColumn time;
     int64_t version; /* of the control state when the definition was last read */
     uint64_t seed;   /* of the hashes of its registry keys */
@@ -30,7 +33,7 @@ typedef struct Table {
     CachedTable *cached; /* NULL unless a table cache holds it */
     /* Columns have been added or dropped. It still serves those that remain; a move needs all. */
     bool is_outdated;
-    bool is_foreign; /* see table_borrow */
+    bool is_unmanaged; /* see table_open_unmanaged */
 } Table;
 
 /* Like process_run_request, after making sure that the table is still as this process knows it. */
@@ -56,7 +59,7 @@ const Cell *table_partition_key(const Table *table, const Cell *tenant, Cell fir
 const Cell *table_data_partition(const Table *table, const Cell *tenant, const Bucket *bucket,
                                  uint32_t shard, Arena *arena);
 
-/* The relation that holds rows at this home. A row is the same in each. */
+/* The stored table that holds rows at this location. A row has the same cells in each. */
 const Schema *table_relation(const Table *table, Location location);
 
 /* The one row that has this clustering key, where the layout puts it. False if it has no place. */

@@ -91,8 +91,8 @@ static Status list_all(Round *round, Error *error)
     if (table->definition.adopted) {
         TRY(list_relation(round, table->schema, error));
     }
-    if (!table->is_foreign) {
-        TRY(list_relation(round, &table->relations.directory, error));
+    if (!table->is_unmanaged) {
+        TRY(list_relation(round, &table->backing.directory, error));
     }
     TRY(route_look_up(table, NULL, round->arena, &route, error));
     if (route_reaches(&route, LOCATION_PLAIN, SPAN_ALL)) {

@@ -1,4 +1,7 @@
-/* Between ranges of time and ranges of a table's keys. Results live in the arena. */
+/*
+ * Converts between ranges of time and ranges of a table's clustering keys. Results live in the
+ * arena.
+ */
 #ifndef PAIL_TABLE_TIME_BOUNDS_H
 #define PAIL_TABLE_TIME_BOUNDS_H
 

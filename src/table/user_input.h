@@ -1,4 +1,6 @@
-/* Times, tenants and references as people type them. A failure is a misuse. */
+/*
+ * Parses times, tenants, references and table names as operators type them. A failure is a misuse.
+ */
 #ifndef PAIL_TABLE_USER_INPUT_H
 #define PAIL_TABLE_USER_INPUT_H
 

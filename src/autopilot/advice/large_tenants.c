@@ -85,12 +85,12 @@ Status large_tenants_find(Table *table, Arena *arena, LargeTenants *large_tenant
     if (table->definition.adopted) {
         uint64_t largest = ask_database(table, table->schema, arena, large_tenants);
 
-        large_tenants->largest_bytes = table->is_foreign ? largest : 0;
+        large_tenants->largest_bytes = table->is_unmanaged ? largest : 0;
     }
-    if (table->is_foreign) {
+    if (table->is_unmanaged) {
         return STATUS_OK;
     }
-    ask_database(table, &table->relations.data, arena, large_tenants);
+    ask_database(table, &table->backing.data, arena, large_tenants);
     TRY(watchlist_read(table, arena, &watched, error));
     for (size_t i = 0; i < watched.count; i++) {
         add_large_tenant(large_tenants, watched.items[i].key, arena);

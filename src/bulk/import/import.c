@@ -11,7 +11,6 @@
 #include "catalog/open_table.h"
 #include "runtime/fault.h"
 #include "runtime/show.h"
-#include "table/definition_check.h"
 #include "table/router.h"
 #include "table/row_limits.h"
 

@@ -149,7 +149,7 @@ static Status find_free_time(Table *table, const Cell *tenant, Arena *arena, Spa
 
     TRY(table_read(table, &everything, 1, &cursor, arena, &rows, error));
     if (rows.count > 0) {
-        return empty_resize_find_unopened(table, tenant, arena, spans, count, error);
+        return empty_resize_find_gaps(table, tenant, arena, spans, count, error);
     }
     *spans = ARENA_NEW(arena, Span);
     **spans = SPAN_ALL;

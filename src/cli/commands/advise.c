@@ -121,7 +121,7 @@ static Status open_any(Session *session, Error *error)
     TableName name = {0};
 
     TRY(session_connect(session, false, error));
-    session->process.settings.only_looks = true;
+    session->process.settings.is_read_only = true;
 
     Status status = session_find_table(session, session_operand(session, 0), &name, error);
     if (status != STATUS_OK && error_code(error) != SERVER_UNAUTHORIZED) {
@@ -146,7 +146,7 @@ static Status open_any(Session *session, Error *error)
                       "plain one");
     }
     TRY(table_options_for_origin(session, &name, definition, error));
-    session->table = table_borrow(&session->process, definition);
+    session->table = table_open_unmanaged(&session->process, definition);
     return STATUS_OK;
 }
 
@@ -187,7 +187,7 @@ static Status apply(Consultation *consultation, Error *error)
     Arena *arena = &session->arena;
 
     TRY(session_begin_audit(session, error));
-    session->process.settings.only_looks = false;
+    session->process.settings.is_read_only = false;
     TRY_IN(tasks_run(consultation->change_count,
                      MIN_OF(session->store->parallelism, CHANGES_AT_ONCE), change_one, consultation,
                      error),

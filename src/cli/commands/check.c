@@ -186,7 +186,7 @@ static Status run_check(Session *session, Error *error)
     TRY(option_duration_or_zero(arguments, OPTION_WITHIN, &checkup.horizon, error));
     TRY(option_max_rate(arguments, &checkup.advice_options.max_rate, error));
     TRY(session_connect(session, false, error));
-    session->process.settings.only_looks = true;
+    session->process.settings.is_read_only = true;
     TRY(process_read_state(&session->process, error));
     TRY(leader_read_living(session->store, &leader, error));
     checkup.has_autopilot = leader.acts;

@@ -4,7 +4,6 @@
 #include "cli/command.h"
 #include "cli/table_options.h"
 #include "cql/parser/ddl.h"
-#include "table/definition_check.h"
 
 static Status read_whole(Input *input, Arena *arena, Bytes *text, Error *error)
 {

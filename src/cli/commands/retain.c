@@ -143,7 +143,8 @@ static Status run_retain(Session *session, Error *error)
     }
     TRY(retention_read(session->table, &session->arena, &run.retention, error));
     if (typed != NULL) {
-        retention_suppose(session->table, run.tenant, keep, &session->arena, &run.retention);
+        retention_change_in_memory(session->table, run.tenant, keep, &session->arena,
+                                   &run.retention);
     }
     TRY(survey(session, &run, error));
     if (session_option(session, OPTION_DRY_RUN) != NULL) {

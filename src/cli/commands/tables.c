@@ -12,7 +12,6 @@
 #include "runtime/fault.h"
 #include "runtime/show.h"
 #include "runtime/units.h"
-#include "table/definition_check.h"
 
 #include <strings.h>
 

@@ -9,7 +9,6 @@
 #include "http/json.h"
 #include "move/run/start.h"
 #include "store/cassandra/cassandra.h"
-#include "table/definition_check.h"
 #include "table/router.h"
 #include "table/user_input.h"
 

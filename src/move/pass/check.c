@@ -135,7 +135,7 @@ static Status inspect(void *argument, Error *error)
     Table *table = check->table;
     const Cell *key = inspection->key;
     int64_t part = cell_integer(key[table->schema->partition_count + 1]);
-    Scan scan = {{&table->relations.data, key, key_range_all()}, false, 1, CONSISTENCY_QUORUM};
+    Scan scan = {{&table->backing.data, key, key_range_all()}, false, 1, CONSISTENCY_QUORUM};
     Bucket bucket;
     Route route;
     Page page;
@@ -208,6 +208,6 @@ Status check_directory_entries(const TableCheck *check, Findings *findings, uint
 
     *findings = (Findings){0};
     *unused = 0;
-    return check_each_partition(check, &check->table->relations.data, check_partitions, &listing,
+    return check_each_partition(check, &check->table->backing.data, check_partitions, &listing,
                                 error);
 }

@@ -85,7 +85,7 @@ static Status count_stale(Sweep *sweep, size_t *stale, Error *error)
 static Status remove_stale(Sweep *sweep, Error *error)
 {
     Table *table = sweep->check->table;
-    const Schema *relation = &table->relations.references;
+    const Schema *relation = &table->backing.references;
     Slice *slices = NULL;
     size_t count = 0;
 
@@ -126,7 +126,7 @@ static Status flush_entries(Sweep *sweep, Error *error)
 static Status add_entries(void *context, const Page *page, Error *error)
 {
     Sweep *sweep = context;
-    const Schema *relation = &sweep->check->table->relations.references;
+    const Schema *relation = &sweep->check->table->backing.references;
     const Cell *partition = cells_copy(&sweep->arena, sweep->partition, relation->partition_count);
     const TableCheck *check = sweep->check;
 
@@ -158,7 +158,7 @@ static Status sweep_slots(void *context, const PartitionList *list, Error *error
     Table *table = sweep->check->table;
 
     for (size_t i = 0; i < list->count; i++) {
-        Slice slot = {&table->relations.references, list->keys[i], key_range_all()};
+        Slice slot = {&table->backing.references, list->keys[i], key_range_all()};
 
         sweep->partition = slot.partition;
         TRY(store_scan_all(table->store, (Scan){slot, false, ENTRIES_PER_PAGE, CONSISTENCY_QUORUM},
@@ -172,8 +172,8 @@ Status check_stale_references(const TableCheck *check, Findings *findings, Error
     Sweep sweep = {check, findings, .began = clock_write_time()};
 
     *findings = (Findings){0};
-    Status status = check_each_partition(check, &check->table->relations.references, sweep_slots,
-                                         &sweep, error);
+    Status status =
+        check_each_partition(check, &check->table->backing.references, sweep_slots, &sweep, error);
 
     if (status == STATUS_OK) {
         status = flush_entries(&sweep, error);

@@ -62,8 +62,8 @@ Status copy_rows(const MovePage *move_page, const Route *route, const TenantMove
     TRY(placement_open(&placement, error));
     if (row_copy.count < rows->count) {
         TRY(open_for_cell_updates(move_page, tenant_move->destination, &row_copy, error));
-        TRY(rehydrate_wherever(move_page->table, move_page->tenant, tenant_move->destination,
-                               rows->rows, rows->count, error));
+        TRY(rehydrate_keys(move_page->table, move_page->tenant, tenant_move->destination,
+                           rows->rows, rows->count, error));
     }
     TRY(write_entries(move_page, route, tenant_move, rows, error));
     FAULT_POINT("copy.before_rows", error);

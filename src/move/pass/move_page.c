@@ -45,7 +45,7 @@ Status move_page_read(const MovePage *move_page, Layout side, KeyRange range, si
             layout_find_at(side, table_instant_of(move_page->table, rows->rows[i]));
 
         if (segment->location == LOCATION_BUCKETS) {
-            markers_conclude(move_page->table, segment->generation, rows->rows[i]);
+            markers_resolve_unknown(move_page->table, segment->generation, rows->rows[i]);
         }
     }
     return STATUS_OK;

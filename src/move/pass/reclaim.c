@@ -183,7 +183,8 @@ static Status bury(void *argument, size_t index, Error *error)
     TRY(bucket->location == LOCATION_ARCHIVE ? remove_object(move_page, bucket, error) : STATUS_OK);
     TRY(erase_leftovers(retirement, grave, error));
     FAULT_POINT("retire.before_entry", error);
-    return is_all_dead ? directory_retire(table, move_page->tenant, bucket, error) : STATUS_OK;
+    return is_all_dead ? directory_remove_entry(table, move_page->tenant, bucket, error)
+                       : STATUS_OK;
 }
 
 static Status take_step(void *argument, Error *error)

@@ -250,9 +250,8 @@ static Status delete_extra(void *argument, size_t index, Error *error)
                          &row)) {
         return STATUS_OK;
     }
-    TRY(rehydrate_wherever(move_page->table, move_page->tenant,
-                           verification->tenant_move->destination, &(Row){key_of(suspect)}, 1,
-                           error));
+    TRY(rehydrate_keys(move_page->table, move_page->tenant, verification->tenant_move->destination,
+                       &(Row){key_of(suspect)}, 1, error));
     for (size_t i = 0; i < extra.count; i++) {
         StampedCell stamped_cell = {extra.items[i].column, extra.items[i].element, CELL_NULL,
                                     extra.items[i].written, TTL_NONE};

@@ -93,7 +93,7 @@ Status proposal_resize(Table *table, Span span, Cut cut, bool pinned, Arena *are
 
 Status proposal_default_width(Table *table, Width width, Arena *arena, Move *move, Error *error)
 {
-    PartitionQuery query = {&table->relations.directory, .consistency = CONSISTENCY_QUORUM};
+    PartitionQuery query = {&table->backing.directory, .consistency = CONSISTENCY_QUORUM};
     PartitionList tenants;
     Span span = SPAN_ALL;
     Route route;

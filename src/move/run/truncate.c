@@ -74,10 +74,10 @@ static Status truncate_relations(Table *table, Arena *arena, Error *error)
 
     TRY(route_look_up(table, NULL, arena, &route, error));
     if (table->definition.reference != NULL) {
-        TRY(cassandra_truncate(store, &table->relations.references, error));
+        TRY(cassandra_truncate(store, &table->backing.references, error));
     }
     TRY(cassandra_truncate(store, table->schema, error));
-    TRY(cassandra_truncate(store, &table->relations.data, error));
+    TRY(cassandra_truncate(store, &table->backing.data, error));
     if (route_reaches(&route, LOCATION_PLAIN, SPAN_ALL)) {
         TRY(cassandra_truncate(store, &table->plain, error));
     }

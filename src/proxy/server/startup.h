@@ -4,7 +4,7 @@
 
 #include "proxy/client.h"
 
-/* Answers the frame, unless it fails. Any other frame is the protocol's error. May yield. */
+/* Answers the frame, unless it fails. Any other kind of frame is a protocol error. May yield. */
 Status startup_answer(Client *client, Frame frame, Error *error);
 
 /* Decompresses the frame's body, or copies it, into the arena. */

@@ -10,7 +10,6 @@
 #include "proxy/statements/authorization.h"
 #include "proxy/statements/relay.h"
 #include "runtime/show.h"
-#include "table/definition_check.h"
 #include "table/legal_hold.h"
 
 static void skip_condition(Lexer *lexer)

@@ -22,7 +22,7 @@ Status reads_answer(ProxyRequest *request, const RequestPart *part, Error *error
     const RequestBody *body = &request->body;
     const Plan *plan = part->plan;
     Evaluator evaluator = {request->worker->store, &request->arena};
-    Fetch fetch = {
+    PageRequest page = {
         .consistency = body->consistency,
         .page_size = body->page_size,
         .is_abandoned = &request->client->is_gone,
@@ -34,17 +34,16 @@ Status reads_answer(ProxyRequest *request, const RequestPart *part, Error *error
     TRY(authorization_check(request, plan->tables[0]->cached->name, false, error));
     if (cell_has_value(body->paging_state) &&
         !paging_state_decode(plan->select.table->schema, body->paging_state, &request->arena,
-                             &fetch.start)) {
+                             &page.start)) {
         return answer_foreign_state(request, plan, error);
     }
 
-    Status status = fetch_page(&plan->select, &evaluator, &fetch, error);
+    Status status = select_page_fetch(&plan->select, &evaluator, &page, error);
 
     if (status != STATUS_OK) {
-        return fetch.start.tenant == NULL
-                   ? refusal_relay_after_failure(request, plan, status, error)
-                   : status;
+        return page.start.tenant == NULL ? refusal_relay_after_failure(request, plan, status, error)
+                                         : status;
     }
-    request_answer_rows(request, &plan->result, fetch.row_count, fetch.paging_state);
+    request_answer_rows(request, &plan->result, page.row_count, page.paging_state);
     return STATUS_OK;
 }

@@ -1,5 +1,5 @@
 /*
- * A file is PLACE/TABLE-ID/TENANT'S HASH/LABEL.GENERATION.START.RANDOM.SUFFIX, so its name leads to
+ * A file is URL/TABLE-ID/TENANT'S HASH/LABEL.GENERATION.START.RANDOM.SUFFIX, so its name leads to
  * its record.
  */
 #include "rows/archived/archive_folders.h"
@@ -12,16 +12,16 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-/* It shows that the place is there: an empty mount point must not pass for an empty archive. */
+/* It shows that the folder is there: an empty mount point must not pass for an empty archive. */
 static const char schema_file[] = "schema.cql";
 
-static const char *places_scope(const char *table_id, Arena *arena)
+static const char *folders_scope(const char *table_id, Arena *arena)
 {
     return arena_printf(arena, "archives/%s/places", table_id);
 }
 
-static Status add_place(Table *table, const char *url, Arena *arena, int64_t *folder_id,
-                        Error *error)
+static Status add_folder(Table *table, const char *url, Arena *arena, int64_t *folder_id,
+                         Error *error)
 {
     const char *folder = arena_printf(arena, "%s/%s-%s", url, table->name, table->definition.id);
     Buffer schema = {0};
@@ -36,7 +36,7 @@ static Status add_place(Table *table, const char *url, Arena *arena, int64_t *fo
     *folder_id = (int64_t)(XXH3_64bits(folder, strlen(folder)) >> 1);
     field_set_string(object, "folder", folder);
 
-    Status status = control_write(table->store, places_scope(table->definition.id, arena),
+    Status status = control_write(table->store, folders_scope(table->definition.id, arena),
                                   cell_of_bigint(arena, *folder_id), object, &version, error);
 
     return status == STATUS_CONFLICT ? STATUS_OK : status;
@@ -45,7 +45,7 @@ static Status add_place(Table *table, const char *url, Arena *arena, int64_t *fo
 Status archive_folders_add(Table *table, const char *url, int64_t *folder_id, Error *error)
 {
     Arena arena = {0};
-    Status status = add_place(table, url, &arena, folder_id, error);
+    Status status = add_folder(table, url, &arena, folder_id, error);
 
     arena_destroy(&arena);
     return status;
@@ -92,7 +92,7 @@ Status archive_folders_new_stem(const ArchivedBucket *archived, int64_t folder_i
     ControlRecord record;
     const char *folder;
 
-    TRY(store_control_get(table->store, places_scope(table->definition.id, arena),
+    TRY(store_control_get(table->store, folders_scope(table->definition.id, arena),
                           cell_of_bigint(arena, folder_id), arena, &record, error));
     TRY(read_folder(&record, arena, &folder, error));
     for (char *sign; (sign = strpbrk(label.text, ":+")) != NULL;) {
@@ -129,7 +129,7 @@ typedef struct FileVisits {
     Arena arena;
 } FileVisits;
 
-static Status visit_place(void *context, const ControlRecord *record, Error *error)
+static Status visit_folder(void *context, const ControlRecord *record, Error *error)
 {
     FileVisits *visits = context;
     const char *folder;
@@ -143,8 +143,8 @@ Status archive_folders_each_file(Table *table, const Cell *tenant, UrlVisitor *v
                                  Error *error)
 {
     FileVisits visits = {table, tenant, visit, context};
-    const char *places = places_scope(table->definition.id, &visits.arena);
-    Status status = store_control_each(table->store, places, visit_place, &visits, error);
+    const char *scope = folders_scope(table->definition.id, &visits.arena);
+    Status status = store_control_each(table->store, scope, visit_folder, &visits, error);
 
     arena_destroy(&visits.arena);
     return status;
@@ -154,13 +154,13 @@ Status archive_folders_has_any(Table *table, bool *has_any, Error *error)
 {
     Arena arena = {.is_small = true};
     Status status =
-        control_has_any(table->store, places_scope(table->definition.id, &arena), has_any, error);
+        control_has_any(table->store, folders_scope(table->definition.id, &arena), has_any, error);
 
     arena_destroy(&arena);
     return status;
 }
 
-static Status check_place(void *arena, const ControlRecord *record, Error *error)
+static Status check_folder(void *arena, const ControlRecord *record, Error *error)
 {
     const char *folder;
 
@@ -169,7 +169,7 @@ static Status check_place(void *arena, const ControlRecord *record, Error *error
 
 Status archive_folders_check(Store *store, const char *table_id, Arena *arena, Error *error)
 {
-    return store_control_each(store, places_scope(table_id, arena), check_place, arena, error);
+    return store_control_each(store, folders_scope(table_id, arena), check_folder, arena, error);
 }
 
 static Status remove_file(void *context, const char *url, Error *error)
@@ -184,7 +184,7 @@ typedef struct Emptying {
     Folders *folders;
 } Emptying;
 
-static Status empty_place(void *context, const ControlRecord *record, Error *error)
+static Status empty_folder(void *context, const ControlRecord *record, Error *error)
 {
     const Emptying *emptying = context;
     const char *folder;
@@ -198,15 +198,15 @@ Status archive_folders_empty(Store *store, const char *table_id, Arena *arena, F
                              Error *error)
 {
     *folders = (Folders){0};
-    return store_control_each(store, places_scope(table_id, arena), empty_place,
+    return store_control_each(store, folders_scope(table_id, arena), empty_folder,
                               &(Emptying){arena, folders}, error);
 }
 
-/* The files that show the places to be there go last: two places may be one folder. */
+/* The schema files go last, since two URLs may be one folder. */
 Status archive_folders_forget(Store *store, const char *table_id, Folders folders, Arena *arena,
                               Error *error)
 {
-    TRY(control_clear(store, places_scope(table_id, arena), error));
+    TRY(control_clear(store, folders_scope(table_id, arena), error));
     for (size_t i = 0; i < folders.count; i++) {
         TRY(object_store_remove(arena_printf(arena, "%s/%s", folders.urls[i], schema_file), error));
     }

@@ -36,22 +36,22 @@ Bytes archive_record_encode(const ArchivedBucket *archived, const ArchiveRecord 
 {
     const Definition *definition = &archived->table->definition;
     json_t *object = memory_check(json_object());
-    Buffer draft = {0};
+    Buffer encoded = {0};
 
     field_set_string(object, "stem", record->object.stem);
     field_set_bytes(object, "sha256", record->object.digest);
     field_set_integer(object, "place", record->folder_id);
     field_set_integer(object, "truncations", definition->truncations);
     field_set_integer(object, "last_drop", definition->origin.last_drop);
-    bytes_pack(&draft, key_of(archived, arena));
-    buffer_add(&draft, control_render(object, arena));
-    return buffer_finish(&draft, arena);
+    bytes_pack(&encoded, key_of(archived, arena));
+    buffer_add(&encoded, control_render(object, arena));
+    return buffer_finish(&encoded, arena);
 }
 
-Status archive_record_store(Table *table, Bytes draft, Error *error)
+Status archive_record_store(Table *table, Bytes encoded, Error *error)
 {
     Arena arena = {.is_small = true};
-    Reader reader = reader_of(draft);
+    Reader reader = reader_of(encoded);
     Bytes key = bytes_unpack(&reader);
     ControlRecord record = control_record_new(key, reader.rest);
     Status status =
@@ -152,7 +152,7 @@ Status archive_record_names_file(const ArchivedBucket *archived, const char *url
 
     const char *stem = entry.record.object.stem;
 
-    /* By its last part, since two places may be two spellings of one folder. */
+    /* Only the file's name is compared, since two URLs may be two spellings of one folder. */
     *is_recorded =
         stem != NULL && !entry.is_voided &&
         bytes_start_with(bytes_of_string(strrchr(url, '/')), bytes_of_string(strrchr(stem, '/')));

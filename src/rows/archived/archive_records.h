@@ -1,6 +1,6 @@
 /*
- * What the store knows of a table's archives: the object of each archived bucket. An object
- * never changes. All calls may yield, and results live in the arena.
+ * The control records that name each archived bucket's object. An object never changes. Every call
+ * may yield, and results live in the arena.
  */
 #ifndef PAIL_ROWS_ARCHIVED_ARCHIVE_RECORDS_H
 #define PAIL_ROWS_ARCHIVED_ARCHIVE_RECORDS_H
@@ -13,17 +13,19 @@ typedef struct ArchiveRecord {
     int64_t folder_id;
 } ArchiveRecord;
 
-/* The record of a stored object, which takes effect when it is entered. Does not yield. */
+/*
+ * Encodes the record of an object that has been written, for a checkpoint to keep. Does not yield.
+ */
 Bytes archive_record_encode(const ArchivedBucket *archived, const ArchiveRecord *record,
                             Arena *arena);
 
-/* Entering it again changes nothing. */
-Status archive_record_store(Table *table, Bytes draft, Error *error);
+/* Stores an encoded record, which makes reads use the object. Storing it again changes nothing. */
+Status archive_record_store(Table *table, Bytes encoded, Error *error);
 
 Status archive_record_find(const ArchivedBucket *archived, Arena *arena, ArchiveRecord *record,
                            Error *error);
 
-/* The record, and then the object. Only for a bucket that no layout will ever use again. */
+/* Removes the record, and then the object. Only for a bucket that no layout will ever use again. */
 Status archive_record_remove(const ArchivedBucket *archived, Error *error);
 
 /* Whether the file belongs to the bucket's object, and no truncation has voided that. */

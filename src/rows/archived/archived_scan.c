@@ -77,7 +77,7 @@ Row archived_live_row(const ArchivedView *view, const ArchivedRow *row, Arena *a
 
 Slice archived_marks(const ArchivedBucket *archived, KeyRange range, Arena *arena)
 {
-    return (Slice){&archived->table->relations.data,
+    return (Slice){&archived->table->backing.data,
                    table_data_partition(archived->table, archived->tenant, &archived->bucket,
                                         MARKS_SHARD, arena),
                    range};
@@ -162,7 +162,7 @@ static Status drain(Window *window, Merge *merge, Page *page, Error *error)
     return STATUS_OK;
 }
 
-static Status read_hot(Window *window, Error *error)
+static Status read_partitions(Window *window, Error *error)
 {
     const ArchivedBucket *archived = window->view->archived;
     Merge marks = {archived->table->store, window->arena};
@@ -176,12 +176,13 @@ static Status read_hot(Window *window, Error *error)
         const Cell *partition = table_data_partition(archived->table, archived->tenant,
                                                      &archived->bucket, shard, window->arena);
 
-        merge_add(&shards, scan_at(window, (Slice){&archived->table->relations.data, partition,
+        merge_add(&shards, scan_at(window, (Slice){&archived->table->backing.data, partition,
                                                    window->range}));
     }
     TRY(drain(window, &shards, &window->written, error));
     for (size_t i = 0; i < window->written.count; i++) {
-        markers_conclude(archived->table, archived->bucket.generation, window->written.rows[i]);
+        markers_resolve_unknown(archived->table, archived->bucket.generation,
+                                window->written.rows[i]);
     }
     return STATUS_OK;
 }
@@ -275,7 +276,7 @@ static Status read_window(Reading *reading, Error *error)
                                scan->reverse, &reading->frame_rows, error));
         take_stored(&window, &reading->frame_rows);
     }
-    TRY(read_hot(&window, error));
+    TRY(read_partitions(&window, error));
     join(&window);
     if (scan->projection != NULL) {
         TRY(projection_apply(table, view->archived->tenant, scan, &reading->scratch, &window.joined,

@@ -9,7 +9,9 @@
 /* Like a store's scan of the whole bucket, for a ArchivedBucket. Inside a request. May yield. */
 Status archived_scan(void *archived, const Scan *scan, Arena *arena, Page *page, Error *error);
 
-/* The rest is shared with rehydrate.c. This is what one look at the bucket goes by. */
+/*
+ * The rest is shared with rehydrate.c. A view is the bucket's record and the deletes that reach it.
+ */
 typedef struct ArchivedView {
     const ArchivedBucket *archived;
     ArchiveRecord record;
@@ -25,7 +27,7 @@ Status archived_view_open(const ArchivedBucket *archived, KeyRange range, Arena 
  */
 Row archived_live_row(const ArchivedView *view, const ArchivedRow *row, Arena *arena);
 
-/* The marks in the range. */
+/* The partition that marks the keys which have been rehydrated, within the range. */
 Slice archived_marks(const ArchivedBucket *archived, KeyRange range, Arena *arena);
 
 #endif

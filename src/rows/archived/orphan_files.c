@@ -1,5 +1,5 @@
 /*
- * A file is a stray if the record that its name leads to does not name it, and no move is still
+ * A file is an orphan if the record that its name leads to does not name it, and no move is still
  * writing its generation.
  */
 #include "rows/archived/orphan_files.h"
@@ -8,13 +8,13 @@
 #include "table/router.h"
 #include "table/tenants.h"
 
-typedef struct Patrol {
+typedef struct OrphanSearch {
     ArchivedBucket archived; /* of the file being looked at */
     bool lists_unfinished;
     UrlVisitor *visit;
     void *context;
     Arena scratch;
-} Patrol;
+} OrphanSearch;
 
 static bool is_being_written(const Route *route, int64_t generation, Arena *arena)
 {
@@ -30,33 +30,33 @@ static bool is_being_written(const Route *route, int64_t generation, Arena *aren
 }
 
 /* The file was seen before the route is read, and the route before the record. */
-static Status judge_file(void *context, const char *url, Error *error)
+static Status visit_if_orphan(void *context, const char *url, Error *error)
 {
-    Patrol *patrol = context;
-    ArchivedBucket *archived = &patrol->archived;
+    OrphanSearch *search = context;
+    ArchivedBucket *archived = &search->archived;
     Route route;
     bool is_recorded;
 
     if (!archive_folders_parse_name(url, &archived->bucket)) {
         return STATUS_OK;
     }
-    arena_rewind(&patrol->scratch);
-    TRY(route_look_up(archived->table, archived->tenant, &patrol->scratch, &route, error));
-    if (!patrol->lists_unfinished &&
-        is_being_written(&route, archived->bucket.generation, &patrol->scratch)) {
+    arena_rewind(&search->scratch);
+    TRY(route_look_up(archived->table, archived->tenant, &search->scratch, &route, error));
+    if (!search->lists_unfinished &&
+        is_being_written(&route, archived->bucket.generation, &search->scratch)) {
         return STATUS_OK;
     }
-    TRY(archive_record_names_file(archived, url, &patrol->scratch, &is_recorded, error));
-    return is_recorded ? STATUS_OK : patrol->visit(patrol->context, url, error);
+    TRY(archive_record_names_file(archived, url, &search->scratch, &is_recorded, error));
+    return is_recorded ? STATUS_OK : search->visit(search->context, url, error);
 }
 
 Status orphan_files_each(Table *table, const Cell *tenant, bool lists_unfinished, UrlVisitor *visit,
                          void *context, Error *error)
 {
-    Patrol patrol = {{table, tenant}, lists_unfinished, visit, context};
-    Status status = archive_folders_each_file(table, tenant, judge_file, &patrol, error);
+    OrphanSearch search = {{table, tenant}, lists_unfinished, visit, context};
+    Status status = archive_folders_each_file(table, tenant, visit_if_orphan, &search, error);
 
-    arena_destroy(&patrol.scratch);
+    arena_destroy(&search.scratch);
     return status;
 }
 
@@ -114,10 +114,10 @@ static Status remove_tenant_orphans(void *table, const Cell *tenant, Error *erro
 
 Status orphan_files_remove_voided(Table *table, Error *error)
 {
-    bool has_places;
+    bool has_folders;
 
-    TRY(archive_folders_has_any(table, &has_places, error));
-    if (!has_places) {
+    TRY(archive_folders_has_any(table, &has_folders, error));
+    if (!has_folders) {
         return STATUS_OK;
     }
     TRY(process_read_state(table->process, error));

@@ -1,4 +1,7 @@
-/* Files in an archive that nothing reads or will read. Not inside a request. All may yield. */
+/*
+ * Finds and removes the files in an archive that no record names, such as those of a move that was
+ * killed. Every call may yield, and must not be inside a request.
+ */
 #ifndef PAIL_ROWS_ARCHIVED_ORPHAN_FILES_H
 #define PAIL_ROWS_ARCHIVED_ORPHAN_FILES_H
 

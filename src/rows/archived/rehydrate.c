@@ -1,6 +1,7 @@
 /*
- * A key is marked only after its copy is whole, so a rehydrate that is killed or frozen hides
- * nothing. A marked key is never copied again: the tombstone of a later delete may be gone by then.
+ * A key is marked only after its copy is whole, so a process that is killed or frozen meanwhile
+ * hides nothing. A marked key is never copied again: the tombstone of a later delete may be gone by
+ * then.
  */
 #include "rows/archived/rehydrate.h"
 
@@ -18,7 +19,7 @@ typedef struct Rehydrating {
     size_t count;
 } Rehydrating;
 
-static Status take_if_frozen(Rehydrating *rehydrating, Row key, Error *error)
+static Status take_if_unmarked(Rehydrating *rehydrating, Row key, Error *error)
 {
     const ArchivedBucket *archived = rehydrating->view.archived;
     const Schema *schema = archived->table->schema;
@@ -52,7 +53,7 @@ static Status copy_and_mark(Rehydrating *rehydrating, Error *error)
 {
     const ArchivedBucket *archived = rehydrating->view.archived;
     Table *table = archived->table;
-    const Schema *data = &table->relations.data;
+    const Schema *data = &table->backing.data;
     Arena *arena = &rehydrating->arena;
     Segment segment = {archived->bucket.span, archived->bucket.cut, archived->bucket.generation,
                        .location = LOCATION_ARCHIVE};
@@ -90,7 +91,7 @@ static Status run(Rehydrating *rehydrating, const Rehydration *rehydration, Aren
         arena, &rehydrating->view, error));
     for (size_t i = 0; i < rehydration->count && rehydrating->view.record.object.stem != NULL;
          i++) {
-        TRY(take_if_frozen(rehydrating, rehydration->keys[i], error));
+        TRY(take_if_unmarked(rehydrating, rehydration->keys[i], error));
         if (rehydrating->count == ROWS_AT_ONCE ||
             (rehydrating->count > 0 && i + 1 == rehydration->count)) {
             TRY(copy_and_mark(rehydrating, error));
@@ -113,8 +114,8 @@ Status rehydrate_rows(const Rehydration *rehydration, Error *error)
     return status;
 }
 
-Status rehydrate_wherever(Table *table, const Cell *tenant, Layout layout, const Row *keys,
-                          size_t count, Error *error)
+Status rehydrate_keys(Table *table, const Cell *tenant, Layout layout, const Row *keys,
+                      size_t count, Error *error)
 {
     for (size_t next = 0; next < count;) {
         size_t first = next++;

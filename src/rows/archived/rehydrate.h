@@ -1,7 +1,7 @@
 /*
- * Before anything is written to an archived row, or it is deleted by its key, it is copied into its
- * bucket's partition and marked. The store then does to it what it would to any row. Both calls are
- * for use inside a request, and may yield.
+ * Rehydrates archived rows. Before such a row is written to, or deleted by its key, it is copied
+ * into its bucket's partition and marked. The store then does to it what it would to any row. Both
+ * calls belong inside a request, and may yield.
  */
 #ifndef PAIL_ROWS_ARCHIVED_REHYDRATE_H
 #define PAIL_ROWS_ARCHIVED_REHYDRATE_H
@@ -16,8 +16,8 @@ typedef struct Rehydration {
 
 Status rehydrate_rows(const Rehydration *rehydration, Error *error);
 
-/* Those of the keys that the layout has in an archive. */
-Status rehydrate_wherever(Table *table, const Cell *tenant, Layout layout, const Row *keys,
-                          size_t count, Error *error);
+/* Rehydrates those of the keys that the layout has in an archive. */
+Status rehydrate_keys(Table *table, const Cell *tenant, Layout layout, const Row *keys,
+                      size_t count, Error *error);
 
 #endif

@@ -3,7 +3,7 @@
 enum { SMALLEST_LIST = CACHED_LIST_SIZE, LARGEST_LIST = 1024, LIST_GROWTH = 8 };
 
 /* Takes the time through `passed` off what is left. */
-static void pass(BucketIterator *iterator, Span passed)
+static void skip(BucketIterator *iterator, Span passed)
 {
     if (iterator->newest_first) {
         iterator->left.to = passed.from;
@@ -48,7 +48,7 @@ static Status list_more(BucketIterator *iterator, Error *error)
                 : directory_list(iterator->table, &wanted, iterator->arena, listed, error));
         iterator->list_size = size * LIST_GROWTH;
     }
-    pass(iterator,
+    skip(iterator,
          listed->more ? span_intersect(span, listed->buckets[listed->count - 1].span) : span);
     return STATUS_OK;
 }

@@ -1,4 +1,7 @@
-/* Goes through the buckets that a range of one tenant touches, in order, skipping empty time. */
+/*
+ * Iterates over the buckets that a range of one tenant touches, in order. It takes them from the
+ * directory, so empty time costs nothing.
+ */
 #ifndef PAIL_ROWS_INDEX_BUCKET_ITERATOR_H
 #define PAIL_ROWS_INDEX_BUCKET_ITERATOR_H
 

@@ -5,9 +5,9 @@
  * would race with a writer that has already opened the bucket.
  *
  * A finished delete is replayed in later generations too, for as long as its tombstones last. One
- * that was never finished reaches only the generations that it knew of: in a later move's target it
- * would hide rows that the source still has. No record is replayed after a TRUNCATE, which takes a
- * plain table's tombstones away.
+ * that was never finished reaches only the generations that it knew of: in a later move's
+ * destination it would hide rows that the source still has. No record is replayed after a TRUNCATE,
+ * which takes a plain table's tombstones away.
  */
 #include "rows/index/directory.h"
 
@@ -77,7 +77,7 @@ static size_t slice_bucket(const Deletion *deletion, const Bucket *bucket, Arena
     for (uint32_t shard = 0; shard < (uint32_t)bucket->cut.shards; shard++) {
         const Cell *key = table_data_partition(table, deletion->tenant, bucket, shard, arena);
 
-        slices[shard] = (Slice){&table->relations.data, key, range};
+        slices[shard] = (Slice){&table->backing.data, key, range};
     }
     return (size_t)bucket->cut.shards;
 }
@@ -127,16 +127,16 @@ static Status read_record(Row record, Arena *arena, Deletion *deletion, Error *e
 }
 
 /* The buckets of one tenant that are being opened. */
-typedef struct Newcomers {
+typedef struct NewBuckets {
     Table *table;
     Arena *arena;
     const Cell *tenant;
     Bucket *buckets;
     size_t count;
-} Newcomers;
+} NewBuckets;
 
 typedef struct Replay {
-    const Newcomers *newcomers;
+    const NewBuckets *opened;
     const Row *records;
     Arena arena;
 } Replay;
@@ -144,18 +144,18 @@ typedef struct Replay {
 static Status replay_record(void *argument, size_t index, Error *error)
 {
     Replay *replay = argument;
-    const Newcomers *newcomers = replay->newcomers;
-    Deletion deletion = {newcomers->table, newcomers->tenant, .consistency = CONSISTENCY_QUORUM};
+    const NewBuckets *opened = replay->opened;
+    Deletion deletion = {opened->table, opened->tenant, .consistency = CONSISTENCY_QUORUM};
 
     TRY(read_record(replay->records[index], &replay->arena, &deletion, error));
-    return delete_in_buckets(&deletion, newcomers->buckets, newcomers->count, error);
+    return delete_in_buckets(&deletion, opened->buckets, opened->count, error);
 }
 
 static Status replay_page(void *context, const Page *page, Error *error)
 {
     enum { RECORDS_AT_ONCE = 16 };
     Replay replay = {context, page->rows};
-    size_t width = MIN_OF(replay.newcomers->table->store->parallelism, RECORDS_AT_ONCE);
+    size_t width = MIN_OF(replay.opened->table->store->parallelism, RECORDS_AT_ONCE);
     Status status = tasks_run(page->count, width, replay_record, &replay, error);
 
     arena_destroy(&replay.arena);
@@ -164,11 +164,11 @@ static Status replay_page(void *context, const Page *page, Error *error)
 
 static Status replay_deletes(void *argument, size_t index, Error *error)
 {
-    Newcomers *newcomers = (Newcomers *)argument + index;
-    Table *table = newcomers->table;
-    Scan scan = directory_scan_of_deletes(table, newcomers->tenant, newcomers->arena);
+    NewBuckets *opened = (NewBuckets *)argument + index;
+    Table *table = opened->table;
+    Scan scan = directory_scan_of_deletes(table, opened->tenant, opened->arena);
 
-    return store_scan_all(table->store, scan, replay_page, newcomers, error);
+    return store_scan_all(table->store, scan, replay_page, opened, error);
 }
 
 Status directory_open(Table *table, const Opening *openings, size_t count, Arena *arena,
@@ -177,7 +177,7 @@ Status directory_open(Table *table, const Opening *openings, size_t count, Arena
     Store *store = table->store;
     XXH128_hash_t *fingerprints = ARENA_ARRAY(arena, XXH128_hash_t, count);
     Write *entries = ARENA_ARRAY(arena, Write, count);
-    Newcomers *tenants = ARENA_ARRAY(arena, Newcomers, count);
+    NewBuckets *tenants = ARENA_ARRAY(arena, NewBuckets, count);
     size_t new_count = 0;
     size_t tenant_count = 0;
     int64_t now = clock_write_time();
@@ -190,11 +190,11 @@ Status directory_open(Table *table, const Opening *openings, size_t count, Arena
             continue;
         }
         if (tenant_count == 0 || tenants[tenant_count - 1].tenant != opening->tenant) {
-            tenants[tenant_count++] = (Newcomers){table, arena, opening->tenant, NULL, 0};
+            tenants[tenant_count++] = (NewBuckets){table, arena, opening->tenant, NULL, 0};
         }
 
-        Newcomers *newcomers = &tenants[tenant_count - 1];
-        ARENA_PUSH(arena, newcomers->buckets, newcomers->count, opening->bucket);
+        NewBuckets *opened = &tenants[tenant_count - 1];
+        ARENA_PUSH(arena, opened->buckets, opened->count, opening->bucket);
         fingerprints[new_count] = hash;
         entries[new_count++] =
             (Write){opening->tenant, directory_entry_row(&opening->bucket, arena), now, TTL_NONE};
@@ -204,7 +204,7 @@ Status directory_open(Table *table, const Opening *openings, size_t count, Arena
     }
 
     FAULT_POINT("open.before_entry", error);
-    TRY(store_write(store, &table->relations.directory, entries, new_count, CONSISTENCY_QUORUM,
+    TRY(store_write(store, &table->backing.directory, entries, new_count, CONSISTENCY_QUORUM,
                     error));
     FAULT_POINT("open.before_replay", error);
     TRY(tasks_run(tenant_count, store->parallelism, replay_deletes, tenants, error));
@@ -220,7 +220,7 @@ static Status delete_in_listed(void *context, const BucketList *list, Error *err
     Deletion *deletion = context;
     const Bucket *buckets = list->buckets;
 
-    /* A move's source is older than its target, and must get each delete first. */
+    /* A move's source is older than its destination, and must get each delete first. */
     for (size_t first = 0, end = 0; first < list->count; first = end) {
         while (end < list->count && buckets[end].generation == buckets[first].generation) {
             end++;
@@ -234,7 +234,7 @@ static Status mark_finished(const Deletion *deletion, Row record, Arena *arena, 
 {
     Table *table = deletion->table;
     int32_t life = MIN_OF(schema_tombstone_life(table->schema), LONGEST_RECORD_LIFE);
-    Cell *row = row_of_key(&table->relations.directory, record, arena);
+    Cell *row = row_of_key(&table->backing.directory, record, arena);
     Write mark = {deletion->tenant, row, clock_write_time(), life};
 
     if (life == 0 || !table->store->takes_timestamps) {
@@ -242,7 +242,7 @@ static Status mark_finished(const Deletion *deletion, Row record, Arena *arena, 
     }
 
     row[DIRECTORY_FINISHED] = cell_of_integer(arena, sizeof(int32_t), 1);
-    return store_write(table->store, &table->relations.directory, &mark, 1, CONSISTENCY_QUORUM,
+    return store_write(table->store, &table->backing.directory, &mark, 1, CONSISTENCY_QUORUM,
                        error);
 }
 
@@ -265,7 +265,7 @@ static Status record_then_delete(Deletion *deletion, const Route *route, Arena *
     row[DIRECTORY_NEWEST] = cell_of_bigint(arena, route_newest_generation(route));
     row[DIRECTORY_TRUNCATIONS] =
         cell_of_integer(arena, sizeof(int32_t), table->definition.truncations);
-    TRY(store_write(store, &table->relations.directory, &record, 1, CONSISTENCY_QUORUM, error));
+    TRY(store_write(store, &table->backing.directory, &record, 1, CONSISTENCY_QUORUM, error));
     FAULT_POINT("delete.recorded", error);
     TRY(directory_each_list(table, deletion->tenant, delete_in_listed, deletion, error));
     return mark_finished(deletion, row, arena, error);
@@ -282,30 +282,30 @@ Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_
     return status;
 }
 
-typedef struct Recall {
+typedef struct DeleteList {
     Table *table;
     int64_t generation;
     KeyRange range;
     Arena *arena;
     RecordedDelete *deletes;
     size_t count;
-} Recall;
+} DeleteList;
 
-static Status recall_page(void *context, const Page *page, Error *error)
+static Status collect_deletes(void *context, const Page *page, Error *error)
 {
-    Recall *recall = context;
+    DeleteList *list = context;
 
     for (size_t i = 0; i < page->count; i++) {
-        Deletion deletion = {recall->table};
+        Deletion deletion = {list->table};
 
-        TRY(read_record(page->rows[i], recall->arena, &deletion, error));
-        if (recall->generation <= deletion.newest_generation &&
-            !key_range_is_empty(key_range_intersect(deletion.range, recall->range))) {
+        TRY(read_record(page->rows[i], list->arena, &deletion, error));
+        if (list->generation <= deletion.newest_generation &&
+            !key_range_is_empty(key_range_intersect(deletion.range, list->range))) {
             RecordedDelete recorded = {deletion.range, deletion.timestamp,
-                                       recall->generation >
+                                       list->generation >
                                            cell_integer(page->rows[i][DIRECTORY_NEWEST])};
 
-            ARENA_PUSH(recall->arena, recall->deletes, recall->count, recorded);
+            ARENA_PUSH(list->arena, list->deletes, list->count, recorded);
         }
     }
     return STATUS_OK;
@@ -314,12 +314,12 @@ static Status recall_page(void *context, const Page *page, Error *error)
 Status directory_read_deletes(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
                               Arena *arena, RecordedDelete **deletes, size_t *count, Error *error)
 {
-    Recall recall = {table, generation, range, arena};
+    DeleteList list = {table, generation, range, arena};
 
-    TRY(store_scan_all(table->store, directory_scan_of_deletes(table, tenant, arena), recall_page,
-                       &recall, error));
-    *deletes = recall.deletes;
-    *count = recall.count;
+    TRY(store_scan_all(table->store, directory_scan_of_deletes(table, tenant, arena),
+                       collect_deletes, &list, error));
+    *deletes = list.deletes;
+    *count = list.count;
     return STATUS_OK;
 }
 

@@ -1,6 +1,7 @@
 /*
- * Opens a tenant's buckets and deletes ranges in them, through its directory, so that no bucket
- * misses a delete. The calls are for use inside a request, and may yield.
+ * The directory lists each tenant's buckets and its recent range deletes. This file opens buckets
+ * and deletes ranges through it, in such a way that no bucket misses a delete. The calls belong
+ * inside a request, and may yield.
  */
 #ifndef PAIL_ROWS_INDEX_DIRECTORY_H
 #define PAIL_ROWS_INDEX_DIRECTORY_H

@@ -11,8 +11,7 @@ typedef struct Slot {
     bool is_known;
     ShortList list;
     DirectoryRead *in_flight;
-    DirectoryRead
-        *waiting; /* it starts when the flying one has ended, so readers can still join it */
+    DirectoryRead *waiting; /* starts when that one ends, so readers can still join it */
 } Slot;
 
 struct DirectoryCache {
@@ -62,31 +61,30 @@ static XXH128_hash_t key_of(const Table *table, const BucketQuery *query)
     return key;
 }
 
-static void fly(void *argument)
+static void run_read(void *argument)
 {
-    DirectoryRead *directory_read = argument;
-    Slot *slot = directory_read->slot;
+    DirectoryRead *read = argument;
+    Slot *slot = read->slot;
     Arena arena = {.is_small = true};
     BucketList list;
     Error unused; /* each reader then asks for itself */
 
-    slot->in_flight = directory_read;
+    slot->in_flight = read;
     slot->waiting = NULL;
-    if (directory_list(directory_read->table, &directory_read->query, &arena, &list, &unused) ==
-        STATUS_OK) {
-        directory_read->list = (ShortList){.count = list.count, .more = list.more};
-        memcpy(directory_read->list.buckets, list.buckets, list.count * sizeof(Bucket));
-        directory_read->has_succeeded = slot->is_known = true;
-        slot->list = directory_read->list;
+    if (directory_list(read->table, &read->query, &arena, &list, &unused) == STATUS_OK) {
+        read->list = (ShortList){.count = list.count, .more = list.more};
+        memcpy(read->list.buckets, list.buckets, list.count * sizeof(Bucket));
+        read->has_succeeded = slot->is_known = true;
+        slot->list = read->list;
     }
     arena_destroy(&arena);
 
     slot->in_flight = NULL;
     if (slot->waiting != NULL) {
-        fiber_start(fly, slot->waiting);
+        fiber_start(run_read, slot->waiting);
     }
-    directory_read->has_ended = true;
-    signal_wake(&directory_read->ended);
+    read->has_ended = true;
+    signal_wake(&read->ended);
 }
 
 static DirectoryRead *join(Table *table, Slot *slot, const BucketQuery *query)
@@ -95,24 +93,24 @@ static DirectoryRead *join(Table *table, Slot *slot, const BucketQuery *query)
         slot->waiting = memory_new(1, sizeof(DirectoryRead));
         *slot->waiting = (DirectoryRead){table, slot, *query};
         if (slot->in_flight == NULL) {
-            fiber_start(fly, slot->waiting);
+            fiber_start(run_read, slot->waiting);
         }
     }
     slot->waiting->readers++;
     return slot->waiting;
 }
 
-/* Waits for the list, and lets go of the glance. */
-static bool leave(DirectoryRead *directory_read, ShortList *list)
+/* Waits for the list, and releases the read. */
+static bool leave(DirectoryRead *read, ShortList *list)
 {
-    while (!directory_read->has_ended) {
-        signal_await(&directory_read->ended, MILLIS_FOREVER); /* the store's calls have deadlines */
+    while (!read->has_ended) {
+        signal_await(&read->ended, MILLIS_FOREVER); /* the store's calls have deadlines */
     }
 
-    bool has_succeeded = directory_read->has_succeeded;
-    *list = directory_read->list;
-    if (--directory_read->readers == 0) {
-        free(directory_read);
+    bool has_succeeded = read->has_succeeded;
+    *list = read->list;
+    if (--read->readers == 0) {
+        free(read);
     }
     return has_succeeded;
 }
@@ -153,12 +151,12 @@ Status directory_cache_list(Table *table, const BucketQuery *query, CachedLists 
         return STATUS_OK;
     }
 
-    DirectoryRead *directory_read = join(table, slot, query);
+    DirectoryRead *read = join(table, slot, query);
     if (slot->is_known && cached_lists->count < MOST_CACHED_LISTS) {
         *taken = slot->list;
         cached_lists->lists[cached_lists->count] = taken;
-        cached_lists->directory_cache[cached_lists->count++] = directory_read;
-    } else if (!leave(directory_read, taken)) {
+        cached_lists->reads[cached_lists->count++] = read;
+    } else if (!leave(read, taken)) {
         return directory_list(table, query, arena, list, error);
     }
     *list = (BucketList){taken->buckets, taken->count, taken->more};
@@ -182,8 +180,8 @@ bool cached_lists_confirm(CachedLists *cached_lists)
     for (size_t i = 0; i < cached_lists->count; i++) {
         ShortList fresh;
 
-        held &= leave(cached_lists->directory_cache[i], &fresh) &&
-                lists_equal(&fresh, cached_lists->lists[i]);
+        held &=
+            leave(cached_lists->reads[i], &fresh) && lists_equal(&fresh, cached_lists->lists[i]);
     }
     return held;
 }

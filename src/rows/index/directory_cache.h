@@ -1,8 +1,8 @@
 /*
- * Short reads of a directory, which most reads of recent rows start with. A reader goes on with the
- * list that was seen last, and confirms it meanwhile, so that costs no second round trip. Readers
- * of one list share a read that starts after each has taken its layout, so it seldom costs the
- * cluster a second request.
+ * To save a round trip, a process caches the first few buckets that a tenant's directory lists. A
+ * read starts on the cached list, checks it at the same time, and starts again if it has changed.
+ * Readers of one list share one check, which starts after each has taken its layout, so the check
+ * seldom costs the cluster a second request.
  */
 #ifndef PAIL_ROWS_INDEX_DIRECTORY_CACHE_H
 #define PAIL_ROWS_INDEX_DIRECTORY_CACHE_H
@@ -19,10 +19,10 @@ typedef struct ShortList {
     bool more;
 } ShortList;
 
-/* The lists that one reader has taken on trust. Starts zeroed. */
+/* The cached lists that one reader has used and has yet to confirm. Starts zeroed. */
 typedef struct CachedLists {
     const ShortList *lists[MOST_CACHED_LISTS];
-    DirectoryRead *directory_cache[MOST_CACHED_LISTS];
+    DirectoryRead *reads[MOST_CACHED_LISTS];
     size_t count;
 } CachedLists;
 
@@ -33,7 +33,10 @@ DirectoryCache *directory_cache_new(void);
 Status directory_cache_list(Table *table, const BucketQuery *query, CachedLists *cached_lists,
                             Arena *arena, BucketList *list, Error *error);
 
-/* Must follow, within the same request. False if a list was out of date. May yield. */
+/*
+ * Must follow directory_cache_list, in the same request. False if a list was out of date. May
+ * yield.
+ */
 bool cached_lists_confirm(CachedLists *cached_lists);
 
 #endif

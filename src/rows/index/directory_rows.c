@@ -49,7 +49,7 @@ static Status bucket_of(Row entry, Bucket *bucket, Error *error)
 static Scan scan_of(const Table *table, const Cell *tenant, KeyRange range)
 {
     return (Scan){
-        .slice = {&table->relations.directory, tenant, range},
+        .slice = {&table->backing.directory, tenant, range},
         .limit = ROWS_PER_PAGE,
         .consistency = CONSISTENCY_QUORUM,
     };
@@ -59,7 +59,7 @@ static KeyRange range_of_deletes(const Table *table, Arena *arena)
 {
     Row row = new_row(DELETES_GENERATION, 0, CELL_NULL, arena);
 
-    return key_range_of_prefix(&table->relations.directory, row, 1, arena);
+    return key_range_of_prefix(&table->backing.directory, row, 1, arena);
 }
 
 Scan directory_scan_of_deletes(const Table *table, const Cell *tenant, Arena *arena)
@@ -81,7 +81,7 @@ Status directory_list(Table *table, const BucketQuery *query, Arena *arena, Buck
 {
     const Segment *segment = query->segment;
     Span span = query->span;
-    const Schema *relation = &table->relations.directory;
+    const Schema *relation = &table->backing.directory;
     Instant first_start = bucket_span(segment->cut.width, span.from).from;
     Row first = new_row(segment->generation, first_start, CELL_NULL, arena);
     Row beyond = new_row(segment->generation, span.to, CELL_NULL, arena);
@@ -151,7 +151,7 @@ Status directory_each(Table *table, const Cell *tenant, BucketVisitor *visit, vo
 static Scan scan_of_entry(const Table *table, const Cell *tenant, const Bucket *bucket,
                           Arena *arena)
 {
-    const Schema *relation = &table->relations.directory;
+    const Schema *relation = &table->backing.directory;
 
     return scan_of(table, tenant,
                    key_range_of_prefix(relation, directory_entry_row(bucket, arena),
@@ -172,7 +172,7 @@ Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, boo
     return status;
 }
 
-Status directory_retire(Table *table, const Cell *tenant, const Bucket *bucket, Error *error)
+Status directory_remove_entry(Table *table, const Cell *tenant, const Bucket *bucket, Error *error)
 {
     Arena arena = {0};
     Scan scan = scan_of_entry(table, tenant, bucket, &arena);

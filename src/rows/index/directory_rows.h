@@ -47,6 +47,6 @@ Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, boo
                      Error *error);
 
 /* Only for a bucket that no layout will ever use again. */
-Status directory_retire(Table *table, const Cell *tenant, const Bucket *bucket, Error *error);
+Status directory_remove_entry(Table *table, const Cell *tenant, const Bucket *bucket, Error *error);
 
 #endif

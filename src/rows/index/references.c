@@ -10,7 +10,7 @@ enum { SLOTS_PER_STEP = 256, ENTRIES_PER_PAGE = 1000, SWEEPS_AT_ONCE = 16 };
 
 bool references_encode(const Table *table, Cell reference, Buffer *out)
 {
-    return key_encode(&table->relations.references, &reference, 1, out);
+    return key_encode(&table->backing.references, &reference, 1, out);
 }
 
 bool references_match(const Table *table, Row row, Bytes encoded)
@@ -45,7 +45,7 @@ static KeyBound entry_bound(const Table *table, Cell reference, KeyBound bound, 
 {
     Row prefix = behind_reference(reference, bound.prefix, bound.count, arena);
 
-    return key_bound(&table->relations.references, prefix, 1 + bound.count, bound.after, arena);
+    return key_bound(&table->backing.references, prefix, 1 + bound.count, bound.after, arena);
 }
 
 Slice references_slice(const Table *table, const Cell *tenant, uint32_t slot_count, Cell reference,
@@ -55,7 +55,7 @@ Slice references_slice(const Table *table, const Cell *tenant, uint32_t slot_cou
     uint32_t slot = shard_of_key(encoded.order, slot_count);
 
     return (Slice){
-        .relation = &table->relations.references,
+        .relation = &table->backing.references,
         .partition = slot_partition(table, tenant, slot_count, slot, arena),
         .range = {entry_bound(table, reference, range.start, arena),
                   entry_bound(table, reference, range.end, arena)},
@@ -169,7 +169,7 @@ Status references_write(Table *table, const Entries *entries, Consistency consis
     if (entries->count == 0) {
         return STATUS_OK;
     }
-    return store_write(table->store, &table->relations.references, entries->writes, entries->count,
+    return store_write(table->store, &table->backing.references, entries->writes, entries->count,
                        consistency, error);
 }
 
@@ -237,7 +237,7 @@ static Status sweep_page(void *context, const Page *page, Error *error)
     const Schema *schema = sweep->table->schema;
     Arena arena = {0};
     Buffer key = {0};
-    Slice *doomed = NULL;
+    Slice *matching = NULL;
     size_t count = 0;
 
     for (size_t i = 0; i < page->count; i++) {
@@ -248,11 +248,11 @@ static Status sweep_page(void *context, const Page *page, Error *error)
         if (key_range_holds(sweep->range, buffer_bytes(&key))) {
             slice.range = key_range_of_prefix(slice.relation, page->rows[i],
                                               slice.relation->clustering_count, &arena);
-            ARENA_PUSH(&arena, doomed, count, slice);
+            ARENA_PUSH(&arena, matching, count, slice);
         }
     }
 
-    Status status = count == 0 ? STATUS_OK : erase_slices(sweep, doomed, count, error);
+    Status status = count == 0 ? STATUS_OK : erase_slices(sweep, matching, count, error);
     buffer_destroy(&key);
     arena_destroy(&arena);
     return status;
@@ -281,7 +281,7 @@ static Status sweep_slots(Sweep *sweep, const Cell *tenant, uint32_t slot_count,
         for (uint32_t i = 0; i < count; i++) {
             const Cell *partition = slot_partition(table, tenant, slot_count, first + i, arena);
 
-            sweep->slots[i] = (Slice){&table->relations.references, partition, key_range_all()};
+            sweep->slots[i] = (Slice){&table->backing.references, partition, key_range_all()};
         }
         if (key_range_is_all(sweep->range) && sweep->count == NULL) {
             TRY(erase_slices(sweep, sweep->slots, count, error));

@@ -1,7 +1,7 @@
 /*
- * Reference entries: (reference, clustering key), spread over a tenant's slots by the reference's
- * hash. An entry is written before its row, and is only a hint: it may outlive the row, or the
- * row's having that reference.
+ * The index for searches by reference. An entry is (reference, clustering key), in one of the
+ * tenant's slots, which are partitions picked by the reference's hash. An entry is written before
+ * its row, and is only a hint: it may outlive the row, or the row's having that reference.
  */
 #ifndef PAIL_ROWS_INDEX_REFERENCES_H
 #define PAIL_ROWS_INDEX_REFERENCES_H
@@ -28,12 +28,12 @@ typedef struct Entries {
 Status references_collect(const Table *table, const Route *route, const Write *rows, size_t count,
                           Arena *arena, Entries *entries, Error *error);
 
-/* The same for rows that were read stamped: an entry is as old as its row's reference. */
+/* references_collect for rows that were read stamped. An entry is as old as its row's reference. */
 Status references_collect_stamped(const Table *table, const Route *route, const Cell *tenant,
                                   const Row *rows, size_t count, Arena *arena, Entries *entries,
                                   Error *error);
 
-/* The rest may yield. */
+/* The calls below may yield. */
 Status references_write(Table *table, const Entries *entries, Consistency consistency,
                         Error *error);
 

@@ -115,7 +115,7 @@ static Status filter_rows(Search *search, KeyRange range, Error *error)
     return STATUS_OK;
 }
 
-/* Takes the nearest stretch of time that is all at one home off `left`. */
+/* Takes the nearest stretch of time that is all at one location off `left`. */
 static Span take_stretch(Layout layout, Span *left, bool newest_first, Location *location)
 {
     const Segment *segment = layout_find(layout, *left, newest_first);
@@ -134,8 +134,8 @@ static Span take_stretch(Layout layout, Span *left, bool newest_first, Location 
     return stretch;
 }
 
-Status find_page(Table *table, const PageQuery *query, Cell reference, const Route *route,
-                 Arena *arena, Rows *rows, Error *error)
+Status by_reference_page(Table *table, const PageQuery *query, Cell reference, const Route *route,
+                         Arena *arena, Rows *rows, Error *error)
 {
     Search search = {table, query, route, reference, .arena = arena, .rows = rows};
     Span left = bounds_span(table, query->range, arena);

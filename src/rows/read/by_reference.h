@@ -1,4 +1,4 @@
-/* Search by reference: the half of table_read that goes through the reference entries. */
+/* Reads the rows that have one reference, through the reference entries. table_read calls it. */
 #ifndef PAIL_ROWS_READ_BY_REFERENCE_H
 #define PAIL_ROWS_READ_BY_REFERENCE_H
 
@@ -6,7 +6,7 @@
 #include "table/route.h"
 
 /* Like page_read, for the rows that have the reference. A page may be empty and not the last. */
-Status find_page(Table *table, const PageQuery *query, Cell reference, const Route *route,
-                 Arena *arena, Rows *rows, Error *error);
+Status by_reference_page(Table *table, const PageQuery *query, Cell reference, const Route *route,
+                         Arena *arena, Rows *rows, Error *error);
 
 #endif

@@ -1,4 +1,7 @@
-/* Where a read stands. It is logical, so it holds on any process and under any layout. */
+/*
+ * Where a read stands: its last key, and what is left of its limit. A cursor names no partition, so
+ * it holds in any process and under any layout.
+ */
 #ifndef PAIL_ROWS_READ_CURSOR_H
 #define PAIL_ROWS_READ_CURSOR_H
 
@@ -19,7 +22,7 @@ const char *cursor_encode(const Schema *schema, Cursor cursor, Arena *arena);
 /* Any text is safe here: a cursor can only move a read within its own tenant and range. */
 Status cursor_decode(const Schema *schema, Bytes text, Arena *arena, Cursor *cursor, Error *error);
 
-/* The end of a cursor or a paging state: what was scanned, and a checksum of all the content. */
+/* Ends a cursor or a paging state with what was scanned, and a checksum of all the content. */
 void cursor_seal(const Schema *schema, Size scanned, Buffer *content);
 
 /* The reader stands at that end of the content. False unless it is whole, and of this table. */

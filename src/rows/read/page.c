@@ -1,6 +1,7 @@
 /*
- * A page is read in waves. The first opens one bucket; while pages come back short, each further
- * wave opens as many as look needed, within a growing limit. Rows are taken strictly in order.
+ * A page is read in rounds. The first opens one bucket. While the page is short, each further round
+ * opens as many buckets at once as look needed, within a growing limit. Rows are taken strictly in
+ * order.
  */
 #include "rows/read/page.h"
 
@@ -11,8 +12,8 @@
 
 enum {
     PAGE_BYTES = 4 * MIB,
-    WAVE_GROWTH = 4,
-    LARGEST_WAVE = 64,
+    ROUND_GROWTH = 4,
+    LARGEST_ROUND = 64,
     ROWS_PER_LISTED_BUCKET = 16, /* a guess, to size the first look at the directory */
     BYTES_PER_CELL = 24,         /* what a cell takes in memory beside its value */
 };
@@ -99,11 +100,11 @@ static Status drain(PageRead *page, const LiveBucket *live_bucket, Merge *merge,
 }
 
 /* Opens buckets until they have `width` partitions between them, and takes their rows. */
-static Status read_wave(PageRead *page, BucketIterator *iterator, size_t width, bool *ended,
-                        Error *error)
+static Status read_round(PageRead *page, BucketIterator *iterator, size_t width, bool *ended,
+                         Error *error)
 {
-    Merge merges[LARGEST_WAVE];
-    LiveBucket stops[LARGEST_WAVE];
+    Merge merges[LARGEST_ROUND];
+    LiveBucket buckets[LARGEST_ROUND];
     size_t count = 0;
 
     for (size_t partitions = 0; partitions < width && !*ended;) {
@@ -112,7 +113,7 @@ static Status read_wave(PageRead *page, BucketIterator *iterator, size_t width, 
         TRY(bucket_iterator_next(iterator, &live_bucket, error));
         *ended = live_bucket.segment == NULL;
         if (!*ended) {
-            stops[count] = live_bucket;
+            buckets[count] = live_bucket;
             merges[count++] = merge_shards(page, &live_bucket);
             partitions += (size_t)live_bucket.bucket.cut.shards;
             page->rows->partition_count += (size_t)live_bucket.bucket.cut.shards;
@@ -120,7 +121,7 @@ static Status read_wave(PageRead *page, BucketIterator *iterator, size_t width, 
     }
     TRY(merges_start(merges, count, page->query->wanted - page->rows->count, error));
     for (size_t i = 0; i < count; i++) {
-        TRY(drain(page, &stops[i], &merges[i], error));
+        TRY(drain(page, &buckets[i], &merges[i], error));
     }
     return STATUS_OK;
 }
@@ -131,14 +132,14 @@ static size_t partitions_needed(const PageRead *page)
     const Rows *rows = page->rows;
     size_t missing = page->query->wanted - rows->count;
 
-    if (rows->count == 0 || missing / rows->count > LARGEST_WAVE) {
-        return LARGEST_WAVE;
+    if (rows->count == 0 || missing / rows->count > LARGEST_ROUND) {
+        return LARGEST_ROUND;
     }
     return (missing * rows->partition_count + rows->count - 1) / rows->count;
 }
 
-static Status read_waves(Table *table, const PageQuery *query, CachedLists *cached_lists,
-                         Arena *arena, Rows *rows, Error *error)
+static Status read_in_rounds(Table *table, const PageQuery *query, CachedLists *cached_lists,
+                             Arena *arena, Rows *rows, Error *error)
 {
     PageRead page = {table, query, arena, rows};
     BucketIterator iterator = {
@@ -152,12 +153,13 @@ static Status read_waves(Table *table, const PageQuery *query, CachedLists *cach
         .arena = arena,
         .cached_lists = cached_lists,
     };
-    size_t widest = MIN_OF(table->store->parallelism, LARGEST_WAVE);
+    size_t widest = MIN_OF(table->store->parallelism, LARGEST_ROUND);
     bool ended = false;
 
     *rows = (Rows){0};
-    for (size_t width = 1; !ended && !is_full(&page); width = MIN_OF(width * WAVE_GROWTH, widest)) {
-        TRY(read_wave(&page, &iterator, MIN_OF(width, partitions_needed(&page)), &ended, error));
+    for (size_t width = 1; !ended && !is_full(&page);
+         width = MIN_OF(width * ROUND_GROWTH, widest)) {
+        TRY(read_round(&page, &iterator, MIN_OF(width, partitions_needed(&page)), &ended, error));
     }
     rows->last = is_full(&page) ? rows->rows[rows->count - 1] : NULL;
     return STATUS_OK;
@@ -167,13 +169,13 @@ Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows,
 {
     if (query->guessing == GUESS_IF_NARROW && table->store->parallelism > 1) {
         CachedLists cached_lists = {0};
-        Status status = read_waves(table, query, &cached_lists, arena, rows, error);
+        Status status = read_in_rounds(table, query, &cached_lists, arena, rows, error);
 
         if (cached_lists_confirm(&cached_lists)) {
             return status;
         }
     }
-    return read_waves(table, query, NULL, arena, rows, error);
+    return read_in_rounds(table, query, NULL, arena, rows, error);
 }
 
 Status page_read_row(Table *table, const Cell *tenant, Layout layout, Row key, Scan scan,

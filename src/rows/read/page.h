@@ -1,4 +1,4 @@
-/* One page of a tenant's rows, from the partitions that a given layout names. */
+/* Reads one page of a tenant's rows from the partitions that a given layout names. */
 #ifndef PAIL_ROWS_READ_PAGE_H
 #define PAIL_ROWS_READ_PAGE_H
 
@@ -24,7 +24,7 @@ typedef struct PageQuery {
     Guessing guessing;
     size_t wanted;
     const Projection *projection;
-    const Cursor *counted; /* NULL unless the reporter is to hear what the read scans */
+    const Cursor *counted; /* NULL unless the autopilot is to hear what the read scans */
 } PageQuery;
 
 /* How many cells of each row are values. */
@@ -36,7 +36,7 @@ static inline size_t page_row_size(const Table *table, const PageQuery *query)
 /* Inside a request. A page of large rows is short. The rows live in the arena. May yield. */
 Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error);
 
-/* The same for the one row that has this key. The scan's slice is filled in. */
+/* page_read for the one row that has this key. The scan's slice is filled in. */
 Status page_read_row(Table *table, const Cell *tenant, Layout layout, Row key, Scan scan,
                      Arena *arena, Page *page, Error *error);
 

@@ -27,8 +27,8 @@ static Status read_from(Reading *reading, const Route *route, Layout layout, Err
     reading->query.layout = layout;
     FAULT_POINT("read.before_rows", error);
     if (cell_has_value(reference)) {
-        return find_page(reading->table, &reading->query, reference, route, reading->arena,
-                         reading->rows, error);
+        return by_reference_page(reading->table, &reading->query, reference, route, reading->arena,
+                                 reading->rows, error);
     }
     return page_read(reading->table, &reading->query, reading->arena, reading->rows, error);
 }
@@ -38,8 +38,7 @@ static Span span_of(const Reading *reading)
     return bounds_span(reading->table, reading->query.range, reading->arena);
 }
 
-/* The source must have nothing that the destination would not show: expired rows, or a failed
- * write. */
+/* A read may fall back to the source only if that has no expired row and no failed write. */
 static bool may_fall_back(const Reading *reading, const Route *route)
 {
     size_t key_size = reading->table->schema->partition_count;
@@ -99,7 +98,7 @@ static Status read_page(void *argument, Error *error)
         metrics_count(METRIC_FALLBACK_READS);
         return read_from(reading, &route, kept, error);
     }
-    if (!cell_has_value(read->reference) && !table->process->settings.only_looks &&
+    if (!cell_has_value(read->reference) && !table->process->settings.is_read_only &&
         (read->always_shadowed || random_positive() % READS_PER_SHADOW == 0)) {
         shadow_compare(table, &route, &reading->query, reading->rows);
     }
@@ -131,7 +130,7 @@ Status table_read(Table *table, const Read *read, size_t page_size, Cursor *curs
             key_range_past(table->schema, read->range, cursor->after, read->reverse, arena);
         query.guessing = GUESS_FIRST;
     }
-    if (read->thorough) {
+    if (read->asks_all_replicas) {
         query.consistency = CONSISTENCY_ALL;
         query.guessing = GUESS_NEVER; /* a bucket that was never opened needs no replica */
     }

@@ -1,4 +1,7 @@
-/* Reads of one tenant, a page at a time. Each page is a request of its own. */
+/*
+ * The one read path: reads a tenant's rows, a page at a time. It looks up the route, and reads from
+ * the side of a move that is in use. Each page is a request of its own.
+ */
 #ifndef PAIL_ROWS_READ_READ_H
 #define PAIL_ROWS_READ_READ_H
 
@@ -15,7 +18,7 @@ typedef struct Read {
     /* May be NULL. With a reference outside the key, its filter must ask for that too. */
     const Projection *projection;
     /* Asks every replica, so that even a write acknowledged at ONE is seen. */
-    bool thorough;
+    bool asks_all_replicas;
     bool other_side;      /* that of the moves under way; no rows if there are none */
     bool always_shadowed; /* while a move is shadowing; otherwise only some reads are */
 } Read;

@@ -1,4 +1,6 @@
-/* Shadow reads: while a move is shadowing, a page of its source is also read from its destination.
+/*
+ * While a move is shadowing, some pages that are read from its source are read from its destination
+ * too, and compared.
  */
 #ifndef PAIL_ROWS_READ_SHADOW_READ_H
 #define PAIL_ROWS_READ_SHADOW_READ_H

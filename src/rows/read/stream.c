@@ -42,7 +42,7 @@ struct Stream {
     size_t busy;
 };
 
-static Status fetch_page(void *argument, Error *error)
+static Status select_page_fetch(void *argument, Error *error)
 {
     Lane *lane = argument;
     Arena *arena = &lane->arenas[lane->turn++ % 2];
@@ -55,7 +55,7 @@ static Status fetch_page(void *argument, Error *error)
 static void start_fetch(Lane *lane, size_t page_size)
 {
     lane->page_size = page_size;
-    task_start(&lane->fetch, fetch_page, lane);
+    task_start(&lane->fetch, select_page_fetch, lane);
 }
 
 static void adjust_page_size(Stream *stream, const Rows *rows)

@@ -1,8 +1,8 @@
 /*
- * Single rows are staged like any write, and go to the store as two bundles: the sources of moves
- * and then their targets. What is atomic on a plain table has all that reads see in one of them,
- * also the buckets that a batch's range deletes meet. Range deletes then take the usual path, which
- * reaches the rest.
+ * Single rows take the same steps as any write, and go to the store as two batches: the sources of
+ * moves and then their destinations. What is atomic on a plain table has all that reads see in one
+ * of them, also the buckets that a batch's range deletes meet. Range deletes then go through
+ * erase.h, which reaches the rest.
  *
  * A delete reads its rows first, to take their reference entries with it. For more rows than a page
  * it sweeps the tenant's slots.
@@ -19,9 +19,9 @@
 #include "table/router.h"
 #include "table/time_bounds.h"
 
-enum { MOST_DOOMED_ROWS = 1000 };
+enum { MOST_ROWS_READ_FIRST = 1000 };
 
-typedef struct Application {
+typedef struct BatchRun {
     const Actions *actions;
     Store *store;
     Arena *arena;
@@ -30,55 +30,50 @@ typedef struct Application {
     size_t table_count;
     WriteBatch first;
     WriteBatch second;
-} Application;
+} BatchRun;
 
 /* `table` is NULL unless the write is to be atomic with the others of its tenant. */
-static void add_to_write_batch(WriteBatch *write_batch, const Schema *relation, Write write,
-                               const Schema *table, Arena *arena)
+static void add_to_batch(WriteBatch *batch, const Schema *relation, Write write,
+                         const Schema *table, Arena *arena)
 {
-    ARENA_PUSH(arena, write_batch->items, write_batch->count,
-               ((PlacedWrite){relation, write, table}));
+    ARENA_PUSH(arena, batch->items, batch->count, ((PlacedWrite){relation, write, table}));
 }
 
 /* One DELETE may be left half done, since the database limits the size of what is atomic. */
-static void add_placement(const Application *application, WriteBatch *write_batch,
-                          const Placement *placement, bool is_read)
+static void add_placement(const BatchRun *run, WriteBatch *batch, const Placement *placement,
+                          bool is_read)
 {
     for (Location location = 0; location < LOCATION_COUNT; location++) {
         for (size_t i = 0; i < placement->counts[location]; i++) {
             Write write = placement->writes[location][i];
-            bool is_atomic = is_read && (application->actions->is_batch || !write_deletes(&write));
+            bool is_atomic = is_read && (run->actions->is_batch || !write_deletes(&write));
 
-            add_to_write_batch(write_batch, table_relation(placement->table, location), write,
-                               is_atomic ? placement->table->schema : NULL, placement->arena);
+            add_to_batch(batch, table_relation(placement->table, location), write,
+                         is_atomic ? placement->table->schema : NULL, placement->arena);
         }
     }
 }
 
-static Status find_write_steps(Application *application, Table *table, WriteSteps **steps,
-                               Error *error)
+static Status find_write_steps(BatchRun *run, Table *table, WriteSteps **steps, Error *error)
 {
-    for (*steps = application->table_steps;
-         application->table_count > 0 &&
-         *steps < application->table_steps + application->table_count;
-         ++*steps) {
+    for (*steps = run->table_steps;
+         run->table_count > 0 && *steps < run->table_steps + run->table_count; ++*steps) {
         if ((*steps)->table == table) {
             return STATUS_OK;
         }
     }
 
-    WriteSteps added = write_steps_begin(table, application->actions->count, application->arena);
+    WriteSteps added = write_steps_begin(table, run->actions->count, run->arena);
 
-    ARENA_PUSH(application->arena, application->table_steps, application->table_count, added);
-    *steps = &application->table_steps[application->table_count - 1];
+    ARENA_PUSH(run->arena, run->table_steps, run->table_count, added);
+    *steps = &run->table_steps[run->table_count - 1];
     return table_catch_up(table, error);
 }
 
-static Status add_range_delete(Application *application, const Action *action, Layout layout,
-                               Error *error)
+static Status add_range_delete(BatchRun *run, const Action *action, Layout layout, Error *error)
 {
     Table *table = action->table;
-    Arena *arena = application->arena;
+    Arena *arena = run->arena;
     const Write *write = &action->write;
     LiveBucket live_bucket;
     BucketIterator iterator = {
@@ -100,28 +95,27 @@ static Status add_range_delete(Application *application, const Action *action, L
 
             placed.partition =
                 table_data_partition(table, write->partition, &live_bucket.bucket, shard, arena);
-            add_to_write_batch(&application->first,
-                               table_relation(table, live_bucket.bucket.location), placed,
-                               table->schema, arena);
+            add_to_batch(&run->first, table_relation(table, live_bucket.bucket.location), placed,
+                         table->schema, arena);
         }
     }
 }
 
-static Status stage(Application *application, const Action *action, Error *error)
+static Status add_action(BatchRun *run, const Action *action, Error *error)
 {
-    const Actions *actions = application->actions;
+    const Actions *actions = run->actions;
     WriteSteps *steps;
     Route route;
     Layout first;
     Layout second;
 
     if (action->table == NULL) {
-        if (application->attempts == 0) {
-            add_to_write_batch(&application->first, NULL, action->write, NULL, application->arena);
+        if (run->attempts == 0) {
+            add_to_batch(&run->first, NULL, action->write, NULL, run->arena);
         }
         return STATUS_OK;
     }
-    TRY(find_write_steps(application, action->table, &steps, error));
+    TRY(find_write_steps(run, action->table, &steps, error));
     TRY(action->write.row != NULL ? write_steps_add(steps, &action->write, 1, error)
                                   : write_steps_add_range(steps, &action->write, &route, error));
     if (action->write.operation->kind == OPERATION_DELETE) {
@@ -131,94 +125,92 @@ static Status stage(Application *application, const Action *action, Error *error
         (!actions->is_atomic && !(actions->is_batch && actions->count > 1))) {
         return STATUS_OK;
     }
-    route_for_writes(&route, false, application->arena, &first, &second);
-    TRY(add_range_delete(application, action, first, error));
-    return add_range_delete(application, action, second, error);
+    route_for_writes(&route, false, run->arena, &first, &second);
+    TRY(add_range_delete(run, action, first, error));
+    return add_range_delete(run, action, second, error);
 }
 
 /*
  * A destination that is not read from is mended before the switch, so it needs no log. Nor can a
  * destination go with the sources if one of those has to judge a write first.
  */
-static Status fill_write_batches(Application *application, Error *error)
+static Status fill_batches(BatchRun *run, Error *error)
 {
-    const Actions *actions = application->actions;
+    const Actions *actions = run->actions;
     size_t read_from_second = 0;
-    size_t replay_count = 0;
+    size_t old_write_count = 0;
 
-    for (size_t i = 0; i < application->table_count; i++) {
-        read_from_second += application->table_steps[i].rows_read_from_second;
-        replay_count += application->table_steps[i].old_writes.count;
+    for (size_t i = 0; i < run->table_count; i++) {
+        read_from_second += run->table_steps[i].rows_read_from_second;
+        old_write_count += run->table_steps[i].old_writes.count;
     }
 
     bool goes_as_one = actions->is_batch && read_from_second > 0 &&
-                       read_from_second < actions->count && replay_count == 0;
+                       read_from_second < actions->count && old_write_count == 0;
 
-    application->second.is_atomic = actions->is_atomic && read_from_second > 0;
-    for (size_t i = 0; i < application->table_count; i++) {
-        WriteSteps *steps = &application->table_steps[i];
+    run->second.is_atomic = actions->is_atomic && read_from_second > 0;
+    for (size_t i = 0; i < run->table_count; i++) {
+        WriteSteps *steps = &run->table_steps[i];
 
         TRY(write_steps_prepare(steps, actions->consistency, error));
-        add_placement(application, &application->first, &steps->first, true);
-        add_placement(application, goes_as_one ? &application->first : &application->second,
-                      &steps->second, read_from_second > 0);
+        add_placement(run, &run->first, &steps->first, true);
+        add_placement(run, goes_as_one ? &run->first : &run->second, &steps->second,
+                      read_from_second > 0);
     }
     return STATUS_OK;
 }
 
-static Status send_write_batches(Application *application, Error *error)
+static Status send_batches(BatchRun *run, Error *error)
 {
-    Store *store = application->store;
+    Store *store = run->store;
 
-    TRY(cassandra_apply(store, &application->first, application->arena, error));
+    TRY(cassandra_apply(store, &run->first, run->arena, error));
     FAULT_POINT("batch.before_mirror", error);
-    for (size_t i = 0; i < application->table_count; i++) {
-        TRY(write_steps_prepare_second(&application->table_steps[i], error));
+    for (size_t i = 0; i < run->table_count; i++) {
+        TRY(write_steps_prepare_second(&run->table_steps[i], error));
     }
-    return write_steps_note_mirror(
-        cassandra_apply(store, &application->second, application->arena, error));
+    return write_steps_note_mirror(cassandra_apply(store, &run->second, run->arena, error));
 }
 
-static Status apply_write_batches(void *argument, Error *error)
+static Status apply_batches(void *argument, Error *error)
 {
-    Application *application = argument;
-    const Actions *actions = application->actions;
+    BatchRun *run = argument;
+    const Actions *actions = run->actions;
 
-    application->table_steps = NULL;
-    application->table_count = 0;
-    application->first = application->second =
+    run->table_steps = NULL;
+    run->table_count = 0;
+    run->first = run->second =
         (WriteBatch){.is_atomic = actions->is_atomic, .consistency = actions->consistency};
     for (size_t i = 0; i < actions->count; i++) {
-        TRY(stage(application, &actions->items[i], error));
+        TRY(add_action(run, &actions->items[i], error));
     }
-    TRY(fill_write_batches(application, error));
-    application->attempts++;
+    TRY(fill_batches(run, error));
+    run->attempts++;
 
-    Status outcome = send_write_batches(application, error);
+    Status outcome = send_batches(run, error);
 
-    for (size_t i = 0; i < application->table_count; i++) {
-        outcome =
-            write_steps_finish(&application->table_steps[i], outcome, actions->consistency, error);
+    for (size_t i = 0; i < run->table_count; i++) {
+        outcome = write_steps_finish(&run->table_steps[i], outcome, actions->consistency, error);
     }
     return outcome;
 }
 
-/* What is left to do for one delete, once the bundles are applied. */
-typedef struct Aftermath {
+/* What is left to do for one delete, once the batches are applied. */
+typedef struct DeleteCleanup {
     const Action *action;
     Read selection;
     Arena *arena;
     Slice *entries;
     size_t entry_count;
     bool needs_sweep;
-} Aftermath;
+} DeleteCleanup;
 
 static Status find_entries(void *argument, size_t index, Error *error)
 {
-    Aftermath *aftermath = (Aftermath *)argument + index;
-    Table *table = aftermath->action->table;
-    const Cell *tenant = aftermath->selection.tenant;
-    Arena *arena = aftermath->arena;
+    DeleteCleanup *cleanup = (DeleteCleanup *)argument + index;
+    Table *table = cleanup->action->table;
+    const Cell *tenant = cleanup->selection.tenant;
+    Arena *arena = cleanup->arena;
     Cursor cursor = {NULL, NO_LIMIT};
     Route route;
     Rows rows;
@@ -233,21 +225,21 @@ static Status find_entries(void *argument, size_t index, Error *error)
 
     /* Rows among too many tombstones cannot be read, but can still be deleted. */
     Status status =
-        table_read(table, &aftermath->selection, MOST_DOOMED_ROWS, &cursor, arena, &rows, error);
+        table_read(table, &cleanup->selection, MOST_ROWS_READ_FIRST, &cursor, arena, &rows, error);
 
     if (status != STATUS_OK) {
-        aftermath->needs_sweep = true;
+        cleanup->needs_sweep = true;
         return error_code(error) == SERVER_READ_FAILURE ? STATUS_OK : status;
     }
-    aftermath->needs_sweep = cursor.remaining > 0;
-    for (size_t i = 0; i < rows.count && !aftermath->needs_sweep; i++) {
+    cleanup->needs_sweep = cursor.remaining > 0;
+    for (size_t i = 0; i < rows.count && !cleanup->needs_sweep; i++) {
         Cell reference = rows.rows[i][table_reference_index(table)];
         KeyRange key = key_range_of_prefix(table->schema, rows.rows[i],
                                            table->schema->clustering_count, arena);
 
         for (size_t j = 0; j < route.slot_count_count && cell_has_value(reference); j++) {
             ARENA_PUSH(
-                arena, aftermath->entries, aftermath->entry_count,
+                arena, cleanup->entries, cleanup->entry_count,
                 references_slice(table, tenant, route.slot_counts[j], reference, key, arena));
         }
     }
@@ -256,27 +248,27 @@ static Status find_entries(void *argument, size_t index, Error *error)
 
 static Status finish_delete(void *argument, size_t index, Error *error)
 {
-    const Aftermath *aftermath = (Aftermath *)argument + index;
-    const Read *selection = &aftermath->selection;
-    Table *table = aftermath->action->table;
-    int64_t timestamp = aftermath->action->write.timestamp;
+    const DeleteCleanup *cleanup = (DeleteCleanup *)argument + index;
+    const Read *selection = &cleanup->selection;
+    Table *table = cleanup->action->table;
+    int64_t timestamp = cleanup->action->write.timestamp;
 
     /* A row's delete that is stamped ahead of the clock needs a record, to hold in later moves. */
-    if (aftermath->action->write.row == NULL || timestamp > clock_wall_micros() + CLOCK_SKEW) {
+    if (cleanup->action->write.row == NULL || timestamp > clock_wall_micros() + CLOCK_SKEW) {
         TRY(table_erase_rows(table, selection, timestamp, error));
     }
-    if (aftermath->needs_sweep) {
+    if (cleanup->needs_sweep) {
         return references_erase_range(table, selection->tenant, selection->range, timestamp, error);
     }
-    return store_erase(table->store, aftermath->entries, aftermath->entry_count, timestamp,
+    return store_erase(table->store, cleanup->entries, cleanup->entry_count, timestamp,
                        selection->consistency, error);
 }
 
 Status batch_apply(Process *process, const Actions *actions, Arena *arena, Error *error)
 {
     enum { DELETES_AT_ONCE = 8 };
-    Application application = {actions, process->store, arena};
-    Aftermath *aftermaths = NULL;
+    BatchRun run = {actions, process->store, arena};
+    DeleteCleanup *cleanups = NULL;
     size_t count = 0;
 
     for (size_t i = 0; i < actions->count; i++) {
@@ -286,11 +278,11 @@ Status batch_apply(Process *process, const Actions *actions, Arena *arena, Error
             Read selection = {write->partition, write->operation->range,
                               .consistency = actions->consistency};
 
-            ARENA_PUSH(arena, aftermaths, count,
-                       ((Aftermath){&actions->items[i], selection, arena}));
+            ARENA_PUSH(arena, cleanups, count,
+                       ((DeleteCleanup){&actions->items[i], selection, arena}));
         }
     }
-    TRY(tasks_run(count, DELETES_AT_ONCE, find_entries, aftermaths, error));
-    TRY(process_run_request(process, apply_write_batches, &application, error));
-    return tasks_run(count, DELETES_AT_ONCE, finish_delete, aftermaths, error);
+    TRY(tasks_run(count, DELETES_AT_ONCE, find_entries, cleanups, error));
+    TRY(process_run_request(process, apply_batches, &run, error));
+    return tasks_run(count, DELETES_AT_ONCE, finish_delete, cleanups, error);
 }

@@ -1,4 +1,4 @@
-/* An application's write, or its batch of them, on any tables of one cluster. */
+/* Applies an application's INSERT, UPDATE, DELETE or BATCH, on any tables of one cluster. */
 #ifndef PAIL_ROWS_WRITE_BATCH_H
 #define PAIL_ROWS_WRITE_BATCH_H
 

@@ -85,8 +85,8 @@ static Status delete_rows_in(Erasure *erasure, Layout layout, Error *error)
     Slice *slices = ARENA_ARRAY(&erasure->arena, Slice, erasure->rows->count);
     size_t count = 0;
 
-    TRY(rehydrate_wherever(erasure->table, erasure->selection->tenant, layout, erasure->rows->rows,
-                           erasure->rows->count, error));
+    TRY(rehydrate_keys(erasure->table, erasure->selection->tenant, layout, erasure->rows->rows,
+                       erasure->rows->count, error));
     for (size_t i = 0; i < erasure->rows->count; i++) {
         count += table_row_slice(erasure->table, erasure->selection->tenant, layout,
                                  erasure->rows->rows[i], &erasure->arena, &slices[count]);
@@ -97,12 +97,13 @@ static Status delete_rows_in(Erasure *erasure, Layout layout, Error *error)
 static Status delete_rows_everywhere(Erasure *erasure, const Route *route, Error *error)
 {
     Layout sources = route->layout;
-    Layout targets = {0};
+    Layout destinations = {0};
 
     for (size_t i = 0; i < route->tenant_move_count; i++) {
         if (route->tenant_moves[i].stage != STAGE_CLAIMED) {
             sources = layout_overlay(sources, route->tenant_moves[i].source, &erasure->arena);
-            targets = layout_overlay(targets, route->tenant_moves[i].destination, &erasure->arena);
+            destinations =
+                layout_overlay(destinations, route->tenant_moves[i].destination, &erasure->arena);
         }
     }
     for (size_t i = 0; i < route->past_move_count; i++) {
@@ -112,7 +113,7 @@ static Status delete_rows_everywhere(Erasure *erasure, const Route *route, Error
     }
     TRY(delete_rows_in(erasure, sources, error));
     FAULT_POINT("delete.between_sides", error);
-    return delete_rows_in(erasure, targets, error);
+    return delete_rows_in(erasure, destinations, error);
 }
 
 static Status delete_rows(void *argument, Error *error)

@@ -1,4 +1,4 @@
-/* Deletes: of a tenant, a range of it, or the rows that have one reference. */
+/* Deletes a tenant's rows: all, a range, or those that have one reference. */
 #ifndef PAIL_ROWS_WRITE_ERASE_H
 #define PAIL_ROWS_WRITE_ERASE_H
 
@@ -10,14 +10,16 @@
  */
 Status table_erase(Table *table, const Read *selection, int64_t timestamp, Error *error);
 
-/* The same for a range, leaving the entries to the caller. May yield. */
+/* Deletes a range, and leaves the reference entries to the caller. May yield. */
 Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, Error *error);
 
-/* The same inside a request, for a caller that must check something under the same lease. */
+/*
+ * table_erase_rows inside a request, for a caller that must check something under the same lease.
+ */
 Status table_erase_rows_in_request(Table *table, const Read *selection, int64_t timestamp,
                                    Error *error);
 
-/* The same for these rows of the selection's tenant. May yield. */
+/* Deletes these rows of the selection's tenant, and leaves their entries too. May yield. */
 Status table_erase_keys(Table *table, const Read *selection, const Rows *keys, int64_t timestamp,
                         Error *error);
 

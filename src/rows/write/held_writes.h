@@ -1,4 +1,7 @@
-/* What a legal hold lets a write do: add to what is stored, or say the same again. */
+/*
+ * Checks writes to a tenant that is under legal hold. They may add rows and values, or repeat what
+ * is stored, but not replace or remove anything.
+ */
 #ifndef PAIL_ROWS_WRITE_HELD_WRITES_H
 #define PAIL_ROWS_WRITE_HELD_WRITES_H
 

@@ -15,16 +15,16 @@
 
 #include <inttypes.h>
 
-enum { REPLAYS_AT_ONCE = 16 };
+enum { WRITES_AT_ONCE = 16 };
 
 /* What the source of a move means for one write. */
-typedef enum Say {
-    SAY_NOTHING,
-    SAY_MIRRORED, /* it gets the write anyway, and is read afterwards */
-    SAY_RETAINED, /* it is given the write, and read */
-    SAY_DELETED,  /* it can no longer be asked */
-    SAY_EXPIRED,  /* the same, but a rule of retention may say that the write is not wanted */
-} Say;
+typedef enum SourceRole {
+    SOURCE_IRRELEVANT,
+    SOURCE_MIRRORED, /* it gets the write anyway, and is read afterwards */
+    SOURCE_RETAINED, /* it is given the write, and read */
+    SOURCE_DELETED,  /* it can no longer be asked */
+    SOURCE_EXPIRED,  /* the same, but a rule of retention may say that the write is not wanted */
+} SourceRole;
 
 struct OldWrite {
     const Write *write;
@@ -50,30 +50,32 @@ static bool may_meet_tombstone(const TenantMove *move, const Write *write, int64
     return write->timestamp <= newest || write->timestamp > now + CLOCK_SKEW;
 }
 
-static Say say_of(const Table *table, const TenantMove *move, const Write *write)
+static SourceRole source_role(const Table *table, const TenantMove *move, const Write *write)
 {
     int64_t now = clock_wall_micros();
     Instant instant = table_instant_of(table, write->row);
 
     if (move->stage == STAGE_CLAIMED || move->stage == STAGE_DISCARDING ||
         layout_find_at(move->source, instant) == NULL) {
-        return SAY_NOTHING;
+        return SOURCE_IRRELEVANT;
     }
     if (write_deletes(write)) {
-        return move->stage == STAGE_RETAINED ? SAY_RETAINED : SAY_NOTHING;
+        return move->stage == STAGE_RETAINED ? SOURCE_RETAINED : SOURCE_IRRELEVANT;
     }
     if (!move->expires && move->stage != STAGE_DETACHED && move->stage != STAGE_RECLAIMED) {
-        Say say = move->stage == STAGE_RETAINED ? SAY_RETAINED : SAY_MIRRORED;
+        SourceRole role = move->stage == STAGE_RETAINED ? SOURCE_RETAINED : SOURCE_MIRRORED;
 
-        return may_meet_tombstone(move, write, now) ? say : SAY_NOTHING;
+        return may_meet_tombstone(move, write, now) ? role : SOURCE_IRRELEVANT;
     }
     if (move->mirrored_since == 0 || write->timestamp > move->mirrored_since ||
         now / MICROS_PER_MILLI >= old_writes_grace_end(table->schema, move->mirrored_since)) {
-        return SAY_NOTHING;
+        return SOURCE_IRRELEVANT;
     }
 
     /* Without an operation pail has stamped it, so it has overlapped any delete that is newer. */
-    return write->operation == NULL ? SAY_NOTHING : move->expires ? SAY_EXPIRED : SAY_DELETED;
+    return write->operation == NULL ? SOURCE_IRRELEVANT
+           : move->expires          ? SOURCE_EXPIRED
+                                    : SOURCE_DELETED;
 }
 
 void old_writes_add(OldWrites *old_writes, const Route *route, const Write *rows, size_t count)
@@ -82,7 +84,8 @@ void old_writes_add(OldWrites *old_writes, const Route *route, const Write *rows
 
     for (size_t i = 0; i < count && move_count > 0; i++) {
         for (size_t j = 0; j < move_count; j++) {
-            if (say_of(old_writes->table, route_move_at(route, j), &rows[i]) != SAY_NOTHING) {
+            if (source_role(old_writes->table, route_move_at(route, j), &rows[i]) !=
+                SOURCE_IRRELEVANT) {
                 ARENA_PUSH(old_writes->arena, old_writes->items, old_writes->count,
                            ((OldWrite){&rows[i], route}));
                 break;
@@ -181,7 +184,7 @@ static Status find_place(const OldWrites *old_writes, const Write *write, Layout
     *slice = (Slice){0};
     table_row_slice(old_writes->table, write->partition, layout, write->row, old_writes->arena,
                     slice);
-    return rehydrate_wherever(old_writes->table, write->partition, layout, &write->row, 1, error);
+    return rehydrate_keys(old_writes->table, write->partition, layout, &write->row, 1, error);
 }
 
 static Status write_in(const OldWrites *old_writes, const Write *write, Layout layout, Error *error)
@@ -327,10 +330,10 @@ static Status check(void *argument, size_t index, Error *error)
 
     for (size_t i = 0; i < route_move_count(old_write->route); i++) {
         const TenantMove *move = route_move_at(old_write->route, i);
-        Say say = say_of(old_writes->table, move, old_write->write);
+        SourceRole role = source_role(old_writes->table, move, old_write->write);
 
-        has_expiry |= say == SAY_EXPIRED;
-        if (say >= SAY_DELETED &&
+        has_expiry |= role == SOURCE_EXPIRED;
+        if (role >= SOURCE_DELETED &&
             (latest == NULL || move->mirrored_since > latest->mirrored_since)) {
             latest = move;
         }
@@ -343,7 +346,7 @@ static Status check(void *argument, size_t index, Error *error)
 
 Status old_writes_check(OldWrites *old_writes, Error *error)
 {
-    return tasks_run(old_writes->count, REPLAYS_AT_ONCE, check, old_writes, error);
+    return tasks_run(old_writes->count, WRITES_AT_ONCE, check, old_writes, error);
 }
 
 /* A bucket that the directory does not list has had no delete of a key, or has been reclaimed. */
@@ -382,7 +385,7 @@ static Status ask_retained(void *argument, size_t index, Error *error)
     for (size_t i = 0; i < old_write->route->past_move_count; i++) {
         const TenantMove *move = &old_write->route->past_moves[i];
 
-        if (say_of(old_writes->table, move, old_write->write) == SAY_RETAINED) {
+        if (source_role(old_writes->table, move, old_write->write) == SOURCE_RETAINED) {
             TRY(ask_retained_source(old_writes, old_write, move, error));
         }
     }
@@ -391,7 +394,7 @@ static Status ask_retained(void *argument, size_t index, Error *error)
 
 Status old_writes_ask_retained(OldWrites *old_writes, Error *error)
 {
-    return tasks_run(old_writes->count, REPLAYS_AT_ONCE, ask_retained, old_writes, error);
+    return tasks_run(old_writes->count, WRITES_AT_ONCE, ask_retained, old_writes, error);
 }
 
 static Status ask_mirrored(void *argument, size_t index, Error *error)
@@ -403,7 +406,7 @@ static Status ask_mirrored(void *argument, size_t index, Error *error)
         const TenantMove *move = &old_write->route->tenant_moves[i];
         Hidden hidden;
 
-        if (say_of(old_writes->table, move, old_write->write) != SAY_MIRRORED) {
+        if (source_role(old_writes->table, move, old_write->write) != SOURCE_MIRRORED) {
             continue;
         }
 
@@ -417,5 +420,5 @@ static Status ask_mirrored(void *argument, size_t index, Error *error)
 
 Status old_writes_ask_mirrored(OldWrites *old_writes, Error *error)
 {
-    return tasks_run(old_writes->count, REPLAYS_AT_ONCE, ask_mirrored, old_writes, error);
+    return tasks_run(old_writes->count, WRITES_AT_ONCE, ask_mirrored, old_writes, error);
 }

@@ -1,11 +1,12 @@
 /*
- * Writes whose timestamps are older than a move. A move cannot copy tombstones, since CQL does not
- * show them, so such a write could bring back in the destination what was deleted in the source.
+ * Handles writes whose timestamps are older than a move. A move cannot copy tombstones, since CQL
+ * does not show them, so such a write could bring back in the destination what was deleted in the
+ * source.
  *
- * The source therefore judges it. The write is made there and read back, and whatever of it does
- * not show gets a tombstone in the destination, at the write's own timestamp. A source is retained
- * for that until gc_grace_seconds have passed. If it was deleted sooner, an application's write
- * that would add anything is refused for the rest of that time.
+ * The source therefore decides. The write is made there and read back, and whatever of it does not
+ * show gets a tombstone in the destination, at the write's own timestamp. A source is retained for
+ * that until gc_grace_seconds have passed. If it was deleted sooner, an application's write that
+ * would add anything is refused for the rest of that time.
  */
 #ifndef PAIL_ROWS_WRITE_OLD_WRITES_H
 #define PAIL_ROWS_WRITE_OLD_WRITES_H
@@ -21,7 +22,7 @@ Instant old_writes_grace_end(const Schema *schema, int64_t mirrored_since);
 
 typedef struct OldWrite OldWrite;
 
-/* Those of one request. Starts zeroed, but for the first three. */
+/* The old writes of one request. Set the first three, and zero the rest. */
 typedef struct OldWrites {
     Table *table;
     Arena *arena;
@@ -30,10 +31,15 @@ typedef struct OldWrites {
     size_t count;
 } OldWrites;
 
-/* Takes those of a tenant's rows that a source has a say in. Borrows the route and the rows. */
+/*
+ * Takes those of a tenant's rows that a move's source must decide on. Borrows the route and the
+ * rows.
+ */
 void old_writes_add(OldWrites *old_writes, const Route *route, const Write *rows, size_t count);
 
-/* The rest are for use inside the request, in this order, and may yield. This writes no row. */
+/*
+ * The calls below belong inside the request, in this order, and may yield. This one writes no row.
+ */
 Status old_writes_check(OldWrites *old_writes, Error *error);
 
 /* Once the buckets are open. It also takes deletes to the sources that are retained. */

@@ -1,11 +1,14 @@
-/* Rows on their way into the partitions that a layout gives them. */
+/*
+ * Sorts rows into the partitions that a layout gives them, opens those buckets, and writes the
+ * rows.
+ */
 #ifndef PAIL_ROWS_WRITE_PLACEMENT_H
 #define PAIL_ROWS_WRITE_PLACEMENT_H
 
 #include "rows/archived/rehydrate.h"
 #include "rows/index/directory.h"
 
-/* Starts zeroed, but for the first four. */
+/* Set the first four, and zero the rest. */
 typedef struct Placement {
     Table *table;
     Arena *arena;

@@ -1,4 +1,4 @@
-/* Writes of whole rows. */
+/* Inserts whole rows, for imports and the HTTP API. batch.h has applications' statements. */
 #ifndef PAIL_ROWS_WRITE_WRITE_H
 #define PAIL_ROWS_WRITE_WRITE_H
 

@@ -9,18 +9,18 @@
 #include "table/row_limits.h"
 #include "table/time_bounds.h"
 
-struct Run {
+struct TenantRows {
     const Write *rows;
     size_t count;
     Span span;
     Route route;
 };
 
-typedef struct Runs {
+typedef struct TenantList {
     WriteSteps *steps;
-    Run *items;
+    TenantRows *items;
     size_t count;
-} Runs;
+} TenantList;
 
 WriteSteps write_steps_begin(Table *table, size_t most_rows, Arena *arena)
 {
@@ -30,7 +30,7 @@ WriteSteps write_steps_begin(Table *table, size_t most_rows, Arena *arena)
                         .old_writes = {table, arena, process_lease(table->process)}};
 }
 
-static Status check_and_group(Runs *runs, const Write *rows, size_t count, Error *error)
+static Status check_and_group(TenantList *runs, const Write *rows, size_t count, Error *error)
 {
     const Table *table = runs->steps->table;
     bool has_reference = table->definition.reference != NULL;
@@ -42,12 +42,12 @@ static Status check_and_group(Runs *runs, const Write *rows, size_t count, Error
         if (write == rows || write->partition != write[-1].partition) {
             TRY(limits_check_tenant(table->schema, write->partition, error));
             ARENA_PUSH(runs->steps->arena, runs->items, runs->count,
-                       ((Run){.rows = write, .span = SPAN_NONE}));
+                       ((TenantRows){.rows = write, .span = SPAN_NONE}));
         }
         TRY(limits_check_row(table->schema, write->row,
                              has_reference ? write->row[reference] : CELL_NULL, error));
 
-        Run *run = &runs->items[runs->count - 1];
+        TenantRows *run = &runs->items[runs->count - 1];
         Instant instant = table_instant_of(table, write->row);
 
         run->span = span_cover(run->span, span_of_instant(instant));
@@ -58,14 +58,14 @@ static Status check_and_group(Runs *runs, const Write *rows, size_t count, Error
 
 static Status route_run(void *argument, size_t index, Error *error)
 {
-    Runs *runs = argument;
-    Run *run = &runs->items[index];
+    TenantList *runs = argument;
+    TenantRows *run = &runs->items[index];
 
     return route_for_writing(runs->steps->table, run->rows->partition, run->span,
                              runs->steps->arena, &run->route, error);
 }
 
-static bool is_read_from(const Run *run, Layout side)
+static bool is_read_from(const TenantRows *run, Layout side)
 {
     const Segment *segment = layout_find(side, run->span, false);
 
@@ -73,7 +73,7 @@ static bool is_read_from(const Run *run, Layout side)
            segment->generation == layout_segment_at(run->route.layout, run->span.from)->generation;
 }
 
-static Status begin_mirroring(WriteSteps *steps, const Run *run, Error *error)
+static Status begin_mirroring(WriteSteps *steps, const TenantRows *run, Error *error)
 {
     if (run->route.tenant_move_count == 0) {
         return STATUS_OK;
@@ -82,7 +82,7 @@ static Status begin_mirroring(WriteSteps *steps, const Run *run, Error *error)
     return mirror_begin(steps->table, &run->route, run->span, error);
 }
 
-static Status place_run(WriteSteps *steps, const Run *run, Error *error)
+static Status place_run(WriteSteps *steps, const TenantRows *run, Error *error)
 {
     Table *table = steps->table;
     bool deletes = write_deletes(run->rows);
@@ -106,7 +106,7 @@ static Status place_run(WriteSteps *steps, const Run *run, Error *error)
 
 Status write_steps_add(WriteSteps *steps, const Write *rows, size_t count, Error *error)
 {
-    Runs runs = {steps};
+    TenantList runs = {steps};
 
     TRY(check_and_group(&runs, rows, count, error));
     TRY(tasks_run(runs.count, steps->table->store->parallelism, route_run, &runs, error));
@@ -123,7 +123,7 @@ Status write_steps_add_range(WriteSteps *steps, const Write *write, Route *route
     TRY(route_for_reading(table, write->partition, steps->arena, route, error));
     TRY(hold_refuse_if_held(route, "deletes", error));
 
-    Run run = {write, 1, bounds_span(table, write->operation->range, steps->arena), *route};
+    TenantRows run = {write, 1, bounds_span(table, write->operation->range, steps->arena), *route};
 
     return begin_mirroring(steps, &run, error);
 }
@@ -173,7 +173,7 @@ Status write_steps_prepare_second(WriteSteps *steps, Error *error)
 Status write_steps_finish(WriteSteps *steps, Status outcome, Consistency consistency, Error *error)
 {
     for (size_t i = 0; outcome != STATUS_OK && i < steps->mirrored_count; i++) {
-        const Run *run = &steps->mirrored[i];
+        const TenantRows *run = &steps->mirrored[i];
 
         mirror_note_failed_writes(steps->table, &run->route, run->span, run->rows, run->count);
     }

@@ -12,7 +12,7 @@
 #include "rows/write/placement.h"
 
 /* Neighbouring rows of one tenant. */
-typedef struct Run Run;
+typedef struct TenantRows TenantRows;
 
 typedef struct WriteSteps {
     Table *table;
@@ -21,7 +21,7 @@ typedef struct WriteSteps {
     Placement second;
     Entries entries;
     OldWrites old_writes;
-    Run *mirrored; /* the runs whose tenants are being moved */
+    TenantRows *mirrored; /* the runs whose tenants are being moved */
     size_t mirrored_count;
     size_t rows_read_from_second; /* counted only of rows that are added singly */
 } WriteSteps;
