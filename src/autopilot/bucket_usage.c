@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    SHORTEST_STEP = 10000, /* between two marks, so that one batch is not taken for a pace */
+    SHORTEST_STEP = 10000, /* between two marks, so that one batch is not mistaken for a rate */
     SHORTEST_WINDOW = 2000,
     SUSTAINED = 5000,
     SHARD_DEVIATIONS = 3,
@@ -14,7 +14,7 @@ enum {
 };
 
 static const double step_share = 0.1;
-static const double telling_share = 0.05; /* ten samples */
+static const double significant_share = 0.05; /* ten samples */
 
 static Size size_since(Size total, Mark mark)
 {
@@ -57,7 +57,7 @@ Size flow_per_day(const Flow *flow, Size target, Instant now)
 {
     Size per_day = per_day_since(flow, flow->older, now);
 
-    /* A flood can bring a step's worth before it is time for the next mark. */
+    /* A burst can bring a whole step before the next mark is due. */
     if (is_a_step_on(flow, target)) {
         size_raise(&per_day, per_day_since(flow, flow->newer, now));
     }
@@ -68,7 +68,7 @@ uint64_t usage_write_rate(const BucketUsage *usage, Size target, Instant now)
 {
     const Flow *live = &usage->live;
 
-    if (size_share(live->total, target) < telling_share ||
+    if (size_share(live->total, target) < significant_share ||
         time_between(live->older.at, live->latest) < SUSTAINED) {
         return 0;
     }
@@ -139,12 +139,12 @@ double usage_fullness(const BucketUsage *usage, Size target)
     return mean * (1 + SHARD_DEVIATIONS / sqrt(fmax((double)usage->size.rows / shards, 1)));
 }
 
-/* A few samples may be chance, so a pace is not carried far beyond the rows that have shown it. */
-static Size telling_per_day(const Flow *flow, double room, Size target, Instant now)
+/* A few samples may be chance, so a rate is not projected far beyond the rows that showed it. */
+static Size significant_per_day(const Flow *flow, double room, Size target, Instant now)
 {
-    bool is_telling = size_share(flow->total, target) >= telling_share * fmin(room, 1);
+    bool is_significant = size_share(flow->total, target) >= significant_share * fmin(room, 1);
 
-    return is_telling ? flow_per_day(flow, target, now) : (Size){0};
+    return is_significant ? flow_per_day(flow, target, now) : (Size){0};
 }
 
 Instant usage_crossing(const BucketUsage *usage, Span live, Size target, Instant now)
@@ -152,13 +152,13 @@ Instant usage_crossing(const BucketUsage *usage, Span live, Size target, Instant
     double room = (1 - usage_fullness(usage, target)) * usage->bucket.cut.shards;
     bool is_backfilled =
         usage->late.total.rows > 0 && time_between(usage->late.latest, now) < MILLIS_PER_DAY;
-    Size per_day = is_backfilled ? telling_per_day(&usage->late, room, target, now) : (Size){0};
+    Size per_day = is_backfilled ? significant_per_day(&usage->late, room, target, now) : (Size){0};
 
     if (room < 0) {
         return now;
     }
     if (span_contains(live, now)) {
-        size_add(&per_day, telling_per_day(&usage->live, room, target, now));
+        size_add(&per_day, significant_per_day(&usage->live, room, target, now));
     }
 
     double wait = room / size_share(per_day, target) * MILLIS_PER_DAY;

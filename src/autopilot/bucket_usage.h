@@ -1,4 +1,7 @@
-/* What is known of how full one bucket is, and how fast it fills. No I/O and no clock. */
+/*
+ * Estimates how full a bucket is and how fast it is filling, from the usage reports of proxies and
+ * servers. No I/O and no clock.
+ */
 #ifndef PAIL_AUTOPILOT_BUCKET_USAGE_H
 #define PAIL_AUTOPILOT_BUCKET_USAGE_H
 
@@ -10,7 +13,10 @@ typedef struct Mark {
     Size total;
 } Mark;
 
-/* Rows that arrive. Their pace is that since the older mark, a tenth of the target or more ago. */
+/*
+ * A running total of arriving rows, with two earlier marks of it. The rate is measured from the
+ * older mark, which is at least a tenth of the target behind.
+ */
 typedef struct Flow {
     Size total;
     Instant latest;
@@ -18,18 +24,18 @@ typedef struct Flow {
     Mark newer;
 } Flow;
 
-/* Starts zeroed, but for the bucket. */
+/* Set the bucket, and zero the rest. */
 typedef struct BucketUsage {
     Bucket bucket;
     Size size;           /* of all shards, with a row for each tombstone; an estimate */
-    Size counted;        /* when the rows themselves were last counted */
+    Size counted;        /* the size at the last recount */
     Instant counted_at;  /* 0 for never */
-    Flow live;           /* by the rows' own time */
-    Flow late;           /* by the time of their arrival */
-    Span late_span;      /* the late rows' own time */
+    Flow live;           /* rows that arrive on time, by their time column */
+    Flow late;           /* rows that arrive late, by when they arrive */
+    Span late_span;      /* of the late rows' time column */
     uint64_t peak;       /* the most live rows a second */
-    uint64_t tombstones; /* no read shows them, so only the reporters can count them */
-    Instant deleted_at;  /* when the last of them was noticed */
+    uint64_t tombstones; /* reads cannot see them, so only reports count them */
+    Instant deleted_at;  /* when the latest tombstone was reported */
 } BucketUsage;
 
 void usage_add(BucketUsage *usage, const UsageReport *report, Size target);
@@ -37,22 +43,24 @@ void usage_add(BucketUsage *usage, const UsageReport *report, Size target);
 /* The estimate without the tombstones. */
 Size usage_of_rows(const BucketUsage *usage);
 
-/* Takes a count of the live rows in place of their estimate. Overwrites make that too high. */
+/* Replaces the estimate, which overwrites inflate, with a count of the live rows. */
 void usage_correct(BucketUsage *usage, Size counted, Instant now);
 
-/* The share of the target that the bucket's largest partition very likely has at most. */
+/* A likely upper bound on the bucket's largest partition, as a fraction of the target. */
 double usage_fullness(const BucketUsage *usage, Size target);
 
-/* When it will pass the target: `now` if it has, and INSTANT_END if nothing shows that. */
+/*
+ * When the bucket will pass the target: `now` if it has, or INSTANT_END if it is not expected to.
+ */
 Instant usage_crossing(const BucketUsage *usage, Span live, Size target, Instant now);
 
-/* What a day would bring at the present pace. */
+/* A day's rows at the current rate. */
 Size flow_per_day(const Flow *flow, Size target, Instant now);
 
-/* The live rows a second, or 0 until they have come for long enough to tell. */
+/* Live rows a second, or 0 until they have been arriving for long enough to tell. */
 uint64_t usage_write_rate(const BucketUsage *usage, Size target, Instant now);
 
-/* A stored format. It leaves out which of the rows are tombstones. */
+/* A stored format. It omits `tombstones` and `deleted_at`. */
 void usage_pack(Buffer *out, const BucketUsage *usage);
 BucketUsage usage_unpack(Reader *reader);
 

@@ -12,11 +12,11 @@ enum {
     BUCKETS_PER_TRIAL = 3,
 };
 
-/* Shares of the target. */
+/* Fractions of the target. */
 static const double planned_share = 0.5;
 static const double quiet_share = 0.25;
 static const double earliest_closing = 0.3;
-static const double default_closing = 0.6;
+static const double normal_closing = 0.6;
 static const double crowded_share = 0.8;
 static const double highest_share = 0.9;
 
@@ -73,7 +73,7 @@ static void consider_closing(const BucketUsage *usage, Span live, Situation situ
     Size per_day = flow_per_day(&usage->live, situation.target, situation.now);
     double per_milli = size_share(per_day, situation.target) / cut.shards / MILLIS_PER_DAY;
     double at_end = decision->fullness + per_milli * span_length((Span){situation.now, live.to});
-    bool is_due = decision->fullness >= default_closing ||
+    bool is_due = decision->fullness >= normal_closing ||
                   (decision->fullness >= earliest_closing &&
                    decision->fullness + per_milli * LEAD_TIME > highest_share);
     uint64_t rate = usage_write_rate(usage, situation.target, situation.now);

@@ -1,7 +1,8 @@
 /*
- * What to do about a bucket, and when to widen a tenant again. A new cut is picked to be half full.
- * It is narrowed when it would pass 90%, and widened only if the wider one would have stayed under
- * 25% for days, so a steady tenant never flaps. No I/O and no clock.
+ * Decides when to narrow or split a bucket, and when to widen a tenant again. A new cut is chosen
+ * to end up half full. It is narrowed when it would pass 90% of the target, and widened only if the
+ * wider cut would have stayed under 25% for days, so a steady tenant never flaps. No I/O and no
+ * clock.
  */
 #ifndef PAIL_AUTOPILOT_POLICY_H
 #define PAIL_AUTOPILOT_POLICY_H
@@ -11,20 +12,20 @@
 
 enum { DEFAULT_HOT_RATE = 2000 };
 
-/* How long a tenant must be quiet before it is widened, unless that has been regretted. */
+/* How long a tenant must be quiet before it is widened. It grows if a widening had to be undone. */
 #define DEFAULT_PATIENCE (8 * MILLIS_PER_DAY)
 
-/* A count of a bucket stops here: what is fuller is planned for by its own move. */
+/* A recount stops at this multiple of the target. A move measures a fuller bucket itself. */
 #define FULLEST_COUNT 1.25
 
 typedef enum ActionKind {
     ACTION_NONE,
-    ACTION_CLOSE,  /* ends the open bucket now, and goes on with the cut */
-    ACTION_NARROW, /* cuts anew a bucket that late rows are filling */
+    ACTION_CLOSE,  /* ends the current bucket now, and continues with a new cut */
+    ACTION_NARROW, /* rewrites a bucket that late rows are filling */
     ACTION_SPLIT,
     ACTION_MIGRATE,
     ACTION_WIDEN,
-    ACTION_SLOTS, /* more of them, for the tenant's references */
+    ACTION_SLOTS, /* gives the tenant's references more slots */
     ACTION_KIND_COUNT,
 } ActionKind;
 
@@ -35,7 +36,7 @@ typedef struct Decision {
     uint32_t slot_count;
     const char *obstacle; /* why it would not help, or NULL */
 
-    /* The figures behind it. */
+    /* The figures that led to it. */
     Size size;
     Size per_day;
     double fullness;
@@ -50,7 +51,7 @@ typedef struct Situation {
 /* `live` is the part of the bucket that the layout uses. */
 Decision policy_decide(const BucketUsage *usage, Span live, Situation situation);
 
-/* The widest cut, up to `widest`, that this pace would fill no more than half. */
+/* The widest cut, up to `widest`, that this daily volume would fill at most half. */
 Cut policy_cut_for(Size per_day, Width widest, Situation situation);
 
 /* How a tenant's recent buckets would have filled one width. */
@@ -63,7 +64,7 @@ typedef struct Trial {
     uint64_t peak;
 } Trial;
 
-/* Finds out whether a tenant has been quiet for long enough. */
+/* Checks whether a tenant has been quiet for long enough to be widened. */
 typedef struct QuietCheck {
     Situation situation;
     Cut current;
@@ -76,10 +77,10 @@ typedef struct QuietCheck {
 QuietCheck quiet_check_begin(Cut current, Width widest, Instant watched_since, int64_t patience,
                              Situation situation);
 
-/* The newest first. */
+/* Add the tenant's buckets, newest first. */
 void quiet_check_add(QuietCheck *quiet_check, const BucketUsage *usage, Span live);
 
-/* It has no span. */
+/* The caller sets the decision's span. */
 Decision quiet_check_conclude(const QuietCheck *quiet_check);
 
 #endif

@@ -1,4 +1,4 @@
-/* Column names as people type them. */
+/* Matches column names as people type them, or as files spell them, to a schema's columns. */
 #ifndef PAIL_BULK_COLUMN_NAMES_H
 #define PAIL_BULK_COLUMN_NAMES_H
 
@@ -7,7 +7,7 @@
 /* True if they differ at most in letter case, and in spaces or dashes for underscores. */
 bool names_match(Bytes left, Bytes right);
 
-/* The one spelling of all the names that match this one. */
+/* The canonical spelling, which is the same for all names that match. */
 const char *name_fold(Bytes name, Arena *arena);
 
 /* The column of exactly that name, or else the only one that matches it; NULL if neither. */

@@ -45,7 +45,7 @@ bool dialect_ends_in_quotes(Dialect dialect, Bytes line, char separator, bool st
     return false;
 }
 
-/* What follows cqlsh's two backslashes. */
+/* Reads the Python escape that follows two backslashes from cqlsh. */
 static bool read_python_escape(Reader *reader, Buffer *value)
 {
     static const char letters[] = "nrt";
@@ -123,7 +123,8 @@ void dialect_add_field(Dialect dialect, Bytes text, Buffer *out)
     buffer_add_byte(out, '"');
 }
 
-/* What the fields of one row tell of who wrote it. The first two are for unquoted and quoted ones.
+/*
+ * Clues in one row to the tool that wrote it. The arrays are indexed by whether a field is quoted.
  */
 typedef struct Signs {
     bool has_escape[2];    /* a backslash before a quote or a backslash */

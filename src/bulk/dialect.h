@@ -1,6 +1,6 @@
 /*
- * CSV as tools write it that put a backslash before a quote, where plain CSV doubles the quote.
- * DSBulk and Spark escape quotes and backslashes inside quoted fields. cqlsh does so in every
+ * Reads and writes the CSV dialects that escape a quote with a backslash, where plain CSV doubles
+ * it. DSBulk and Spark escape quotes and backslashes inside quoted fields. cqlsh does so in every
  * field, after it has already written backslashes and control characters as Python's escapes. No
  * I/O.
  */
@@ -18,7 +18,7 @@ typedef enum Dialect {
     DIALECT_SPARK,
 } Dialect;
 
-/* From DIALECT_PLAIN on. It ends with NULL. */
+/* The names from DIALECT_PLAIN on, and then NULL. */
 extern const char *const dialect_names[];
 
 static inline bool dialect_has_escapes(Dialect dialect)
@@ -30,8 +30,8 @@ static inline bool dialect_has_escapes(Dialect dialect)
 bool dialect_ends_in_quotes(Dialect dialect, Bytes line, char separator, bool starts_in_quotes);
 
 /*
- * Takes a field, and appends its value. It stops at the separator or the line's end. False if the
- * tool would not have written that.
+ * Reads a field up to the separator or the line's end, and appends its value. False if the
+ * dialect's tool would not have written that field.
  */
 bool dialect_read_field(Dialect dialect, Reader *row, char separator, Buffer *value);
 

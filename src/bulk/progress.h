@@ -1,4 +1,4 @@
-/* How a long job says where it is. */
+/* The progress that a long job, such as an import, reports to its caller. */
 #ifndef PAIL_BULK_PROGRESS_H
 #define PAIL_BULK_PROGRESS_H
 

@@ -1,6 +1,6 @@
 /*
- * Sorts any number of items in bounded memory, by their keys' bytes and then in the order in which
- * they came. What does not fit goes to nameless files in TMPDIR, or in /var/tmp.
+ * Sorts any number of items in bounded memory, by their keys' bytes. Equal keys keep their order.
+ * What does not fit in memory goes to unnamed files in TMPDIR, or in /var/tmp.
  */
 #ifndef PAIL_BULK_SORTER_H
 #define PAIL_BULK_SORTER_H
@@ -16,7 +16,7 @@ Sorter *sorter_new(size_t memory);
 void sorter_free(Sorter *sorter);
 Status sorter_add(Sorter *sorter, SortItem item, Error *error);
 
-/* Ends the adding, and starts reading at the first item. May be called again. */
+/* Ends the input, and starts reading at the first item. May be called again to read once more. */
 Status sorter_rewind(Sorter *sorter, Error *error);
 
 /* The item lasts until the next call. Never yields, so a thread may call it. */

@@ -1,4 +1,4 @@
-/* A temporary file of sorted runs, and the merge of some of them. For the sorter alone. */
+/* The sorter's temporary file: writes sorted runs to it, and merges them as they are read back. */
 #ifndef PAIL_BULK_SORTER_FILE_H
 #define PAIL_BULK_SORTER_FILE_H
 
@@ -28,7 +28,7 @@ typedef struct Spill {
 
 void spill_destroy(Spill *spill);
 
-/* Adds to the run being written, and ends it. */
+/* spill_add appends to the current run, and spill_end_run ends it. */
 Status spill_add(Spill *spill, SortItem item, Error *error);
 Status spill_end_run(Spill *spill, Error *error);
 

@@ -1,4 +1,4 @@
-/* Event time, as layouts see it. */
+/* Instants and spans of time. Layouts place rows by these, whatever the time column's type. */
 #ifndef PAIL_LAYOUT_INSTANT_H
 #define PAIL_LAYOUT_INSTANT_H
 
@@ -30,7 +30,7 @@ static inline bool span_is_empty(Span span)
     return span.from >= span.to;
 }
 
-/* In milliseconds. An integer could overflow. */
+/* In milliseconds, as a double because an integer could overflow. */
 static inline double span_length(Span span)
 {
     return (double)span.to - (double)span.from;
@@ -64,7 +64,7 @@ static inline bool spans_overlap(Span left, Span right)
     return !span_is_empty(span_intersect(left, right));
 }
 
-/* The bound of a span: a time past either end stops there. */
+/* Clamps a time to the range that a span's bounds can have. */
 static inline Instant instant_clamp(Int128 millis)
 {
     if (millis < INSTANT_FIRST) {

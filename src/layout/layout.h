@@ -1,4 +1,7 @@
-/* A tenant's layout: which width, shards and generation hold each stretch of its time. */
+/*
+ * A tenant's layout says which partition holds each row. It divides time into segments, each with a
+ * bucket width, a number of shards, a generation and a location.
+ */
 #ifndef PAIL_LAYOUT_LAYOUT_H
 #define PAIL_LAYOUT_LAYOUT_H
 
@@ -9,7 +12,10 @@ enum {
     MAX_SHARDS = 64,
     /* A partition's `part` is generation * 100 + shard, so that people can read both. */
     PARTS_PER_GENERATION = 100,
-    /* In place of a shard: the keys of an archived bucket that its object no longer answers for. */
+    /*
+     * Not a real shard: the partition that lists the keys whose rows in an archive object are
+     * outdated.
+     */
     MARKS_SHARD = 99,
 };
 
@@ -24,8 +30,7 @@ typedef enum Location {
     LOCATION_BUCKETS,
     LOCATION_ORIGIN,  /* the adopted table */
     LOCATION_PLAIN,   /* the table that the rows were released into */
-    LOCATION_ARCHIVE, /* an object for each bucket, whose partitions hold only what was written
-                         since */
+    LOCATION_ARCHIVE, /* an object for each bucket; its partitions hold later writes */
     LOCATION_COUNT,
 } Location;
 
@@ -48,7 +53,7 @@ typedef struct Layout {
     size_t count;
 } Layout;
 
-/* One width of one tenant's time, in one generation. It has a partition for each shard. */
+/* One width's worth of a tenant's time, in one generation. It has a partition for each shard. */
 typedef struct Bucket {
     Span span; /* all of it, even where another segment has taken over */
     Cut cut;
@@ -56,27 +61,30 @@ typedef struct Bucket {
     Location location;
 } Bucket;
 
-/* These give new segments, in the arena: `base` with `top` laid over it, within it, and outside. */
+/*
+ * Each returns new segments, in the arena: `base` with `top` laid over it, the part of `base`
+ * within `top`, the part outside `top`, and the part within the span.
+ */
 Layout layout_overlay(Layout base, Layout top, Arena *arena);
 Layout layout_within(Layout base, Layout top, Arena *arena);
 Layout layout_without(Layout base, Layout top, Arena *arena);
 Layout layout_clip(Layout base, Span span, Arena *arena);
 
-/* The segments that have this home, or this generation. */
+/* The segments that have this location, or this generation. */
 Layout layout_at_location(Layout layout, Location location, Arena *arena);
 Layout layout_of_generation(Layout layout, int64_t generation, Arena *arena);
 
-/* The time of the bucket that the layout keeps in it. It takes memory for that alone. */
+/* The part of the bucket's time that the layout keeps in it. Allocates only for that part. */
 Layout layout_of_bucket(Layout layout, const Bucket *bucket, Arena *arena);
 
-/* Those in buckets, archived or not. */
+/* The segments in buckets, archived or not. */
 Layout layout_in_buckets(Layout layout, Arena *arena);
 
-/* The buckets that were not set by hand, and those that are wider or in fewer shards than this. */
+/* The bucket segments not set by hand; and the segments wider, or in fewer shards, than `cut`. */
 Layout layout_unpinned(Layout layout, Arena *arena);
 Layout layout_wider_than(Layout layout, Cut cut, Arena *arena);
 
-/* The same time as `layout`, all of it kept as `model` says. */
+/* A layout of the same time as `layout`, with the cut, generation and location of `model`. */
 Layout layout_recast(Layout layout, Segment model, Arena *arena);
 
 /* The smallest span that holds every segment. */
@@ -101,22 +109,25 @@ static inline const Segment *layout_find_at(Layout layout, Instant instant)
     return layout_find(layout, span_of_instant(instant), false);
 }
 
-/* Where the bucket that holds the instant ends, in a whole layout. Any home has the cut's width. */
+/*
+ * Where the bucket that holds the instant ends, in a whole layout. It uses the cut's width even
+ * outside the buckets.
+ */
 Instant layout_next_boundary(Layout layout, Instant instant);
 
-/* What stands for a bucket's label outside the buckets. */
+/* The text that is shown instead of a bucket's label outside the buckets. */
 Label location_label(Location location);
 
-/* Its label, or its home's. */
+/* The bucket's label, or its location's outside the buckets. */
 Label bucket_name(const Bucket *bucket);
 
 /* Such as `1d`, or `1m in 4 shards`. */
 Label cut_name(Cut cut);
 
-/* `default`, `hand` or `pail`. */
+/* Who set the segment's width: `default`, `hand` or `pail`. */
 const char *segment_setter(const Segment *segment, Layout defaults);
 
-/* Its width, or its home. */
+/* The segment's width, or its location if that is not LOCATION_BUCKETS. */
 Label segment_width_name(const Segment *segment);
 
 /* Outside the buckets, a bucket is all of time. */
@@ -130,13 +141,13 @@ static inline int64_t bucket_part(const Bucket *bucket, uint32_t shard)
     return bucket->generation * PARTS_PER_GENERATION + shard;
 }
 
-/* Enough for either: the narrower width, and the more shards. */
+/* A cut that is enough for both: the narrower width, and the larger number of shards. */
 static inline Cut cuts_narrowest(Cut left, Cut right)
 {
     return (Cut){MIN_OF(left.width, right.width), MAX_OF(left.shards, right.shards)};
 }
 
-/* The widest first, and then those of the fewest shards. */
+/* Orders cuts by width, the widest first, and then by the fewest shards. */
 static inline int cuts_compare(Cut left, Cut right)
 {
     return left.width != right.width ? right.width - left.width : left.shards - right.shards;

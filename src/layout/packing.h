@@ -1,4 +1,4 @@
-/* Spans, sizes and buckets in pail's own stored formats. Damage fails the reader. */
+/* Encodes spans, sizes and buckets in pail's stored formats. Damaged input fails the reader. */
 #ifndef PAIL_LAYOUT_PACKING_H
 #define PAIL_LAYOUT_PACKING_H
 
@@ -11,7 +11,7 @@ void size_pack(Buffer *out, Size size);
 void cut_pack(Buffer *out, Cut cut);
 void bucket_pack(Buffer *out, const Bucket *bucket);
 
-/* With its length in front. Unpacking borrows. */
+/* Writes the length first. bytes_unpack borrows from the reader. */
 void bytes_pack(Buffer *out, Bytes bytes);
 
 Span span_unpack(Reader *reader);
@@ -20,7 +20,7 @@ Cut cut_unpack(Reader *reader);
 Bucket bucket_unpack(Reader *reader);
 Bytes bytes_unpack(Reader *reader);
 
-/* A number from `least` to `most`. */
+/* Reads a number, and fails the reader unless it is from `least` to `most`. */
 size_t count_unpack(Reader *reader, size_t least, size_t most);
 
 #endif

@@ -5,7 +5,7 @@
 /* The cut of the future is taken from the bucket that is still filling and the one before it. */
 enum { RECENT_BUCKETS = 2, MOST_DOUBLINGS = 63 };
 
-/* It leaves room for many, so that joining is seldom needed. */
+/* Joining frees many pieces at once, so that it is seldom needed. */
 enum { PIECES_AFTER_JOINING = PLAN_MAX_PIECES / 8 * 7 };
 
 void planner_destroy(Planner *planner)
@@ -17,7 +17,8 @@ void planner_destroy(Planner *planner)
 
 bool planner_is_full(const Planner *planner)
 {
-    bool is_full = planner->goal.strategy != STRATEGY_FIT && planner->piece_count == PLAN_MAX_PIECES;
+    bool is_full =
+        planner->goal.strategy != STRATEGY_FIT && planner->piece_count == PLAN_MAX_PIECES;
 
     for (size_t i = 1; is_full && i < PLAN_MAX_PIECES; i++) {
         is_full = planner->pieces[i - 1].cut.shards + planner->pieces[i].cut.shards > MAX_SHARDS;
@@ -25,13 +26,15 @@ bool planner_is_full(const Planner *planner)
     return is_full;
 }
 
-/* Neighbouring children of a split become one, with the shards of both, and as few as will do. */
+/* Joins neighbouring children of a split, adding up their shards, until few enough are left. */
 static void join_children(Planner *planner)
 {
-    for (int most = 2; most <= MAX_SHARDS && planner->piece_count > PIECES_AFTER_JOINING; most *= 2) {
+    for (int most = 2; most <= MAX_SHARDS && planner->piece_count > PIECES_AFTER_JOINING;
+         most *= 2) {
         Piece *joined = planner->pieces;
 
-        for (const Piece *next = joined + 1; next < planner->pieces + planner->piece_count; next++) {
+        for (const Piece *next = joined + 1; next < planner->pieces + planner->piece_count;
+             next++) {
             if (joined->cut.shards + next->cut.shards <= most) {
                 joined->span = span_cover(joined->span, next->span);
                 joined->cut.shards += next->cut.shards;
@@ -109,7 +112,7 @@ static bool starts_piece(const Planner *planner, Instant instant)
            (held.rows / halves >= half.rows || held.bytes / halves >= half.bytes);
 }
 
-/* Runs start as long as the target. When the marks run out, every other one goes. */
+/* A run starts as long as the target. When the marks run out, every other mark is dropped. */
 static void mark_runs(Planner *planner, Instant instant)
 {
     if (instant != planner->last &&
@@ -156,7 +159,7 @@ static int compare_pieces(const void *left, const void *right)
     return compare_instants(&((const Piece *)left)->span.from, &((const Piece *)right)->span.from);
 }
 
-/* Children leave no time between them, nor before or after. */
+/* Extends the children so that they cover all time, without gaps. */
 static void close_gaps(Planner *planner)
 {
     Piece *pieces = planner->pieces;
@@ -200,7 +203,7 @@ static void carry_into_future(Planner *planner)
     }
 }
 
-/* Not across the middle of a bucket: each half of that was measured alone. */
+/* Joins pieces with equal cuts, but not inside a bucket, whose halves were measured separately. */
 static void join_neighbours(Planner *planner)
 {
     Piece *joined = planner->pieces;

@@ -1,6 +1,6 @@
 /*
- * Picks a move's target from one pass over a tenant's rows. Its state is small and can be packed,
- * so the pass resumes from any row.
+ * Chooses the cuts of a move's destination in one pass over a tenant's rows. Its state is small and
+ * can be stored, so the pass can resume from any row.
  */
 #ifndef PAIL_LAYOUT_PLANNER_H
 #define PAIL_LAYOUT_PLANNER_H
@@ -21,7 +21,7 @@ typedef struct Goal {
     Strategy strategy;
     Cut cut;
     Size target;
-    Instant now; /* time after this gets the cut that the time just before needed */
+    Instant now; /* later time gets the cut that the time just before it needed */
 } Goal;
 
 /* A stretch of time that is to have a generation of its own. */
@@ -30,7 +30,7 @@ typedef struct Piece {
     Cut cut;
 } Piece;
 
-/* Starts zeroed, but for the goal. */
+/* Set the goal, and zero the rest. */
 typedef struct Planner {
     Goal goal;
     Size total;
@@ -49,7 +49,7 @@ typedef struct Planner {
 
 void planner_destroy(Planner *planner);
 
-/* Where the time starts by which STRATEGY_FIT judges the future. */
+/* The start of the recent time from which STRATEGY_FIT chooses the cut for future rows. */
 Instant planner_recent_start(const Goal *goal);
 
 /* Rows must come in time order, either way. */

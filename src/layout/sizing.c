@@ -5,7 +5,7 @@
 /* A slice passes its mean by this many standard deviations less than once in a million. */
 enum { DEVIATIONS = 5 };
 
-static const Width default_widths[] = {
+static const Width standard_widths[] = {
     WIDTH_MONTH,
     WIDTH_WEEK,
     WIDTH_DAY,
@@ -37,9 +37,9 @@ size_t sizing_widths(Width widest, Width widths[SIZING_MAX_WIDTHS])
     size_t count = 0;
 
     widths[count++] = widest;
-    for (size_t i = 0; i < COUNT_OF(default_widths); i++) {
-        if (default_widths[i] < widest) {
-            widths[count++] = default_widths[i];
+    for (size_t i = 0; i < COUNT_OF(standard_widths); i++) {
+        if (standard_widths[i] < widest) {
+            widths[count++] = standard_widths[i];
         }
     }
     return count;
@@ -65,7 +65,7 @@ static void close_bucket(WidthGauge *gauge, Size total)
 
 static void advance_gauges(Sizing *sizing, Instant instant)
 {
-    sizing->calm = SPAN_ALL;
+    sizing->current = SPAN_ALL;
     for (size_t i = 0; i < sizing->gauge_count; i++) {
         WidthGauge *gauge = &sizing->gauges[i];
 
@@ -74,7 +74,7 @@ static void advance_gauges(Sizing *sizing, Instant instant)
             gauge->bucket = bucket_span(gauge->width, instant);
             gauge->bucket_count++;
         }
-        sizing->calm = span_intersect(sizing->calm, gauge->bucket);
+        sizing->current = span_intersect(sizing->current, gauge->bucket);
     }
 }
 
@@ -85,7 +85,7 @@ void sizing_add(Sizing *sizing, Instant instant, uint64_t bytes)
 
 void sizing_add_many(Sizing *sizing, Instant instant, Size size)
 {
-    if (!span_contains(sizing->calm, instant)) {
+    if (!span_contains(sizing->current, instant)) {
         advance_gauges(sizing, instant);
     }
     size_add(&sizing->total, size);

@@ -1,4 +1,7 @@
-/* Measures one tenant's rows, and picks the widest cut that keeps its partitions in the target. */
+/*
+ * Sizes in rows and bytes, and the choice of a cut: given a tenant's rows, finds the widest cut
+ * that keeps its partitions within the target. No I/O and no clock.
+ */
 #ifndef PAIL_LAYOUT_SIZING_H
 #define PAIL_LAYOUT_SIZING_H
 
@@ -27,18 +30,18 @@ static inline bool size_fits(Size size, Size target)
     return size.rows <= target.rows && size.bytes <= target.bytes;
 }
 
-/* How many times `whole` it is, by the figure in which that is more. */
+/* `size` as a multiple of `whole`, by rows or by bytes, whichever is more. */
 static inline double size_share(Size size, Size whole)
 {
     return MAX_OF((double)size.rows / (double)whole.rows, (double)size.bytes / (double)whole.bytes);
 }
 
-/* Rounded, and never beyond what can be summed. */
+/* Rounds the result, and caps it so that sums cannot overflow. */
 Size size_scale(Size size, double factor);
 
 enum { SIZING_MAX_WIDTHS = 14 };
 
-/* Gives `widest` and then each of the usual widths below it. */
+/* Gives `widest`, and then each standard width below it. */
 size_t sizing_widths(Width widest, Width widths[SIZING_MAX_WIDTHS]);
 
 typedef struct WidthGauge {
@@ -54,10 +57,10 @@ typedef struct Sizing {
     Span span; /* from the earliest row to just past the latest */
     WidthGauge gauges[SIZING_MAX_WIDTHS];
     size_t gauge_count;
-    Span calm; /* a row in here is in the current bucket of every gauge */
+    Span current; /* a row in here is in the current bucket of every gauge */
 } Sizing;
 
-/* Measures for `widest` and for each of the usual widths below it. */
+/* Measures the buckets of `widest`, and of each standard width below it. */
 void sizing_init(Sizing *sizing, Width widest);
 
 /* Rows must come in time order, either way. */

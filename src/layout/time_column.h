@@ -1,4 +1,4 @@
-/* How a table's first clustering column tells the time, and the way back from a time to a value. */
+/* Converts between the values of a table's first clustering column and instants. */
 #ifndef PAIL_LAYOUT_TIME_COLUMN_H
 #define PAIL_LAYOUT_TIME_COLUMN_H
 
@@ -21,8 +21,8 @@ typedef struct TimeColumn {
 } TimeColumn;
 
 /*
- * Never smaller for a larger value. An empty value, which the database sorts first, is at
- * INSTANT_FIRST. `value` must be valid for the column's type.
+ * Monotonic: a larger value never gives an earlier instant. An empty value, which the database
+ * sorts first, is at INSTANT_FIRST. `value` must be valid for the column's type.
  */
 Instant time_column_instant(const TimeColumn *column, Bytes value);
 

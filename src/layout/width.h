@@ -1,11 +1,11 @@
-/* Widths, and the buckets that they cut time into. */
+/* Bucket widths, such as 1d or 1mo: parsing them, and the spans and labels of their buckets. */
 #ifndef PAIL_LAYOUT_WIDTH_H
 #define PAIL_LAYOUT_WIDTH_H
 
 #include "layout/instant.h"
 #include "runtime/error.h"
 
-/* The longest that a bucket can last, in minutes. Any other width divides a day. */
+/* The longest that a bucket can last, in minutes. A width that is not named below divides a day. */
 typedef int32_t Width;
 
 enum {
@@ -24,7 +24,7 @@ typedef struct Label {
 Status width_parse(const char *text, Width *width, Error *error);
 Label width_name(Width width);
 
-/* The bucket that holds the instant. The first and last of all are cut short. */
+/* The span of the bucket that holds the instant, clamped at the two ends of time. */
 Span bucket_span(Width width, Instant instant);
 Label bucket_label(Width width, Instant instant);
 

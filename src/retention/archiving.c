@@ -1,5 +1,7 @@
-/* One table-wide move takes what follows the default. Each tenant with time of its own gets
- * another. */
+/*
+ * One table-wide move takes all the time that follows the default layout. Each tenant that has
+ * overrides then gets a move of its own.
+ */
 #include "retention/archiving.h"
 
 #include "cql/text/time_format.h"
@@ -35,14 +37,14 @@ static Layout whole_objects(Layout layout, Span span, Arena *arena)
 
 static Layout choose_source(const ArchiveRequest *request, Layout layout, Arena *arena)
 {
-    Layout hot =
+    Layout unarchived =
         layout_at_location(layout_clip(layout, request->span, arena), LOCATION_BUCKETS, arena);
     Layout archived = whole_objects(layout, request->span, arena);
 
     if (request->kind == MOVE_RESTORE) {
         return archived;
     }
-    return request->rewrites ? layout_overlay(hot, archived, arena) : hot;
+    return request->rewrites ? layout_overlay(unarchived, archived, arena) : unarchived;
 }
 
 static const char *describe(const ArchiveRequest *request, Arena *arena)
@@ -78,63 +80,64 @@ static Status move_source(MoveRunner *runner, const ArchiveRequest *request, Lay
     return move_runner_run(runner, &move, error);
 }
 
-typedef struct Shipment {
+typedef struct Archiving {
     MoveRunner *runner;
-    ArchiveRequest request; /* with the tenant whose turn it is */
+    ArchiveRequest request; /* with the current tenant */
     Arena *arena;
-    const Layout *own_time; /* if not NULL, nothing else is taken */
+    const Layout *overrides; /* if not NULL, only this time is moved */
     Layout source;
     bool has_buckets;
-} Shipment;
+} Archiving;
 
 static Status find_source(void *argument, Error *error)
 {
-    Shipment *shipment = argument;
-    Table *table = shipment->runner->table;
-    const Cell *tenant = shipment->request.tenant;
+    Archiving *archiving = argument;
+    Table *table = archiving->runner->table;
+    const Cell *tenant = archiving->request.tenant;
     LiveBucket live_bucket = {0};
     Route route;
 
-    TRY(route_for_reading(table, tenant, shipment->arena, &route, error));
-    shipment->source = choose_source(&shipment->request, route.layout, shipment->arena);
-    if (shipment->own_time != NULL) {
-        shipment->source = layout_within(shipment->source, *shipment->own_time, shipment->arena);
+    TRY(route_for_reading(table, tenant, archiving->arena, &route, error));
+    archiving->source = choose_source(&archiving->request, route.layout, archiving->arena);
+    if (archiving->overrides != NULL) {
+        archiving->source =
+            layout_within(archiving->source, *archiving->overrides, archiving->arena);
     }
 
     BucketIterator iterator = {table,
                                tenant,
-                               shipment->source,
+                               archiving->source,
                                SPAN_ALL,
                                .guessing = GUESS_NEVER,
-                               .arena = shipment->arena};
+                               .arena = archiving->arena};
 
     TRY(tenant == NULL ? STATUS_OK : bucket_iterator_next(&iterator, &live_bucket, error));
-    shipment->has_buckets = live_bucket.segment != NULL;
+    archiving->has_buckets = live_bucket.segment != NULL;
     return STATUS_OK;
 }
 
-static Status ship(Shipment *shipment, Error *error)
+static Status run_move(Archiving *archiving, Error *error)
 {
-    const ArchiveRequest *request = &shipment->request;
+    const ArchiveRequest *request = &archiving->request;
 
-    TRY(table_run(shipment->runner->table, find_source, shipment, error));
-    if (request->tenant != NULL && request->kind == MOVE_ARCHIVE && !shipment->has_buckets) {
+    TRY(table_run(archiving->runner->table, find_source, archiving, error));
+    if (request->tenant != NULL && request->kind == MOVE_ARCHIVE && !archiving->has_buckets) {
         return STATUS_OK;
     }
-    return move_source(shipment->runner, request, shipment->source, shipment->arena, error);
+    return move_source(archiving->runner, request, archiving->source, archiving->arena, error);
 }
 
 /* Takes only the tenant's overrides: the table-wide move has already rewritten the rest. */
-static Status ship_own_time(void *context, const Cell *tenant, Bytes key, Arena *arena,
-                            Error *error)
+static Status move_overrides(void *context, const Cell *tenant, Bytes key, Arena *arena,
+                             Error *error)
 {
-    const Shipment *all = context;
+    const Archiving *all = context;
     Registration own;
-    Shipment shipment = {all->runner, all->request, arena, &own.overrides};
+    Archiving archiving = {all->runner, all->request, arena, &own.overrides};
 
-    shipment.request.tenant = tenant;
+    archiving.request.tenant = tenant;
     TRY(registry_read(all->runner->table, key, arena, &own, error));
-    return ship(&shipment, error);
+    return run_move(&archiving, error);
 }
 
 static bool is_of_kind(const Move *move, const void *request)
@@ -142,14 +145,14 @@ static bool is_of_kind(const Move *move, const void *request)
     return move->spec.kind == ((const ArchiveRequest *)request)->kind;
 }
 
-static Status ship_all(Shipment *shipment, Error *error)
+static Status run_moves(Archiving *archiving, Error *error)
 {
-    Table *table = shipment->runner->table;
+    Table *table = archiving->runner->table;
 
-    TRY(ship(shipment, error));
+    TRY(run_move(archiving, error));
     FAULT_POINT("archive.after_first_move", error);
-    if (shipment->request.tenant == NULL) {
-        TRY(tenants_each_registered(table, ship_own_time, shipment, error));
+    if (archiving->request.tenant == NULL) {
+        TRY(tenants_each_registered(table, move_overrides, archiving, error));
     }
     return table_refresh(table, error); /* a dropped table seems to have nothing left to do */
 }
@@ -157,11 +160,11 @@ static Status ship_all(Shipment *shipment, Error *error)
 Status archiving_run(MoveRunner *runner, const ArchiveRequest *request, Error *error)
 {
     Arena arena = {0};
-    Shipment shipment = {runner, *request, &arena};
+    Archiving archiving = {runner, *request, &arena};
 
     TRY(move_runner_finish_open(runner, is_of_kind, request, error));
 
-    Status status = ship_all(&shipment, error);
+    Status status = run_moves(&archiving, error);
 
     arena_destroy(&arena);
     return status;

@@ -1,4 +1,7 @@
-/* Takes time into an archive, and back. Both calls may yield, and can be run again after a kill. */
+/*
+ * Moves a range of time into an archive, or restores it. Both calls may yield, and can be run again
+ * after a kill to finish the work.
+ */
 #ifndef PAIL_RETENTION_ARCHIVING_H
 #define PAIL_RETENTION_ARCHIVING_H
 
@@ -7,15 +10,14 @@
 typedef struct ArchiveRequest {
     MoveKind kind;      /* MOVE_ARCHIVE or MOVE_RESTORE */
     const Cell *tenant; /* NULL for all */
-    Span span;          /* what is in an archive goes by whole objects, so it may be more */
+    Span span;          /* extended to whole objects where it is already archived */
     int64_t folder_id;
-    bool
-        rewrites; /* it archives archived time anew, with what has been written and deleted since */
+    bool rewrites; /* also rewrites existing objects, with later writes and deletes */
 } ArchiveRequest;
 
 Status archiving_run(MoveRunner *runner, const ArchiveRequest *request, Error *error);
 
-/* Writes these parts of one tenant's archived time anew, or for NULL of the default's. */
+/* Rewrites the objects that hold these parts of a tenant's time, or of the default's for NULL. */
 Status archiving_rewrite(MoveRunner *runner, const Cell *tenant, Layout parts, int64_t folder_id,
                          Error *error);
 

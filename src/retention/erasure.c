@@ -1,7 +1,7 @@
 /*
- * The delete hides archived rows at once. They are gone when each object that has any has been
- * written anew, by a move, whose end removes the old one. That is found out from the objects
- * themselves, so an erasure that was killed needs no record to be finished.
+ * The delete hides archived rows at once, but they stay in their objects. A move rewrites each such
+ * object, and removes the old one when it ends. The objects to rewrite are found by reading them,
+ * so an erasure that was killed needs no record of its own to be finished.
  */
 #include "retention/erasure.h"
 
@@ -24,11 +24,11 @@ typedef struct Purge {
     Bytes key;
     Span span;
     int64_t timestamp;
-    Rows found; /* the keys of a reference's first rows */
+    Rows found; /* the keys of the first rows that have the reference */
     bool has_rewritten;
 } Purge;
 
-/* One that is writing objects, or has yet to delete a side that deletes no longer reach. */
+/* Whether a move is writing objects, or still has a side that deletes no longer reach. */
 static bool may_hold_rows(const Move *move, const void *context)
 {
     const Purge *purge = context;
@@ -38,30 +38,32 @@ static bool may_hold_rows(const Move *move, const void *context)
     return reaches && (move->spec.kind >= MOVE_ARCHIVE || move->phase > PHASE_COMPLETED);
 }
 
-/* Rewrites the objects with, or under, traces of this kind, as far as they are in one place. */
+/*
+ * Rewrites the objects that hold, or lie under, copies of this kind: those of one archive folder.
+ */
 static Status rewrite_objects(Purge *purge, StoredCopies copies, CopyPlace kind, bool *has_any,
                               Error *error)
 {
     Layout parts = {0};
-    int64_t place = 0;
+    int64_t folder_id = 0;
 
     for (size_t i = 0; i < copies.count; i++) {
         const StoredCopy *copy = &copies.items[i];
 
         if (copy->place == kind && copy->has_live_object &&
-            (parts.count == 0 || copy->archive_folder == place)) {
-            place = copy->archive_folder;
+            (parts.count == 0 || copy->archive_folder == folder_id)) {
+            folder_id = copy->archive_folder;
             parts = layout_overlay(parts, (Layout){&(Segment){copy->bucket.span}, 1}, purge->arena);
         }
     }
     *has_any = parts.count > 0;
     purge->has_rewritten |= *has_any;
     return *has_any
-               ? archiving_rewrite(purge->runner, purge->selection->tenant, parts, place, error)
+               ? archiving_rewrite(purge->runner, purge->selection->tenant, parts, folder_id, error)
                : STATUS_OK;
 }
 
-/* Goes on while `copies`, which it keeps up to date, has any of this kind to rewrite. */
+/* Repeats while `copies`, which it keeps up to date, has any of this kind to rewrite. */
 static Status rewrite_all(Purge *purge, CopyPlace kind, StoredCopies *copies, Error *error)
 {
     for (int round = 0; round < MOST_ROUNDS; round++) {
@@ -93,8 +95,8 @@ static Status remember_keys(void *context, const Cell *tenant, const Rows *rows,
 }
 
 /*
- * A row that was given the reference after it was archived is in its object under another one, and
- * could not be found there once it is deleted. So such objects are brought up to date first.
+ * A row that got its reference after it was archived has the old one in its object, and could not
+ * be found there after the delete. So such objects are rewritten first.
  */
 static Status prepare_reference(Purge *purge, StoredCopies copies, Error *error)
 {
@@ -114,7 +116,7 @@ static Status prepare_reference(Purge *purge, StoredCopies copies, Error *error)
                         (Cursor){NULL, MOST_REMEMBERED_KEYS}, remember_keys, purge, error);
 }
 
-/* A rewrite is a move, which leaves the tombstones behind that keep a late retry from returning. */
+/* A rewrite is a move, which does not copy the tombstones that keep a late retry from returning. */
 static Status delete_again(const Purge *purge, Error *error)
 {
     Table *table = purge->runner->table;

@@ -10,7 +10,7 @@
 
 enum { BUCKETS_PER_STEP = 256 };
 
-typedef struct Field {
+typedef struct TenantWalk {
     ExpiryScan *scan;
     const Cell *tenant;
     Arena *arena;
@@ -25,9 +25,9 @@ typedef struct Field {
     Arena scratch;
     Route route;
     Instant from;
-    LiveBucket stops[BUCKETS_PER_STEP];
-    size_t stop_count;
-} Field;
+    LiveBucket listed[BUCKETS_PER_STEP];
+    size_t listed_count;
+} TenantWalk;
 
 Instant expiry_scan_horizon(const ExpiryScan *scan)
 {
@@ -36,23 +36,23 @@ Instant expiry_scan_horizon(const ExpiryScan *scan)
 
 static Status list_step(void *argument, Error *error)
 {
-    Field *field = argument;
-    Table *table = field->scan->table;
+    TenantWalk *walk = argument;
+    Table *table = walk->scan->table;
 
-    arena_rewind(&field->scratch);
-    TRY(route_for_reading(table, field->tenant, &field->scratch, &field->route, error));
+    arena_rewind(&walk->scratch);
+    TRY(route_for_reading(table, walk->tenant, &walk->scratch, &walk->route, error));
 
     BucketIterator iterator = {table,
-                               field->tenant,
-                               field->route.layout,
-                               {field->from, field->scan->now},
+                               walk->tenant,
+                               walk->route.layout,
+                               {walk->from, walk->scan->now},
                                .guessing = GUESS_NEVER,
                                .list_size = BUCKETS_PER_STEP,
-                               .arena = &field->scratch};
+                               .arena = &walk->scratch};
 
-    for (field->stop_count = 0; field->stop_count < BUCKETS_PER_STEP; field->stop_count++) {
-        TRY(bucket_iterator_next(&iterator, &field->stops[field->stop_count], error));
-        if (field->stops[field->stop_count].segment == NULL) {
+    for (walk->listed_count = 0; walk->listed_count < BUCKETS_PER_STEP; walk->listed_count++) {
+        TRY(bucket_iterator_next(&iterator, &walk->listed[walk->listed_count], error));
+        if (walk->listed[walk->listed_count].segment == NULL) {
             break;
         }
     }
@@ -65,226 +65,227 @@ static void rest(ExpiryScan *scan, Millis began)
         throttle_rest(&scan->throttle, began, clock_steady(), 1, scan->table->store->overloads));
 }
 
-/* An object that cannot be read, or a partition with too many tombstones, is not known to be empty.
+/*
+ * An object that cannot be read, or a partition with too many tombstones, is not known to be empty.
  */
-static bool leaves_doubt(const Field *field, Span span, const Error *error)
+static bool is_inconclusive(const TenantWalk *walk, Span span, const Error *error)
 {
     return error_code(error) == SERVER_READ_FAILURE ||
-           route_reaches(&field->route, LOCATION_ARCHIVE, span);
+           route_reaches(&walk->route, LOCATION_ARCHIVE, span);
 }
 
-static Status probe(Field *field, Span span, bool *is_empty, Error *error)
+static Status probe(TenantWalk *walk, Span span, bool *is_empty, Error *error)
 {
-    ExpiryScan *scan = field->scan;
-    Read read = {field->tenant, bounds_of_span(scan->table, span, &field->scratch)};
+    ExpiryScan *scan = walk->scan;
+    Read read = {walk->tenant, bounds_of_span(scan->table, span, &walk->scratch)};
     Millis began = clock_steady();
     Rows rows;
     Status status =
-        table_read(scan->table, &read, 1, &(Cursor){NULL, 1}, &field->scratch, &rows, error);
+        table_read(scan->table, &read, 1, &(Cursor){NULL, 1}, &walk->scratch, &rows, error);
 
     rest(scan, began);
     *is_empty = status == STATUS_OK && rows.count == 0;
-    return status != STATUS_OK && leaves_doubt(field, span, error) ? STATUS_OK : status;
+    return status != STATUS_OK && is_inconclusive(walk, span, error) ? STATUS_OK : status;
 }
 
-typedef struct Grace {
-    Field *field;
+typedef struct RecentDeletes {
+    TenantWalk *walk;
     const Bucket *bucket;
-    bool lasts;
-} Grace;
+    bool exist;
+} RecentDeletes;
 
-/* Tombstones go with their bucket, and a write that is replayed must meet them meanwhile. */
+/* Dropping a bucket drops its tombstones, which must stay while a write could still be replayed. */
 static Status look_for_recent_deletes(void *argument, Error *error)
 {
-    Grace *grace = argument;
-    Field *field = grace->field;
-    Table *table = field->scan->table;
+    RecentDeletes *recent = argument;
+    TenantWalk *walk = recent->walk;
+    Table *table = walk->scan->table;
     int64_t life = schema_tombstone_life(table->schema);
     int64_t oldest = clock_wall_micros() - life * MICROS_PER_SECOND;
     Arena arena = {.is_small = true};
     RecordedDelete *deletes;
     size_t count = 0;
-    Status status = directory_read_deletes(table, field->tenant, grace->bucket->generation,
-                                           bounds_of_span(table, grace->bucket->span, &arena),
+    Status status = directory_read_deletes(table, walk->tenant, recent->bucket->generation,
+                                           bounds_of_span(table, recent->bucket->span, &arena),
                                            &arena, &deletes, &count, error);
 
     for (size_t i = 0; i < count; i++) {
-        grace->lasts |= deletes[i].timestamp > oldest;
+        recent->exist |= deletes[i].timestamp > oldest;
     }
     arena_destroy(&arena);
     return status;
 }
 
 /* A delete is recorded before it empties anything, so the records are read second. */
-static Status probe_spent(Field *field, const Bucket *bucket, Span live, bool *is_spent,
-                          Error *error)
+static Status probe_droppable(TenantWalk *walk, const Bucket *bucket, Span live, bool *is_droppable,
+                              Error *error)
 {
-    Grace grace = {field, bucket};
+    RecentDeletes recent = {walk, bucket};
 
-    TRY(probe(field, live, is_spent, error));
-    if (*is_spent) {
-        TRY(table_run(field->scan->table, look_for_recent_deletes, &grace, error));
+    TRY(probe(walk, live, is_droppable, error));
+    if (*is_droppable) {
+        TRY(table_run(walk->scan->table, look_for_recent_deletes, &recent, error));
     }
-    *is_spent &= !grace.lasts;
+    *is_droppable &= !recent.exist;
     return STATUS_OK;
 }
 
 /* Taking such a bucket would wait for that move, or end the chance to roll it back. */
-static bool is_being_moved(const Field *field, Span span)
+static bool is_being_moved(const TenantWalk *walk, Span span)
 {
-    const Route *route = &field->route;
+    const Route *route = &walk->route;
 
     for (size_t i = 0; i < route->tenant_move_count; i++) {
         if (layout_find(route->tenant_moves[i].source, span, false) != NULL) {
             return true;
         }
     }
-    return layout_find(field->scan->busy, span, false) != NULL;
+    return layout_find(walk->scan->busy, span, false) != NULL;
 }
 
-static Layout without_moves(const Field *field, Layout layout)
+static Layout without_moves(const TenantWalk *walk, Layout layout)
 {
-    for (size_t i = 0; i < field->route.tenant_move_count; i++) {
-        layout = layout_without(layout, field->route.tenant_moves[i].source, field->arena);
+    for (size_t i = 0; i < walk->route.tenant_move_count; i++) {
+        layout = layout_without(layout, walk->route.tenant_moves[i].source, walk->arena);
     }
-    return layout_without(layout, field->scan->busy, field->arena);
+    return layout_without(layout, walk->scan->busy, walk->arena);
 }
 
-static Status tell(const Field *field, const Bucket *bucket, Verdict verdict, Error *error)
+static Status report(const TenantWalk *walk, const Bucket *bucket, Verdict verdict, Error *error)
 {
-    const ExpiryScan *scan = field->scan;
+    const ExpiryScan *scan = walk->scan;
 
     return scan->visit == NULL ? STATUS_OK
-                               : scan->visit(scan->context, field->tenant, bucket, verdict, error);
+                               : scan->visit(scan->context, walk->tenant, bucket, verdict, error);
 }
 
-static void add_empty(Field *field, Span live)
+static void add_empty(TenantWalk *walk, Span live)
 {
-    Segment *last = field->run_count > 0 ? &field->runs[field->run_count - 1] : NULL;
+    Segment *last = walk->run_count > 0 ? &walk->runs[walk->run_count - 1] : NULL;
 
-    if (last != NULL && last->span.from == field->run_start) {
+    if (last != NULL && last->span.from == walk->run_start) {
         last->span.to = live.to;
     } else {
-        ARENA_PUSH(field->arena, field->runs, field->run_count,
-                   ((Segment){{field->run_start, live.to}}));
+        ARENA_PUSH(walk->arena, walk->runs, walk->run_count,
+                   ((Segment){{walk->run_start, live.to}}));
     }
 }
 
-static Status judge_bucket(Field *field, const LiveBucket *live_bucket, Error *error)
+static Status classify_bucket(TenantWalk *walk, const LiveBucket *live_bucket, Error *error)
 {
-    ExpiryScan *scan = field->scan;
-    ExpiredBuckets *found = field->found;
+    ExpiryScan *scan = walk->scan;
+    ExpiredBuckets *found = walk->found;
     Span live = span_intersect(live_bucket->bucket.span, live_bucket->segment->span);
-    bool may_go = location_has_buckets(live_bucket->bucket.location) && !field->route.is_held;
-    bool has_expired = may_go && live.to <= field->cutoff && !is_being_moved(field, live);
+    bool may_go = location_has_buckets(live_bucket->bucket.location) && !walk->route.is_held;
+    bool has_expired = may_go && live.to <= walk->cutoff && !is_being_moved(walk, live);
     bool is_empty = false;
 
     if (may_go && !has_expired && live.to <= expiry_scan_horizon(scan) &&
-        !is_being_moved(field, (Span){field->run_start, live.to})) {
-        TRY(probe_spent(field, &live_bucket->bucket, live, &is_empty, error));
+        !is_being_moved(walk, (Span){walk->run_start, live.to})) {
+        TRY(probe_droppable(walk, &live_bucket->bucket, live, &is_empty, error));
     }
 
     if (has_expired) {
         found->first_expiry = MIN_OF(found->first_expiry, live.to);
-        field->expired_until = field->run_start = live.to;
+        walk->expired_until = walk->run_start = live.to;
     } else if (is_empty) {
         found->first_emptiness = MIN_OF(found->first_emptiness, live.to);
-        add_empty(field, live);
+        add_empty(walk, live);
     } else {
         found->first_kept = MIN_OF(found->first_kept, live.from);
-        field->run_start = live.to;
+        walk->run_start = live.to;
         return STATUS_OK;
     }
-    return tell(field, &live_bucket->bucket, has_expired ? VERDICT_EXPIRED : VERDICT_EMPTY, error);
+    return report(walk, &live_bucket->bucket, has_expired ? VERDICT_EXPIRED : VERDICT_EMPTY, error);
 }
 
-/* It goes by what is stored, so a delete that was cut off halfway is found to be unfinished. */
-static Status look_for_rows(Field *field, Span span, Error *error)
+/* Searches the stored copies, not what reads show, so an interrupted delete is found and redone. */
+static Status look_for_rows(TenantWalk *walk, Span span, Error *error)
 {
-    Table *table = field->scan->table;
-    Read read = {field->tenant, bounds_of_span(table, span, field->arena)};
+    Table *table = walk->scan->table;
+    Read read = {walk->tenant, bounds_of_span(table, span, walk->arena)};
     Millis began = clock_steady();
     StoredCopies copies;
-    Status status = stored_copies_find(table, &read, DEPTH_ANY, field->arena, &copies, error);
+    Status status = stored_copies_find(table, &read, DEPTH_ANY, walk->arena, &copies, error);
 
-    rest(field->scan, began);
-    if (status != STATUS_OK && !leaves_doubt(field, span, error)) {
+    rest(walk->scan, began);
+    if (status != STATUS_OK && !is_inconclusive(walk, span, error)) {
         return status;
     }
-    field->found->has_expired_rows |= status != STATUS_OK || copies.count > 0;
+    walk->found->has_expired_rows |= status != STATUS_OK || copies.count > 0;
     for (size_t i = 0; i < copies.count; i++) {
-        TRY(tell(field, &copies.items[i].bucket, VERDICT_HAS_EXPIRED_ROWS, error));
+        TRY(report(walk, &copies.items[i].bucket, VERDICT_HAS_EXPIRED_ROWS, error));
     }
     if (status == STATUS_OK || copies.count > 0) {
         return STATUS_OK;
     }
 
     Bucket last =
-        segment_bucket_at(layout_segment_at(field->route.layout, span.to - 1), span.to - 1);
+        segment_bucket_at(layout_segment_at(walk->route.layout, span.to - 1), span.to - 1);
 
-    return tell(field, &last, VERDICT_HAS_EXPIRED_ROWS, error);
+    return report(walk, &last, VERDICT_HAS_EXPIRED_ROWS, error);
 }
 
-static Status find_expired_rows(Field *field, Error *error)
+static Status find_expired_rows(TenantWalk *walk, Error *error)
 {
-    ExpiredBuckets *found = field->found;
+    ExpiredBuckets *found = walk->found;
 
-    if (field->route.is_held || field->cutoff <= INSTANT_FIRST) {
+    if (walk->route.is_held || walk->cutoff <= INSTANT_FIRST) {
         return STATUS_OK;
     }
-    found->day_cutoff = bucket_span(WIDTH_DAY, field->cutoff).from;
+    found->day_cutoff = bucket_span(WIDTH_DAY, walk->cutoff).from;
 
     Segment past = {{INSTANT_FIRST, found->day_cutoff}};
-    Layout left = layout_without((Layout){&past, 1}, found->expired, field->arena);
+    Layout left = layout_without((Layout){&past, 1}, found->expired, walk->arena);
 
     for (size_t i = 0; i < left.count; i++) {
-        TRY(look_for_rows(field, left.segments[i].span, error));
+        TRY(look_for_rows(walk, left.segments[i].span, error));
     }
     return STATUS_OK;
 }
 
-static Status walk_field(Field *field, Error *error)
+static Status walk_buckets(TenantWalk *walk, Error *error)
 {
-    Arena *arena = field->arena;
+    Arena *arena = walk->arena;
 
     do {
-        TRY(table_run(field->scan->table, list_step, field, error));
-        for (size_t i = 0; i < field->stop_count; i++) {
-            const LiveBucket *live_bucket = &field->stops[i];
+        TRY(table_run(walk->scan->table, list_step, walk, error));
+        for (size_t i = 0; i < walk->listed_count; i++) {
+            const LiveBucket *live_bucket = &walk->listed[i];
 
-            TRY(judge_bucket(field, live_bucket, error));
-            field->from = MIN_OF(live_bucket->bucket.span.to, live_bucket->segment->span.to);
+            TRY(classify_bucket(walk, live_bucket, error));
+            walk->from = MIN_OF(live_bucket->bucket.span.to, live_bucket->segment->span.to);
         }
-    } while (field->stop_count == BUCKETS_PER_STEP);
+    } while (walk->listed_count == BUCKETS_PER_STEP);
 
-    Layout buckets = layout_in_buckets(field->route.layout, arena);
+    Layout buckets = layout_in_buckets(walk->route.layout, arena);
 
-    field->found->expired = without_moves(
-        field, layout_clip(buckets, (Span){INSTANT_FIRST, field->expired_until}, arena));
-    field->found->emptied = layout_within(buckets, (Layout){field->runs, field->run_count}, arena);
-    return find_expired_rows(field, error);
+    walk->found->expired = without_moves(
+        walk, layout_clip(buckets, (Span){INSTANT_FIRST, walk->expired_until}, arena));
+    walk->found->emptied = layout_within(buckets, (Layout){walk->runs, walk->run_count}, arena);
+    return find_expired_rows(walk, error);
 }
 
 Status expired_buckets_find(ExpiryScan *scan, const Cell *tenant, Arena *arena,
                             ExpiredBuckets *found, Error *error)
 {
-    Field field = {scan,
-                   tenant,
-                   arena,
-                   found,
-                   .run_start = INSTANT_FIRST,
-                   .expired_until = INSTANT_FIRST,
-                   .from = INSTANT_FIRST};
+    TenantWalk walk = {scan,
+                       tenant,
+                       arena,
+                       found,
+                       .run_start = INSTANT_FIRST,
+                       .expired_until = INSTANT_FIRST,
+                       .from = INSTANT_FIRST};
 
     *found = (ExpiredBuckets){.first_kept = INSTANT_END,
                               .first_expiry = INSTANT_END,
                               .first_emptiness = INSTANT_END,
                               .day_cutoff = INSTANT_FIRST};
-    field.cutoff =
+    walk.cutoff =
         retention_cutoff(scan->retention, registry_key(scan->table, tenant, arena), scan->now);
 
-    Status status = walk_field(&field, error);
+    Status status = walk_buckets(&walk, error);
 
-    arena_destroy(&field.scratch);
+    arena_destroy(&walk.scratch);
     return status;
 }

@@ -1,4 +1,7 @@
-/* Finds what may go of one tenant: expired and empty buckets, and other expired rows. */
+/*
+ * Finds what retention may remove from one tenant: buckets that have expired or are empty, and
+ * expired rows in buckets that must stay. It changes nothing.
+ */
 #ifndef PAIL_RETENTION_EXPIRED_BUCKETS_H
 #define PAIL_RETENTION_EXPIRED_BUCKETS_H
 
@@ -8,7 +11,7 @@
 typedef enum Verdict {
     VERDICT_EXPIRED,
     VERDICT_EMPTY,
-    VERDICT_HAS_EXPIRED_ROWS, /* and cannot go whole */
+    VERDICT_HAS_EXPIRED_ROWS, /* but cannot be dropped whole */
 } Verdict;
 
 typedef Status VerdictVisitor(void *context, const Cell *tenant, const Bucket *bucket,
@@ -18,7 +21,7 @@ typedef struct ExpiryScan {
     Table *table;
     const Retention *retention;
     Instant now;
-    Layout busy; /* time that open moves keep a table-wide one from taking */
+    Layout busy; /* time that a table-wide move cannot take, because of open moves */
     Throttle throttle;
     VerdictVisitor *visit; /* may be NULL */
     void *context;
@@ -28,17 +31,19 @@ typedef struct ExpiredBuckets {
     Layout expired;
     Layout emptied;
     Instant first_kept;   /* where the first bucket that stays begins, or INSTANT_END */
-    Instant first_expiry; /* where the first bucket of each kind ends, or INSTANT_END */
+    Instant first_expiry; /* these two: where the first such bucket ends, or INSTANT_END */
     Instant first_emptiness;
     Instant day_cutoff;    /* where the cutoff's day begins, so that it changes only once a day */
-    bool has_expired_rows; /* before that, and outside `expired` */
+    bool has_expired_rows; /* before day_cutoff, and outside `expired` */
 } ExpiredBuckets;
 
-/* A tenant that is held has none. It lives in the arena. Not inside a request. May yield. */
+/* Finds nothing under a legal hold. Results live in the arena. Not inside a request. May yield. */
 Status expired_buckets_find(ExpiryScan *scan, const Cell *tenant, Arena *arena,
                             ExpiredBuckets *found, Error *error);
 
-/* A bucket that ends after this may still get rows, or have them expire, so it is not looked into.
+/*
+ * A bucket that ends after this may still get rows, or have rows whose TTL is running, so it is not
+ * checked for being empty.
  */
 Instant expiry_scan_horizon(const ExpiryScan *scan);
 

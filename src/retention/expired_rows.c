@@ -1,6 +1,6 @@
 /*
- * The delete reads the rule in its own request, and a new rule passes a barrier. So once a longer
- * rule has been set, as once a hold has been placed, no delete begins that it would forbid.
+ * The delete reads the retention rule inside its own request, and setting a rule passes a barrier.
+ * So once a longer rule or a legal hold has been set, no delete that it forbids can begin.
  */
 #include "retention/expired_rows.h"
 
@@ -12,51 +12,50 @@
 #include "table/retention_rules.h"
 #include "table/time_bounds.h"
 
-static Read selection_of(const Trimming *trimming)
+static Read selection_of(const ExpiredRows *expired)
 {
-    Span span = {INSTANT_FIRST, trimming->before};
+    Span span = {INSTANT_FIRST, expired->before};
 
-    return (Read){trimming->tenant, bounds_of_span(trimming->runner->table, span, trimming->arena),
+    return (Read){expired->tenant, bounds_of_span(expired->runner->table, span, expired->arena),
                   .consistency = CONSISTENCY_QUORUM};
 }
 
 static Status delete_if_expired(void *argument, Error *error)
 {
-    const Trimming *trimming = argument;
-    Table *table = trimming->runner->table;
-    Bytes key = registry_key(table, trimming->tenant, trimming->arena);
-    Read selection = selection_of(trimming);
+    const ExpiredRows *expired = argument;
+    Table *table = expired->runner->table;
+    Bytes key = registry_key(table, expired->tenant, expired->arena);
+    Read selection = selection_of(expired);
     Instant cutoff;
 
-    TRY(retention_read_cutoff(table, key, trimming->arena, &cutoff, error));
-    if (cutoff < trimming->before) {
+    TRY(retention_read_cutoff(table, key, expired->arena, &cutoff, error));
+    if (cutoff < expired->before) {
         return FAIL(error, "the rule has been changed, and that time is to be kept");
     }
     TRY(hold_refuse_if_listed(table, key, "retention", error));
-    return table_erase_rows_in_request(table, &selection, trimming->timestamp, error);
+    return table_erase_rows_in_request(table, &selection, expired->timestamp, error);
 }
 
-Status trimming_delete(Trimming *trimming, Error *error)
+Status expired_rows_delete(ExpiredRows *expired, Error *error)
 {
-    Table *table = trimming->runner->table;
-    Read selection = selection_of(trimming);
+    Table *table = expired->runner->table;
+    Read selection = selection_of(expired);
 
     FAULT_POINT("retain.before_delete", error);
-    trimming->timestamp = clock_write_time();
-    TRY(table_run(table, delete_if_expired, trimming, error));
+    expired->timestamp = clock_write_time();
+    TRY(table_run(table, delete_if_expired, expired, error));
     FAULT_POINT("retain.after_delete", error);
-    return stored_copies_find(table, &selection, DEPTH_ANY, trimming->arena, &trimming->left,
-                              error);
+    return stored_copies_find(table, &selection, DEPTH_ANY, expired->arena, &expired->left, error);
 }
 
-Status trimming_finish(const Trimming *trimming, Error *error)
+Status expired_rows_finish(const ExpiredRows *expired, Error *error)
 {
-    Read selection = selection_of(trimming);
-    StoredCopies left = trimming->left;
+    Read selection = selection_of(expired);
+    StoredCopies left = expired->left;
 
     for (size_t i = 0; i < left.count; i++) {
         if (left.items[i].place == FOUND_IN_ARCHIVE) {
-            return erasure_purge(trimming->runner, &selection, trimming->timestamp, trimming->arena,
+            return erasure_purge(expired->runner, &selection, expired->timestamp, expired->arena,
                                  error);
         }
     }

@@ -1,4 +1,7 @@
-/* Runs moves to their end for this folder's work. All calls may yield, and none is a request. */
+/*
+ * Runs moves to completion in this process, for retention, archiving and erasure. All calls may
+ * yield, and none is inside a request.
+ */
 #ifndef PAIL_RETENTION_MOVE_RUNNER_H
 #define PAIL_RETENTION_MOVE_RUNNER_H
 
@@ -8,16 +11,16 @@ typedef struct MoveRunner {
     Table *table;
     MoveWorkerSettings settings;
     uint64_t max_rate;
-    Size moved;        /* by the moves that it has brought to an end */
-    size_t move_count; /* of those, and of any that were rolled back */
+    Size moved;        /* by the moves that it has finished */
+    size_t move_count; /* finished or rolled back */
 } MoveRunner;
 
-/* Starts the proposal, unless its source is empty, and keeps no source. A rollback is a failure. */
+/* Starts and finishes the move, keeping no source. Skips an empty one. A rollback is a failure. */
 Status move_runner_run(MoveRunner *runner, Move *proposal, Error *error);
 
 typedef bool MoveTest(const Move *move, const void *context);
 
-/* The same for those of the table's open moves that pass the test, as after a kill. */
+/* Finishes the table's open moves that pass the test, such as those that a killed run left. */
 Status move_runner_finish_open(MoveRunner *runner, MoveTest *test, const void *context,
                                Error *error);
 

@@ -1,10 +1,10 @@
 /*
- * What can go for all tenants at once goes in a table-wide move, so that they need no registry
- * records. Each tenant that still has something after that gets a move of its own. An expiry copies
- * nothing. Emptied time gets an ordinary move, which carries along any row that comes meanwhile.
+ * Buckets that have expired for every tenant go in one table-wide move, so that tenants need no
+ * registry records. Each tenant with more to drop then gets its own move. An expiry copies nothing.
+ * Empty buckets go by an ordinary move, which copies any row that arrives meanwhile.
  *
- * The expired rows that are then left go by a range delete for each tenant. Those in an archive are
- * also taken out of their objects, and again one move does that for all that follow the default.
+ * The remaining expired rows go by one range delete for each tenant. Archived ones are also removed
+ * from their objects, again by one move for all the tenants that follow the default.
  */
 #include "retention/retention_run.h"
 
@@ -24,13 +24,16 @@ typedef struct TenantPass {
     Status outcome; /* the first tenant's failure */
     Error failure;
 
-    bool may_defer; /* the rewriting of the default's objects */
+    bool may_defer; /* may leave the default's objects to one table-wide move */
     bool has_deferred;
     Span deferred;
     int64_t archive_folder;
 } TenantPass;
 
-/* A table-wide move waits for a tenant's that has not switched, and excludes all others. */
+/*
+ * The time that a table-wide move cannot take now: that of other table-wide moves, and of tenants'
+ * moves that have not switched.
+ */
 static Status find_busy_time(Table *table, Arena *arena, Layout *busy, Error *error)
 {
     Route defaults;
@@ -127,7 +130,7 @@ static Status drop(RetentionRun *run, const Cell *tenant, Verdict verdict, Layou
     return move_runner_run(&run->runner, &move, error);
 }
 
-/* The default's buckets that end by then, and that no move has. */
+/* The default layout's buckets that end by `end`, and that no move is using. */
 static Status find_whole_buckets(Table *table, Instant end, Arena *arena, Layout *layout,
                                  Error *error)
 {
@@ -165,22 +168,23 @@ static Status drop_for_all(RetentionRun *run, Arena *arena, Error *error)
 }
 
 /* Leaves the tenant's objects to a table-wide move, if one can take them. */
-static Status defer_rewriting(TenantPass *pass, const Trimming *trimming, bool *is_deferred,
+static Status defer_rewriting(TenantPass *pass, const ExpiredRows *expired_rows, bool *is_deferred,
                               Error *error)
 {
     const RetentionRun *run = pass->run;
     Table *table = run->runner.table;
-    Bytes key = registry_key(table, trimming->tenant, &pass->arena);
-    Bytes usual = registry_key(table, NULL, &pass->arena);
-    const StoredCopy *last =
-        trimming->left.count > 0 ? &trimming->left.items[trimming->left.count - 1] : NULL;
+    Bytes key = registry_key(table, expired_rows->tenant, &pass->arena);
+    Bytes default_key = registry_key(table, NULL, &pass->arena);
+    const StoredCopy *last = expired_rows->left.count > 0
+                                 ? &expired_rows->left.items[expired_rows->left.count - 1]
+                                 : NULL;
     Registration own;
 
     *is_deferred = false;
     if (!pass->may_defer || last == NULL || last->place != FOUND_IN_ARCHIVE ||
         !last->has_live_object ||
         retention_cutoff(&run->retention, key, run->now) !=
-            retention_cutoff(&run->retention, usual, run->now)) {
+            retention_cutoff(&run->retention, default_key, run->now)) {
         return STATUS_OK;
     }
     TRY(registry_read(table, key, &pass->arena, &own, error));
@@ -194,10 +198,10 @@ static Status defer_rewriting(TenantPass *pass, const Trimming *trimming, bool *
     return STATUS_OK;
 }
 
-static Status prune_tenant(TenantPass *pass, const Cell *tenant, const ExpiredBuckets *found,
-                           Error *error)
+static Status expire_tenant(TenantPass *pass, const Cell *tenant, const ExpiredBuckets *found,
+                            Error *error)
 {
-    Trimming trimming = {&pass->run->runner, tenant, found->day_cutoff, &pass->arena};
+    ExpiredRows expired_rows = {&pass->run->runner, tenant, found->day_cutoff, &pass->arena};
     bool is_deferred;
 
     TRY(drop(pass->run, tenant, VERDICT_EXPIRED, found->expired, &pass->arena, error));
@@ -205,17 +209,17 @@ static Status prune_tenant(TenantPass *pass, const Cell *tenant, const ExpiredBu
     if (!found->has_expired_rows) {
         return STATUS_OK;
     }
-    TRY(trimming_delete(&trimming, error));
-    TRY(defer_rewriting(pass, &trimming, &is_deferred, error));
-    return is_deferred ? STATUS_OK : trimming_finish(&trimming, error);
+    TRY(expired_rows_delete(&expired_rows, error));
+    TRY(defer_rewriting(pass, &expired_rows, &is_deferred, error));
+    return is_deferred ? STATUS_OK : expired_rows_finish(&expired_rows, error);
 }
 
-static Status prune_by_name(TenantPass *pass, const Cell *tenant, const ExpiredBuckets *found,
-                            Error *error)
+static Status expire_named_tenant(TenantPass *pass, const Cell *tenant, const ExpiredBuckets *found,
+                                  Error *error)
 {
     Bytes shown = tenant_show(pass->scan.table, tenant, &pass->arena);
 
-    TRY_IN(prune_tenant(pass, tenant, found, error), error, "tenant %.*s", BYTES_ARGS(shown));
+    TRY_IN(expire_tenant(pass, tenant, found, error), error, "tenant %.*s", BYTES_ARGS(shown));
     return STATUS_OK;
 }
 
@@ -226,7 +230,7 @@ static Status drop_for_tenant(void *context, const Cell *tenant, Error *error)
 
     TRY(scan_tenant(pass, tenant, &found, error));
 
-    Status status = prune_by_name(pass, tenant, &found, error);
+    Status status = expire_named_tenant(pass, tenant, &found, error);
 
     if (status != STATUS_OK && pass->outcome == STATUS_OK) {
         pass->outcome = status;
@@ -263,8 +267,8 @@ static Instant latest_cutoff(const RetentionRun *run)
     return latest;
 }
 
-/* On record before anything expires, so that a run that is killed leaves the sweep to the next. */
-static Status promise_sweep(void *argument, Error *error)
+/* Stored before anything expires, so that the next run does the sweep if this one is killed. */
+static Status request_sweep(void *argument, Error *error)
 {
     const RetentionRun *run = argument;
     RetentionState retention_state;
@@ -322,14 +326,14 @@ static Status finish_earlier_run(RetentionRun *run, Error *error)
     return run->has_finished_another ? retention_run_survey(run, error) : STATUS_OK;
 }
 
-static Status carry_out(RetentionRun *run, Error *error)
+static Status apply(RetentionRun *run, Error *error)
 {
     Arena arena = {0};
     Error later;
 
     TRY(finish_earlier_run(run, error));
     if (retention_run_takes_rows(run) && run->runner.table->definition.reference != NULL) {
-        TRY(control_retry(promise_sweep, run, error));
+        TRY(control_retry(request_sweep, run, error));
     }
     if (!retention_run_takes_rows(run) && run->bucket_counts[VERDICT_EMPTY] == 0) {
         return sweep_entries(run, error);
@@ -349,6 +353,6 @@ static Status carry_out(RetentionRun *run, Error *error)
 
 Status retention_run_apply(RetentionRun *run, Error *error)
 {
-    TRY(carry_out(run, error));
+    TRY(apply(run, error));
     return table_refresh(run->runner.table, error); /* which fails if it has been dropped */
 }

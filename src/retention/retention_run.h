@@ -1,4 +1,7 @@
-/* A run of retention on one table. Calls that take an Error may yield, and are no requests. */
+/*
+ * One run of retention on a table: a survey of what has expired, and then its removal. Calls that
+ * take an Error may yield, and are not inside a request.
+ */
 #ifndef PAIL_RETENTION_RETENTION_RUN_H
 #define PAIL_RETENTION_RETENTION_RUN_H
 
@@ -8,21 +11,21 @@
 enum { DEFAULT_RETENTION_RATE = 5000 };
 
 typedef struct RetentionRun {
-    MoveRunner runner; /* its rate caps the reads of buckets and of reference entries */
+    MoveRunner runner; /* its rate also limits reads of buckets and reference entries */
     Retention retention;
     const Cell *tenant;    /* NULL for all */
-    VerdictVisitor *visit; /* hears what the survey finds; may be NULL */
+    VerdictVisitor *visit; /* called with what the survey finds; may be NULL */
     void *context;
 
     /* What the survey has found. */
     Instant now;
     uint64_t bucket_counts[VERDICT_HAS_EXPIRED_ROWS + 1];
-    uint64_t trimmed_count; /* of tenants with expired rows outside the buckets that go */
+    uint64_t trimmed_count; /* tenants with expired rows outside the buckets to drop */
     Instant first_kept;
     Instant first_expiry;
     Instant first_emptiness;
 
-    bool has_finished_another; /* an earlier run's moves; what they took is not counted */
+    bool has_finished_another; /* it finished an earlier run's moves, which are not counted */
     uint64_t swept_count;
 } RetentionRun;
 
@@ -35,8 +38,8 @@ static inline bool retention_run_takes_rows(const RetentionRun *run)
 Status retention_run_survey(RetentionRun *run, Error *error);
 
 /*
- * Finishes an earlier run, and drops what the survey found. Unless it fails, no row is left from
- * before the day of its tenant's cutoff. One tenant's failure stops no other.
+ * Finishes any earlier run, and removes what the survey found. On success, no row is left from
+ * before the day of its tenant's cutoff. One tenant's failure does not stop the others.
  */
 Status retention_run_apply(RetentionRun *run, Error *error);
 

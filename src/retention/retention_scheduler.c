@@ -4,7 +4,7 @@
 #include "retention/retention_run.h"
 #include "runtime/log.h"
 
-enum { NAP = 250, LONGEST_LOOK_PERIOD = 30000 };
+enum { POLL_PERIOD = 250, LONGEST_CHECK_PERIOD = 30000 };
 
 static Status claim_turn(Table *table, Millis period, bool *is_ours, Error *error)
 {
@@ -23,7 +23,7 @@ static Status claim_turn(Table *table, Millis period, bool *is_ours, Error *erro
     return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
 
-static Status tend_table(Table *table, Millis period, Arena *arena, Error *error)
+static Status run_if_due(Table *table, Millis period, Arena *arena, Error *error)
 {
     RetentionRun run = {
         {table, move_worker_default_settings(table->store), DEFAULT_RETENTION_RATE}};
@@ -51,8 +51,8 @@ static Status tend_table(Table *table, Millis period, Arena *arena, Error *error
     return STATUS_OK;
 }
 
-/* A store that is away is told of by others. */
-static void make_round(TableCache *table_cache, Millis period, Arena *arena)
+/* An unreachable store is not logged here, because other loops report it. */
+static void check_tables(TableCache *table_cache, Millis period, Arena *arena)
 {
     TableCacheList tables = {0};
     Error error;
@@ -67,7 +67,7 @@ static void make_round(TableCache *table_cache, Millis period, Arena *arena)
         if (table_cache_take(table_cache, tables.items[i].name, &table, &error) != STATUS_OK) {
             continue;
         }
-        if (tend_table(table, period, arena, &error) != STATUS_OK &&
+        if (run_if_due(table, period, arena, &error) != STATUS_OK &&
             !table_cache->process->is_stopping) {
             log_write(LEVEL_ERROR, "retention", "retention has failed: pail retain says why",
                       json_pack("{s:s}", "table", table->name));
@@ -78,19 +78,19 @@ static void make_round(TableCache *table_cache, Millis period, Arena *arena)
 
 void retention_scheduler_run(Process *process, Millis period)
 {
-    Millis look_period = MIN_OF(period, LONGEST_LOOK_PERIOD);
-    Millis next_look = clock_after(look_period);
+    Millis check_period = MIN_OF(period, LONGEST_CHECK_PERIOD);
+    Millis next_check = clock_after(check_period);
     TableCache table_cache = {process};
 
     while (!process->is_stopping) {
-        if (clock_steady() >= next_look) {
+        if (clock_steady() >= next_check) {
             Arena arena = {0};
 
-            make_round(&table_cache, period, &arena);
+            check_tables(&table_cache, period, &arena);
             arena_destroy(&arena);
-            next_look = clock_after(look_period);
+            next_check = clock_after(check_period);
         }
-        fiber_sleep(NAP);
+        fiber_sleep(POLL_PERIOD);
     }
     table_cache_destroy(&table_cache);
 }

@@ -1,4 +1,4 @@
-/* Runs retention on a schedule. Of several servers, one takes each table's turn. */
+/* Runs retention on every table once a period. If several processes run it, one claims each run. */
 #ifndef PAIL_RETENTION_RETENTION_SCHEDULER_H
 #define PAIL_RETENTION_RETENTION_SCHEDULER_H
 

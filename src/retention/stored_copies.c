@@ -1,4 +1,4 @@
-/* It goes by the directory and not by the layout, so it also meets buckets that no read would. */
+/* The search follows the directory, not the layout, so it also finds buckets that no read uses. */
 #include "retention/stored_copies.h"
 
 #include "archive/manifest.h"
@@ -20,94 +20,93 @@ const char *const copy_place_names[] = {
     [FOUND_IN_ORPHAN] = "stray file",
 };
 
-typedef struct Tracker {
+typedef struct CopySearch {
     Table *table;
     const Read *selection;
     Arena *arena;
     StoredCopies *copies;
     SearchDepth depth;
     Route route;
-    Bytes reference; /* its sort key; empty for any row */
+    Bytes reference; /* as a sort key; empty to match any row */
 
-    KeyRange *ranges; /* that partitions are searched in */
+    KeyRange *ranges; /* to search in each partition */
     size_t range_count;
     uint64_t count; /* in the place being searched */
     Arena scratch;
-} Tracker;
+} CopySearch;
 
-static void conclude(Tracker *tracker, StoredCopy copy)
+static void add_copy(CopySearch *search, StoredCopy copy)
 {
-    copy.count = tracker->count;
-    tracker->count = 0;
+    copy.count = search->count;
+    search->count = 0;
     if (copy.count > 0 || copy.place == FOUND_IN_ORPHAN) {
-        copy.name = arena_string(tracker->arena, bytes_of_string(copy.name));
-        ARENA_PUSH(tracker->arena, tracker->copies->items, tracker->copies->count, copy);
+        copy.name = arena_string(search->arena, bytes_of_string(copy.name));
+        ARENA_PUSH(search->arena, search->copies->items, search->copies->count, copy);
     }
 }
 
-static bool matches(const Tracker *tracker, Row row)
+static bool matches(const CopySearch *search, Row row)
 {
-    return tracker->reference.size == 0 ||
-           references_match(tracker->table, row, tracker->reference);
+    return search->reference.size == 0 || references_match(search->table, row, search->reference);
 }
 
 static Status count_rows(void *context, const Page *page, Error *error)
 {
-    Tracker *tracker = context;
+    CopySearch *search = context;
 
     (void)error;
     for (size_t i = 0; i < page->count; i++) {
-        tracker->count += matches(tracker, page->rows[i]);
+        search->count += matches(search, page->rows[i]);
     }
     return STATUS_OK;
 }
 
-static Status search_slice(Tracker *tracker, Slice slice, Error *error)
+static Status search_slice(CopySearch *search, Slice slice, Error *error)
 {
-    Store *store = tracker->table->store;
+    Store *store = search->table->store;
     Scan scan = {slice, false, ROWS_PER_PAGE, CONSISTENCY_QUORUM};
     Page page;
 
-    if (tracker->depth != DEPTH_ANY) {
-        return store_scan_all(store, scan, count_rows, tracker, error);
+    if (search->depth != DEPTH_ANY) {
+        return store_scan_all(store, scan, count_rows, search, error);
     }
     scan.limit = 1;
-    TRY(store_scan(store, &scan, &tracker->scratch, &page, error));
-    return count_rows(tracker, &page, error);
+    TRY(store_scan(store, &scan, &search->scratch, &page, error));
+    return count_rows(search, &page, error);
 }
 
-static Status search_partition(Tracker *tracker, Slice whole, Error *error)
+static Status search_partition(CopySearch *search, Slice whole, Error *error)
 {
-    for (size_t i = 0; i < tracker->range_count; i++) {
+    for (size_t i = 0; i < search->range_count; i++) {
         Slice slice = whole;
 
-        slice.range = key_range_intersect(whole.range, tracker->ranges[i]);
+        slice.range = key_range_intersect(whole.range, search->ranges[i]);
         if (!key_range_is_empty(slice.range)) {
-            TRY(search_slice(tracker, slice, error));
+            TRY(search_slice(search, slice, error));
         }
     }
     return STATUS_OK;
 }
 
-static Status search_object(Tracker *tracker, const Object *object, Error *error)
+static Status search_object(CopySearch *search, const Object *object, Error *error)
 {
-    const Schema *schema = tracker->table->schema;
-    KeyRange range = tracker->selection->range;
+    const Schema *schema = search->table->schema;
+    KeyRange range = search->selection->range;
 
     for (bool more = true; more; fiber_share()) {
         FrameRows frame_rows;
 
-        TRY(object_reader_read(tracker->table->object_reader, object, range, false, &frame_rows,
+        TRY(object_reader_read(search->table->object_reader, object, range, false, &frame_rows,
                                error));
         for (size_t i = 0; i < frame_rows.count; i++) {
-            tracker->count += matches(tracker, frame_rows.rows[i].cells);
+            search->count += matches(search, frame_rows.rows[i].cells);
         }
-        more = frame_rows.more && tracker->depth != DEPTH_ANY;
+        more = frame_rows.more && search->depth != DEPTH_ANY;
         if (more) {
-            Row last = cells_copy(&tracker->scratch, frame_rows.rows[frame_rows.count - 1].cells,
+            Row last = cells_copy(&search->scratch, frame_rows.rows[frame_rows.count - 1].cells,
                                   schema->clustering_count);
 
-            range = key_range_past(schema, range, last, false, &tracker->scratch);
+            range = key_range_past(schema, range, last, false, &search->scratch);
         }
         frame_rows_release(&frame_rows);
     }
@@ -116,27 +115,27 @@ static Status search_object(Tracker *tracker, const Object *object, Error *error
 
 static Status search_bucket(void *context, const Bucket *bucket, Error *error)
 {
-    Tracker *tracker = context;
-    Table *table = tracker->table;
-    Arena *scratch = &tracker->scratch;
-    ArchivedBucket archived = {table, tracker->selection->tenant, *bucket};
-    bool is_live = layout_uses_bucket(tracker->route.layout, bucket);
+    CopySearch *search = context;
+    Table *table = search->table;
+    Arena *scratch = &search->scratch;
+    ArchivedBucket archived = {table, search->selection->tenant, *bucket};
+    bool is_live = layout_uses_bucket(search->route.layout, bucket);
     ArchiveRecord record = {0};
 
     arena_rewind(scratch);
 
     KeyRange whole = bounds_of_span(table, bucket->span, scratch);
 
-    if (key_range_is_empty(key_range_intersect(whole, tracker->selection->range))) {
+    if (key_range_is_empty(key_range_intersect(whole, search->selection->range))) {
         return STATUS_OK;
     }
     for (uint32_t shard = 0; shard < (uint32_t)bucket->cut.shards; shard++) {
         const Cell *partition =
             table_data_partition(table, archived.tenant, bucket, shard, scratch);
 
-        TRY(search_partition(tracker, (Slice){&table->backing.data, partition, whole}, error));
+        TRY(search_partition(search, (Slice){&table->backing.data, partition, whole}, error));
     }
-    if (!is_live || route_reaches(&tracker->route, LOCATION_ARCHIVE, bucket->span)) {
+    if (!is_live || route_reaches(&search->route, LOCATION_ARCHIVE, bucket->span)) {
         TRY(archive_record_find(&archived, scratch, &record, error));
     }
 
@@ -145,32 +144,32 @@ static Status search_bucket(void *context, const Bucket *bucket, Error *error)
                        .has_live_object = is_live && record.object.stem != NULL,
                        .archive_folder = record.folder_id};
 
-    conclude(tracker, copy);
+    add_copy(search, copy);
     if (record.object.stem != NULL) {
-        TRY(search_object(tracker, &record.object, error));
+        TRY(search_object(search, &record.object, error));
         copy.place = FOUND_IN_ARCHIVE;
         copy.bucket.location = LOCATION_ARCHIVE;
         copy.name = arena_printf(scratch, "%s" OBJECT_SUFFIX, record.object.stem);
-        conclude(tracker, copy);
+        add_copy(search, copy);
     }
     return STATUS_OK;
 }
 
-static Status search_outside(Tracker *tracker, Error *error)
+static Status search_outside(CopySearch *search, Error *error)
 {
-    Table *table = tracker->table;
-    Slice slice = {table->schema, tracker->selection->tenant, key_range_all()};
+    Table *table = search->table;
+    Slice slice = {table->schema, search->selection->tenant, key_range_all()};
 
     if (table->definition.adopted) {
-        TRY(search_partition(tracker, slice, error));
-        conclude(tracker,
+        TRY(search_partition(search, slice, error));
+        add_copy(search,
                  (StoredCopy){FOUND_IN_ORIGIN, table->name, .bucket.location = LOCATION_ORIGIN});
     }
-    if (route_reaches(&tracker->route, LOCATION_PLAIN, SPAN_ALL)) {
+    if (route_reaches(&search->route, LOCATION_PLAIN, SPAN_ALL)) {
         slice.relation = &table->plain;
-        TRY(search_partition(tracker, slice, error));
-        conclude(tracker, (StoredCopy){FOUND_IN_PLAIN, table->plain.name,
-                                       .bucket.location = LOCATION_PLAIN});
+        TRY(search_partition(search, slice, error));
+        add_copy(search, (StoredCopy){FOUND_IN_PLAIN, table->plain.name,
+                                      .bucket.location = LOCATION_PLAIN});
     }
     return STATUS_OK;
 }
@@ -178,135 +177,134 @@ static Status search_outside(Tracker *tracker, Error *error)
 static Status count_entries(void *context, const Page *page, Error *error)
 {
     (void)error;
-    ((Tracker *)context)->count += page->count;
+    ((CopySearch *)context)->count += page->count;
     return STATUS_OK;
 }
 
-static Status search_entries(Tracker *tracker, Error *error)
+static Status search_entries(CopySearch *search, Error *error)
 {
-    const Read *selection = tracker->selection;
-    Table *table = tracker->table;
+    const Read *selection = search->selection;
+    Table *table = search->table;
 
-    if (tracker->reference.size == 0) {
-        TRY(references_count_range(table, selection->tenant, selection->range, &tracker->count,
+    if (search->reference.size == 0) {
+        TRY(references_count_range(table, selection->tenant, selection->range, &search->count,
                                    error));
     }
-    for (size_t i = 0; tracker->reference.size > 0 && i < tracker->route.slot_count_count; i++) {
-        Slice slice = references_slice(table, selection->tenant, tracker->route.slot_counts[i],
-                                       selection->reference, selection->range, &tracker->scratch);
+    for (size_t i = 0; search->reference.size > 0 && i < search->route.slot_count_count; i++) {
+        Slice slice = references_slice(table, selection->tenant, search->route.slot_counts[i],
+                                       selection->reference, selection->range, &search->scratch);
 
         TRY(store_scan_all(table->store, (Scan){slice, false, ROWS_PER_PAGE, CONSISTENCY_QUORUM},
-                           count_entries, tracker, error));
+                           count_entries, search, error));
     }
-    conclude(tracker, (StoredCopy){FOUND_IN_REFERENCES, table->backing.references.name});
+    add_copy(search, (StoredCopy){FOUND_IN_REFERENCES, table->backing.references.name});
     return STATUS_OK;
 }
 
-static Status add_orphan(void *tracker, const char *url, Error *error)
+static Status add_orphan(void *search, const char *url, Error *error)
 {
     (void)error;
-    conclude(tracker, (StoredCopy){FOUND_IN_ORPHAN, url});
+    add_copy(search, (StoredCopy){FOUND_IN_ORPHAN, url});
     return STATUS_OK;
 }
 
 static Status add_keys(void *context, const Cell *tenant, const Rows *rows, Error *error)
 {
-    Tracker *tracker = context;
-    const Schema *schema = tracker->table->schema;
+    CopySearch *search = context;
+    const Schema *schema = search->table->schema;
 
     (void)tenant;
     (void)error;
     for (size_t i = 0; i < rows->count; i++) {
-        Row key = cells_copy(tracker->arena, rows->rows[i], schema->clustering_count);
+        Row key = cells_copy(search->arena, rows->rows[i], schema->clustering_count);
 
-        ARENA_PUSH(tracker->arena, tracker->ranges, tracker->range_count,
-                   key_range_of_prefix(schema, key, schema->clustering_count, tracker->arena));
+        ARENA_PUSH(search->arena, search->ranges, search->range_count,
+                   key_range_of_prefix(schema, key, schema->clustering_count, search->arena));
     }
     return STATUS_OK;
 }
 
-static Status choose_ranges(Tracker *tracker, Error *error)
+static Status choose_ranges(CopySearch *search, Error *error)
 {
-    const Read *selection = tracker->selection;
+    const Read *selection = search->selection;
     Buffer encoded = {0};
 
     if (cell_has_value(selection->reference)) {
-        references_encode(tracker->table, selection->reference, &encoded);
-        tracker->reference = buffer_finish(&encoded, tracker->arena);
+        references_encode(search->table, selection->reference, &encoded);
+        search->reference = buffer_finish(&encoded, search->arena);
     }
-    if (tracker->reference.size > 0 && tracker->depth < DEPTH_FULL) {
-        TRY(table_stream(tracker->table, selection, (Cursor){NULL, MOST_SINGLE_KEYS}, add_keys,
-                         tracker, error));
-        if (tracker->range_count < MOST_SINGLE_KEYS) {
+    if (search->reference.size > 0 && search->depth < DEPTH_FULL) {
+        TRY(table_stream(search->table, selection, (Cursor){NULL, MOST_SINGLE_KEYS}, add_keys,
+                         search, error));
+        if (search->range_count < MOST_SINGLE_KEYS) {
             return STATUS_OK;
         }
     }
-    tracker->ranges = ARENA_NEW(tracker->arena, KeyRange);
-    tracker->ranges[0] = selection->range;
-    tracker->range_count = 1;
+    search->ranges = ARENA_NEW(search->arena, KeyRange);
+    search->ranges[0] = selection->range;
+    search->range_count = 1;
     return STATUS_OK;
 }
 
-static Status track(Tracker *tracker, Error *error)
+static Status search_everywhere(CopySearch *search, Error *error)
 {
-    Table *table = tracker->table;
-    const Cell *tenant = tracker->selection->tenant;
+    Table *table = search->table;
+    const Cell *tenant = search->selection->tenant;
 
-    TRY(route_look_up(table, tenant, tracker->arena, &tracker->route, error));
-    TRY(choose_ranges(tracker, error));
-    TRY(search_outside(tracker, error));
-    TRY(directory_each(table, tenant, search_bucket, tracker, error));
-    if (tracker->depth == DEPTH_ANY) {
+    TRY(route_look_up(table, tenant, search->arena, &search->route, error));
+    TRY(choose_ranges(search, error));
+    TRY(search_outside(search, error));
+    TRY(directory_each(table, tenant, search_bucket, search, error));
+    if (search->depth == DEPTH_ANY) {
         return STATUS_OK;
     }
-    if (table->definition.reference != NULL && tracker->depth > DEPTH_ROWS) {
-        TRY(search_entries(tracker, error));
+    if (table->definition.reference != NULL && search->depth > DEPTH_ROWS) {
+        TRY(search_entries(search, error));
     }
-    return orphan_files_each(table, tenant, tracker->depth == DEPTH_FULL, add_orphan, tracker,
-                             error);
+    return orphan_files_each(table, tenant, search->depth == DEPTH_FULL, add_orphan, search, error);
 }
 
 Status stored_copies_find(Table *table, const Read *selection, SearchDepth depth, Arena *arena,
                           StoredCopies *copies, Error *error)
 {
-    Tracker tracker = {table, selection, arena, copies, depth};
+    CopySearch search = {table, selection, arena, copies, depth};
 
     *copies = (StoredCopies){0};
 
-    Status status = track(&tracker, error);
+    Status status = search_everywhere(&search, error);
 
-    arena_destroy(&tracker.scratch);
+    arena_destroy(&search.scratch);
     return status;
 }
 
-static Status count_buckets(void *tracker, const BucketList *list, Error *error)
+static Status count_buckets(void *search, const BucketList *list, Error *error)
 {
     (void)error;
-    ((Tracker *)tracker)->count += list->count;
+    ((CopySearch *)search)->count += list->count;
     return STATUS_OK;
 }
 
-static Status look_for_tenant(Tracker *tracker, Error *error)
+static Status look_for_tenant(CopySearch *search, Error *error)
 {
-    Table *table = tracker->table;
-    const Cell *tenant = tracker->selection->tenant;
+    Table *table = search->table;
+    const Cell *tenant = search->selection->tenant;
 
-    TRY(route_look_up(table, tenant, tracker->arena, &tracker->route, error));
-    TRY(directory_each_list(table, tenant, count_buckets, tracker, error));
-    TRY(choose_ranges(tracker, error));
-    return tracker->count > 0 ? STATUS_OK : search_outside(tracker, error);
+    TRY(route_look_up(table, tenant, search->arena, &search->route, error));
+    TRY(directory_each_list(table, tenant, count_buckets, search, error));
+    TRY(choose_ranges(search, error));
+    return search->count > 0 ? STATUS_OK : search_outside(search, error);
 }
 
-/* A hold, a rule or a width is no sign of a tenant: it may have come from the same slip. */
+/* A hold, a rule or a width does not show that the tenant exists: it may have the same typo. */
 const char *stored_copies_warn_of_tenant(Table *table, const Cell *tenant, Arena *arena)
 {
     StoredCopies copies = {0};
-    Tracker tracker = {table, &(Read){tenant, key_range_all()}, arena, &copies, DEPTH_ANY};
+    CopySearch search = {table, &(Read){tenant, key_range_all()}, arena, &copies, DEPTH_ANY};
     Error unused;
-    Status status = look_for_tenant(&tracker, &unused);
+    Status status = look_for_tenant(&search, &unused);
 
-    arena_destroy(&tracker.scratch);
-    if (status != STATUS_OK || tracker.count + copies.count > 0) {
+    arena_destroy(&search.scratch);
+    if (status != STATUS_OK || search.count + copies.count > 0) {
         return NULL;
     }
     return arena_printf(arena,
@@ -321,14 +319,14 @@ Status stored_copies_read_objects(Table *table, const Cell *tenant, uint64_t *ob
 {
     Arena arena = {0};
     StoredCopies copies = {0};
-    Tracker tracker = {table, &(Read){tenant, key_range_all()}, &arena, &copies, DEPTH_ROWS};
-    Status status = route_look_up(table, tenant, &arena, &tracker.route, error);
+    CopySearch search = {table, &(Read){tenant, key_range_all()}, &arena, &copies, DEPTH_ROWS};
+    Status status = route_look_up(table, tenant, &arena, &search.route, error);
 
-    if (status == STATUS_OK && route_reaches(&tracker.route, LOCATION_ARCHIVE, SPAN_ALL)) {
-        status = directory_each(table, tenant, search_bucket, &tracker, error);
+    if (status == STATUS_OK && route_reaches(&search.route, LOCATION_ARCHIVE, SPAN_ALL)) {
+        status = directory_each(table, tenant, search_bucket, &search, error);
     }
     *object_count += copies.count;
-    arena_destroy(&tracker.scratch);
+    arena_destroy(&search.scratch);
     arena_destroy(&arena);
     return status;
 }

@@ -1,4 +1,8 @@
-/* Finds what is stored of some rows, wherever that is, and whether reads would see it or not. */
+/*
+ * Finds every stored copy of some rows, whether or not reads can see it: in buckets, kept sources,
+ * the origin, reference entries and archives. Erasure and retention use it to prove that rows are
+ * gone.
+ */
 #ifndef PAIL_RETENTION_STORED_COPIES_H
 #define PAIL_RETENTION_STORED_COPIES_H
 
@@ -6,7 +10,7 @@
 
 typedef enum CopyPlace {
     FOUND_IN_BUCKET,
-    FOUND_IN_KEPT, /* the other side of a move */
+    FOUND_IN_KEPT, /* the side of a move that reads do not use */
     FOUND_IN_ORIGIN,
     FOUND_IN_PLAIN,
     FOUND_IN_REFERENCES,
@@ -20,9 +24,9 @@ typedef struct StoredCopy {
     CopyPlace place;
     const char *name; /* a bucket's label, a table's name, or a URL */
     uint64_t count;   /* of rows, or of entries */
-    Bucket bucket;    /* outside the buckets, only its home is set */
+    Bucket bucket;    /* outside the buckets, only its location is set */
 
-    /* Of an object that reads use, or of a bucket that lies over one. */
+    /* The copy is in an archive object that reads use, or in that object's bucket. */
     bool has_live_object;
     int64_t archive_folder;
 } StoredCopy;
@@ -33,23 +37,23 @@ typedef struct StoredCopies {
 } StoredCopies;
 
 typedef enum SearchDepth {
-    DEPTH_ANY,     /* of a range: stops at the first row in each place, and lists no stray files */
+    DEPTH_ANY,     /* for a range: stops at the first row in each place; lists no orphans */
     DEPTH_ROWS,    /* leaves the reference entries out */
     DEPTH_ENTRIES, /* counts them too */
-    DEPTH_FULL,    /* and for a reference reads all buckets, in place of trusting the entries */
+    DEPTH_FULL,    /* for a reference, also reads all buckets instead of trusting entries */
 } SearchDepth;
 
-/* The traces live in the arena. Not inside a request. May yield. */
+/* The copies live in the arena. Not inside a request. May yield. */
 Status stored_copies_find(Table *table, const Read *selection, SearchDepth depth, Arena *arena,
                           StoredCopies *copies, Error *error);
 
 /*
- * NULL if the tenant has a bucket or a row, or if that cannot be told. Otherwise a warning for
- * whoever has named it, in the arena. Not inside a request. May yield.
+ * Returns a warning, in the arena, if the tenant has no bucket and no row and so may be misspelt.
+ * Returns NULL otherwise, or on a failure. Not inside a request. May yield.
  */
 const char *stored_copies_warn_of_tenant(Table *table, const Cell *tenant, Arena *arena);
 
-/* Reads every object of the tenant back, and so checks it. May yield. */
+/* Checks every archive object of the tenant by reading it. May yield. */
 Status stored_copies_read_objects(Table *table, const Cell *tenant, uint64_t *object_count,
                                   Error *error);
 

@@ -22,7 +22,7 @@ typedef struct Round {
     Arena *arena;
     Listed *listed;
     size_t count;
-    Bytes reach; /* of the shortest list; empty if all have ended */
+    Bytes reach; /* where the shortest list ends; empty if all are complete */
 } Round;
 
 TenantRange tenants_range(size_t index, size_t count, Consistency consistency)

@@ -64,7 +64,7 @@ Status tenants_each_registered(Table *table, RegisteredVisitor *visit, void *con
 
 Bytes tenant_position(const Table *table, const Cell *tenant, Arena *arena);
 
-/* The tenant as text: its value, or a JSON array if it has several. */
+/* The tenant as text: its value, or a JSON array if the partition key has several columns. */
 Bytes tenant_show_in(const Schema *schema, const Cell *tenant, Arena *arena);
 
 static inline Bytes tenant_show(const Table *table, const Cell *tenant, Arena *arena)

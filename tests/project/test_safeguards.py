@@ -156,8 +156,8 @@ MOVE_SAFEGUARDS = {
     ),
     "a worker checks that the phase still holds": (
         "move/run/publish_phase.c",
-        "TRY(read_again(&publishing, &current, error));\n    TRY(project",
-        "TRY(project",
+        "TRY(read_again(&publishing, &current, error));\n    TRY(apply_phase",
+        "TRY(apply_phase",
         "slept_in_an_old_phase",
     ),
     "moves exclude each other": (
@@ -198,19 +198,19 @@ MOVE_SAFEGUARDS = {
     ),
     "the origin is reclaimed as of that comparison": (
         "move/pass/reclaim.c",
-        "? retirement->checked_at :",
+        "? reclaim->checked_at :",
         "? clock_write_time() :",
         "after_the_check_stays_there",
     ),
     "a partly live bucket stays": (
         "move/pass/reclaim.c",
-        "in_buckets && !is_in_use(retirement, bucket)",
+        "in_buckets && !is_in_use(reclaim, bucket)",
         "in_buckets",
         "a_partly_live_bucket",
     ),
     "rows from a fast clock are reclaimed": (
         "move/pass/reclaim.c",
-        "TRY(erase_leftovers(retirement, grave, error));",
+        "TRY(erase_leftovers(reclaim, dead_bucket, error));",
         "",
         "even_from_a_fast_clock",
     ),

@@ -132,18 +132,18 @@ UNIT_TEST(a_pace_gives_way_while_its_server_is_busy_unless_it_has_a_rate)
     Throttle throttle = {0};
     Millis now = 1000;
 
-    throttle_heed_traffic(&throttle, 1000, 5000, 2);
+    throttle_note_traffic(&throttle, 1000, 5000, 2);
     assert_int_equal(throttle_page_size(&throttle, PAGE), PAGE);
 
-    throttle_heed_traffic(&throttle, 2000, 5100, 2);
+    throttle_note_traffic(&throttle, 2000, 5100, 2);
     assert_true(throttle_page_size(&throttle, PAGE) < PAGE);
     assert_int_equal(work(&throttle, &now, 5, PAGE_TIME, 0), 3 * PAGE_TIME);
 
-    throttle_heed_traffic(&throttle, 3000, 5199, 2);
+    throttle_note_traffic(&throttle, 3000, 5199, 2);
     assert_int_equal(work(&throttle, &now, 5, PAGE_TIME, 0), 0);
 
     throttle.rate = 1e9;
-    throttle_heed_traffic(&throttle, 4000, 9000, 2);
+    throttle_note_traffic(&throttle, 4000, 9000, 2);
     assert_int_equal(throttle_page_size(&throttle, PAGE), PAGE);
 }
 

@@ -8,7 +8,7 @@ const char *const scheme_names[SCHEME_COUNT] = {
     [SCHEME_HASHED] = "a hash in the key",
 };
 
-/* The higher, the earlier in a ranking. */
+/* A higher score comes earlier in a ranking. */
 typedef double Score(const Advice *advice, const Profile *profile);
 
 static double fullness(const Advice *advice, const Profile *profile)
@@ -145,7 +145,7 @@ void advice_extrapolate(Advice *advice, const Totals *before, double factor)
     advice->has_estimates = true;
 }
 
-/* As many slices for every tenant as the largest needs today. */
+/* A hash in the key gives every tenant as many slices as the largest one needs today. */
 static Alternative hash_all(const Advice *advice)
 {
     uint64_t needed = sizing_slices(advice->largest_tenant, advice->situation.target);

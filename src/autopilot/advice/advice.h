@@ -1,4 +1,7 @@
-/* The profiles of a table's tenants, summed up in bounded memory. No I/O and no clock. */
+/*
+ * Sums up tenants' profiles into the advice for a table: totals, rankings, and how other bucketing
+ * schemes would compare. It takes bounded memory. No I/O and no clock.
+ */
 #ifndef PAIL_AUTOPILOT_ADVICE_ADVICE_H
 #define PAIL_AUTOPILOT_ADVICE_ADVICE_H
 
@@ -30,7 +33,7 @@ typedef struct Totals {
     size_t need_count;
 } Totals;
 
-/* Starts zeroed, but for the first three. */
+/* Set the first three, and zero the rest. */
 typedef struct Advice {
     Arena *arena;
     Situation situation;
@@ -43,25 +46,25 @@ typedef struct Advice {
     Ranking soonest;
     Ranking busiest;
     bool has_estimates;
-    bool is_partial;        /* the time was up before every tenant was measured */
-    double coverage;        /* the share that was, where that can be told; otherwise 1 */
+    bool is_partial;        /* time ran out before every tenant was measured */
+    double coverage;        /* the fraction of tenants measured, if known; otherwise 1 */
     uint64_t known_largest; /* in bytes, as the database reports it; 0 if it does not */
 } Advice;
 
 /* Copies what it keeps of the profile. */
 void advice_add(Advice *advice, const Profile *profile);
 
-/* The tenants that were added since the totals were `before` stand for `factor` times as many. */
+/* Scales up a sample: multiplies by `factor` what was added since the totals were `before`. */
 void advice_extrapolate(Advice *advice, const Totals *before, double factor);
 Totals advice_copy_totals(const Advice *advice);
 
 typedef struct Alternative {
     Footprint footprint;
-    uint64_t default_queries; /* for a year of a tenant with the most common cut */
-    uint64_t most_queries;    /* and of the one that needs the most */
+    uint64_t default_queries; /* to read a year of a tenant with the most common cut */
+    uint64_t most_queries;    /* to read a year of the tenant that needs the most */
 } Alternative;
 
-/* Not for SCHEME_PRESENT's queries, which are 0. */
+/* How the table would look under a scheme. The query counts are 0 for SCHEME_PRESENT. */
 Alternative advice_alternative(const Advice *advice, Scheme scheme);
 
 typedef Status ProfileVisitor(void *context, const Profile *profile, Error *error);

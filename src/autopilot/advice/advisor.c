@@ -1,7 +1,7 @@
 /*
- * Without a scan, the tenants that are known to be large are measured first. The others follow in
- * the store's order until the time is up. On a cluster that is the order of their tokens, so those
- * that were reached are a fair sample.
+ * Unless every row is scanned, the tenants known to be large are measured first. The others follow
+ * in the store's order until time runs out. On a cluster that is token order, so the tenants that
+ * were reached are a fair sample.
  */
 #include "autopilot/advice/advisor.h"
 
@@ -15,12 +15,15 @@
 #include "table/router.h"
 #include "table/tenants.h"
 
-/* Probes misjudge bursty rows, which matters most near the target. So those are read whole. */
+/*
+ * Probes misjudge rows that come in bursts, which matters most near the target. So a tenant of up
+ * to TARGETS_READ_WHOLE targets is read whole, within a total of EXACT_ALLOWANCE rows.
+ */
 enum { SAMPLING_TIME = 10000, TARGETS_READ_WHOLE = 25, EXACT_ALLOWANCE = 1000000 };
 
 typedef struct Advisor {
     Table *table;
-    AdviceOptions advice_options;
+    AdviceOptions options;
     Advice *advice;
     LargeTenants large_tenants;
 
@@ -30,7 +33,7 @@ typedef struct Advisor {
 
     Throttle throttle;
     Millis page_began;
-    Millis time_spent; /* on small tenants; listing them can take long among tombstones */
+    Millis time_spent; /* measuring small tenants; not listing, which tombstones can slow */
     bool is_late;
     uint64_t allowance_spent;
 } Advisor;
@@ -51,7 +54,7 @@ static Status begin_tenant(Advisor *advisor, const Cell *tenant, Error *error)
 static Status end_tenant(Advisor *advisor, Error *error)
 {
     Arena *arena = &advisor->tenant_arena;
-    AdviceOptions *advice_options = &advisor->advice_options;
+    AdviceOptions *options = &advisor->options;
 
     if (advisor->tenant == NULL || advisor->profiler.sizing.total.rows == 0) {
         return STATUS_OK;
@@ -61,9 +64,7 @@ static Status end_tenant(Advisor *advisor, Error *error)
     profile.key = registry_key(advisor->table, advisor->tenant, arena);
     profile.tenant = arena_string(arena, tenant_show(advisor->table, advisor->tenant, arena));
     advice_add(advisor->advice, &profile);
-    return advice_options->visit == NULL
-               ? STATUS_OK
-               : advice_options->visit(advice_options->context, &profile, error);
+    return options->visit == NULL ? STATUS_OK : options->visit(options->context, &profile, error);
 }
 
 static Status scan_rows(void *context, const Cell *tenant, const Rows *rows, Error *error)
@@ -93,10 +94,10 @@ static Status scan_rows(void *context, const Cell *tenant, const Rows *rows, Err
 
 static Status scan(Advisor *advisor, Error *error)
 {
-    Read read = {advisor->advice_options.tenant, key_range_all()};
+    Read read = {advisor->options.tenant, key_range_all()};
 
     advisor->throttle =
-        (Throttle){(double)advisor->advice_options.max_rate, advisor->table->store->overloads};
+        (Throttle){(double)advisor->options.max_rate, advisor->table->store->overloads};
     advisor->page_began = clock_steady();
     TRY(table_stream(advisor->table, &read, (Cursor){NULL, NO_LIMIT}, scan_rows, advisor, error));
     return end_tenant(advisor, error);
@@ -163,27 +164,27 @@ static Status sample_all(Advisor *advisor, Error *error)
     return STATUS_OK;
 }
 
-static Status action_kind(Advisor *advisor, Error *error)
+static Status measure(Advisor *advisor, Error *error)
 {
-    const AdviceOptions *advice_options = &advisor->advice_options;
+    const AdviceOptions *options = &advisor->options;
 
     TRY(route_default_width(advisor->table, &advisor->advice->widest, error));
-    if (advice_options->scans) {
+    if (options->scans) {
         return scan(advisor, error);
     }
-    return advice_options->tenant != NULL ? sample_one(advisor, advice_options->tenant, error)
-                                          : sample_all(advisor, error);
+    return options->tenant != NULL ? sample_one(advisor, options->tenant, error)
+                                   : sample_all(advisor, error);
 }
 
-Status advisor_measure(Table *table, AdviceOptions advice_options, Arena *arena, Advice *advice,
+Status advisor_measure(Table *table, AdviceOptions options, Arena *arena, Advice *advice,
                        Error *error)
 {
-    Advisor advisor = {table, advice_options, advice};
+    Advisor advisor = {table, options, advice};
     Situation situation = {table->definition.target, DEFAULT_HOT_RATE, clock_wall_millis()};
 
     *advice = (Advice){arena, situation, .coverage = 1};
 
-    Status status = action_kind(&advisor, error);
+    Status status = measure(&advisor, error);
     arena_destroy(&advisor.tenant_arena);
     return status;
 }
@@ -215,8 +216,8 @@ Status advisor_start_change(Table *table, const Profile *profile, Arena *arena, 
     if (cuts_equal(cuts_narrowest(before, profile->cut), before)) {
         TRY(tenant_stats_read(table, profile->key, &tenant_stats, error));
         if (tenant_stats.watched_since > span.from - tenant_stats.patience) {
-            return STATUS_OK; /* the autopilot has just narrowed it, for a flood that an average
-                                 hides */
+            /* just narrowed by the autopilot, for a burst that an average hides */
+            return STATUS_OK;
         }
         span.from = layout_next_boundary(route.layout, span.from);
     }

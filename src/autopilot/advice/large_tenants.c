@@ -39,7 +39,7 @@ static Bytes take_column(Reader *key, bool is_only, const Type *type, Arena *are
     return buffer_finish(&text, arena);
 }
 
-/* A key that cannot be read back is passed over: it is only a lead. */
+/* A key that cannot be parsed is skipped: the database's list is only a hint. */
 static void add_named(const Table *table, const Schema *relation, Bytes text, Arena *arena,
                       LargeTenants *large_tenants)
 {

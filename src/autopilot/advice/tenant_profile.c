@@ -6,8 +6,8 @@ enum { FEWEST_PIECES = 512, MOST_PIECES = 1 << 18, PIECES_PER_TARGET = 20, BUCKE
 
 #define MILLIS_PER_MONTH (MILLIS_PER_DAY * 487 / 16)
 
-/* Less than this share of the target tells nothing of a pace, however quickly it came. */
-static const double telling_share = 0.01;
+/* Less than this fraction of the target is too little to show a rate, however fast it came. */
+static const double significant_share = 0.01;
 
 static void note_partition(Profiler *profiler, Label name, Size size)
 {
@@ -78,7 +78,8 @@ void profiler_add_evenly(Profiler *profiler, Span span, Size size)
 
 static Size per_month(Size size, Span span, Size target)
 {
-    double shortest = size_share(size, target) < telling_share ? MILLIS_PER_MONTH : MILLIS_PER_HOUR;
+    double shortest =
+        size_share(size, target) < significant_share ? MILLIS_PER_MONTH : MILLIS_PER_HOUR;
 
     return size_scale(size, MILLIS_PER_MONTH / fmax((double)span.to - (double)span.from, shortest));
 }
@@ -121,7 +122,7 @@ static Footprint footprint_of(const Sizing *sizing, Cut cut)
     };
 }
 
-/* One burst long ago is no pace, so the silence since then counts. */
+/* One burst long ago is not a write rate, so the quiet time since then is included. */
 static Span writing_span(const Profiler *profiler)
 {
     Span span = profiler->sizing.span;
@@ -136,7 +137,7 @@ static Span writing_span(const Profiler *profiler)
     return span;
 }
 
-/* For the faster of its lifetime's pace and its last month's, and for its busiest time so far. */
+/* Chooses a cut that fits its lifetime rate, its last month's rate, and its busiest period. */
 static Cut choose_cut(Profiler *profiler, Size monthly)
 {
     Size target = profiler->situation.target;

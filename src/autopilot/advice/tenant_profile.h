@@ -1,11 +1,14 @@
-/* What one tenant's rows come to, and the cut that suits them. No I/O and no clock. */
+/*
+ * Builds a tenant's profile from its rows: its size, its growth, its largest partition, and the cut
+ * that suits it. No I/O and no clock.
+ */
 #ifndef PAIL_AUTOPILOT_ADVICE_TENANT_PROFILE_H
 #define PAIL_AUTOPILOT_ADVICE_TENANT_PROFILE_H
 
 #include "autopilot/policy.h"
 #include "rows/partition_counter.h"
 
-/* The ways to keep a table that advice compares. */
+/* The bucketing schemes that advice compares. */
 typedef enum Scheme {
     SCHEME_PRESENT,
     SCHEME_ADVISED,
@@ -21,17 +24,17 @@ typedef struct Footprint {
 } Footprint;
 
 typedef struct Profile {
-    Bytes key;          /* in the registry; empty for a file's tenant */
+    Bytes key;          /* the registry key; empty for a tenant in a file */
     const char *tenant; /* as shown */
     bool is_estimate;
     Size total;
     Span span;
-    Size monthly;   /* normalised by how long it has been writing */
-    Cut cut;        /* that it is advised */
-    Segment future; /* how its time to come is kept now */
+    Size monthly;   /* its growth in a month, averaged over the time it has been writing */
+    Cut cut;        /* the advised one */
+    Segment future; /* how its future rows are bucketed now */
     Label largest_bucket;
     Instant crossing;    /* when a partition that fits will pass the target, or INSTANT_END */
-    bool crosses_pinned; /* in time whose width was set by hand */
+    bool crosses_pinned; /* that partition's width was set by hand */
     Footprint footprints[SCHEME_HASHED];
 } Profile;
 
@@ -39,23 +42,26 @@ typedef struct Profiler {
     Situation situation;
     Width widest;
     Layout layout;
-    bool has_dates; /* so nothing narrower than a day helps */
+    bool has_dates; /* the time column is a date, so a width under a day cannot help */
     Sizing sizing;
     Size recent;
-    Size outside; /* of the buckets */
-    Size open;    /* the largest partition of the present bucket */
+    Size outside; /* the rows that are not in buckets */
+    Size open;    /* the largest partition of the current bucket */
     PartitionCounter counter;
     Profile profile;
 } Profiler;
 
-/* Borrows the layout, which is whole. */
+/* Borrows the layout, which must cover all time. The profiler must stay at this address. */
 void profiler_init(Profiler *profiler, Layout layout, Width widest, Situation situation);
 
-/* Both in time order, either way. The second is for rows that were only sampled. */
+/*
+ * Rows must come in time order, either way. profiler_add_evenly spreads estimated rows over a span,
+ * and marks the profile as an estimate.
+ */
 void profiler_add_row(Profiler *profiler, const Schema *schema, Instant instant, Row row);
 void profiler_add_evenly(Profiler *profiler, Span span, Size size);
 
-/* The caller names the tenant. */
+/* The caller fills in `key` and `tenant`. */
 Profile profiler_finish(Profiler *profiler);
 
 #endif

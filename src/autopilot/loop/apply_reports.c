@@ -8,20 +8,20 @@
 
 enum { TENANTS_AT_ONCE = 8, SHORTEST_RECOUNT_PAUSE = 4000 };
 
-/* A bucket is counted once when it is this full, as it may have rows that no reporter saw. */
+/* A bucket is recounted once when it is this full, since it may have rows that nobody reported. */
 static const double first_count_share = 0.05;
 
-typedef struct Books {
+typedef struct ReportBatch {
     RoundContext *round;
-    UsageReports *tenants; /* the reports of each */
+    UsageReports *tenants; /* each tenant's reports */
     size_t tenant_count;
     Subjects urgent;
     Subjects others;
     Watchlist changed;
-} Books;
+} ReportBatch;
 
-typedef struct Account {
-    Books *books;
+typedef struct TenantUpdate {
+    ReportBatch *batch;
     Table *table;
     Arena arena;
     Bytes key;
@@ -29,7 +29,7 @@ typedef struct Account {
     Route route;
     Size entries;
     Span deleted;
-} Account;
+} TenantUpdate;
 
 static int compare_numbers(int64_t left, int64_t right)
 {
@@ -62,60 +62,60 @@ void reports_sort(UsageReports reports)
     }
 }
 
-static bool calls_for_count(const BucketUsage *usage, const UsageReport *report,
-                            Situation situation)
+static bool needs_recount(const BucketUsage *usage, const UsageReport *report, Situation situation)
 {
     if (report->kind != REPORT_READ) {
         return report->kind != REPORT_LOADED && usage->counted_at == 0 &&
                usage_fullness(usage, situation.target) >= first_count_share;
     }
 
-    bool is_news =
+    bool is_larger =
         !size_fits(report->size, usage->size) && usage_fullness(usage, situation.target) <= 1;
 
-    return usage->counted_at < situation.now - (is_news ? SHORTEST_RECOUNT_PAUSE : MILLIS_PER_HOUR);
+    return usage->counted_at <
+           situation.now - (is_larger ? SHORTEST_RECOUNT_PAUSE : MILLIS_PER_HOUR);
 }
 
-static void add_subject(Account *account, SubjectKind kind, const Bucket *bucket,
+static void add_subject(TenantUpdate *update, SubjectKind kind, const Bucket *bucket,
                         ActionKind action_kind)
 {
-    Books *books = account->books;
-    Subjects *subjects = action_kind == ACTION_CLOSE ? &books->urgent : &books->others;
+    ReportBatch *batch = update->batch;
+    Subjects *subjects = action_kind == ACTION_CLOSE ? &batch->urgent : &batch->others;
 
     if (action_kind != ACTION_NONE) {
-        ARENA_PUSH(books->round->arena, subjects->items, subjects->count,
-                   ((Subject){kind, account->key, *bucket}));
+        ARENA_PUSH(batch->round->arena, subjects->items, subjects->count,
+                   ((Subject){kind, update->key, *bucket}));
     }
 }
 
-static Status enter_bucket(Account *account, UsageReports reports, Error *error)
+static Status apply_to_bucket(TenantUpdate *update, UsageReports reports, Error *error)
 {
-    Books *books = account->books;
-    Situation situation = round_situation(books->round);
+    ReportBatch *batch = update->batch;
+    Situation situation = round_situation(batch->round);
     Bucket bucket = reports.items->bucket;
-    Layout live = layout_of_bucket(account->route.layout, &bucket, &account->arena);
+    Layout live = layout_of_bucket(update->route.layout, &bucket, &update->arena);
     bool must_count = false;
     BucketUsage usage;
 
     if (live.count > 0) {
         bucket = segment_bucket_at(live.segments, live.segments->span.from);
     }
-    TRY(size_stats_read(account->table, account->key, &bucket, &usage, error));
+    TRY(size_stats_read(update->table, update->key, &bucket, &usage, error));
     for (size_t i = 0; i < reports.count; i++) {
         const UsageReport *report = &reports.items[i];
 
         usage_add(&usage, report, situation.target);
-        must_count |= calls_for_count(&usage, report, situation);
+        must_count |= needs_recount(&usage, report, situation);
         if (report->kind != REPORT_READ && bucket.location == LOCATION_BUCKETS) {
-            size_add(&account->entries,
+            size_add(&update->entries,
                      (Size){report->size.rows - report->tombstones, report->size.bytes});
         }
     }
     if (must_count && live.count > 0) {
-        TRY(recount_bucket(account->table, account->tenant, live, &usage, error));
+        TRY(recount_bucket(update->table, update->tenant, live, &usage, error));
     }
-    TRY(size_stats_write(account->table, account->key, &usage, error));
-    watchlist_put(&books->changed, (Watched){account->key, usage}, books->round->arena);
+    TRY(size_stats_write(update->table, update->key, &usage, error));
+    watchlist_put(&batch->changed, (Watched){update->key, usage}, batch->round->arena);
 
     ActionKind action_kind =
         usage_fullness(&usage, situation.target) > 1 ? ACTION_SPLIT : ACTION_NONE;
@@ -123,25 +123,25 @@ static Status enter_bucket(Account *account, UsageReports reports, Error *error)
     if (live.count > 0) {
         action_kind = policy_decide(&usage, layout_span(live), situation).action_kind;
     }
-    add_subject(account, SUBJECT_BUCKET, &bucket, action_kind);
+    add_subject(update, SUBJECT_BUCKET, &bucket, action_kind);
     return STATUS_OK;
 }
 
 static Status forget_if_deleted(void *context, const BucketUsage *usage, Error *error)
 {
-    const Account *account = context;
+    const TenantUpdate *update = context;
 
-    if (!span_holds(account->deleted, usage->bucket.span)) {
+    if (!span_holds(update->deleted, usage->bucket.span)) {
         return STATUS_OK;
     }
-    return size_stats_remove(account->table, account->key, &usage->bucket, error);
+    return size_stats_remove(update->table, update->key, &usage->bucket, error);
 }
 
-/* The tombstones of a range are put down to the bucket where it ends. */
-static Status enter_delete(Account *account, UsageReport report, Error *error)
+/* A range delete's tombstones are charged to the bucket where the range ends. */
+static Status apply_delete(TenantUpdate *update, UsageReport report, Error *error)
 {
-    account->deleted = report.span;
-    TRY(size_stats_each(account->table, account->key, report.span, NULL, forget_if_deleted, account,
+    update->deleted = report.span;
+    TRY(size_stats_each(update->table, update->key, report.span, NULL, forget_if_deleted, update,
                         error));
     if (report.tombstones == 0 || span_is_empty(report.span)) {
         return STATUS_OK;
@@ -150,97 +150,96 @@ static Status enter_delete(Account *account, UsageReport report, Error *error)
     Instant last = report.span.to - 1;
 
     report.kind = report_kind_of(report.span, report.noticed_at);
-    report.bucket = segment_bucket_at(layout_segment_at(account->route.layout, last), last);
+    report.bucket = segment_bucket_at(layout_segment_at(update->route.layout, last), last);
     report.span = span_of_instant(last);
     if (report.bucket.location == LOCATION_PLAIN || report.bucket.location == LOCATION_ARCHIVE) {
         return STATUS_OK;
     }
-    return enter_bucket(account, (UsageReports){&report, 1}, error);
+    return apply_to_bucket(update, (UsageReports){&report, 1}, error);
 }
 
-static Status enter_entries(Account *account, Error *error)
+static Status apply_to_references(TenantUpdate *update, Error *error)
 {
-    const Route *route = &account->route;
+    const Route *route = &update->route;
     uint32_t slot_count = route->slot_counts[route->slot_count_count - 1];
     TenantStats tenant_stats;
 
-    TRY(tenant_stats_read(account->table, account->key, &tenant_stats, error));
+    TRY(tenant_stats_read(update->table, update->key, &tenant_stats, error));
     if (tenant_stats.slot_count != slot_count) {
         tenant_stats.slot_count = slot_count;
         tenant_stats.entries = (Size){0};
     }
-    size_add(&tenant_stats.entries, account->entries);
-    add_subject(account, SUBJECT_SLOTS, &(Bucket){0},
-                evaluate_slots(&tenant_stats, account->table->definition.target).action_kind);
-    return tenant_stats_write(account->table, account->key, &tenant_stats, error);
+    size_add(&tenant_stats.entries, update->entries);
+    add_subject(update, SUBJECT_SLOTS, &(Bucket){0},
+                evaluate_slots(&tenant_stats, update->table->definition.target).action_kind);
+    return tenant_stats_write(update->table, update->key, &tenant_stats, error);
 }
 
-/* A report may be of a generation that this process has not heard of yet, so none is passed over.
- */
-static Status enter_account(Account *account, UsageReports reports, Error *error)
+/* A report may be for a generation that this process does not know yet, so none is skipped. */
+static Status apply_to_tenant(TenantUpdate *update, UsageReports reports, Error *error)
 {
-    Table *table = account->table;
+    Table *table = update->table;
     const UsageReport *end = reports.items + reports.count;
 
-    account->tenant = registry_tenant(table, account->key, &account->arena);
-    if (account->tenant == NULL ||
-        limits_check_tenant(table->schema, account->tenant, error) != STATUS_OK) {
+    update->tenant = registry_tenant(table, update->key, &update->arena);
+    if (update->tenant == NULL ||
+        limits_check_tenant(table->schema, update->tenant, error) != STATUS_OK) {
         return STATUS_OK;
     }
-    TRY(route_look_up(table, account->tenant, &account->arena, &account->route, error));
+    TRY(route_look_up(table, update->tenant, &update->arena, &update->route, error));
 
     for (UsageReports run = {reports.items}; run.items < end; run.items += run.count) {
         run.count = 1;
         if (run.items->kind == REPORT_DELETED) {
-            TRY(enter_delete(account, *run.items, error));
+            TRY(apply_delete(update, *run.items, error));
             continue;
         }
         while (run.items + run.count < end &&
                compare_buckets(run.items, run.items + run.count) == 0) {
             run.count++;
         }
-        TRY(enter_bucket(account, run, error));
+        TRY(apply_to_bucket(update, run, error));
     }
-    if (table->definition.reference == NULL || account->entries.rows == 0) {
+    if (table->definition.reference == NULL || update->entries.rows == 0) {
         return STATUS_OK;
     }
-    return enter_entries(account, error);
+    return apply_to_references(update, error);
 }
 
-/* One tenant's failure, such as a partition that cannot be read, must not hold the others up. */
-static Status enter_tenant(void *argument, size_t index, Error *error)
+/* One tenant's failure, such as an unreadable partition, must not block the others. */
+static Status update_tenant(void *argument, size_t index, Error *error)
 {
-    Books *books = argument;
-    UsageReports reports = books->tenants[index];
-    Account account = {books, books->round->table, .key = reports.items->key};
-    void (*tell)(const char *) = account.table->process->settings.tell;
+    ReportBatch *batch = argument;
+    UsageReports reports = batch->tenants[index];
+    TenantUpdate update = {batch, batch->round->table, .key = reports.items->key};
+    void (*tell)(const char *) = update.table->process->settings.tell;
 
-    if (enter_account(&account, reports, error) != STATUS_OK && tell != NULL) {
-        error_add_context(error, "autopilot, %s", account.table->name);
+    if (apply_to_tenant(&update, reports, error) != STATUS_OK && tell != NULL) {
+        error_add_context(error, "autopilot, %s", update.table->name);
         tell(error->message);
     }
-    arena_destroy(&account.arena);
+    arena_destroy(&update.arena);
     fiber_share();
     return STATUS_OK;
 }
 
 Status reports_apply(RoundContext *round, UsageReports reports, Subjects *subjects, Error *error)
 {
-    Books books = {round};
+    ReportBatch batch = {round};
 
     for (size_t i = 0; i < reports.count; i++) {
         if (i == 0 || !bytes_equal(reports.items[i].key, reports.items[i - 1].key)) {
-            ARENA_PUSH(round->arena, books.tenants, books.tenant_count,
+            ARENA_PUSH(round->arena, batch.tenants, batch.tenant_count,
                        (UsageReports){&reports.items[i]});
         }
-        books.tenants[books.tenant_count - 1].count++;
+        batch.tenants[batch.tenant_count - 1].count++;
     }
-    TRY(tasks_run(books.tenant_count, MIN_OF(round->table->store->parallelism, TENANTS_AT_ONCE),
-                  enter_tenant, &books, error));
+    TRY(tasks_run(batch.tenant_count, MIN_OF(round->table->store->parallelism, TENANTS_AT_ONCE),
+                  update_tenant, &batch, error));
 
-    *subjects = books.urgent;
-    for (size_t i = 0; i < books.others.count; i++) {
-        ARENA_PUSH(round->arena, subjects->items, subjects->count, books.others.items[i]);
+    *subjects = batch.urgent;
+    for (size_t i = 0; i < batch.others.count; i++) {
+        ARENA_PUSH(round->arena, subjects->items, subjects->count, batch.others.items[i]);
     }
-    return watchlist_update(round->table, books.changed, reports, round->arena, error);
+    return watchlist_update(round->table, batch.changed, reports, round->arena, error);
 }

@@ -1,4 +1,7 @@
-/* Enters reports into the size statistics, and finds what needs a review. */
+/*
+ * Adds the row counts that processes report to each bucket's size, and finds the buckets that need
+ * a review because they are near the target.
+ */
 #ifndef PAIL_AUTOPILOT_LOOP_APPLY_REPORTS_H
 #define PAIL_AUTOPILOT_LOOP_APPLY_REPORTS_H
 
@@ -9,12 +12,12 @@ typedef struct Subjects {
     size_t count;
 } Subjects;
 
-/* By table, tenant and bucket, and then as they came. */
+/* Sorts by table, tenant and bucket, and then by time. */
 void reports_sort(UsageReports reports);
 
 /*
- * The reports are sorted, and all of the round's table. The subjects live in the round's arena,
- * those that cannot wait first. Not a request. May yield.
+ * The reports must be sorted, and all for the round's table. The subjects live in the round's
+ * arena, the urgent ones first. Not inside a request. May yield.
  */
 Status reports_apply(RoundContext *round, UsageReports reports, Subjects *subjects, Error *error);
 

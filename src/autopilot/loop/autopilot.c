@@ -6,13 +6,13 @@
 #include "autopilot/loop/review.h"
 #include "catalog/table_cache.h"
 
-enum { ROUND_PERIOD = 400, CLAIM_PERIOD = 2000, CASES_PER_ROUND = 100 };
+enum { ROUND_PERIOD = 400, CLAIM_PERIOD = 2000, ACTIONS_PER_ROUND = 100 };
 
-#define PENDING_ACTIONS_PERIOD MILLIS_PER_MINUTE /* while a table seems to have no case */
-#define FIRST_PATROL_DELAY (10 * MILLIS_PER_MINUTE)
-#define PATROL_PERIOD (6 * MILLIS_PER_HOUR)
+#define PENDING_ACTIONS_PERIOD MILLIS_PER_MINUTE /* while a table seems to have none */
+#define FIRST_SCAN_DELAY (10 * MILLIS_PER_MINUTE)
+#define SCAN_PERIOD (6 * MILLIS_PER_HOUR)
 
-/* Where the pilot stands in one table's pending actions. */
+/* How far the autopilot has got through one table's pending actions. */
 typedef struct ResumePoint {
     char table_id[sizeof "00000000"];
     Buffer from;
@@ -22,7 +22,7 @@ typedef struct ResumePoint {
 
 struct Autopilot {
     Process *process;
-    AutopilotSettings autopilot_settings;
+    AutopilotSettings settings;
     Kafka *kafka;
     TableCache table_cache;
     Arena arena; /* of the round */
@@ -33,15 +33,15 @@ struct Autopilot {
     ResumePoint *resume_points;
     size_t resume_point_count;
 
-    Task patrol;
-    Millis next_patrol;
+    Task periodic_scan;
+    Millis next_scan;
 };
 
-Autopilot *autopilot_new(Process *process, AutopilotSettings autopilot_settings, Kafka *kafka)
+Autopilot *autopilot_new(Process *process, AutopilotSettings settings, Kafka *kafka)
 {
     Autopilot *autopilot = memory_new(1, sizeof *autopilot);
 
-    *autopilot = (Autopilot){process, autopilot_settings, kafka, .table_cache.process = process};
+    *autopilot = (Autopilot){process, settings, kafka, .table_cache.process = process};
     return autopilot;
 }
 
@@ -49,7 +49,8 @@ void autopilot_free(Autopilot *autopilot)
 {
     Error unused;
 
-    status_ignore(task_await(&autopilot->patrol, &unused)); /* it has told of its own failures */
+    status_ignore(
+        task_await(&autopilot->periodic_scan, &unused)); /* it has reported its own failures */
     for (size_t i = 0; i < autopilot->resume_point_count; i++) {
         buffer_destroy(&autopilot->resume_points[i].from);
     }
@@ -118,8 +119,8 @@ static Status run_table_round(RoundContext *round, UsageReports reports, Pending
     return STATUS_OK;
 }
 
-static Status take_cases(Autopilot *autopilot, const char *table_id, PendingActions *actions,
-                         Error *error)
+static Status read_pending_actions(Autopilot *autopilot, const char *table_id,
+                                   PendingActions *actions, Error *error)
 {
     ResumePoint *resume_point = find_resume_point(autopilot, table_id);
     bool was_at_start = resume_point->from.size == 0;
@@ -129,11 +130,11 @@ static Status take_cases(Autopilot *autopilot, const char *table_id, PendingActi
     }
     TRY(pending_actions_list(autopilot->process->store, table_id,
                              arena_copy(&autopilot->arena, buffer_bytes(&resume_point->from)),
-                             CASES_PER_ROUND, &autopilot->arena, actions, error));
+                             ACTIONS_PER_ROUND, &autopilot->arena, actions, error));
 
     resume_point = find_resume_point(autopilot, table_id);
     resume_point->from.size = 0;
-    if (actions->count == CASES_PER_ROUND) {
+    if (actions->count == ACTIONS_PER_ROUND) {
         buffer_add(&resume_point->from,
                    subject_key(&actions->items[actions->count - 1].subject, &autopilot->arena));
     }
@@ -145,10 +146,10 @@ static Status take_cases(Autopilot *autopilot, const char *table_id, PendingActi
 static Status work_on_table(Autopilot *autopilot, const TableCacheEntry *entry,
                             UsageReports reports, Error *error)
 {
-    RoundContext round = {NULL, autopilot->autopilot_settings, &autopilot->arena};
+    RoundContext round = {NULL, autopilot->settings, &autopilot->arena};
     PendingActions actions = {0};
 
-    TRY(take_cases(autopilot, entry->id, &actions, error));
+    TRY(read_pending_actions(autopilot, entry->id, &actions, error));
 
     ResumePoint *resume_point = find_resume_point(autopilot, entry->id);
     bool is_target_lower = !size_fits(resume_point->target, entry->target);
@@ -164,7 +165,7 @@ static Status work_on_table(Autopilot *autopilot, const TableCacheEntry *entry,
     if (status == STATUS_OK && is_target_lower) {
         status = periodic_scan_watchlist(&round, error);
     }
-    if (round.has_filed) {
+    if (round.has_written_action) {
         find_resume_point(autopilot, entry->id)->next_look = 0;
     }
     table_cache_release(round.table);
@@ -183,10 +184,10 @@ static UsageReports reports_of_table(UsageReports sorted, const char *table_id)
     return own;
 }
 
-static Status patrol_one(Autopilot *autopilot, const TableCacheEntry *entry, Error *error)
+static Status scan_table(Autopilot *autopilot, const TableCacheEntry *entry, Error *error)
 {
     Arena arena = {0};
-    RoundContext round = {NULL, autopilot->autopilot_settings, &arena};
+    RoundContext round = {NULL, autopilot->settings, &arena};
 
     TRY(table_cache_take(&autopilot->table_cache, entry->name, &round.table, error));
 
@@ -198,7 +199,7 @@ static Status patrol_one(Autopilot *autopilot, const TableCacheEntry *entry, Err
     return status;
 }
 
-static Status patrol_all(void *argument, Error *error)
+static Status scan_tables(void *argument, Error *error)
 {
     Autopilot *autopilot = argument;
     Arena arena = {0};
@@ -208,7 +209,7 @@ static Status patrol_all(void *argument, Error *error)
         tell_failure(autopilot, error);
     }
     for (size_t i = 0; i < tables.count && !autopilot->process->is_stopping; i++) {
-        if (patrol_one(autopilot, &tables.items[i], error) != STATUS_OK) {
+        if (scan_table(autopilot, &tables.items[i], error) != STATUS_OK) {
             tell_failure(autopilot, error);
         }
     }
@@ -231,10 +232,10 @@ static Status check_leader(Autopilot *autopilot, Error *error)
     }
     autopilot->next_claim = clock_after(CLAIM_PERIOD);
     TRY(process_hold_lease(process, error));
-    TRY(leader_claim(process, autopilot->autopilot_settings.acts, &is_leading, error));
+    TRY(leader_claim(process, autopilot->settings.acts, &is_leading, error));
     if (is_leading && !was_leading) {
         TRY(notes_provide(process->store, error));
-        autopilot->next_patrol = clock_after(FIRST_PATROL_DELAY);
+        autopilot->next_scan = clock_after(FIRST_SCAN_DELAY);
     }
     autopilot->is_leading = is_leading;
     return STATUS_OK;
@@ -250,7 +251,7 @@ static Status gather_reports(Autopilot *autopilot, UsageReports *reports, Error 
     if (autopilot->kafka != NULL && autopilot->is_leading) {
         kafka_consume(autopilot->kafka, &autopilot->arena, reports);
     } else if (autopilot->kafka != NULL) {
-        kafka_stand_down(autopilot->kafka);
+        kafka_unsubscribe(autopilot->kafka);
     }
     if (autopilot->is_leading) {
         return reports_collect(store, &autopilot->arena, reports, error);
@@ -270,7 +271,7 @@ Status autopilot_run_round(Autopilot *autopilot, Error *error)
         return STATUS_OK;
     }
 
-    /* A report may be of a table or a layout that has only just been published. */
+    /* A report may be for a table or a layout that has only just been published. */
     TRY(reports.count > 0 ? process_read_state(autopilot->process, error) : STATUS_OK);
     TRY(table_cache_list(&autopilot->table_cache, &autopilot->arena, &tables, error));
     reports_sort(reports);
@@ -283,9 +284,9 @@ Status autopilot_run_round(Autopilot *autopilot, Error *error)
             tell_failure(autopilot, error);
         }
     }
-    if (clock_steady() >= autopilot->next_patrol && !autopilot->patrol.running) {
-        autopilot->next_patrol = clock_after(PATROL_PERIOD);
-        task_start(&autopilot->patrol, patrol_all, autopilot);
+    if (clock_steady() >= autopilot->next_scan && !autopilot->periodic_scan.running) {
+        autopilot->next_scan = clock_after(SCAN_PERIOD);
+        task_start(&autopilot->periodic_scan, scan_tables, autopilot);
     }
     return STATUS_OK;
 }

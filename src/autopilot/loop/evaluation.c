@@ -20,7 +20,7 @@ static bool is_count_stale(const BucketUsage *usage, Situation situation)
                growth_between_counts * usage_fullness(&counted, situation.target);
 }
 
-static Status judge_bucket(Evaluation *evaluation, bool must_count, Error *error)
+static Status evaluate_bucket(Evaluation *evaluation, bool must_count, Error *error)
 {
     Table *table = evaluation->round->table;
     const Subject *subject = &evaluation->subject;
@@ -56,30 +56,29 @@ static Status judge_bucket(Evaluation *evaluation, bool must_count, Error *error
     return size_stats_write(table, subject->key, &usage, error);
 }
 
-typedef struct Listening {
+typedef struct QuietScan {
     const Evaluation *evaluation;
     QuietCheck quiet_check;
     Arena arena;
-} Listening;
+} QuietScan;
 
 static Status add_to_quiet_check(void *context, const BucketUsage *usage, Error *error)
 {
-    Listening *listening = context;
-    const Evaluation *evaluation = listening->evaluation;
+    QuietScan *scan = context;
+    const Evaluation *evaluation = scan->evaluation;
 
-    arena_rewind(&listening->arena);
+    arena_rewind(&scan->arena);
 
-    Layout live = layout_of_bucket(evaluation->route.layout, &usage->bucket, &listening->arena);
+    Layout live = layout_of_bucket(evaluation->route.layout, &usage->bucket, &scan->arena);
 
     (void)error;
     if (live.count > 0) {
-        quiet_check_add(&listening->quiet_check, usage, layout_span(live));
+        quiet_check_add(&scan->quiet_check, usage, layout_span(live));
     }
     return STATUS_OK;
 }
 
-static Status listen_for_quiet_check(Evaluation *evaluation, Cut current, Width widest,
-                                     Error *error)
+static Status run_quiet_check(Evaluation *evaluation, Cut current, Width widest, Error *error)
 {
     Table *table = evaluation->round->table;
     Situation situation = round_situation(evaluation->round);
@@ -92,24 +91,23 @@ static Status listen_for_quiet_check(Evaluation *evaluation, Cut current, Width 
         return tenant_stats_write(table, key, &tenant_stats, error);
     }
 
-    Listening listening = {evaluation,
-                           quiet_check_begin(current, widest, tenant_stats.watched_since,
-                                             tenant_stats.patience, situation)};
-    QuietCheck *quiet_check = &listening.quiet_check;
+    QuietScan scan = {evaluation, quiet_check_begin(current, widest, tenant_stats.watched_since,
+                                                    tenant_stats.patience, situation)};
+    QuietCheck *quiet_check = &scan.quiet_check;
     Span starts = {bucket_span(widest, quiet_check->since).from, INSTANT_END};
     Status status = quiet_check->is_over
                         ? STATUS_OK
                         : size_stats_each(table, key, starts, &quiet_check->is_over,
-                                          add_to_quiet_check, &listening, error);
+                                          add_to_quiet_check, &scan, error);
 
-    arena_destroy(&listening.arena);
+    arena_destroy(&scan.arena);
     evaluation->decision = quiet_check_conclude(quiet_check);
     evaluation->decision.span =
         (Span){layout_next_boundary(evaluation->route.layout, situation.now), INSTANT_END};
     return status;
 }
 
-static Status judge_quiet_check(Evaluation *evaluation, Error *error)
+static Status evaluate_widening(Evaluation *evaluation, Error *error)
 {
     Table *table = evaluation->round->table;
     const Segment *future = layout_segment_at(evaluation->route.layout, INSTANT_LAST);
@@ -121,7 +119,7 @@ static Status judge_quiet_check(Evaluation *evaluation, Error *error)
         (future->cut.width >= widest && future->cut.shards == 1)) {
         return STATUS_OK;
     }
-    return listen_for_quiet_check(evaluation, future->cut, widest, error);
+    return run_quiet_check(evaluation, future->cut, widest, error);
 }
 
 Decision evaluate_slots(const TenantStats *tenant_stats, Size target)
@@ -150,10 +148,10 @@ Status evaluate_subject(Evaluation *evaluation, bool must_count, Error *error)
     evaluation->decision = (Decision){ACTION_NONE};
     evaluation->is_confirmed = evaluation->subject.kind != SUBJECT_BUCKET;
     if (evaluation->subject.kind == SUBJECT_BUCKET) {
-        return judge_bucket(evaluation, must_count, error);
+        return evaluate_bucket(evaluation, must_count, error);
     }
     if (evaluation->subject.kind == SUBJECT_QUIET_CHECK) {
-        return judge_quiet_check(evaluation, error);
+        return evaluate_widening(evaluation, error);
     }
     TRY(tenant_stats_read(table, evaluation->subject.key, &tenant_stats, error));
     if (tenant_stats.slot_count == route->slot_counts[route->slot_count_count - 1]) {
@@ -162,7 +160,7 @@ Status evaluate_subject(Evaluation *evaluation, bool must_count, Error *error)
     return STATUS_OK;
 }
 
-static Status judge_again(void *context, const BucketUsage *usage, Error *error)
+static Status reevaluate(void *context, const BucketUsage *usage, Error *error)
 {
     const Evaluation *evaluation = context;
     RoundContext *round = evaluation->round;
@@ -187,5 +185,5 @@ Status evaluate_span(const Evaluation *evaluation, Span starts, Error *error)
     TRY(route_look_up(evaluation->round->table, evaluation->tenant, evaluation->arena, &fresh.route,
                       error));
     return size_stats_each(evaluation->round->table, evaluation->subject.key, starts, NULL,
-                           judge_again, &fresh, error);
+                           reevaluate, &fresh, error);
 }

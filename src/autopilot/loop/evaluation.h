@@ -1,4 +1,7 @@
-/* Reads what is on record of a subject, and asks the policy. All calls may yield. */
+/*
+ * Evaluates one subject: reads its route and statistics, recounts the bucket if needed, and asks
+ * the policy for a decision. All calls may yield.
+ */
 #ifndef PAIL_AUTOPILOT_LOOP_EVALUATION_H
 #define PAIL_AUTOPILOT_LOOP_EVALUATION_H
 
@@ -13,19 +16,22 @@ typedef struct Evaluation {
     Arena *arena;
 
     Route route;
-    Layout live; /* of the bucket */
+    Layout live; /* the part of the bucket that reads use */
     Decision decision;
-    bool is_confirmed;  /* the bucket has just been counted, or there is none */
+    bool is_confirmed;  /* the bucket has just been recounted, or the subject is no bucket */
     bool awaits_switch; /* it is too full, but reads do not use it yet */
 } Evaluation;
 
-/* Counts the bucket again only if it has grown much since that was last done, or if told to. */
+/* Recounts the bucket only with `must_count`, or if its last count is stale. */
 Status evaluate_subject(Evaluation *evaluation, bool must_count, Error *error);
 
-/* After a move of the span: forgets the buckets that are gone, and files those that need more. */
+/*
+ * Call after a move of the span. Drops the statistics of buckets that are gone, and queues those
+ * that need another action.
+ */
 Status evaluate_span(const Evaluation *evaluation, Span starts, Error *error);
 
-/* ACTION_SLOTS, or nothing. Does not yield. */
+/* Decides on ACTION_SLOTS or ACTION_NONE. Does not yield. */
 Decision evaluate_slots(const TenantStats *tenant_stats, Size target);
 
 #endif

@@ -6,7 +6,12 @@
 #include <librdkafka/rdkafka.h>
 #include <stdio.h>
 
-enum { MESSAGES_PER_ROUND = 1000, PARTING_TIME = 1000, PARTING_STEP = 20, LONGEST_CAUSE = 512 };
+enum {
+    MESSAGES_PER_ROUND = 1000,
+    CLOSE_TIMEOUT = 1000,
+    CLOSE_POLL_PERIOD = 20,
+    LONGEST_CAUSE = 512
+};
 
 typedef struct Property {
     const char *name;
@@ -30,14 +35,14 @@ struct Kafka {
     rd_kafka_t *producer;
     rd_kafka_t *consumer;
     bool is_subscribed;
-    bool is_failing; /* and that has been told */
+    bool is_failing; /* and that has been reported */
 
     /* Where undelivered reports go, while the producer is polled. */
     Arena *arena;
     UsageReports *undelivered;
 };
 
-/* Anyone may have written to the topic, so only what asks for a second look is taken. */
+/* Anyone may have written to the topic, so only read reports, which just cause a recount, count. */
 static void take_message(const rd_kafka_message_t *message, Arena *arena, UsageReports *reports)
 {
     ControlRecord record = {.value = bytes_of(message->payload, message->len)};
@@ -66,7 +71,7 @@ static void tell_of_failure(Kafka *kafka, const char *cause)
     kafka->is_failing = true;
 }
 
-static void hear_of_delivery(rd_kafka_t *producer, const rd_kafka_message_t *message, void *context)
+static void on_delivery(rd_kafka_t *producer, const rd_kafka_message_t *message, void *context)
 {
     Kafka *kafka = context;
 
@@ -79,7 +84,7 @@ static void hear_of_delivery(rd_kafka_t *producer, const rd_kafka_message_t *mes
     }
 }
 
-static void hear_of_error(rd_kafka_t *client, int code, const char *cause, void *context)
+static void on_error(rd_kafka_t *client, int code, const char *cause, void *context)
 {
     (void)client;
     (void)code;
@@ -92,7 +97,7 @@ static Status set_property(rd_kafka_conf_t *settings, Property property, Error *
     rd_kafka_conf_res_t result =
         rd_kafka_conf_set(settings, property.name, property.value, cause, sizeof cause);
 
-    /* The library's own words may quote the value, which may be a password. */
+    /* librdkafka's message may quote the value, which may be a password. */
     if (result != RD_KAFKA_CONF_OK) {
         return MISUSE(error, "librdkafka %s %s",
                       result == RD_KAFKA_CONF_UNKNOWN ? "has no property" : "refuses the value of",
@@ -147,13 +152,13 @@ static Status configure(Kafka *kafka, rd_kafka_type_t type, rd_kafka_conf_t *set
 
     rd_kafka_conf_set_opaque(settings, kafka);
     rd_kafka_conf_set_log_cb(settings, NULL);
-    rd_kafka_conf_set_error_cb(settings, hear_of_error);
+    rd_kafka_conf_set_error_cb(settings, on_error);
     TRY(set_property(settings, (Property){"bootstrap.servers", kafka->settings.brokers}, error));
     TRY(set_property(settings, (Property){"client.id", "pail"}, error));
     if (consumes) {
         TRY(set_property(settings, (Property){"group.id", kafka->settings.topic}, error));
     } else {
-        rd_kafka_conf_set_dr_msg_cb(settings, hear_of_delivery);
+        rd_kafka_conf_set_dr_msg_cb(settings, on_delivery);
     }
     for (const Property *property = consumes ? consumer_properties : producer_properties;
          property->name != NULL; property++) {
@@ -205,9 +210,9 @@ static void close_consumer(rd_kafka_t *consumer)
     rd_kafka_error_t *refusal = rd_kafka_consumer_close_queue(consumer, queue);
 
     for (int waited = 0;
-         refusal == NULL && waited < PARTING_TIME && !rd_kafka_consumer_closed(consumer);
-         waited += PARTING_STEP) {
-        rd_kafka_event_destroy(rd_kafka_queue_poll(queue, PARTING_STEP));
+         refusal == NULL && waited < CLOSE_TIMEOUT && !rd_kafka_consumer_closed(consumer);
+         waited += CLOSE_POLL_PERIOD) {
+        rd_kafka_event_destroy(rd_kafka_queue_poll(queue, CLOSE_POLL_PERIOD));
     }
     rd_kafka_error_destroy(refusal);
     rd_kafka_queue_destroy(queue);
@@ -224,7 +229,7 @@ static Status close_clients(void *argument, Error *error)
         close_consumer(kafka->consumer);
     }
     if (kafka->producer != NULL) {
-        rd_kafka_flush(kafka->producer, PARTING_TIME);
+        rd_kafka_flush(kafka->producer, CLOSE_TIMEOUT);
         rd_kafka_destroy(kafka->producer);
     }
     return STATUS_OK;
@@ -293,7 +298,7 @@ void kafka_consume(Kafka *kafka, Arena *arena, UsageReports *reports)
     }
 }
 
-void kafka_stand_down(Kafka *kafka)
+void kafka_unsubscribe(Kafka *kafka)
 {
     if (kafka->is_subscribed) {
         rd_kafka_unsubscribe(kafka->consumer);

@@ -20,7 +20,7 @@ static Status leader_read(Store *store, Leader *leader, Error *error)
     return status;
 }
 
-/* One with `--lease forever` always seems alive, so it is judged by its heartbeats alone. */
+/* A process with `--lease forever` always seems alive, so its heartbeat is checked too. */
 static Status is_alive(Store *store, int64_t id, bool *alive, Error *error)
 {
     enum { LONGEST_SILENCE = 60000 };

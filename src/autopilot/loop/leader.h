@@ -1,6 +1,7 @@
 /*
- * One server at a time is the autopilot. The seat only saves work: while two think that they have
- * it, some rows are counted twice, and the count before each move puts that right.
+ * Elects the one process that runs the autopilot. Leadership only saves work: while two processes
+ * both think that they lead, some rows are counted twice, and the recount before each move corrects
+ * that.
  */
 #ifndef PAIL_AUTOPILOT_LOOP_LEADER_H
 #define PAIL_AUTOPILOT_LOOP_LEADER_H
@@ -8,15 +9,15 @@
 #include "control/process.h"
 
 typedef struct Leader {
-    int64_t process; /* 0 if nobody has it */
+    int64_t process; /* 0 if there is no leader */
     bool acts;
     int64_t record_version;
 } Leader;
 
-/* Both may yield. This gives an empty seat if its holder is gone. */
+/* Gives a zeroed leader if the recorded one is no longer alive. May yield. */
 Status leader_read_living(Store *store, Leader *leader, Error *error);
 
-/* Takes it from a process that is gone, and from one that only advises if this one acts. */
+/* Takes over from a dead leader, or from one that only advises if this process acts. May yield. */
 Status leader_claim(Process *process, bool acts, bool *is_ours, Error *error);
 
 #endif

@@ -1,6 +1,7 @@
 /*
- * The autopilot's open cases, one for each thing that needs doing, and the journal of what it has
- * decided. Unless it says otherwise, a call may yield and its results live in the arena.
+ * Stores the autopilot's pending actions: one for each subject that needs something done, until it
+ * is done. A subject is a bucket, a tenant that may be widened, or a tenant's reference slots.
+ * Unless it says otherwise, a call may yield and its results live in the arena.
  */
 #ifndef PAIL_AUTOPILOT_LOOP_PENDING_ACTIONS_H
 #define PAIL_AUTOPILOT_LOOP_PENDING_ACTIONS_H
@@ -17,7 +18,7 @@ typedef enum SubjectKind {
 
 typedef struct Subject {
     SubjectKind kind;
-    Bytes key;     /* the tenant's, in the registry */
+    Bytes key;     /* the tenant's registry key */
     Bucket bucket; /* for SUBJECT_BUCKET */
 } Subject;
 
@@ -44,7 +45,7 @@ typedef struct PendingAction {
     int64_t move;
     int failures;
     Instant at;  /* of the last change */
-    Instant due; /* of the next look */
+    Instant due; /* of the next review */
 } PendingAction;
 
 typedef struct PendingActions {
@@ -52,17 +53,17 @@ typedef struct PendingActions {
     size_t count;
 } PendingActions;
 
-/* A subject without a case has one with STATE_NONE, and writing that removes it. */
+/* A subject with no pending action reads as STATE_NONE, and writing that state removes it. */
 Status pending_actions_read(Store *store, const char *table_id, const Subject *subject,
                             Arena *arena, PendingAction *found, Error *error);
 Status pending_actions_write(Store *store, const char *table_id, const PendingAction *written,
                              Error *error);
 
-/* The next cases from the key on. An empty one starts at the first. */
+/* Lists up to `limit` actions, starting at the key `from`, or at the first if that is empty. */
 Status pending_actions_list(Store *store, const char *table_id, Bytes from, size_t limit,
                             Arena *arena, PendingActions *actions, Error *error);
 
-/* Names the case in the pending actions. Does not yield. */
+/* The key under which the subject's action is stored. Does not yield. */
 Bytes subject_key(const Subject *subject, Arena *arena);
 
 /* The stored form, which the decision log shares. Encoding does not yield. */

@@ -12,15 +12,15 @@ enum { FIRST_BACKOFF = 10000, BACKOFF_GROWTH = 4, HOLDING_PERIOD = 10000 };
 #define LONGEST_BACKOFF MILLIS_PER_DAY
 #define ADVICE_PERIOD (5 * MILLIS_PER_MINUTE)
 
-static Status save(const Evaluation *evaluation, PendingAction *open, Error *error)
+static Status save(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
     const Table *table = evaluation->round->table;
 
-    evaluation->round->has_filed = true;
-    return pending_actions_write(table->store, table->definition.id, open, error);
+    evaluation->round->has_written_action = true;
+    return pending_actions_write(table->store, table->definition.id, action, error);
 }
 
-/* The log gets no tenant, and no failure's cause, which may name a row. */
+/* The process's log gets neither the tenant nor a failure's cause, which may name a row. */
 static Status record(const Evaluation *evaluation, PendingAction *decided, Error *error)
 {
     const Table *table = evaluation->round->table;
@@ -49,21 +49,21 @@ static Status record(const Evaluation *evaluation, PendingAction *decided, Error
     return decision_log_add(table->store, table->definition.id, decided, error);
 }
 
-static Status fail(const Evaluation *evaluation, PendingAction *open, const char *cause,
+static Status fail(const Evaluation *evaluation, PendingAction *action, const char *cause,
                    int64_t least_wait, Error *error)
 {
     int64_t wait = FIRST_BACKOFF;
 
-    for (int i = 0; i < open->failures && wait < LONGEST_BACKOFF; i++) {
+    for (int i = 0; i < action->failures && wait < LONGEST_BACKOFF; i++) {
         wait *= BACKOFF_GROWTH;
     }
     wait = MAX_OF(wait, least_wait);
-    open->failures++;
-    open->state = STATE_FAILED;
-    open->decision.obstacle = arena_string(evaluation->arena, bytes_of_string(cause));
-    open->due = clock_wall_millis() + MIN_OF(wait, LONGEST_BACKOFF);
-    TRY(record(evaluation, open, error));
-    return save(evaluation, open, error);
+    action->failures++;
+    action->state = STATE_FAILED;
+    action->decision.obstacle = arena_string(evaluation->arena, bytes_of_string(cause));
+    action->due = clock_wall_millis() + MIN_OF(wait, LONGEST_BACKOFF);
+    TRY(record(evaluation, action, error));
+    return save(evaluation, action, error);
 }
 
 static bool is_under_way(const RoundContext *round, int64_t id)
@@ -78,30 +78,30 @@ static bool is_under_way(const RoundContext *round, int64_t id)
     return false;
 }
 
-/* Leaves the case started, failed or done. */
-static Status follow_move(const Evaluation *evaluation, PendingAction *open, Error *error)
+/* Leaves the action started, failed or done. */
+static Status follow_move(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
-    const Decision *decision = &open->decision;
+    const Decision *decision = &action->decision;
     Move move;
 
     TRY(round_read_moves(evaluation->round, error));
-    if (is_under_way(evaluation->round, open->move)) {
+    if (is_under_way(evaluation->round, action->move)) {
         return STATUS_OK;
     }
-    if (move_read(evaluation->round->table->store, open->move, evaluation->arena, &move, error) !=
+    if (move_read(evaluation->round->table->store, action->move, evaluation->arena, &move, error) !=
         STATUS_OK) {
-        return fail(evaluation, open, error->message, 0, error);
+        return fail(evaluation, action, error->message, 0, error);
     }
     if (move.phase == PHASE_ROLLED_BACK) {
         return move.note != NULL
-                   ? fail(evaluation, open, move.note, 0, error)
-                   : fail(evaluation, open, "it was rolled back by hand", LONGEST_BACKOFF, error);
+                   ? fail(evaluation, action, move.note, 0, error)
+                   : fail(evaluation, action, "it was rolled back by hand", LONGEST_BACKOFF, error);
     }
     if (!phase_has_switched(move.phase)) {
         return STATUS_OK;
     }
-    open->state = STATE_DONE;
-    TRY(record(evaluation, open, error));
+    action->state = STATE_DONE;
+    TRY(record(evaluation, action, error));
 
     Span starts = {bucket_span(decision->cut.width, decision->span.from).from, decision->span.to};
 
@@ -109,22 +109,22 @@ static Status follow_move(const Evaluation *evaluation, PendingAction *open, Err
 }
 
 /* A bucket is counted again just before its move starts. */
-static Status decide(Evaluation *evaluation, PendingAction *open, Error *error)
+static Status decide(Evaluation *evaluation, PendingAction *action, Error *error)
 {
     for (bool must_count = false;; must_count = true) {
         TRY(evaluate_subject(evaluation, must_count, error));
         if (evaluation->decision.action_kind == ACTION_NONE) {
-            open->state = evaluation->awaits_switch ? STATE_WAITING : STATE_NONE;
+            action->state = evaluation->awaits_switch ? STATE_WAITING : STATE_NONE;
             return STATUS_OK;
         }
-        TRY(action_prepare(evaluation, open, error));
-        if (open->state != STATE_STARTED || evaluation->is_confirmed || must_count) {
+        TRY(action_prepare(evaluation, action, error));
+        if (action->state != STATE_STARTED || evaluation->is_confirmed || must_count) {
             return STATUS_OK;
         }
     }
 }
 
-/* A case is closed at its move's switch, so a rollback after that shows only in the moves. */
+/* An action is done when its move switches, so a later rollback shows only in the move's record. */
 static Status find_rollback(const Evaluation *evaluation, bool *is_found, Error *error)
 {
     const Table *table = evaluation->round->table;
@@ -143,7 +143,7 @@ static Status find_rollback(const Evaluation *evaluation, bool *is_found, Error 
     return STATUS_OK;
 }
 
-static Status start(const Evaluation *evaluation, PendingAction *open, Error *error)
+static Status start(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
     bool was_rolled_back = false;
 
@@ -155,39 +155,39 @@ static Status start(const Evaluation *evaluation, PendingAction *open, Error *er
         return FAIL(error, "it was rolled back by hand, less than a day ago");
     }
     FAULT_POINT("autopilot.before_move", error);
-    return action_start(evaluation, open, error);
+    return action_start(evaluation, action, error);
 }
 
-static Status carry_on(Evaluation *evaluation, PendingAction *open, Error *error)
+static Status advance(Evaluation *evaluation, PendingAction *action, Error *error)
 {
-    PendingAction before = *open;
+    PendingAction before = *action;
     Instant now = clock_wall_millis();
 
-    open->move = 0;
-    if (decide(evaluation, open, error) != STATUS_OK ||
-        (open->state == STATE_STARTED && start(evaluation, open, error) != STATUS_OK)) {
-        return fail(evaluation, open, error->message, 0, error);
+    action->move = 0;
+    if (decide(evaluation, action, error) != STATUS_OK ||
+        (action->state == STATE_STARTED && start(evaluation, action, error) != STATUS_OK)) {
+        return fail(evaluation, action, error->message, 0, error);
     }
 
-    bool is_new =
-        open->state != before.state || open->decision.action_kind != before.decision.action_kind;
-    bool is_noteworthy =
-        open->state == STATE_ADVISED || open->state == STATE_HELD || open->state >= STATE_STARTED;
+    bool is_new = action->state != before.state ||
+                  action->decision.action_kind != before.decision.action_kind;
+    bool is_noteworthy = action->state == STATE_ADVISED || action->state == STATE_HELD ||
+                         action->state >= STATE_STARTED;
 
-    if (is_noteworthy && (is_new || open->state == STATE_DONE)) {
-        TRY(record(evaluation, open, error));
+    if (is_noteworthy && (is_new || action->state == STATE_DONE)) {
+        TRY(record(evaluation, action, error));
     }
-    if (open->state == STATE_DONE || open->state == STATE_NONE) {
+    if (action->state == STATE_DONE || action->state == STATE_NONE) {
         return before.state == STATE_NONE
                    ? STATUS_OK
-                   : save(evaluation, &(PendingAction){open->subject}, error);
+                   : save(evaluation, &(PendingAction){action->subject}, error);
     }
     if (!is_new && (!is_noteworthy || now < before.due)) {
         return STATUS_OK;
     }
-    open->at = is_new ? now : open->at;
-    open->due = now + (open->state == STATE_ADVISED ? ADVICE_PERIOD : HOLDING_PERIOD);
-    return save(evaluation, open, error);
+    action->at = is_new ? now : action->at;
+    action->due = now + (action->state == STATE_ADVISED ? ADVICE_PERIOD : HOLDING_PERIOD);
+    return save(evaluation, action, error);
 }
 
 Status review_subject(RoundContext *round, const Subject *subject, Arena *arena,
@@ -205,21 +205,21 @@ Status review_subject(RoundContext *round, const Subject *subject, Arena *arena,
         (outcome->state == STATE_FAILED && clock_wall_millis() < outcome->due)) {
         return STATUS_OK;
     }
-    return carry_on(&evaluation, outcome, error);
+    return advance(&evaluation, outcome, error);
 }
 
-Status review_is_due(RoundContext *round, const PendingAction *open, bool *is_due, Error *error)
+Status review_is_due(RoundContext *round, const PendingAction *action, bool *is_due, Error *error)
 {
-    switch (open->state) {
+    switch (action->state) {
     case STATE_STARTED:
         TRY(round_read_moves(round, error));
-        *is_due = !is_under_way(round, open->move);
+        *is_due = !is_under_way(round, action->move);
         return STATUS_OK;
     case STATE_QUEUED:
-        return round_has_room(round, open->decision.action_kind, is_due, error);
+        return round_has_room(round, action->decision.action_kind, is_due, error);
     default:
-        *is_due = clock_wall_millis() >= open->due || open->state == STATE_WAITING ||
-                  (open->state == STATE_ADVISED && round->autopilot_settings.acts);
+        *is_due = clock_wall_millis() >= action->due || action->state == STATE_WAITING ||
+                  (action->state == STATE_ADVISED && round->autopilot_settings.acts);
         return STATUS_OK;
     }
 }

@@ -2,7 +2,7 @@
 
 #include "table/tenants.h"
 
-/* Closing a bucket moves next to no rows and cannot wait, so rewrites leave room for it. */
+/* Closing a bucket is urgent and moves almost no rows, so rewrites leave room for it. */
 enum { MOST_REWRITES = 3, MOST_MOVES = 8 };
 
 Situation round_situation(const RoundContext *round)
@@ -34,27 +34,27 @@ Status round_has_room(RoundContext *round, ActionKind action_kind, bool *has_roo
     return STATUS_OK;
 }
 
-static Status file(RoundContext *round, const Subject *subject, Arena *arena, Error *error)
+static Status queue(RoundContext *round, const Subject *subject, Arena *arena, Error *error)
 {
     Table *table = round->table;
     const Cell *tenant = registry_tenant(table, subject->key, arena);
-    PendingAction filed;
+    PendingAction queued;
 
-    TRY(pending_actions_read(table->store, table->definition.id, subject, arena, &filed, error));
-    if (filed.state != STATE_NONE) {
+    TRY(pending_actions_read(table->store, table->definition.id, subject, arena, &queued, error));
+    if (queued.state != STATE_NONE) {
         return STATUS_OK;
     }
-    filed.tenant = arena_string(arena, tenant_show(table, tenant, arena));
-    filed.state = STATE_WAITING;
-    filed.at = clock_wall_millis();
-    round->has_filed = true;
-    return pending_actions_write(table->store, table->definition.id, &filed, error);
+    queued.tenant = arena_string(arena, tenant_show(table, tenant, arena));
+    queued.state = STATE_WAITING;
+    queued.at = clock_wall_millis();
+    round->has_written_action = true;
+    return pending_actions_write(table->store, table->definition.id, &queued, error);
 }
 
 Status round_queue_subject(RoundContext *round, const Subject *subject, Error *error)
 {
     Arena arena = {0};
-    Status status = file(round, subject, &arena, error);
+    Status status = queue(round, subject, &arena, error);
 
     arena_destroy(&arena);
     return status;

@@ -1,4 +1,4 @@
-/* What the autopilot has at hand while it works on one table, for one round. */
+/* The state that the autopilot's steps share while they work on one table for one round. */
 #ifndef PAIL_AUTOPILOT_LOOP_ROUND_CONTEXT_H
 #define PAIL_AUTOPILOT_LOOP_ROUND_CONTEXT_H
 
@@ -7,11 +7,11 @@
 
 typedef struct AutopilotSettings {
     bool acts;               /* otherwise it only advises */
-    bool accepts_objections; /* it migrates although a rehearsal has recorded some */
+    bool accepts_objections; /* it migrates even if the rehearsal has recorded objections */
     uint64_t hot_rate;
 } AutopilotSettings;
 
-/* Starts zeroed, but for the first three. */
+/* Set the first three, and zero the rest. */
 typedef struct RoundContext {
     Table *table;
     AutopilotSettings autopilot_settings;
@@ -19,18 +19,18 @@ typedef struct RoundContext {
 
     Moves moves;
     bool has_moves;
-    bool has_filed; /* a case */
+    bool has_written_action;
 } RoundContext;
 
 Situation round_situation(const RoundContext *round);
 
-/* The open moves, as they were when first asked for. May yield. */
+/* Fills in `moves` with the open moves, unless `has_moves` is set. May yield. */
 Status round_read_moves(RoundContext *round, Error *error);
 
-/* Whether the autopilot has few enough moves under way to start one for this. May yield. */
+/* Whether the autopilot runs few enough moves to start one of this kind. May yield. */
 Status round_has_room(RoundContext *round, ActionKind action_kind, bool *has_room, Error *error);
 
-/* Has the subject looked at in the next round, unless it has a case. May yield. */
+/* Queues the subject for review in the next round, unless it has a pending action. May yield. */
 Status round_queue_subject(RoundContext *round, const Subject *subject, Error *error);
 
 #endif

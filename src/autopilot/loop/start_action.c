@@ -35,7 +35,7 @@ static Layout find_source(const Evaluation *evaluation)
                           own, arena);
 }
 
-static Move propose(const Evaluation *evaluation, const PendingAction *open)
+static Move propose(const Evaluation *evaluation, const PendingAction *action)
 {
     ActionKind action_kind = evaluation->decision.action_kind;
     MoveKind kind = action_kind == ACTION_SPLIT     ? MOVE_SPLIT
@@ -44,7 +44,7 @@ static Move propose(const Evaluation *evaluation, const PendingAction *open)
     Arena *arena = evaluation->arena;
     Move move =
         proposal_begin(evaluation->round->table, evaluation->tenant, kind,
-                       arena_printf(arena, "autopilot: %s", action_describe(open, arena)), arena);
+                       arena_printf(arena, "autopilot: %s", action_describe(action, arena)), arena);
 
     move.by_autopilot = true;
     move.source = find_source(evaluation);
@@ -56,46 +56,47 @@ static Move propose(const Evaluation *evaluation, const PendingAction *open)
     move.spec.goal.cut = evaluation->decision.cut;
     move.spec.goal.strategy = kind == MOVE_SPLIT ? STRATEGY_TIME : STRATEGY_AS_ASKED;
 
-    /* A source that is kept goes on getting writes, and so would go on growing. */
+    /* A kept source still gets writes, and so would keep growing. */
     if (kind == MOVE_RESIZE || evaluation->decision.span.to > move.spec.goal.now) {
         move.keep = 0;
     }
     return move;
 }
 
-static Status hold(PendingAction *open, ActionState state, const char *obstacle)
+static Status postpone(PendingAction *action, ActionState state, const char *obstacle)
 {
-    open->state = state;
-    open->decision.obstacle = obstacle;
+    action->state = state;
+    action->decision.obstacle = obstacle;
     return STATUS_OK;
 }
 
-static Status wait_for_rival(const Evaluation *evaluation, const Move *rival, PendingAction *open,
+static Status wait_for_rival(const Evaluation *evaluation, const Move *rival, PendingAction *action,
                              Error *error)
 {
     Arena *arena = evaluation->arena;
     bool is_kept = move_is_at_rest(rival);
 
     if (is_kept && rival->from_origin) {
-        return hold(open, STATE_HELD,
-                    arena_printf(arena,
-                                 "move %" PRId64 " keeps that time in the origin: run pail move "
-                                 "%" PRId64 " reclaim",
-                                 rival->id, rival->id));
+        return postpone(action, STATE_HELD,
+                        arena_printf(arena,
+                                     "move %" PRId64
+                                     " keeps that time in the origin: run pail move "
+                                     "%" PRId64 " reclaim",
+                                     rival->id, rival->id));
     }
     if (is_kept) {
         TRY(move_command_send(evaluation->round->table->store, rival->id, COMMAND_RECLAIM, false,
                               error));
         evaluation->round->has_moves = false;
     }
-    return hold(open, STATE_WAITING,
-                arena_printf(arena, "move %" PRId64 " has some of the same time", rival->id));
+    return postpone(action, STATE_WAITING,
+                    arena_printf(arena, "move %" PRId64 " has some of the same time", rival->id));
 }
 
-static Status find_obstacle(const Evaluation *evaluation, PendingAction *open, Error *error)
+static Status find_obstacle(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
     RoundContext *round = evaluation->round;
-    Move proposal = propose(evaluation, open);
+    Move proposal = propose(evaluation, action);
     size_t objection_count = 0;
     Objection *objections;
     bool has_room;
@@ -105,42 +106,42 @@ static Status find_obstacle(const Evaluation *evaluation, PendingAction *open, E
                            &objections, &objection_count, error));
     }
     if (objection_count > 0) {
-        return hold(open, STATE_HELD,
-                    "applications send statements that pail would then refuse: pail migrate "
-                    "lists them, and asks");
+        return postpone(action, STATE_HELD,
+                        "applications send statements that pail would then refuse: pail migrate "
+                        "lists them, and asks");
     }
     TRY(round_has_room(round, evaluation->decision.action_kind, &has_room, error));
 
     const Move *rival = start_find_rival(&round->moves, &proposal, &evaluation->route);
 
     if (rival != NULL) {
-        return wait_for_rival(evaluation, rival, open, error);
+        return wait_for_rival(evaluation, rival, action, error);
     }
-    return has_room ? STATUS_OK : hold(open, STATE_QUEUED, "other moves come first");
+    return has_room ? STATUS_OK : postpone(action, STATE_QUEUED, "other moves come first");
 }
 
-Status action_prepare(const Evaluation *evaluation, PendingAction *open, Error *error)
+Status action_prepare(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
     const Decision *decision = &evaluation->decision;
     Layout own = layout_clip(evaluation->live, decision->span, evaluation->arena);
 
-    open->decision = *decision;
-    open->state = STATE_STARTED;
+    action->decision = *decision;
+    action->state = STATE_STARTED;
     if (decision->obstacle != NULL) {
-        return hold(open, STATE_HELD, decision->obstacle);
+        return postpone(action, STATE_HELD, decision->obstacle);
     }
     if (decision->action_kind != ACTION_MIGRATE &&
         layout_unpinned(own, evaluation->arena).count < own.count) {
-        return hold(open, STATE_HELD, "its width was set by hand");
+        return postpone(action, STATE_HELD, "its width was set by hand");
     }
     if (!evaluation->round->autopilot_settings.acts) {
-        return hold(open, STATE_ADVISED, NULL);
+        return postpone(action, STATE_ADVISED, NULL);
     }
     return decision->action_kind == ACTION_SLOTS ? STATUS_OK
-                                                 : find_obstacle(evaluation, open, error);
+                                                 : find_obstacle(evaluation, action, error);
 }
 
-/* A tenant that has to be narrowed soon after it was widened is waited for longer next time. */
+/* If a tenant must be narrowed soon after it was widened, the next widening waits longer. */
 static Status remember_change(const Evaluation *evaluation, Error *error)
 {
     Table *table = evaluation->round->table;
@@ -161,29 +162,29 @@ static Status remember_change(const Evaluation *evaluation, Error *error)
     return tenant_stats_write(table, evaluation->subject.key, &tenant_stats, error);
 }
 
-static Status add_slots(const Evaluation *evaluation, PendingAction *open, Error *error)
+static Status add_slots(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
     EmptyResize empty_resize = {evaluation->tenant, .slot_count = evaluation->decision.slot_count};
 
     TRY(empty_resizes_apply(evaluation->round->table, &empty_resize, 1, error));
-    open->state = STATE_DONE;
+    action->state = STATE_DONE;
     return empty_resize.outcome == EMPTY_RESIZE_DONE ? STATUS_OK : CONTROL_CONFLICT(error);
 }
 
-Status action_start(const Evaluation *evaluation, PendingAction *open, Error *error)
+Status action_start(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
     RoundContext *round = evaluation->round;
     MoveWorkerSettings settings = move_worker_default_settings(round->table->store);
 
     if (evaluation->decision.action_kind == ACTION_SLOTS) {
-        return add_slots(evaluation, open, error);
+        return add_slots(evaluation, action, error);
     }
 
-    Move move = propose(evaluation, open);
+    Move move = propose(evaluation, action);
 
     round->has_moves = false;
     TRY(start_move(round->table, &move, &settings, error));
-    open->move = move.id;
+    action->move = move.id;
     return evaluation->decision.span.to == INSTANT_END ? remember_change(evaluation, error)
                                                        : STATUS_OK;
 }

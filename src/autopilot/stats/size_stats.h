@@ -1,6 +1,7 @@
 /*
- * What the autopilot has on record of one tenant, which `key` names as the registry does. A tenant
- * that has written little mostly has nothing. All calls may yield.
+ * Stores the autopilot's statistics of a tenant: each bucket's usage, and when its width last
+ * changed. `key` is the tenant's registry key. A tenant that has written little usually has no
+ * records. All calls may yield.
  */
 #ifndef PAIL_AUTOPILOT_STATS_SIZE_STATS_H
 #define PAIL_AUTOPILOT_STATS_SIZE_STATS_H
@@ -9,7 +10,7 @@
 #include "table/route.h"
 #include "table/table.h"
 
-/* A bucket that is not on record is empty. */
+/* A bucket without a record reads as empty. */
 Status size_stats_read(Table *table, Bytes key, const Bucket *bucket, BucketUsage *usage,
                        Error *error);
 Status size_stats_write(Table *table, Bytes key, const BucketUsage *usage, Error *error);
@@ -17,22 +18,22 @@ Status size_stats_remove(Table *table, Bytes key, const Bucket *bucket, Error *e
 
 typedef Status UsageVisitor(void *context, const BucketUsage *usage, Error *error);
 
-/* The buckets that start within the span, the latest first. `until` may be NULL: see NoteRange. */
+/* Visits the buckets that start in the span, latest first. For `until`, see NoteRange. */
 Status size_stats_each(Table *table, Bytes key, Span starts, const bool *until, UsageVisitor *visit,
                        void *context, Error *error);
 
 typedef struct TenantStats {
-    Instant watched_since; /* it was narrowed then, or first seen to be narrow; 0 for neither */
+    Instant watched_since; /* when it was narrowed, or first seen narrow; 0 for neither */
     Instant widened_at;
     int64_t patience;
     uint32_t slot_count;
-    Size entries; /* written under that number of reference slots; an upper bound */
+    Size entries; /* reference entries written with that slot count; an upper bound */
 } TenantStats;
 
 Status tenant_stats_read(Table *table, Bytes key, TenantStats *tenant_stats, Error *error);
 Status tenant_stats_write(Table *table, Bytes key, const TenantStats *tenant_stats, Error *error);
 
-/* Whether reads use the bucket, or still may after a switch either way. Does not yield. */
+/* Whether reads use the bucket, or could after a switch or a rollback. Does not yield. */
 bool size_stats_still_needs(const Route *route, const Bucket *bucket);
 
 #endif

@@ -10,32 +10,32 @@
 
 enum { MOST_COUNTED_ROWS = 4000, COUNTING_TIME = 1500 };
 
-typedef struct Sketch {
+typedef struct TimelineRead {
     Table *table;
     const Cell *tenant;
     Instant before;
     Arena *arena;
     Timeline *timeline;
 
-} Sketch;
+} TimelineRead;
 
 static Status list_buckets(void *argument, Error *error)
 {
-    Sketch *sketch = argument;
-    Timeline *timeline = sketch->timeline;
+    TimelineRead *reading = argument;
+    Timeline *timeline = reading->timeline;
     Route route;
 
     *timeline = (Timeline){0};
-    TRY(route_for_reading(sketch->table, sketch->tenant, sketch->arena, &route, error));
+    TRY(route_for_reading(reading->table, reading->tenant, reading->arena, &route, error));
 
-    BucketIterator iterator = {sketch->table,
-                               sketch->tenant,
+    BucketIterator iterator = {reading->table,
+                               reading->tenant,
                                route.layout,
-                               {INSTANT_FIRST, sketch->before},
+                               {INSTANT_FIRST, reading->before},
                                .newest_first = true,
                                .guessing = GUESS_NEVER,
                                .list_size = TIMELINE_LENGTH,
-                               .arena = sketch->arena};
+                               .arena = reading->arena};
 
     for (;;) {
         LiveBucket live_bucket;
@@ -50,15 +50,15 @@ static Status list_buckets(void *argument, Error *error)
                                 span_intersect(live_bucket.bucket.span, live_bucket.segment->span),
                                 .accuracy = ACCURACY_UNKNOWN};
 
-        ARENA_PUSH(sketch->arena, timeline->items, timeline->count, entry);
+        ARENA_PUSH(reading->arena, timeline->items, timeline->count, entry);
     }
 }
 
 /* A bucket with more than one page of rows is estimated from the time that the page covers. */
-static Status count_rows(Sketch *sketch, TimelineBucket *entry, Error *error)
+static Status count_rows(TimelineRead *reading, TimelineBucket *entry, Error *error)
 {
-    Table *table = sketch->table;
-    Read read = {sketch->tenant, bounds_of_span(table, entry->live, sketch->arena),
+    Table *table = reading->table;
+    Read read = {reading->tenant, bounds_of_span(table, entry->live, reading->arena),
                  bounds_go_back(table, false)};
     MeasureQuery query = {read, .page_rows = MOST_COUNTED_ROWS, .one_page = true};
     Measurement counted;
@@ -77,23 +77,23 @@ static Status count_rows(Sketch *sketch, TimelineBucket *entry, Error *error)
     return STATUS_OK;
 }
 
-static Status measure_buckets(Sketch *sketch, Error *error)
+static Status measure_buckets(TimelineRead *reading, Error *error)
 {
-    Bytes key = registry_key(sketch->table, sketch->tenant, sketch->arena);
+    Bytes key = registry_key(reading->table, reading->tenant, reading->arena);
     Millis deadline = clock_after(COUNTING_TIME);
 
-    for (size_t i = 0; i < sketch->timeline->count; i++) {
-        TimelineBucket *entry = &sketch->timeline->items[i];
+    for (size_t i = 0; i < reading->timeline->count; i++) {
+        TimelineBucket *entry = &reading->timeline->items[i];
         BucketUsage usage;
 
-        TRY(size_stats_read(sketch->table, key, &entry->bucket, &usage, error));
+        TRY(size_stats_read(reading->table, key, &entry->bucket, &usage, error));
         if (usage.size.rows > 0) {
             entry->size = usage.size;
             entry->accuracy = ACCURACY_ESTIMATED;
         }
         if (usage.size.rows < MOST_COUNTED_ROWS && clock_steady() < deadline) {
 
-            TRY(count_rows(sketch, entry, error));
+            TRY(count_rows(reading, entry, error));
         }
         if (i > 0 &&
             strcmp(bucket_name(&entry->bucket).text, bucket_name(&entry[-1].bucket).text) == 0) {
@@ -108,9 +108,9 @@ static Status measure_buckets(Sketch *sketch, Error *error)
 Status timeline_read(Table *table, const Cell *tenant, Instant before, Arena *arena,
                      Timeline *timeline, Error *error)
 {
-    Sketch sketch = {table, tenant, before, arena, timeline};
+    TimelineRead reading = {table, tenant, before, arena, timeline};
 
-    TRY(table_run(table, list_buckets, &sketch, error));
+    TRY(table_run(table, list_buckets, &reading, error));
 
-    return measure_buckets(&sketch, error);
+    return measure_buckets(&reading, error);
 }

@@ -1,4 +1,7 @@
-/* A tenant's buckets with quick sizes, for a picture of them. */
+/*
+ * Lists a tenant's buckets with quick sizes, for the dashboard's timeline. Small buckets are
+ * counted, and large ones are estimated.
+ */
 #ifndef PAIL_AUTOPILOT_STATS_TIMELINE_H
 #define PAIL_AUTOPILOT_STATS_TIMELINE_H
 
@@ -12,7 +15,7 @@ typedef enum Accuracy { ACCURACY_COUNTED, ACCURACY_ESTIMATED, ACCURACY_UNKNOWN }
 typedef struct TimelineBucket {
     Bucket bucket;
     Span live;
-    bool is_child; /* its neighbour has the same label */
+    bool is_child; /* it comes from a split: a neighbour has the same label */
     Size size;
     Accuracy accuracy;
 } TimelineBucket;
@@ -23,7 +26,7 @@ typedef struct Timeline {
     bool has_earlier;
 } Timeline;
 
-/* It reads rows for a second or two at most. The result lives in the arena. May yield. */
+/* Reads rows for a second or two at most. The result lives in the arena. May yield. */
 Status timeline_read(Table *table, const Cell *tenant, Instant before, Arena *arena,
                      Timeline *timeline, Error *error);
 

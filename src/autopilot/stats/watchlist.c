@@ -54,7 +54,7 @@ void watchlist_sort_by_crossing(Watchlist list)
     }
 }
 
-/* With `keeps_coming`, a move's target stays on the list too. */
+/* With `keeps_coming`, the buckets of a move's destination stay on the list too. */
 static Status assess(Table *table, Watched *watched, bool keeps_coming, Arena *arena, bool *stays,
                      Error *error)
 {
@@ -73,7 +73,7 @@ static Status assess(Table *table, Watched *watched, bool keeps_coming, Arena *a
     return STATUS_OK;
 }
 
-/* A route is as large as its tenant has segments, so only one is held at a time. */
+/* A route can be large, so only one is kept in memory at a time. */
 static Status rank(Table *table, Watchlist *list, bool keeps_coming, Error *error)
 {
     Arena arena = {0};

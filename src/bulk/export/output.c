@@ -23,7 +23,7 @@ struct Output {
     int descriptor;
     Buffer filling;
     Task writing;
-    /* The writing thread's. */
+    /* The fields below belong to the writing thread. */
     Buffer written;
     bool is_last;
     bool compresses;
@@ -191,7 +191,7 @@ static Status write_manifest(Output *output, json_t *manifest, const char *path,
     return status;
 }
 
-/* An older manifest goes first, so that no manifest ever stands beside a file it is not about. */
+/* The old manifest is removed first, so that no manifest ever describes the wrong file. */
 static Status publish(Output *output, const char *manifest_path, const char *partial_manifest,
                       Error *error)
 {

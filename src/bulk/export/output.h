@@ -1,6 +1,6 @@
 /*
- * Where printed rows go: standard output, or a file that appears only when it is whole. A thread
- * does the writing, so a reader that stalls, such as a pager, does not stop the loop.
+ * Writes an export to standard output, or to a file that appears only once it is complete. A thread
+ * does the writing, so a reader that stalls, such as a pager, does not block the event loop.
  */
 #ifndef PAIL_BULK_EXPORT_OUTPUT_H
 #define PAIL_BULK_EXPORT_OUTPUT_H
@@ -20,7 +20,7 @@ void output_close(Output *output);
 /* Append here, and call output_pass now and then. */
 Buffer *output_buffer(Output *output);
 
-/* Hands the buffer on if it has grown large. May yield. */
+/* Passes the buffer to the writing thread if it has grown large. May yield. */
 Status output_pass(Output *output, Error *error);
 
 /*

@@ -18,7 +18,7 @@ struct Printer {
     Bytes *json_keys; /* each with what stands before and after it */
     Cell *cells;
 
-    /* An aligned table's. */
+    /* Only for an aligned table. */
     size_t *widths;
     bool sized;
     Arena held_arena;
@@ -178,7 +178,10 @@ static Status add_cells(Printer *printer, const Cell *cells, Error *error)
     return STATUS_OK;
 }
 
-/* Tools that escape never quote a time, so this tells an import that the backslashes are text. */
+/*
+ * Quotes every field of a row whose backslashes look like escapes. Tools that escape never quote a
+ * time, so this tells an import that the backslashes are plain text.
+ */
 static Status reprint_if_in_doubt(Printer *printer, size_t start, const Cell *cells, Error *error)
 {
     if (!dialect_is_in_doubt(bytes_after(buffer_bytes(printer->out), start), ',', false)) {

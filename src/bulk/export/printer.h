@@ -13,13 +13,13 @@ typedef struct Printer Printer;
 Printer *printer_new(const Schema *schema, Format format, bool spreadsheet_safe, Buffer *out);
 void printer_free(Printer *printer);
 
-/* Takes the cells in that order. */
+/* Adds a row whose cells are in the order of declaration. */
 Status printer_add(Printer *printer, const Cell *cells, Error *error);
 
-/* Takes them as a read gives them. */
+/* Adds a row as a read gives it: the tenant's cells, and then the rest. */
 Status printer_add_row(Printer *printer, const Cell *tenant, const Cell *row, Error *error);
 
-/* A table holds its first rows back, to size its columns. This prints them. */
+/* Prints the rows that an aligned table has held back to size its columns. */
 void printer_finish(Printer *printer);
 
 #endif

@@ -65,17 +65,17 @@ static bool is_skipped(const Mapping *mapping, Bytes name)
     return false;
 }
 
-static Status find_target(Mapping *mapping, Bytes name, size_t *target, Error *error)
+static Status find_column(Mapping *mapping, Bytes name, size_t *index, Error *error)
 {
     Schema *schema = mapping->schema;
     const Column *column = name_find_column(schema, name);
 
     if (is_skipped(mapping, name)) {
-        *target = TARGET_SKIPPED;
+        *index = COLUMN_SKIPPED;
         return STATUS_OK;
     }
     if (column != NULL) {
-        *target = (size_t)(column - schema->columns);
+        *index = (size_t)(column - schema->columns);
         return STATUS_OK;
     }
     if (!mapping->is_new) {
@@ -94,7 +94,7 @@ static Status find_target(Mapping *mapping, Bytes name, size_t *target, Error *e
     const char *spelling =
         mapping->folds_names ? name_fold(name, mapping->arena) : arena_string(mapping->arena, name);
 
-    *target = schema->column_count;
+    *index = schema->column_count;
     schema_add_column(schema, mapping->arena, spelling, type_native(TYPE_TEXT), false);
     return STATUS_OK;
 }
@@ -118,11 +118,10 @@ static bool user_folds_names(const Mapping *mapping, const Source *source)
 }
 
 /* JSON may spell a key one way in one record and another way in the next; a header may not. */
-static Status check_unique(const Mapping *mapping, const Source *source, size_t target,
-                           Error *error)
+static Status check_unique(const Mapping *mapping, const Source *source, size_t index, Error *error)
 {
-    for (size_t i = 0; source->separator != 0 && i < mapping->target_count; i++) {
-        if (mapping->targets[i] == target && target < TARGET_UNNAMED) {
+    for (size_t i = 0; source->separator != 0 && i < mapping->mapped_count; i++) {
+        if (mapping->column_indexes[i] == index && index < COLUMN_UNNAMED) {
             return FAIL(error, "the header has the column '%s' twice",
                         utf8_excerpt(bytes_of_string(source->names[i])).text);
         }
@@ -132,24 +131,24 @@ static Status check_unique(const Mapping *mapping, const Source *source, size_t 
 
 Status mapping_update(Mapping *mapping, const Source *source, const Record *record, Error *error)
 {
-    if (mapping->target_count == 0) {
+    if (mapping->mapped_count == 0) {
         mapping->folds_names = mapping->is_new && user_folds_names(mapping, source);
     }
-    while (mapping->target_count < source->name_count) {
-        Bytes name = bytes_trim(bytes_of_string(source->names[mapping->target_count]));
-        size_t target = TARGET_UNNAMED;
+    while (mapping->mapped_count < source->name_count) {
+        Bytes name = bytes_trim(bytes_of_string(source->names[mapping->mapped_count]));
+        size_t index = COLUMN_UNNAMED;
 
         if (name.size > 0) {
-            TRY(find_target(mapping, name, &target, error));
+            TRY(find_column(mapping, name, &index, error));
         }
-        TRY(check_unique(mapping, source, target, error));
-        ARENA_PUSH(mapping->arena, mapping->targets, mapping->target_count, target);
+        TRY(check_unique(mapping, source, index, error));
+        ARENA_PUSH(mapping->arena, mapping->column_indexes, mapping->mapped_count, index);
     }
-    for (size_t i = 0; record != NULL && i < mapping->target_count; i++) {
-        if (mapping->targets[i] == TARGET_UNNAMED && record->values[i].text.size > 0) {
+    for (size_t i = 0; record != NULL && i < mapping->mapped_count; i++) {
+        if (mapping->column_indexes[i] == COLUMN_UNNAMED && record->values[i].text.size > 0) {
             const char *name = arena_printf(mapping->arena, "column_%zu", i + 1);
 
-            TRY(find_target(mapping, bytes_of_string(name), &mapping->targets[i], error));
+            TRY(find_column(mapping, bytes_of_string(name), &mapping->column_indexes[i], error));
         }
     }
     return STATUS_OK;
@@ -221,12 +220,12 @@ Status mapping_apply(Mapping *mapping, const Record *record, Cell **cells, bool 
     for (size_t i = 0; i < schema->column_count; i++) {
         row[i] = CELL_UNSET;
     }
-    for (size_t i = 0; i < mapping->target_count; i++) {
-        size_t target = mapping->targets[i];
+    for (size_t i = 0; i < mapping->mapped_count; i++) {
+        size_t index = mapping->column_indexes[i];
         bool is_absent = record->values[i].text.data == NULL;
 
-        if (target < TARGET_UNNAMED && !is_absent) {
-            TRY(parse_field(mapping, &record->values[i], &schema->columns[target], &row[target],
+        if (index < COLUMN_UNNAMED && !is_absent) {
+            TRY(parse_field(mapping, &record->values[i], &schema->columns[index], &row[index],
                             error));
         }
     }
@@ -245,12 +244,13 @@ void mapping_finish(Mapping *mapping)
     size_t position = 0;
 
     /* The input's columns, and after them any that it lacks. */
-    for (size_t i = 0; mapping->is_new && i < mapping->target_count + schema->column_count; i++) {
-        size_t target = i < mapping->target_count ? mapping->targets[i] : i - mapping->target_count;
+    for (size_t i = 0; mapping->is_new && i < mapping->mapped_count + schema->column_count; i++) {
+        size_t index =
+            i < mapping->mapped_count ? mapping->column_indexes[i] : i - mapping->mapped_count;
 
-        if (target < TARGET_UNNAMED && !placed[target]) {
-            placed[target] = true;
-            schema->columns[target].position = position++;
+        if (index < COLUMN_UNNAMED && !placed[index]) {
+            placed[index] = true;
+            schema->columns[index].position = position++;
         }
     }
 }

@@ -1,4 +1,7 @@
-/* Turns an input's records into a table's rows, and makes a new table's schema from its names. */
+/*
+ * Converts an input's records into a table's rows, matching columns by name. For a new table it
+ * also builds the schema from the input's names.
+ */
 #ifndef PAIL_BULK_IMPORT_COLUMN_MAPPING_H
 #define PAIL_BULK_IMPORT_COLUMN_MAPPING_H
 
@@ -25,11 +28,11 @@ typedef struct Mapping {
     NameList skipped;    /* of the input's columns */
     bool clear_empty;    /* an empty field deletes a stored value */
     bool has_no_options; /* so that messages suggest none */
-    Bytes id_salt;       /* if there is one, equal rows get one id only where it is equal too */
+    Bytes id_salt; /* if set, equal rows get the same id only when their salts are equal too */
     ValueParser parser;
 
-    size_t *targets; /* for each of the source's names, a column's index, or one of those below */
-    size_t target_count;
+    size_t *column_indexes; /* for each source name: a column's index, or a COLUMN_ value below */
+    size_t mapped_count;
     uint64_t *name_hashes; /* for each column */
     size_t hashed_count;
     bool folds_names;
@@ -42,7 +45,7 @@ Status mapping_start_schema(Schema *schema, NameList tenant, const char *time, c
 /* The columns that an input must have. */
 KeyNames mapping_key_names(const Schema *schema, Arena *arena);
 
-/* Takes in the source's new names. A failure is the whole input's, not one row's. */
+/* Maps the names that the source has gained. A failure stops the whole input, not just one row. */
 Status mapping_update(Mapping *mapping, const Source *source, const Record *record, Error *error);
 
 /*
@@ -55,7 +58,7 @@ Status mapping_apply(Mapping *mapping, const Record *record, Cell **cells, bool 
 /* Declares a new table's columns in the input's order. */
 void mapping_finish(Mapping *mapping);
 
-#define TARGET_SKIPPED SIZE_MAX
-#define TARGET_UNNAMED (SIZE_MAX - 1) /* a column without a name that has had no value yet */
+#define COLUMN_SKIPPED SIZE_MAX
+#define COLUMN_UNNAMED (SIZE_MAX - 1) /* a column without a name that has had no value yet */
 
 #endif

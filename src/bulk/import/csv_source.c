@@ -1,6 +1,6 @@
 /*
- * CSV and its cousins, through libcsv, which is fed a line at a time so that each row's line and
- * text are known. The header is the first line that has the key columns, under any of the usual
+ * Reads CSV, TSV and the like through libcsv, which is fed a line at a time so that each row's line
+ * and text are known. The header is the first line that has the key columns, under any of the usual
  * separators. It also tells how the file was written: if it has quotes or spaces that it does not
  * need, then neither means anything in the rows.
  */
@@ -177,7 +177,7 @@ static const char *split_escaped_row(CsvSource *csv, Bytes text)
                         dialect_names[source->dialect - DIALECT_PLAIN]);
 }
 
-/* libcsv knows no escapes. */
+/* Parses a row of a dialect with backslash escapes, which libcsv does not support. */
 static Status parse_escaped_row(CsvSource *csv, Arena *arena, Record *record, Error *error)
 {
     const Source *source = &csv->source;
@@ -203,7 +203,7 @@ static Status parse_escaped_row(CsvSource *csv, Arena *arena, Record *record, Er
     return STATUS_OK;
 }
 
-/* The whole input fails: its other rows would be as doubtful. */
+/* A row whose dialect is in doubt fails the whole input, since other rows would be in doubt too. */
 static Status read_row(CsvSource *csv, Arena *arena, Record *record, Error *error)
 {
     const Source *source = &csv->source;

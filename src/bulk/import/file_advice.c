@@ -2,8 +2,8 @@
 
 #include "table/tenants.h"
 
-typedef struct Appraisal {
-    AdviceOptions advice_options;
+typedef struct FileAdvisor {
+    AdviceOptions options;
     Advice *advice;
     const Schema *schema;
     TimeColumn time;
@@ -11,16 +11,16 @@ typedef struct Appraisal {
     Arena tenant_arena;
     const char *tenant; /* being measured */
     Profiler profiler;
-} Appraisal;
+} FileAdvisor;
 
-static Instant instant_of(const Appraisal *appraisal, const SpooledRow *row)
+static Instant instant_of(const FileAdvisor *advisor, const SpooledRow *row)
 {
-    return time_column_instant(&appraisal->time, row->cells[appraisal->schema->partition_count]);
+    return time_column_instant(&advisor->time, row->cells[advisor->schema->partition_count]);
 }
 
-static Status find_present(Appraisal *appraisal, Spool *spool, Error *error)
+static Status find_present(FileAdvisor *advisor, Spool *spool, Error *error)
 {
-    Instant *now = &appraisal->advice->situation.now;
+    Instant *now = &advisor->advice->situation.now;
     Instant clock = clock_wall_millis();
     SpooledRow row;
 
@@ -30,67 +30,65 @@ static Status find_present(Appraisal *appraisal, Spool *spool, Error *error)
         if (row.cells == NULL) {
             return STATUS_OK;
         }
-        *now = MAX_OF(*now, MIN_OF(instant_of(appraisal, &row), clock));
+        *now = MAX_OF(*now, MIN_OF(instant_of(advisor, &row), clock));
     }
 }
 
-static Status end_tenant(Appraisal *appraisal, Error *error)
+static Status end_tenant(FileAdvisor *advisor, Error *error)
 {
-    const AdviceOptions *advice_options = &appraisal->advice_options;
+    const AdviceOptions *options = &advisor->options;
 
-    if (appraisal->tenant == NULL) {
+    if (advisor->tenant == NULL) {
         return STATUS_OK;
     }
 
-    Profile profile = profiler_finish(&appraisal->profiler);
-    profile.tenant = appraisal->tenant;
-    advice_add(appraisal->advice, &profile);
-    return advice_options->visit == NULL
-               ? STATUS_OK
-               : advice_options->visit(advice_options->context, &profile, error);
+    Profile profile = profiler_finish(&advisor->profiler);
+    profile.tenant = advisor->tenant;
+    advice_add(advisor->advice, &profile);
+    return options->visit == NULL ? STATUS_OK : options->visit(options->context, &profile, error);
 }
 
 static Status measure(void *context, const Definition *definition, Spool *spool, Error *error)
 {
     static const Segment plain = {
         {INSTANT_FIRST, INSTANT_END}, {WIDTH_MONTH, 1}, .location = LOCATION_ORIGIN};
-    Appraisal *appraisal = context;
-    const Schema *schema = appraisal->schema = &definition->schema;
-    Arena *arena = &appraisal->tenant_arena;
+    FileAdvisor *advisor = context;
+    const Schema *schema = advisor->schema = &definition->schema;
+    Arena *arena = &advisor->tenant_arena;
     SpooledRow row;
 
-    appraisal->time = definition_time_column(definition);
-    TRY(find_present(appraisal, spool, error));
+    advisor->time = definition_time_column(definition);
+    TRY(find_present(advisor, spool, error));
     TRY(spool_rewind(spool, error));
     for (;;) {
         TRY(spool_next(spool, &row, error));
         if (row.cells == NULL) {
-            return end_tenant(appraisal, error);
+            return end_tenant(advisor, error);
         }
         if (row.starts_tenant) {
-            TRY(end_tenant(appraisal, error));
+            TRY(end_tenant(advisor, error));
             arena_rewind(arena);
-            appraisal->tenant = arena_string(arena, tenant_show_in(schema, row.cells, arena));
-            profiler_init(&appraisal->profiler, (Layout){&plain, 1}, definition->width,
-                          appraisal->advice->situation);
+            advisor->tenant = arena_string(arena, tenant_show_in(schema, row.cells, arena));
+            profiler_init(&advisor->profiler, (Layout){&plain, 1}, definition->width,
+                          advisor->advice->situation);
         }
         if (row.repeat == REPEAT_NONE) {
-            profiler_add_row(&appraisal->profiler, schema, instant_of(appraisal, &row),
+            profiler_add_row(&advisor->profiler, schema, instant_of(advisor, &row),
                              row.cells + schema->partition_count);
         }
     }
 }
 
-Status file_advice_measure(const ImportSettings *settings, AdviceOptions advice_options,
-                           Arena *arena, Advice *advice, Error *error)
+Status file_advice_measure(const ImportSettings *settings, AdviceOptions options, Arena *arena,
+                           Advice *advice, Error *error)
 {
     const Definition *definition = &settings->definition;
-    Appraisal appraisal = {advice_options, advice};
+    FileAdvisor advisor = {options, advice};
 
     *advice =
         (Advice){arena, {definition->target, DEFAULT_HOT_RATE}, definition->width, .coverage = 1};
 
-    Status status = import_inspect(settings, arena, measure, &appraisal, error);
-    arena_destroy(&appraisal.tenant_arena);
+    Status status = import_inspect(settings, arena, measure, &advisor, error);
+    arena_destroy(&advisor.tenant_arena);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Advice on a file, as if it were a plain table. */
+/* Gives advice on a file before it is imported, as if its rows were in a plain table. */
 #ifndef PAIL_BULK_IMPORT_FILE_ADVICE_H
 #define PAIL_BULK_IMPORT_FILE_ADVICE_H
 
@@ -6,10 +6,10 @@
 #include "bulk/import/import.h"
 
 /*
- * The file's latest row stands for the present. Of the inquest, only the visitor counts. The advice
+ * Treats the file's latest row as the present. Of the options, only the visitor is used. The advice
  * lives in the arena. May yield.
  */
-Status file_advice_measure(const ImportSettings *settings, AdviceOptions advice_options,
-                           Arena *arena, Advice *advice, Error *error);
+Status file_advice_measure(const ImportSettings *settings, AdviceOptions options, Arena *arena,
+                           Advice *advice, Error *error);
 
 #endif

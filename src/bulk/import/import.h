@@ -1,4 +1,7 @@
-/* Imports a file: reads and checks all of it, makes the table if need be, sizes it, and loads. */
+/*
+ * Imports a file: reads and checks all of it, creates the table if needed, chooses each tenant's
+ * width, and writes the rows.
+ */
 #ifndef PAIL_BULK_IMPORT_IMPORT_H
 #define PAIL_BULK_IMPORT_IMPORT_H
 
@@ -14,7 +17,10 @@ typedef struct ImportSettings {
     bool clear_empty;
     const char *rejects_path;
 
-    /* An open table; or else, in a prepared store, a new one whose schema is just its key. */
+    /*
+     * An open table. If it is NULL, one is created from `definition`, whose schema has just the
+     * key; the store must be prepared for that.
+     */
     Table *table;
     Definition definition;
 
@@ -30,7 +36,7 @@ typedef struct ImportReport {
     uint64_t rounded_count;
 } ImportReport;
 
-/* Rejected rows that went to a file are no failure here. The report lives in the arena. */
+/* Succeeds despite bad rows if they went to a rejects file. The report lives in the arena. */
 Status import_run(Process *process, const ImportSettings *settings, Arena *arena,
                   ImportReport *report, Error *error);
 

@@ -1,10 +1,10 @@
-/* A file or a pipe, plain or gzipped, as a window of UTF-8 text that moves forward. */
+/* Reads a file or a pipe, plain or gzipped, and presents it as a sliding window of UTF-8 text. */
 #ifndef PAIL_BULK_IMPORT_INPUT_H
 #define PAIL_BULK_IMPORT_INPUT_H
 
 #include "runtime/buffer.h"
 
-/* Of one row's text. It is above the limit on a stored row, as hex takes twice the room. */
+/* The limit on one row's text. It is above that on a stored row, as hex takes twice the room. */
 enum { INPUT_MAX_RECORD = 32 * MIB };
 
 typedef struct Input Input;
@@ -15,7 +15,7 @@ typedef struct Input Input;
  */
 Status input_open(const char *path, const char *encoding, Input **input, Error *error);
 
-/* UTF-8 text that is all there already. It takes the buffer over. */
+/* An input of UTF-8 text that is already in memory. It takes ownership of the buffer. */
 Input *input_of_buffer(Buffer *text);
 
 void input_close(Input *input);
@@ -38,7 +38,7 @@ void input_consume(Input *input, size_t size);
 /* The line that the window starts in, from 1. */
 uint64_t input_line(const Input *input);
 
-/* In bytes of the file as it is stored. The total is 0 for a pipe. */
+/* Progress in bytes of the file as it is stored. The total is 0 for a pipe. */
 void input_progress(const Input *input, uint64_t *done, uint64_t *total);
 
 #endif

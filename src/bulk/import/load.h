@@ -1,4 +1,6 @@
-/* Writes a spool into its table, and counts what each partition got. */
+/*
+ * Writes an import's sorted rows to the table, and counts what each partition got for the report.
+ */
 #ifndef PAIL_BULK_IMPORT_LOAD_H
 #define PAIL_BULK_IMPORT_LOAD_H
 

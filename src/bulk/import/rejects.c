@@ -72,14 +72,14 @@ static void render_csv(const Mapping *mapping, const Source *source, const Cell 
 {
     CsvStyle style = {source->separator, .dialect = source->dialect};
 
-    for (size_t i = 0; i < mapping->target_count; i++) {
-        size_t target = mapping->targets[i];
+    for (size_t i = 0; i < mapping->mapped_count; i++) {
+        size_t index = mapping->column_indexes[i];
 
         if (i > 0) {
             buffer_add_byte(text, (uint8_t)style.separator);
         }
-        if (target < TARGET_UNNAMED) {
-            csv_add_cell(mapping->schema->columns[target].type, cells[target], style, text);
+        if (index < COLUMN_UNNAMED) {
+            csv_add_cell(mapping->schema->columns[index].type, cells[index], style, text);
         }
     }
 }

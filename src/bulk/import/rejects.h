@@ -1,4 +1,4 @@
-/* The rows that an import cannot take: each is reported, and kept in a file if there is one. */
+/* Reports each row that an import cannot take, and saves it in the rejects file if there is one. */
 #ifndef PAIL_BULK_IMPORT_REJECTS_H
 #define PAIL_BULK_IMPORT_REJECTS_H
 
@@ -8,7 +8,7 @@
 
 typedef struct Rejects {
     const char *path; /* NULL if bad rows stop the import */
-    bool passes_over; /* or they are only reported */
+    bool passes_over; /* bad rows are only reported, even without a file */
     const Source *source;
     const Mapping *mapping;
     void (*tell)(const char *message);

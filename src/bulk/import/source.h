@@ -1,4 +1,4 @@
-/* The records of an input, whether it is CSV, TSV, JSON Lines or a JSON array. */
+/* Splits an input into records, whether it is CSV, TSV, JSON Lines or a JSON array. */
 #ifndef PAIL_BULK_IMPORT_SOURCE_H
 #define PAIL_BULK_IMPORT_SOURCE_H
 
@@ -29,19 +29,19 @@ struct Source {
     void (*free)(Source *source);
 };
 
-/* The names of the columns that the header is known by. */
+/* The key columns' names, by which a CSV header is recognised. */
 typedef struct KeyNames {
     const char *const *names;
     size_t count;
 } KeyNames;
 
-/* Tells the format by the content. Borrows the input. */
+/* Detects the format from the content. Borrows the input. */
 Status source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error);
 
 /* For JSON that may break its lines anywhere. A bad record then spoils those after it. */
 Source *json_source_of_values(Input *input);
 
-/* For source_open alone. */
+/* Only source_open calls these. */
 Status csv_source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error);
 Source *json_source_new(Input *input);
 

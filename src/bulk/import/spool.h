@@ -1,4 +1,4 @@
-/* An import's rows, put aside and read back by tenant and in clustering order. */
+/* Holds an import's rows in a sorter, and reads them back by tenant and in clustering order. */
 #ifndef PAIL_BULK_IMPORT_SPOOL_H
 #define PAIL_BULK_IMPORT_SPOOL_H
 
@@ -39,7 +39,10 @@ bool spool_arrange(Spool *spool, const Schema *stored);
  */
 Status spool_next(Spool *spool, SpooledRow *row, Error *error);
 
-/* The next few megabytes of rows without their repeats, in the arena, stamped as the model is. */
+/*
+ * Gives the next few megabytes of rows, without repeats, in the arena. They get the timestamp and
+ * TTL of `model`.
+ */
 Status spool_next_writes(Spool *spool, Write model, Arena *arena, Write **rows, size_t *count,
                          Error *error);
 

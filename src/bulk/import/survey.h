@@ -1,4 +1,7 @@
-/* Measures an import's tenants, and gives narrower buckets to those that need them. */
+/*
+ * Measures an import's tenants before any row is written, and gives narrower buckets or more
+ * reference slots to those that need them.
+ */
 #ifndef PAIL_BULK_IMPORT_SURVEY_H
 #define PAIL_BULK_IMPORT_SURVEY_H
 
@@ -27,7 +30,7 @@ typedef struct Survey {
 Status survey_take(Spool *spool, const Definition *definition, Width default_width,
                    Rejects *rejects, Arena *arena, Survey *survey, Error *error);
 
-/* Meets the needs in time that holds no rows yet and has no width set by hand. May yield. */
+/* Applies the cuts to time that has no rows yet and no width set by hand. May yield. */
 Status survey_apply(const Survey *survey, Table *table, Error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* A move's two sides, and the directory. */
+/* Checks a move's two sides, and the directory. The reference checks are in check_references.c. */
 #include "move/pass/check.h"
 
 #include "move/pass/repair.h"
@@ -27,7 +27,9 @@ static Status compare_tenant(void *context, const Cell *tenant, Error *error)
                         sides->mode, sides->findings, error);
 }
 
-/* Writes that failed half way are no fault of the table, and are settled as the move would. */
+/*
+ * Writes that failed halfway are not faults of the table, so they are repaired as the move would.
+ */
 static Status choose_mode(Sides *sides, Arena *arena, Error *error)
 {
     const Move *move = sides->move;
@@ -72,7 +74,7 @@ Status check_each_partition(const TableCheck *check, const Schema *relation,
 {
     Store *store = check->table->store;
     Arena bounds = {0};
-    Arena arenas[2] = {0}; /* one holds the place to go on from */
+    Arena arenas[2] = {0}; /* one holds the position to continue from */
     PartitionList list = {0};
     PartitionQuery query = {
         .relation = relation,
@@ -109,7 +111,7 @@ typedef struct Inspection {
     const Listing *listing;
     const Cell *key;
     Arena arena;
-    Row row; /* its first; NULL if it has none left */
+    Row row; /* its first row; NULL if it has none left */
     bool is_used;
     bool is_listed;
 } Inspection;

@@ -1,4 +1,7 @@
-/* The checks of pail verify. They run while the table is in use. All may yield. */
+/*
+ * The checks of pail verify: a move's two sides, the directory, and the reference entries. They run
+ * while the table is in use. All calls may yield.
+ */
 #ifndef PAIL_MOVE_PASS_CHECK_H
 #define PAIL_MOVE_PASS_CHECK_H
 
@@ -11,36 +14,36 @@ typedef struct TableCheck {
     TenantRange range;
     bool repairs;
 
-    /* For stale entries. */
-    const Instant *before; /* if not NULL, only those of rows before this are looked into */
-    uint64_t max_rate;     /* in entries a second; 0 for any */
+    /* Only for check_stale_references. */
+    const Instant *before; /* if not NULL, only entries of earlier rows are checked */
+    uint64_t max_rate;     /* in entries a second; 0 for no limit */
 } TableCheck;
 
-/* For a move whose destination should be whole: from verifying until it closes. */
+/* Whether the move's destination should be complete: from verifying until the move closes. */
 bool check_can_compare(const Move *move);
 
-/* Compares the move's two sides. It mends only what pail's own failed writes may have left. */
+/* Compares the move's two sides. It mends only what pail's own failed writes may have caused. */
 Status check_move_sides(const TableCheck *check, const Move *move, Findings *findings,
                         Error *error);
 
 /*
- * Each of the rest counts what it looked at as rows, and what is wrong as differing or, if it has
- * repaired that, as mended.
+ * The next three count what they checked as rows, and each fault as differing or, once repaired, as
+ * mended.
  *
- * This looks for partitions that the directory lacks. `unused` are those of no layout.
+ * Finds partitions that the directory does not list. `unused` counts those that no layout uses.
  */
 Status check_directory_entries(const TableCheck *check, Findings *findings, uint64_t *unused,
                                Error *error);
 
-/* Entries whose row is gone, or has another reference. They mislead no search. */
+/* Finds entries whose row is gone or has another reference. They do not affect search results. */
 Status check_stale_references(const TableCheck *check, Findings *findings, Error *error);
 
-/* Rows that a search would miss. */
+/* Finds rows without an entry, which a search by reference would miss. */
 Status check_missing_references(const TableCheck *check, Findings *findings, Error *error);
 
 typedef Status PartitionsVisitor(void *context, const PartitionList *list, Error *error);
 
-/* Visits the keys of a relation's partitions in the audit's range, some at a time. */
+/* Visits the keys of a relation's partitions in the check's range, a page at a time. */
 Status check_each_partition(const TableCheck *check, const Schema *relation,
                             PartitionsVisitor *visit, void *context, Error *error);
 

@@ -1,7 +1,7 @@
 /*
- * Reference entries against rows, both ways. A write stores its entry and then its row, and a
- * delete removes them in the other order. So a row lacks its entry only if it is still there after
- * the entry was missed, and an entry is stale only if that lasts through a barrier.
+ * Checks reference entries against rows, and rows against entries. A write stores its entry before
+ * its row, and a delete removes the row first. So a row lacks its entry only if the row is still
+ * there after the entry was not found, and an entry is stale only if it still is after a barrier.
  */
 #include "move/pass/check.h"
 
@@ -43,7 +43,7 @@ typedef struct Sweep {
     Entry *entries;
     size_t count;
     int64_t began; /* a write time from before any of them was read */
-    uint64_t owed; /* entries that were read, and not yet rested for */
+    uint64_t owed; /* entries read since the last sleep for the rate limit */
 } Sweep;
 
 typedef struct EntryCheck {

@@ -6,7 +6,7 @@
 #include "rows/write/placement.h"
 #include "runtime/fault.h"
 
-/* Entries hold logical keys, so only rows that come into the buckets from outside need them. */
+/* Reference entries do not name buckets, so only rows that come from the origin need new ones. */
 static Status write_entries(const MovePage *move_page, const Route *route,
                             const TenantMove *tenant_move, const Rows *rows, Error *error)
 {

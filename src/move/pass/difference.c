@@ -5,7 +5,7 @@
 /* A TTL is copied in whole seconds, so the two sides do not expire at quite the same time. */
 enum { EXPIRY_TOLERANCE = 3 };
 
-/* Nor is it written at once. Two TTLs that are further apart than this, in seconds, differ. */
+/* A copy also takes time to write. TTLs that are more seconds apart than this differ. */
 enum { TTL_TOLERANCE = 10 };
 
 typedef struct Comparison {
@@ -26,21 +26,22 @@ static bool expire_together(const Comparison *comparison, int32_t source, int32_
            abs(source - destination) <= TTL_TOLERANCE + comparison->slack;
 }
 
-static void add_print(Comparison *comparison, const StampedCell *place, int64_t target_state)
+static void add_fingerprint(Comparison *comparison, const StampedCell *cell,
+                            int64_t destination_state)
 {
     Difference *difference = &comparison->difference;
-    int64_t identity[] = {(int64_t)place->column, target_state};
+    int64_t identity[] = {(int64_t)cell->column, destination_state};
     uint64_t seed = XXH3_64bits(identity, sizeof identity);
 
-    ARENA_PUSH(comparison->arena, difference->prints, difference->print_count,
-               XXH3_64bits_withSeed(place->element.data, place->element.size, seed));
+    ARENA_PUSH(comparison->arena, difference->fingerprints, difference->fingerprint_count,
+               XXH3_64bits_withSeed(cell->element.data, cell->element.size, seed));
 }
 
 static void note_missing(Comparison *comparison, const StampedCell *source)
 {
     if (!expires_soon(source->ttl)) {
         comparison->difference.destination_is_behind = true;
-        add_print(comparison, source, INT64_MIN);
+        add_fingerprint(comparison, source, INT64_MIN);
     }
 }
 
@@ -51,7 +52,7 @@ static void note_extra(Comparison *comparison, const StampedCell *destination)
     if (!expires_soon(destination->ttl) && !comparison->only_behind) {
         ARENA_PUSH(comparison->arena, difference->extra.items, difference->extra.count,
                    *destination);
-        add_print(comparison, destination, destination->written);
+        add_fingerprint(comparison, destination, destination->written);
     }
 }
 
@@ -67,7 +68,7 @@ static void compare_stamped_cell(Comparison *comparison, const StampedCell *sour
 
         difference->destination_is_behind |= is_behind;
         if (is_behind || !comparison->only_behind) {
-            add_print(comparison, destination, destination->written);
+            add_fingerprint(comparison, destination, destination->written);
         }
     }
 }
@@ -99,8 +100,7 @@ static void compare_stamped_cells(Comparison *comparison, const Schema *schema, 
     }
 }
 
-/* A marker can be copied but not deleted, so only one that the destination lacks is a difference.
- */
+/* A row marker can be copied but not deleted, so it differs only if the destination lacks it. */
 static void compare_markers(Comparison *comparison, Marker source, Marker destination)
 {
     if (source.state != MARKER_PRESENT || destination.state == MARKER_UNKNOWN ||
@@ -111,7 +111,7 @@ static void compare_markers(Comparison *comparison, Marker source, Marker destin
         (destination.written == source.written &&
          !expire_together(comparison, source.ttl, destination.ttl))) {
         comparison->difference.destination_is_behind = true;
-        add_print(comparison, &(StampedCell){.column = SIZE_MAX}, destination.written);
+        add_fingerprint(comparison, &(StampedCell){.column = SIZE_MAX}, destination.written);
     }
 }
 
@@ -149,17 +149,17 @@ Difference difference_of(const Table *table, Row source, Row destination, bool o
     if (source != NULL && destination == NULL &&
         !row_expires_soon(marker_of(schema, source), ours)) {
         difference->destination_is_behind = true;
-        add_print(&comparison, &(StampedCell){0}, INT64_MIN);
+        add_fingerprint(&comparison, &(StampedCell){0}, INT64_MIN);
     }
     if (source == NULL && destination != NULL &&
         !row_expires_soon(marker_of(schema, destination), theirs) && !only_behind) {
         difference->row_is_extra = true;
-        add_print(&comparison, &(StampedCell){0}, 0);
+        add_fingerprint(&comparison, &(StampedCell){0}, 0);
     }
     return *difference;
 }
 
-static int compare_prints(const void *left, const void *right)
+static int compare_fingerprints(const void *left, const void *right)
 {
     uint64_t ours = *(const uint64_t *)left;
     uint64_t theirs = *(const uint64_t *)right;
@@ -171,12 +171,13 @@ void difference_intersect(Difference *difference, const Difference *earlier)
 {
     size_t kept = 0;
 
-    qsort(earlier->prints, earlier->print_count, sizeof(uint64_t), compare_prints);
-    for (size_t i = 0; i < difference->print_count; i++) {
-        if (bsearch(&difference->prints[i], earlier->prints, earlier->print_count, sizeof(uint64_t),
-                    compare_prints) != NULL) {
-            difference->prints[kept++] = difference->prints[i];
+    qsort(earlier->fingerprints, earlier->fingerprint_count, sizeof(uint64_t),
+          compare_fingerprints);
+    for (size_t i = 0; i < difference->fingerprint_count; i++) {
+        if (bsearch(&difference->fingerprints[i], earlier->fingerprints, earlier->fingerprint_count,
+                    sizeof(uint64_t), compare_fingerprints) != NULL) {
+            difference->fingerprints[kept++] = difference->fingerprints[i];
         }
     }
-    difference->print_count = kept;
+    difference->fingerprint_count = kept;
 }

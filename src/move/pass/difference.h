@@ -1,4 +1,4 @@
-/* How one row of a move's destination differs from the source's. No I/O. */
+/* Compares one row of a move's destination with the same row of its source. No I/O. */
 #ifndef PAIL_MOVE_PASS_DIFFERENCE_H
 #define PAIL_MOVE_PASS_DIFFERENCE_H
 
@@ -7,25 +7,26 @@
 
 typedef struct Difference {
     /*
-     * One for each place that differs, made from what the destination has there. A write that is
-     * between its two halves differs too, but once it has landed its print is gone.
+     * One hash for each cell that differs, of its identity and its state in the destination. A
+     * write that has reached only one side differs too, but its fingerprint is gone once it has
+     * reached both.
      */
-    uint64_t *prints;
-    size_t print_count;
+    uint64_t *fingerprints;
+    size_t fingerprint_count;
     bool destination_is_behind; /* a copy of the row may mend it */
-    StampedCells extra;         /* what the destination has, where the source has nothing */
+    StampedCells extra;         /* cells that only the destination has */
     bool row_is_extra;
 } Difference;
 
 /*
  * The rows are stamped, and either may be NULL. With `only_behind`, what the destination has beyond
- * the source does not count. Nor does a cell that is about to expire. `apart` is how much time may
- * lie between the two readings.
+ * the source is ignored. A cell that is about to expire is always ignored. `apart` is the most time
+ * that can have passed between the two reads.
  */
 Difference difference_of(const Table *table, Row source, Row destination, bool only_behind,
                          Millis apart, Arena *arena);
 
-/* Keeps only the prints that the earlier difference had too. */
+/* Keeps only the fingerprints that the earlier difference had too. */
 void difference_intersect(Difference *difference, const Difference *earlier);
 
 #endif

@@ -33,7 +33,10 @@ static Status check_hold(const Filling *filling, Error *error)
     return STATUS_OK;
 }
 
-/* The key has outlived the deletes from before the move, which the destination gets too. */
+/*
+ * The marker must be newer than the deletes from before the move: the key has survived them, and
+ * the destination gets them too.
+ */
 static Status guess_of_bare_key(Filling *filling, Row row, Marker *marker, Error *error)
 {
     Table *table = filling->table;

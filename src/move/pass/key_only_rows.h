@@ -1,12 +1,15 @@
-/* Gives the copy of a row that is only a key a marker, where the source cannot show one. */
+/*
+ * Lets a move copy rows that have a key and no values. Only the row marker keeps such a row alive,
+ * and the database does not show a marker's write time or TTL.
+ */
 #ifndef PAIL_MOVE_PASS_KEY_ONLY_ROWS_H
 #define PAIL_MOVE_PASS_KEY_ONLY_ROWS_H
 
 #include "rows/read/page.h"
 
 /*
- * Readies stamped rows for a copy into the destination. A copy guesses an unknown marker from the
- * row's cells. A bare key has none, so it gets the table's key TTL, and without one this fails.
+ * Prepares stamped rows for copying. A copy guesses an unknown marker from the row's cells. A
+ * key-only row has none, so its marker gets the table's key TTL, and this fails if that is not set.
  * Inside a request. May yield.
  */
 Status key_only_rows_fill_in(Table *table, const Cell *tenant, Layout destination, Rows *rows,

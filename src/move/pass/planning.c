@@ -4,23 +4,23 @@
 #include "runtime/fault.h"
 #include "table/router.h"
 
-typedef struct Measuring {
+typedef struct PlanRead {
     MovePage *move_page;
     const Goal *goal;
     Layout source;
     Rows rows;
-} Measuring;
+} PlanRead;
 
 static Status read_page(void *argument, Error *error)
 {
-    Measuring *measuring = argument;
-    MovePage *move_page = measuring->move_page;
+    PlanRead *reading = argument;
+    MovePage *move_page = reading->move_page;
     const TenantMove *tenant_move;
     Route route;
 
     TRY(move_page_find_tenant_move(move_page, STAGE_CLAIMED, STAGE_CLAIMED, &route, &tenant_move,
                                    error));
-    measuring->source = tenant_move->source;
+    reading->source = tenant_move->source;
 
     PageQuery query = {
         .tenant = move_page->tenant,
@@ -31,23 +31,25 @@ static Status read_page(void *argument, Error *error)
         .wanted = move_page->wanted,
     };
 
-    /* The future is judged by the recent past, even where that is not being moved. */
-    if (measuring->goal->strategy == STRATEGY_FIT &&
-        layout_span(tenant_move->source).to > measuring->goal->now) {
-        Span recent = {planner_recent_start(measuring->goal), measuring->goal->now};
+    /*
+     * The cut for future rows depends on recent ones, so those are read even if they do not move.
+     */
+    if (reading->goal->strategy == STRATEGY_FIT &&
+        layout_span(tenant_move->source).to > reading->goal->now) {
+        Span recent = {planner_recent_start(reading->goal), reading->goal->now};
 
         query.layout = layout_overlay(layout_clip(route.layout, recent, move_page->arena),
                                       query.layout, move_page->arena);
     }
-    return page_read(move_page->table, &query, move_page->arena, &measuring->rows, error);
+    return page_read(move_page->table, &query, move_page->arena, &reading->rows, error);
 }
 
 Status plan_move_page(MovePage *move_page, Planner *planner, Error *error)
 {
-    Measuring measuring = {.move_page = move_page, .goal = &planner->goal};
-    const Rows *rows = &measuring.rows;
+    PlanRead reading = {.move_page = move_page, .goal = &planner->goal};
+    const Rows *rows = &reading.rows;
 
-    TRY(table_run(move_page->table, read_page, &measuring, error));
+    TRY(table_run(move_page->table, read_page, &reading, error));
     move_page->findings = (Findings){0};
     move_page->last = rows->last;
     for (size_t i = 0; i < rows->count; i++) {
@@ -55,7 +57,7 @@ Status plan_move_page(MovePage *move_page, Planner *planner, Error *error)
         size_t bytes = cells_size(rows->rows[i], schema_row_size(move_page->table->schema));
 
         planner_add(planner, instant, bytes);
-        if (layout_find_at(measuring.source, instant) != NULL) {
+        if (layout_find_at(reading.source, instant) != NULL) {
             size_add(&move_page->findings.size, (Size){1, bytes});
         }
     }
@@ -69,7 +71,7 @@ Status plan_move_page(MovePage *move_page, Planner *planner, Error *error)
     return STATUS_OK;
 }
 
-/* A stretch could end inside a bucket, of which an archive has one object. */
+/* An archive move is not divided: a stretch could end inside a bucket, which must be one object. */
 static size_t count_stretches(const MoveSpec *spec, const Planner *planner)
 {
     return spec->kind == MOVE_ARCHIVE ? 1 : MIN_OF(planner->mark_count + 1, spec->range_count);
@@ -92,17 +94,17 @@ bool plan_needs_applying(const Table *table, const MoveSpec *spec, const Planner
            count_slots(table, spec, planner) > FIRST_SLOT_COUNT;
 }
 
-typedef struct Edit {
+typedef struct RegistryEdit {
     Table *table;
     Arena arena;
     Bytes key;
     TenantCuts tenant_cuts;
     SlotCount slots;
-} Edit;
+} RegistryEdit;
 
-static Status add_tailoring(void *argument, Error *error)
+static Status add_tenant_cuts(void *argument, Error *error)
 {
-    Edit *edit = argument;
+    RegistryEdit *edit = argument;
     Registration own;
 
     TRY(registry_read(edit->table, edit->key, &edit->arena, &own, error));
@@ -115,7 +117,7 @@ static Status add_tailoring(void *argument, Error *error)
     return registry_write(edit->table, edit->key, &own, error);
 }
 
-static Status apply(Edit *edit, const MoveSpec *spec, const Planner *planner,
+static Status apply(RegistryEdit *edit, const MoveSpec *spec, const Planner *planner,
                     int64_t first_generation, Error *error)
 {
     Segment *cuts = ARENA_ARRAY(&edit->arena, Segment, planner->piece_count);
@@ -133,8 +135,7 @@ static Status apply(Edit *edit, const MoveSpec *spec, const Planner *planner,
                             first_generation + (int64_t)i, spec->pinned,
                             move_destination_location(spec->kind)};
 
-        /* Weeks straddle months, and whatever takes a month of an archive must get whole objects.
-         */
+        /* Weeks straddle months, and a later move of one month must find whole objects. */
         if (cuts[i].location == LOCATION_ARCHIVE && cuts[i].cut.width == WIDTH_WEEK) {
             cuts[i].cut.width = WIDTH_DAY;
         }
@@ -142,13 +143,13 @@ static Status apply(Edit *edit, const MoveSpec *spec, const Planner *planner,
     edit->tenant_cuts =
         (TenantCuts){spec->generation, {cuts, planner->piece_count}, stretch_count > 1};
     edit->slots = (SlotCount){count_slots(edit->table, spec, planner), spec->generation};
-    return control_retry(add_tailoring, edit, error);
+    return control_retry(add_tenant_cuts, edit, error);
 }
 
 Status plan_apply(Table *table, const Cell *tenant, const MoveSpec *spec, const Planner *planner,
                   int64_t first_generation, Error *error)
 {
-    Edit edit = {.table = table};
+    RegistryEdit edit = {.table = table};
 
     edit.key = registry_key(table, tenant, &edit.arena);
     Status status = apply(&edit, spec, planner, first_generation, error);
@@ -159,7 +160,7 @@ Status plan_apply(Table *table, const Cell *tenant, const MoveSpec *spec, const 
 
 static Status open_slots(void *argument, Error *error)
 {
-    Edit *edit = argument;
+    RegistryEdit *edit = argument;
     Registration own;
 
     TRY(registry_read(edit->table, edit->key, &edit->arena, &own, error));
@@ -174,7 +175,7 @@ static Status open_slots(void *argument, Error *error)
 
 Status plan_open_slots(Table *table, const Cell *tenant, const MoveSpec *spec, Error *error)
 {
-    Edit edit = {.table = table, .slots.awaits = spec->generation};
+    RegistryEdit edit = {.table = table, .slots.awaits = spec->generation};
 
     edit.key = registry_key(table, tenant, &edit.arena);
     Status status = control_retry(open_slots, &edit, error);

@@ -1,13 +1,16 @@
-/* Deletes one tenant's rows on the side of a move that no process reads or writes any more. */
+/*
+ * A move's last pass: deletes a tenant's rows from the side that no process reads or writes any
+ * more. That is the source, or the destination after a rollback.
+ */
 #ifndef PAIL_MOVE_PASS_RECLAIM_H
 #define PAIL_MOVE_PASS_RECLAIM_H
 
 #include "move/pass/move_page.h"
 
 /*
- * Takes all of the tenant, whatever the page's range, and rewinds its arena. The origin loses only
- * what was written by `checked_at` or is in the destination too: the findings have the rows that
- * stay. Not inside a request. May yield.
+ * Deletes all of the tenant's part, ignoring the page's range, and rewinds the page's arena. From
+ * the origin it deletes only rows that were written by `checked_at` or are in the destination too;
+ * the findings count those that stay. Not inside a request. May yield.
  */
 Status reclaim_move_page(MovePage *move_page, int64_t checked_at, Error *error);
 

@@ -13,8 +13,8 @@ static VerifyMode mode_of_keys(const Move *move)
     return (VerifyMode){REMEDY_FULL, .is_switched = is_switched};
 }
 
-static Status settle(Table *table, const Move *move, const MirrorFailure *failure, Repair *repair,
-                     Error *error)
+static Status repair_failure(Table *table, const Move *move, const MirrorFailure *failure,
+                             Repair *repair, Error *error)
 {
     int64_t generation = move->spec.generation;
 
@@ -23,7 +23,7 @@ static Status settle(Table *table, const Move *move, const MirrorFailure *failur
                          &repair->findings, error));
     }
 
-    /* One that could not be settled stays, for whoever has to start the move again. */
+    /* A failure that could not be repaired stays on record, so that the move is started again. */
     if (repair->findings.differing > 0 && !phase_has_switched(move->phase)) {
         return STATUS_OK;
     }
@@ -31,7 +31,7 @@ static Status settle(Table *table, const Move *move, const MirrorFailure *failur
     return mirror_forget_failure(table, generation, failure, error);
 }
 
-static Status settle_some(Table *table, const Move *move, Arena *arena, Repair *repair, bool *more,
+static Status repair_some(Table *table, const Move *move, Arena *arena, Repair *repair, bool *more,
                           Error *error)
 {
     MirrorFailures failures;
@@ -40,7 +40,7 @@ static Status settle_some(Table *table, const Move *move, Arena *arena, Repair *
     repair->unknown = (MirrorFailures){failures.items};
     for (size_t i = 0; i < failures.count; i++) {
         if (failures.items[i].tenant != NULL) {
-            TRY(settle(table, move, &failures.items[i], repair, error));
+            TRY(repair_failure(table, move, &failures.items[i], repair, error));
         } else {
             repair->unknown.items[repair->unknown.count++] = failures.items[i];
         }
@@ -57,11 +57,10 @@ Status repair_run(Table *table, const Move *move, Arena *arena, Repair *repair, 
     *repair = (Repair){0};
     TRY(mirror_read_failures(table, move->spec.generation, arena, &first, error));
 
-    /* This waits for the writes under way, and takes the writers that have died off the membership.
-     */
+    /* The barrier waits for writes in flight, and removes dead writers from the membership. */
     TRY(first.has_writers ? barrier_pass(table->process, (StateUpdate){0}, error) : STATUS_OK);
     for (bool more = first.has_writers || first.count > 0; more;) {
-        TRY(settle_some(table, move, arena, repair, &more, error));
+        TRY(repair_some(table, move, arena, repair, &more, error));
     }
     return STATUS_OK;
 }
@@ -87,9 +86,9 @@ VerifyMode repair_mode(const MoveSpec *spec, Pass pass)
 }
 
 /*
- * What an origin lacks may have been truncated by hand, so the destination keeps it: the delete
- * that a dead process left half done was never acknowledged. SQLite's plain table keeps no
- * tombstones.
+ * Rows that an origin lacks may have been truncated by hand, so the destination keeps them. That is
+ * safe: a delete that a dead process left half done was never acknowledged. A release is not mended
+ * unless it is from an origin, because SQLite's plain table keeps no tombstones.
  */
 bool repair_specify_mending(const Move *move, MoveSpec *spec)
 {

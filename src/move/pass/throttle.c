@@ -9,19 +9,19 @@ enum {
     ROUND_TRIP_ROWS = 200, /* an empty page takes about as long as this many rows */
     SLOW_FACTOR = 3,
     QUICK_PAGE = 100, /* a page that takes less is no sign of trouble */
-    MOST_RESTRAINT = 16,
-    LONGEST_HOLDING_BACK = 30000,
+    MOST_BACKOFF = 16,
+    LONGEST_REST = 30000,
     TRAFFIC_PERIOD = 200,
     BUSY_REQUESTS_PER_SECOND = 100,
-    COURTEOUS_PAGE_ROWS = 250, /* a request behind such a page loses a few milliseconds */
+    BUSY_PAGE_ROWS = 250, /* a request behind such a page loses a few milliseconds */
 };
 
 static const double smoothing = 0.2;
 static const double drift = 1.005; /* a lasting latency becomes the usual one, in time */
-static const double first_restraint = 0.25;
+static const double first_backoff = 0.25;
 static const double easing = 0.8;
 
-void throttle_heed_traffic(Throttle *throttle, Millis now, uint64_t served, size_t jobs)
+void throttle_note_traffic(Throttle *throttle, Millis now, uint64_t served, size_t jobs)
 {
     uint64_t passed = (uint64_t)(now - throttle->looked_at);
 
@@ -33,7 +33,7 @@ void throttle_heed_traffic(Throttle *throttle, Millis now, uint64_t served, size
                    (served - throttle->served) * 1000 / passed >= BUSY_REQUESTS_PER_SECOND;
 
     /* Together, the jobs then work half of the time. */
-    throttle->courtesy = is_busy && throttle->rate == 0 ? (double)(2 * jobs - 1) : 0;
+    throttle->least_backoff = is_busy && throttle->rate == 0 ? (double)(2 * jobs - 1) : 0;
     throttle->looked_at = now;
     throttle->served = served;
 }
@@ -42,8 +42,8 @@ size_t throttle_page_size(const Throttle *throttle, size_t largest)
 {
     double fitting = throttle->rate / PAGES_PER_SECOND;
 
-    if (throttle->courtesy > 0) {
-        return MIN_OF(largest, COURTEOUS_PAGE_ROWS);
+    if (throttle->least_backoff > 0) {
+        return MIN_OF(largest, BUSY_PAGE_ROWS);
     }
     return throttle->rate == 0 || fitting >= (double)largest ? largest : (size_t)fitting + 1;
 }
@@ -63,15 +63,14 @@ static bool is_slow(Throttle *throttle, Millis took, uint64_t rows)
 Millis throttle_rest(Throttle *throttle, Millis began, Millis now, uint64_t rows, uint64_t setbacks)
 {
     if (is_slow(throttle, now - began, rows) || setbacks > throttle->setbacks) {
-        throttle->restraint = MIN_OF(2 * throttle->restraint + first_restraint, MOST_RESTRAINT);
+        throttle->backoff = MIN_OF(2 * throttle->backoff + first_backoff, MOST_BACKOFF);
     } else {
-        throttle->restraint =
-            throttle->restraint < first_restraint ? 0 : throttle->restraint * easing;
+        throttle->backoff = throttle->backoff < first_backoff ? 0 : throttle->backoff * easing;
     }
     throttle->setbacks = setbacks;
 
-    double restraint = MAX_OF(throttle->restraint, throttle->courtesy);
-    Millis rest = MIN_OF((Millis)((double)(now - began) * restraint), LONGEST_HOLDING_BACK);
+    double backoff = MAX_OF(throttle->backoff, throttle->least_backoff);
+    Millis rest = MIN_OF((Millis)((double)(now - began) * backoff), LONGEST_REST);
     if (throttle->rate > 0) {
         throttle->free_at =
             MAX_OF(throttle->free_at, (double)began) + (double)rows * 1000 / throttle->rate;

@@ -1,13 +1,12 @@
 /*
- * The destination is read before the source, and a write goes to the source first, so whatever only
- * the destination has is truly extra or is being deleted. Both readings are one request, and
- * mending is a later one: it never acts on readings from a broken lease, or from after the
- * mirroring ended. Each remedy carries the write time of what it mends, so it can be late and hide
- * nothing newer.
+ * A write goes to the source first, and the destination is read first. So anything that only the
+ * destination has is really extra, or is being deleted. Both reads are one request and mending is a
+ * later one, so it never acts on reads from a broken lease or from after mirroring ended. Each fix
+ * carries the write time of what it mends, so a late one hides nothing newer.
  *
- * Rows that differ are read again, and only those. After a few rounds a barrier waits out every
- * write that was under way. A key that is extra even then is deleted; anything else that lasts
- * through all rounds is reported.
+ * Only the rows that differ are read again. After a few rounds, a barrier waits for every write in
+ * flight. A key that is still extra then is deleted. Any other difference that lasts through all
+ * the rounds is reported.
  */
 #include "move/pass/verify.h"
 
@@ -34,7 +33,7 @@ typedef struct Verification {
     VerifyMode mode;
     Route route;
     const TenantMove *tenant_move;
-    Millis began_at; /* the reading of both sides */
+    Millis began_at; /* when the read of both sides began */
     Millis read_at;
     int64_t first_seen;
     int round;
@@ -90,19 +89,19 @@ static uint64_t hash_row(const MovePage *move_page, Row row)
     return hash;
 }
 
-/* A difference that is let pass, as of a cell that is about to expire, is left out of both. */
+/* An ignored difference, such as a cell that is about to expire, is left out of both sums. */
 static void add_to_sums(MovePage *move_page, const Suspect *suspect)
 {
     uint64_t source = hash_row(move_page, suspect->source);
     uint64_t destination = hash_row(move_page, suspect->destination);
 
-    if (source == destination || suspect->difference.print_count > 0) {
+    if (source == destination || suspect->difference.fingerprint_count > 0) {
         move_page->findings.source_sum += source;
         move_page->findings.destination_sum += destination;
     }
 }
 
-/* NULL stands after every key. */
+/* NULL sorts after every key. */
 static int compare_keys(const MovePage *move_page, Row left, Row right)
 {
     const Schema *schema = move_page->table->schema;
@@ -132,7 +131,7 @@ static void compare_pages(Verification *verification, const Rows *source, const 
         Suspect suspect = examine(verification, order <= 0 ? source_row : NULL,
                                   order >= 0 ? destination_row : NULL);
 
-        if (suspect.difference.print_count > 0) {
+        if (suspect.difference.fingerprint_count > 0) {
             ARENA_PUSH(move_page->arena, verification->suspects, verification->suspect_count,
                        suspect);
         } else {
@@ -225,7 +224,7 @@ static Status recheck(Verification *verification, Error *error)
     }
     TRY(table_run(table, reread_suspects, verification, error));
     for (size_t i = 0; i < verification->suspect_count; i++) {
-        if (verification->reread[i].difference.print_count > 0) {
+        if (verification->reread[i].difference.fingerprint_count > 0) {
             verification->suspects[kept++] = verification->reread[i];
         } else {
             add_to_sums(verification->move_page, &verification->reread[i]);
@@ -266,7 +265,7 @@ static Status delete_extra(void *argument, size_t index, Error *error)
         return STATUS_OK;
     }
 
-    /* The marker's time is unknown. That of the cells hides the least, so it is tried first. */
+    /* The marker's write time is unknown. The cells' time hides the least, so it is tried first. */
     bool is_first_try = verification->round == BARRIER_ROUND + 1;
     int64_t timestamp = is_first_try && suspect->newest_extra != INT64_MIN
                             ? suspect->newest_extra
@@ -303,7 +302,7 @@ static Status mend(void *argument, Error *error)
 static const char *describe(const Suspect *suspect)
 {
     if (suspect->source == NULL) {
-        return "is only in the target";
+        return "is only in the destination";
     }
     return suspect->destination == NULL ? "is only in the source"
                                         : "has other values, write times or TTLs";
@@ -339,7 +338,7 @@ Status verify_move_page(MovePage *move_page, VerifyMode mode, Error *error)
 Status verify_range(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
                     VerifyMode mode, Findings *findings, Error *error)
 {
-    Arena arenas[2] = {0}; /* one holds the key to go on from */
+    Arena arenas[2] = {0}; /* one holds the key that the next page follows */
     MovePage move_page = {table, tenant, generation, range, FIRST_PAGE_ROWS};
     Status status;
 

@@ -1,4 +1,7 @@
-/* Compares a page of a move's two sides, on every replica, and mends what it may. */
+/*
+ * Compares a move's source and destination a page at a time, on every replica, and mends the
+ * differences that its mode allows.
+ */
 #ifndef PAIL_MOVE_PASS_VERIFY_H
 #define PAIL_MOVE_PASS_VERIFY_H
 
@@ -6,20 +9,20 @@
 
 typedef enum Remedy {
     REMEDY_NONE,
-    REMEDY_COPY, /* what the destination lacks */
-    REMEDY_FULL, /* and what it has too much is deleted */
+    REMEDY_COPY, /* copies what the destination lacks */
+    REMEDY_FULL, /* also deletes what only the destination has */
 } Remedy;
 
 typedef struct VerifyMode {
     Remedy remedy;
-    bool only_behind; /* what the destination has beyond the source does not count */
+    bool only_behind; /* ignores what the destination has beyond the source */
     bool is_switched; /* without this, nothing is deleted once reads have switched */
 } VerifyMode;
 
-/* The page's findings have the rows that still differ. Not inside a request. May yield. */
+/* The page's findings count the rows that still differ. Not inside a request. May yield. */
 Status verify_move_page(MovePage *move_page, VerifyMode mode, Error *error);
 
-/* The same for all of a range of a tenant's keys. It adds to the findings. */
+/* Verifies a whole range of a tenant's keys, and adds to the findings. */
 Status verify_range(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
                     VerifyMode mode, Findings *findings, Error *error);
 

@@ -1,4 +1,7 @@
-/* Looks at what the origin holds, before a migration. It changes nothing. All may yield. */
+/*
+ * Estimates how much a migration would move and how long it would take, by reading the origin. It
+ * changes nothing. All calls may yield.
+ */
 #ifndef PAIL_MOVE_PLAN_FORECAST_H
 #define PAIL_MOVE_PLAN_FORECAST_H
 
@@ -13,13 +16,13 @@ typedef struct Forecast {
     Millis time_read;
 } Forecast;
 
-/* Adds a tenant's rows in the span, or with NULL every tenant's, reading for a few seconds. */
+/* Adds a tenant's rows in the span, or every tenant's if it is NULL. Reads for a few seconds. */
 Status forecast_add(Table *table, const Cell *tenant, Span span, Forecast *forecast, Error *error);
 
-/* To plan, copy and verify the rows, judged by how fast they were read. `max_rate` may be 0. */
+/* The time to plan, copy and verify the rows, from how fast they were read. `max_rate` may be 0. */
 Millis forecast_duration(const Forecast *forecast, uint64_t max_rate);
 
-/* Whether the tenant's partition in the origin is over the target. Reads no more than that. */
+/* Whether the tenant's partition in the origin is over the target. Stops reading once it is. */
 Status forecast_is_wide(Table *table, const Cell *tenant, bool *is_wide, Error *error);
 
 #endif

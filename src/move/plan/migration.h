@@ -1,4 +1,7 @@
-/* Whom a migration takes, and what it would break. All may yield. Results live in the arena. */
+/*
+ * Finds the tenants that a migration should take, and what it would break for applications. All
+ * calls may yield, and their results live in the arena.
+ */
 #ifndef PAIL_MOVE_PLAN_MIGRATION_H
 #define PAIL_MOVE_PLAN_MIGRATION_H
 
@@ -10,18 +13,27 @@ typedef struct Tenants {
     size_t count;
 } Tenants;
 
-/* Each appends tenants. These are over the destination in the origin. */
+/* Appends the tenants whose partitions in the origin are over the target. */
 Status migration_find_wide(Table *table, Arena *arena, Tenants *tenants, Error *error);
 
-/* A rollback can leave a tenant in the origin by its own record, whatever the default does. */
+/*
+ * Appends the tenants that their own registry records keep in the origin, as a rollback can. A
+ * table-wide migration does not move those.
+ */
 Status migration_find_left_behind(Table *table, Span span, Arena *arena, Tenants *tenants,
                                   Error *error);
 
-/* What proxies have let through and would refuse, two lines each; NULL if nothing. */
+/*
+ * Describes the statements that proxies have passed on but would refuse after a migration, in two
+ * lines each. Gives NULL if there are none.
+ */
 Status migration_objections(Store *store, const Definition *definition, Arena *arena,
                             const char **lines, Error *error);
 
-/* Those, and a line for all else that would break. It fails for a table that was not adopted. */
+/*
+ * Describes the objections, and anything else that would break, such as indexes and direct clients.
+ * Fails for a table that was not adopted.
+ */
 Status migration_hazards(Table *table, Arena *arena, TableInfo *table_info, const char **lines,
                          Error *error);
 

@@ -212,7 +212,7 @@ Status proposal_migrate(Table *table, Span span, Arena *arena, Move *move, Error
     return STATUS_OK;
 }
 
-/* A table that an earlier release has used holds its tombstones. */
+/* A table that an earlier release wrote to still has its tombstones, which would hide rows. */
 static Status check_plain_name(Table *table, const Schema *plain, Arena *arena, Error *error)
 {
     const char *name = definition_name(plain, arena);

@@ -1,6 +1,7 @@
 /*
- * While no tenant of an adopted table has left its origin, a proxy passes on what it would refuse,
- * and records it. All may yield.
+ * Records the statements that would stop working after a migration. Until the first tenant of an
+ * adopted table leaves the origin (the rehearsal), a proxy passes on statements that it would later
+ * refuse, and records each as an objection. All calls may yield.
  */
 #ifndef PAIL_MOVE_PLAN_REHEARSAL_H
 #define PAIL_MOVE_PLAN_REHEARSAL_H
@@ -12,13 +13,16 @@ typedef struct Objection {
     const char *statement; /* without its values */
 } Objection;
 
-/* Holds for as long as the state's version does: a move's first barrier comes before it acts. */
+/*
+ * Whether the rehearsal is still on. The answer can be cached until the control state's version
+ * changes, because a move passes a barrier before it does anything.
+ */
 Status rehearsal_lasts(Store *store, const Definition *definition, bool *lasts, Error *error);
 
-/* Keeps each objection once, and no more than ten of one cause. */
+/* Stores each objection once, and at most ten with the same cause. */
 Status rehearsal_record(Store *store, const char *table_id, Objection objection, Error *error);
 
-/* None once the rehearsal is over. They live in the arena. */
+/* Lists the objections, in the arena. There are none once the rehearsal is over. */
 Status rehearsal_list(Store *store, const Definition *definition, Arena *arena,
                       Objection **objections, size_t *count, Error *error);
 

@@ -3,30 +3,30 @@
 #include "control/record.h"
 #include "table/route.h"
 
-typedef struct Keeping {
+typedef struct CutKeeper {
     Table *table;
     Span span;
     Cut cut;
     Registration defaults;
     Bytes key;
     Arena arena;
-} Keeping;
+} CutKeeper;
 
-static Layout find_narrow(Keeping *keeping, const Registration *own)
+static Layout find_narrow(CutKeeper *keeper, const Registration *own)
 {
-    const Definition *definition = &keeping->table->definition;
-    Arena *arena = &keeping->arena;
-    Layout usual = route_inherited(definition, &keeping->defaults, &(Registration){0}, arena);
-    Layout given = layout_clip(route_inherited(definition, &keeping->defaults, own, arena),
-                               keeping->span, arena);
+    const Definition *definition = &keeper->table->definition;
+    Arena *arena = &keeper->arena;
+    Layout inherited = route_inherited(definition, &keeper->defaults, &(Registration){0}, arena);
+    Layout given = layout_clip(route_inherited(definition, &keeper->defaults, own, arena),
+                               keeper->span, arena);
     Segment *narrow = NULL;
     size_t count = 0;
 
     for (size_t i = 0; i < given.count; i++) {
         const Segment *segment = &given.segments[i];
 
-        if (!cuts_equal(segment->cut, layout_segment_at(usual, segment->span.from)->cut) &&
-            !cuts_equal(cuts_narrowest(segment->cut, keeping->cut), keeping->cut)) {
+        if (!cuts_equal(segment->cut, layout_segment_at(inherited, segment->span.from)->cut) &&
+            !cuts_equal(cuts_narrowest(segment->cut, keeper->cut), keeper->cut)) {
             ARENA_PUSH(arena, narrow, count, *segment);
         }
     }
@@ -35,42 +35,41 @@ static Layout find_narrow(Keeping *keeping, const Registration *own)
 
 static Status keep_for_tenant(void *argument, Error *error)
 {
-    Keeping *keeping = argument;
+    CutKeeper *keeper = argument;
     Registration own;
 
-    arena_rewind(&keeping->arena);
-    TRY(registry_read(keeping->table, keeping->key, &keeping->arena, &own, error));
+    arena_rewind(&keeper->arena);
+    TRY(registry_read(keeper->table, keeper->key, &keeper->arena, &own, error));
 
-    Layout narrow = find_narrow(keeping, &own);
+    Layout narrow = find_narrow(keeper, &own);
 
     if (narrow.count == 0) {
         return STATUS_OK;
     }
-    own.overrides = layout_overlay(narrow, own.overrides, &keeping->arena);
-    return registry_write(keeping->table, keeping->key, &own, error);
+    own.overrides = layout_overlay(narrow, own.overrides, &keeper->arena);
+    return registry_write(keeper->table, keeper->key, &own, error);
 }
 
 static Status visit_record(void *context, const ControlRecord *record, Error *error)
 {
-    Keeping *keeping = context;
+    CutKeeper *keeper = context;
 
-    keeping->key = record->key;
-    return control_retry(keep_for_tenant, keeping, error);
+    keeper->key = record->key;
+    return control_retry(keep_for_tenant, keeper, error);
 }
 
-/* A migration that is still open keeps the new default from starting. */
+/* While a migration is open the new default cannot start, so there is nothing to protect. */
 Status tenant_cuts_keep(Table *table, Span span, Cut cut, Error *error)
 {
-    Keeping keeping = {table, span, cut};
+    CutKeeper keeper = {table, span, cut};
     Arena arena = {0};
     Status status =
-        registry_read(table, registry_key(table, NULL, &arena), &arena, &keeping.defaults, error);
+        registry_read(table, registry_key(table, NULL, &arena), &arena, &keeper.defaults, error);
 
-    if (status == STATUS_OK && keeping.defaults.move_entry_count == 0 &&
-        table->definition.adopted) {
-        status = registry_each(table, visit_record, &keeping, error);
+    if (status == STATUS_OK && keeper.defaults.move_entry_count == 0 && table->definition.adopted) {
+        status = registry_each(table, visit_record, &keeper, error);
     }
-    arena_destroy(&keeping.arena);
+    arena_destroy(&keeper.arena);
     arena_destroy(&arena);
     return status;
 }

@@ -1,4 +1,4 @@
-/* What a pass over a move's rows has counted. */
+/* The counts of a pass over a move's rows: how many it read, mended, and found to differ. */
 #ifndef PAIL_MOVE_RECORD_FINDINGS_H
 #define PAIL_MOVE_RECORD_FINDINGS_H
 

@@ -1,4 +1,8 @@
-/* A move's control record: what it is to do, and how far it has got. */
+/*
+ * A move's stored record: what it is to do, and how far it has got. A move takes a range of time of
+ * one tenant, or of all that follow the default, from a source layout to a destination while the
+ * table is in use.
+ */
 #ifndef PAIL_MOVE_RECORD_MOVE_H
 #define PAIL_MOVE_RECORD_MOVE_H
 
@@ -17,7 +21,7 @@ typedef enum MoveKind {
     MOVE_KIND_COUNT,
 } MoveKind;
 
-/* What the move is to do next, in place of going on as usual. */
+/* A command that the move carries out instead of continuing as usual. */
 typedef enum MoveCommand {
     COMMAND_NONE,
     COMMAND_ROLLBACK,
@@ -28,20 +32,20 @@ typedef enum MoveCommand {
 
 extern const char *const move_kind_names[];
 
-/* All that a worker needs to know of a move. It holds no pointers. */
+/* What a job needs to know of a move. It holds no pointers, so it can be copied. */
 typedef struct MoveSpec {
     MoveKind kind;
     Goal goal;
     bool pinned;
     bool table_wide;
-    size_t range_count; /* into how many work units the table, and one tenant's time, may be cut */
+    size_t range_count; /* the most work units for the table, and for one tenant's time */
     int64_t generation; /* of this attempt */
     int64_t step;       /* rises with each phase and each pass */
     int64_t checked_at; /* a write time from before the last check of the origin began */
     int64_t revision;   /* of the schema that this step works with */
     int64_t folder_id;  /* of an archive: see archive_records.h */
 
-    /* After the switch, for the rows that only the destination has: see repair.c. */
+    /* What to do after the switch with rows that only the destination has: see repair.c. */
     bool keeps_extras;
     bool deletes_extras;
 } MoveSpec;
@@ -50,9 +54,9 @@ typedef struct Move {
     int64_t id;
     const char *table;
     const char *table_id;
-    Bytes key;          /* in the registry: a tenant's, or the default's */
+    Bytes key;          /* the registry key of the tenant, or of the default */
     const char *tenant; /* as shown; NULL for a table-wide move */
-    const char *asked;  /* tells requests of one kind apart, so that a second takes up the first */
+    const char *asked;  /* identifies the request, so that repeating it resumes this move */
     Layout source;
     bool from_origin;
     bool by_autopilot;
@@ -60,7 +64,7 @@ typedef struct Move {
     MoveSpec spec;
     Millis keep;
     Millis shadow;
-    uint64_t max_rate; /* in rows a second; 0 for any */
+    uint64_t max_rate; /* in rows a second; 0 for no limit */
 
     Phase phase;
     bool settled;        /* every process has seen the phase */
@@ -70,18 +74,18 @@ typedef struct Move {
     bool paused;
     bool destination_wins; /* the origin is reclaimed without a check */
 
-    /* The source's tombstones judge the writes that are older than the move: see old_writes.h. */
+    /* Writes older than the move are checked against the source's tombstones: see old_writes.h. */
     int64_t mirrored_since; /* see MoveEntry */
     bool source_was_empty;  /* it had no partition, and so no tombstone */
-    bool deletes_early; /* the operator will not wait until the tombstones have had their time */
+    bool deletes_early;     /* the operator will not wait for the tombstones' grace period */
     Instant retained_until; /* 0 unless it is or was retained */
 
-    /* While it is completed, these come before any command but a rollback: see repair.h. */
+    /* In a completed move, these are handled before any command but a rollback: see repair.h. */
     bool needs_repair;
     bool needs_mending;
 
     Findings findings;
-    const char *waiting; /* for what, or NULL */
+    const char *waiting; /* what it waits for, or NULL */
     const char *note;    /* what went wrong, or NULL */
     int64_t record_version;
 } Move;
@@ -95,21 +99,25 @@ Pass move_pass(const Move *move);
 Location move_destination_location(MoveKind kind);
 Layout move_destination(const Move *move, Arena *arena);
 
-/* An expiry still can while it is closing: until every process has seen that, writes go to both
- * sides.
+/*
+ * Whether the move can be rolled back. An expiry still can while it is closing, because writes go
+ * to both sides until every process has seen that phase.
  */
 static inline bool move_can_turn_back(const Move *move)
 {
     return move->phase <= (move->spec.kind == MOVE_EXPIRE ? PHASE_CLOSING : PHASE_COMPLETED);
 }
 
-/* Until when its source's tombstones matter to a write. In the past if they do not. */
+/* Until when writes must be checked against the source's tombstones. In the past if never. */
 Instant move_grace_end(const Move *move, const Schema *schema);
 
 /* Whether nothing happens until the operator acts, or the time for keeping the source ends. */
 bool move_is_at_rest(const Move *move);
 
-/* The rest may yield. Results live in the arena. A move that is archived has a version of 0. */
+/*
+ * The calls below may yield, and their results live in the arena. An ended move that has been
+ * archived is read with a record version of 0.
+ */
 Status move_read(Store *store, int64_t id, Arena *arena, Move *move, Error *error);
 
 /* A compare-and-set against the record version, which it updates. */
@@ -119,7 +127,10 @@ Status move_write(Store *store, Move *move, Error *error);
 Status move_archive(Store *store, Move *move, Error *error);
 Status move_remove(Store *store, const Move *move, Error *error);
 
-/* One that only retains its source is in nobody's way, and counts as archived until it is due. */
+/*
+ * Lists moves by id. One that only retains its source blocks nothing, and counts as archived until
+ * its reclaim is due.
+ */
 Status moves_read(Store *store, bool with_archived, Arena *arena, Moves *moves, Error *error);
 
 #endif

@@ -41,8 +41,8 @@ static const char *find_wait(const Move *move, const MoveProgress *progress, Are
     return progress->workers == 0 ? "a worker: pail work" : NULL;
 }
 
-static Status add_shares(Store *store, const Move *move, Membership membership, Arena *arena,
-                         MoveProgress *progress, Error *error)
+static Status add_work_units(Store *store, const Move *move, Membership membership, Arena *arena,
+                             MoveProgress *progress, Error *error)
 {
     WorkUnits units;
     Status status = work_units_read(store, move, arena, &units, error);
@@ -74,7 +74,7 @@ Status move_progress_read(Store *store, const Move *move, Membership membership,
                                .source_sum = move->findings.source_sum,
                                .destination_sum = move->findings.destination_sum};
     if (move_pass(move) != PASS_NONE) {
-        TRY(add_shares(store, move, membership, arena, progress, error));
+        TRY(add_work_units(store, move, membership, arena, progress, error));
     } else if (move->phase == PHASE_SHADOWING || phase_has_switched(move->phase)) {
         progress->rows = progress->total;
     }

@@ -1,4 +1,4 @@
-/* The life of a move. */
+/* The phases of a move, which may follow which, and the pass over the rows that each one needs. */
 #ifndef PAIL_MOVE_RECORD_PHASE_H
 #define PAIL_MOVE_RECORD_PHASE_H
 
@@ -15,7 +15,7 @@ typedef enum Phase {
     PHASE_RETAINED,
     PHASE_DETACHED,
     PHASE_RECLAIMED,
-    /* The way back. */
+    /* The phases of a rollback. */
     PHASE_REVERTING,
     PHASE_DISCARDING,
     PHASE_ROLLED_BACK,
@@ -28,14 +28,14 @@ typedef enum Pass {
     PASS_PLAN,
     PASS_COPY,
     PASS_VERIFY,
-    PASS_CHECK, /* for writes that went straight to the origin */
-    PASS_MEND,  /* copies those */
+    PASS_CHECK, /* looks for writes that went straight to the origin */
+    PASS_MEND,  /* copies such writes to the destination */
     PASS_RECLAIM,
 } Pass;
 
 extern const char *const phase_names[PHASE_COUNT];
 
-/* These two are not for a phase in which the move has ended. */
+/* Neither of these two takes a phase in which the move has ended. */
 Stage phase_stage(Phase phase);
 bool phase_may_follow(Phase phase, Phase next);
 

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* A cluster makes the swaps of one scope take turns, so a table-wide move spreads its work units.
- */
+/* Compare-and-sets in one scope contend on a cluster, so a table-wide move uses several scopes. */
 enum { TABLE_WIDE_SCOPES = 8, RANGE_MARK = 'r', STRETCH_MARK = 's', RANGE_NUMBER_SIZE = 2 };
 
 typedef struct Scope {
@@ -106,8 +105,8 @@ typedef struct Reading {
     size_t range_count;
 } Reading;
 
-/* NULL if the pass has no use for it: planning and retiring take a tenant whole. */
-static WorkUnit *place_share(Reading *reading, Fields *fields, Bytes key)
+/* NULL if the pass does not use the record: planning and reclaiming take a tenant whole. */
+static WorkUnit *find_unit(Reading *reading, Fields *fields, Bytes key)
 {
     WorkUnits *units = reading->units;
     Pass pass = move_pass(reading->move);
@@ -138,7 +137,7 @@ static Status add_record(void *context, const ControlRecord *record, Error *erro
 
     TRY(control_decode(record, &fields.object, error));
     int64_t step = field_integer(&fields, "step");
-    WorkUnit *unit = place_share(reading, &fields, record->key);
+    WorkUnit *unit = find_unit(reading, &fields, record->key);
 
     if (unit != NULL) {
         unit->record_version = record->version;

@@ -1,8 +1,8 @@
 /*
- * The parts of a pass that workers claim, each with its checkpoint. A table-wide move has one
- * for each range of tenants, and any other has one for its tenant. Planning adds one for each
- * stretch of a large tenant's time. A claim only saves work: two workers on one share do no harm,
- * and the one whose checkpoint is refused stops.
+ * Divides a pass into work units, which workers claim, each with its own checkpoint. A table-wide
+ * move has one for each range of tenants, and any other move has one for its tenant. Planning adds
+ * one for each stretch of a large tenant's time. A claim only saves work: two workers on one unit
+ * do no harm, and the one whose checkpoint is refused stops.
  */
 #ifndef PAIL_MOVE_RECORD_WORK_UNIT_H
 #define PAIL_MOVE_RECORD_WORK_UNIT_H
@@ -10,11 +10,11 @@
 #include "move/record/move.h"
 
 typedef struct Checkpoint {
-    Bytes tenant;  /* the registry key of the one being worked on; empty at the start */
-    bool finished; /* with that tenant */
+    Bytes tenant;  /* the current tenant's registry key; empty at the start */
+    bool finished; /* that tenant is done */
     Bytes after;   /* the cells of the last clustering key that is done, packed */
     Bytes planner;
-    Bytes draft; /* of the last archived object's record, which may not be entered yet */
+    Bytes draft;              /* the last archive object's record, which may not be stored yet */
     int64_t first_generation; /* not 0 once the tenant's plan is fixed */
 } Checkpoint;
 
@@ -43,8 +43,8 @@ typedef struct WorkUnits {
 WorkUnit work_unit_copy(const WorkUnit *unit, Arena *arena);
 
 /*
- * The rest may yield. This gives the work units of the move's pass, in the arena. STATUS_CONFLICT
- * if the move has gone further since it was read.
+ * Reads the work units of the move's current pass, in the arena. STATUS_CONFLICT if the move is in
+ * a later step by now. This and the calls below may yield.
  */
 Status work_units_read(Store *store, const Move *move, Arena *arena, WorkUnits *units,
                        Error *error);
@@ -52,7 +52,7 @@ Status work_units_read(Store *store, const Move *move, Arena *arena, WorkUnits *
 /* A compare-and-set against the record version, which it updates. */
 Status work_unit_write(Store *store, const MoveSpec *spec, WorkUnit *unit, Error *error);
 
-/* Does nothing if the share is there already. */
+/* Does nothing if the unit exists already. */
 Status work_unit_add_stretch(Store *store, const MoveSpec *spec, Bytes tenant, Span span,
                              Error *error);
 

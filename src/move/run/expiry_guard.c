@@ -26,7 +26,7 @@ Status expiry_read_tenant_move(Table *table, const Move *move, Bytes key, Arena 
     return STATUS_OK;
 }
 
-/* A table-wide move takes only what follows the default, so the time becomes the tenant's own. */
+/* A table-wide move takes only time that follows the default, so an override exempts the tenant. */
 static Status exempt(void *argument, Error *error)
 {
     Exemption *exemption = argument;

@@ -6,12 +6,12 @@
 
 typedef struct ExpiryRollback {
     bool has_rolled_back;
-    Moves too_late; /* those that had begun to delete */
+    Moves too_late; /* expiries that had already begun to delete */
 } ExpiryRollback;
 
 /*
- * After a hold or a rule of the tenant, or for NULL of the table: rolls back those that would take
- * what is now to be kept, and says so. The others go on.
+ * Call after setting a hold or a rule on the tenant, or on the table if it is NULL. Rolls back,
+ * with a warning, each expiry that would drop time that must now be kept. The others continue.
  */
 Status expiries_roll_back(Table *table, const Cell *tenant, Arena *arena, ExpiryRollback *rollback,
                           Error *error);

@@ -61,7 +61,7 @@ static Status save(Job *job, Error *error)
 }
 
 /* Between two pages: rests, records the checkpoint if that is due, and stops if it must. */
-static Status take_breath(Job *job, Millis rest, Error *error)
+static Status between_pages(Job *job, Millis rest, Error *error)
 {
     JobGroup *group = job->group;
     bool is_first_page = !job->has_saved_a_page && !job->unit.checkpoint.finished;
@@ -118,9 +118,8 @@ static Status find_range_left(Job *job, KeyRange *range, Error *error)
     return STATUS_OK;
 }
 
-/* An object counts only if its checkpoint was accepted, so one from a worker that slept never does.
- */
-static Status enter_object(Job *job, const Cell *tenant, Bytes draft, Error *error)
+/* An object is recorded only if its checkpoint is accepted, so a stale worker's never is. */
+static Status record_object(Job *job, const Cell *tenant, Bytes draft, Error *error)
 {
     job->unit.checkpoint.draft = keep_in(&job->draft, draft);
 
@@ -162,7 +161,8 @@ static Status work_page(Job *job, const Cell *tenant, bool *more, Millis *rest, 
         job->unit.checkpoint.after = buffer_bytes(&job->after);
     }
     *rest = throttle_rest(&group->throttle, began, clock_steady(), size.rows, store->overloads);
-    return move_page.draft.size > 0 ? enter_object(job, tenant, move_page.draft, error) : STATUS_OK;
+    return move_page.draft.size > 0 ? record_object(job, tenant, move_page.draft, error)
+                                    : STATUS_OK;
 }
 
 /* The checkpoint fixes the plan before it is applied, so that any worker applies the same one. */
@@ -193,7 +193,7 @@ static Status finish_plan(Job *job, const Cell *tenant, Error *error)
     return status;
 }
 
-/* A tenant that has stretches is left to those. */
+/* Skips a tenant that was divided into stretches, which are work units of their own. */
 static Status prepare_tenant(Job *job, const Cell *tenant, bool *is_ours, Error *error)
 {
     bool is_taken_whole = job->pass == PASS_PLAN || job->pass == PASS_RECLAIM;
@@ -221,7 +221,7 @@ static bool has_failed(const Job *job)
     return job->pass == PASS_VERIFY && job->unit.findings.differing > 0;
 }
 
-/* Goes on from the checkpoint, which is this tenant's. */
+/* Continues from the checkpoint, which must be this tenant's. */
 static Status finish_tenant(Job *job, const Cell *tenant, Error *error)
 {
     Checkpoint *checkpoint = &job->unit.checkpoint;
@@ -233,14 +233,14 @@ static Status finish_tenant(Job *job, const Cell *tenant, Error *error)
     while (more && !has_failed(job)) {
         TRY(work_page(job, tenant, &more, &rest, error));
         if (more) {
-            TRY(take_breath(job, rest, error));
+            TRY(between_pages(job, rest, error));
         }
     }
     if (job->pass == PASS_PLAN && job->planner.total.rows > 0) {
         TRY(finish_plan(job, tenant, error));
     }
     *checkpoint = (Checkpoint){checkpoint->tenant, .finished = true};
-    return take_breath(job, rest, error);
+    return between_pages(job, rest, error);
 }
 
 static Status work_tenant(void *context, const Cell *tenant, Error *error)
@@ -254,7 +254,7 @@ static Status work_tenant(void *context, const Cell *tenant, Error *error)
     return has_failed(job) ? STATUS_OK : finish_tenant(job, tenant, error);
 }
 
-/* `start` is the checkpoint that the share had, and lasts for the whole job. */
+/* `start` is the unit's stored checkpoint, and stays valid for the whole job. */
 static Status work_on_unit(Job *job, Checkpoint start, Arena *arena, Error *error)
 {
     const WorkUnit *unit = &job->unit;
@@ -305,7 +305,7 @@ Status job_run(JobGroup *group, const MoveSpec *spec, Pass pass, WorkUnit unit, 
     Status status = work_on_unit(&job, unit.checkpoint, &arena, error);
     Error unused;
 
-    /* Other workers would wait for this one for as long as it lives. */
+    /* Releases the unit, or other workers would wait for as long as this process lives. */
     if (status == STATUS_FAILED || status == STATUS_MISUSE) {
         job.unit.owner = 0;
         status_ignore(save(&job, &unused));

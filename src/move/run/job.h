@@ -1,4 +1,6 @@
-/* One worker's run through one share, from its checkpoint to its end. */
+/*
+ * Runs one pass over one work unit, page by page from its checkpoint, saving progress as it goes.
+ */
 #ifndef PAIL_MOVE_RUN_JOB_H
 #define PAIL_MOVE_RUN_JOB_H
 
@@ -15,8 +17,8 @@ typedef struct JobGroup {
 } JobGroup;
 
 /*
- * Claims the share and does the pass. STATUS_CONFLICT if the group was stopped, another worker has
- * the share, or the move has gone on. May yield.
+ * Claims the work unit and does the pass. STATUS_CONFLICT if the group was stopped, another worker
+ * has the unit, or the move is in a later step. May yield.
  */
 Status job_run(JobGroup *group, const MoveSpec *spec, Pass pass, WorkUnit unit, Error *error);
 

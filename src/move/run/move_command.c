@@ -5,12 +5,12 @@
 
 #include <inttypes.h>
 
-typedef struct Plea Plea;
+typedef struct CommandRequest CommandRequest;
 
-struct Plea {
+struct CommandRequest {
     Store *store;
     int64_t id;
-    Status (*edit)(const Plea *plea, Move *move, Error *error);
+    Status (*edit)(const CommandRequest *request, Move *move, Error *error);
     MoveCommand command;
     bool destination_wins;
     bool paused;
@@ -19,16 +19,16 @@ struct Plea {
 
 static Status attempt(void *argument, Error *error)
 {
-    const Plea *plea = argument;
+    const CommandRequest *request = argument;
     Arena arena = {0};
     Move move;
-    Status status = move_read(plea->store, plea->id, &arena, &move, error);
+    Status status = move_read(request->store, request->id, &arena, &move, error);
 
     if (status == STATUS_OK) {
-        status = plea->edit(plea, &move, error);
+        status = request->edit(request, &move, error);
     }
     if (status == STATUS_OK && !phase_has_ended(move.phase)) {
-        status = move_write(plea->store, &move, error);
+        status = move_write(request->store, &move, error);
     }
     arena_destroy(&arena);
     return status;
@@ -64,16 +64,16 @@ static Status check_command(const Move *move, MoveCommand command, Error *error)
     return STATUS_OK;
 }
 
-static Status set_command(const Plea *plea, Move *move, Error *error)
+static Status set_command(const CommandRequest *request, Move *move, Error *error)
 {
-    TRY(check_command(move, plea->command, error));
+    TRY(check_command(move, request->command, error));
     move->paused = false;
     if (move->phase > PHASE_COMPLETED) {
-        move->command = plea->command;
-    } else if (move->command != plea->command || plea->command == COMMAND_RECLAIM) {
-        /* A check that was cut off starts again: it says nothing of what was written since. */
-        move->command = plea->command;
-        move->destination_wins = plea->destination_wins;
+        move->command = request->command;
+    } else if (move->command != request->command || request->command == COMMAND_RECLAIM) {
+        /* An interrupted check starts again, since it has not seen what was written since. */
+        move->command = request->command;
+        move->destination_wins = request->destination_wins;
         move->note = NULL;
         move->needs_repair |= move->phase == PHASE_COMPLETED && move->from_origin;
         move->spec.checked_at = clock_write_time();
@@ -85,11 +85,12 @@ static Status set_command(const Plea *plea, Move *move, Error *error)
 Status move_command_send(Store *store, int64_t id, MoveCommand command, bool destination_wins,
                          Error *error)
 {
-    return control_retry(attempt, &(Plea){store, id, set_command, command, destination_wins},
-                         error);
+    return control_retry(
+        attempt, &(CommandRequest){store, id, set_command, command, destination_wins}, error);
 }
 
-/* An older worker would delete the source and leave no word of it, so old writes would go unjudged.
+/*
+ * An older pail would delete the source without recording that, so old writes would go unchecked.
  */
 static Status check_upgraded(Store *store, Error *error)
 {
@@ -104,45 +105,47 @@ static Status check_upgraded(Store *store, Error *error)
     return STATUS_OK;
 }
 
-static Status set_close(const Plea *plea, Move *move, Error *error)
+static Status set_close(const CommandRequest *request, Move *move, Error *error)
 {
     move->deletes_early = false;
-    return set_command(plea, move, error);
+    return set_command(request, move, error);
 }
 
 Status move_command_close(Store *store, int64_t id, bool destination_wins, Error *error)
 {
     TRY(check_upgraded(store, error));
-    return control_retry(attempt, &(Plea){store, id, set_close, COMMAND_RECLAIM, destination_wins},
-                         error);
+    return control_retry(
+        attempt, &(CommandRequest){store, id, set_close, COMMAND_RECLAIM, destination_wins}, error);
 }
 
-static Status set_operators_command(const Plea *plea, Move *move, Error *error)
+static Status set_operators_command(const CommandRequest *request, Move *move, Error *error)
 {
-    move->deletes_early |= plea->command == COMMAND_RECLAIM;
-    return set_command(plea, move, error);
+    move->deletes_early |= request->command == COMMAND_RECLAIM;
+    return set_command(request, move, error);
 }
 
-static Status set_paused(const Plea *plea, Move *move, Error *error)
+static Status set_paused(const CommandRequest *request, Move *move, Error *error)
 {
-    move->paused = plea->paused;
+    move->paused = request->paused;
     return phase_has_ended(move->phase) ? refuse(move, "it has ended", error) : STATUS_OK;
 }
 
 Status move_command_pause(Store *store, int64_t id, bool paused, Error *error)
 {
-    return control_retry(attempt, &(Plea){store, id, set_paused, .paused = paused}, error);
+    return control_retry(attempt, &(CommandRequest){store, id, set_paused, .paused = paused},
+                         error);
 }
 
-static Status set_rate(const Plea *plea, Move *move, Error *error)
+static Status set_rate(const CommandRequest *request, Move *move, Error *error)
 {
-    move->max_rate = plea->max_rate;
+    move->max_rate = request->max_rate;
     return phase_has_ended(move->phase) ? refuse(move, "it has ended", error) : STATUS_OK;
 }
 
 Status move_command_rate(Store *store, int64_t id, uint64_t max_rate, Error *error)
 {
-    return control_retry(attempt, &(Plea){store, id, set_rate, .max_rate = max_rate}, error);
+    return control_retry(attempt, &(CommandRequest){store, id, set_rate, .max_rate = max_rate},
+                         error);
 }
 
 /* A rollback deletes the plain table's rows, and others may have used it since the switch. */
@@ -170,6 +173,7 @@ Status move_command_of_operator(Table *table, const Move *move, MoveCommand comm
     TRY(command == COMMAND_ROLLBACK ? check_release_untouched(table, move, error) : STATUS_OK);
     TRY(command == COMMAND_RECLAIM ? check_upgraded(table->store, error) : STATUS_OK);
     return control_retry(
-        attempt, &(Plea){table->store, move->id, set_operators_command, command, destination_wins},
+        attempt,
+        &(CommandRequest){table->store, move->id, set_operators_command, command, destination_wins},
         error);
 }

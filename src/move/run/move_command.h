@@ -1,4 +1,7 @@
-/* What an operator asks of a move. Its workers do the rest. All may yield. */
+/*
+ * Stores an operator's command, such as rollback, reclaim or pause, in a move's record. The move's
+ * workers then carry it out. All calls may yield.
+ */
 #ifndef PAIL_MOVE_RUN_MOVE_COMMAND_H
 #define PAIL_MOVE_RUN_MOVE_COMMAND_H
 
@@ -10,13 +13,14 @@ Status move_command_send(Store *store, int64_t id, MoveCommand command, bool des
                          Error *error);
 
 /*
- * The same, once it is sure that a rollback would lose nothing. An operator's reclaim deletes the
- * source at once, where that of move_command_send retains it while its tombstones matter.
+ * Sends a command from an operator, after checking that a rollback would lose nothing. An
+ * operator's reclaim deletes the source at once, whereas move_command_send's retains it while its
+ * tombstones matter.
  */
 Status move_command_of_operator(Table *table, const Move *move, MoveCommand command,
                                 bool destination_wins, Error *error);
 
-/* An operator's reclaim that retains the source. */
+/* Closes the move: a reclaim that retains the source while its tombstones matter. */
 Status move_command_close(Store *store, int64_t id, bool destination_wins, Error *error);
 
 Status move_command_pause(Store *store, int64_t id, bool paused, Error *error);

@@ -7,42 +7,42 @@ enum { MOST_MOVES = 8, POLL_PERIOD = 500, PAUSE_AFTER_FAILURE = 60000 };
 
 typedef struct MoveScheduler MoveScheduler;
 
-typedef struct Bench {
+typedef struct Slot {
     MoveScheduler *scheduler;
     int64_t id; /* of its move; 0 if it is free */
     Arena arena;
     const char *table;
     Task task;
-} Bench;
+} Slot;
 
-typedef struct Setback {
+typedef struct FailedMove {
     int64_t id;
     Millis retry_at;
-} Setback;
+} FailedMove;
 
 struct MoveScheduler {
     Process *process;
     MoveSchedulerSettings settings;
     Arena arena;
-    Bench benches[MOST_MOVES];
-    Signal bench_freed;
-    Setback *setbacks;
-    size_t setback_count;
+    Slot slots[MOST_MOVES];
+    Signal slot_freed;
+    FailedMove *failed_moves;
+    size_t failed_count;
     bool has_failed;
     Arena round_arena;
 };
 
-static Status run_bench(void *argument, Error *error)
+static Status run_slot(void *argument, Error *error)
 {
-    Bench *bench = argument;
-    MoveScheduler *scheduler = bench->scheduler;
+    Slot *slot = argument;
+    MoveScheduler *scheduler = slot->scheduler;
     Table *table = NULL;
     Move move;
-    Status status = table_open(scheduler->process, bench->table, &table, error);
+    Status status = table_open(scheduler->process, slot->table, &table, error);
 
     if (status == STATUS_OK) {
-        status = move_worker_run(table, bench->id, &scheduler->settings.worker, &bench->arena,
-                                 &move, error);
+        status = move_worker_run(table, slot->id, &scheduler->settings.worker, &slot->arena, &move,
+                                 error);
     }
     if (status == STATUS_OK && !scheduler->process->is_stopping) {
         scheduler->has_failed |= move.phase == PHASE_ROLLED_BACK && move.note != NULL;
@@ -51,46 +51,46 @@ static Status run_bench(void *argument, Error *error)
     if (status != STATUS_OK) {
         Error unused; /* the next failure tries again */
 
-        status_ignore(start_forget_dropped(scheduler->process->store, &bench->arena, &unused));
+        status_ignore(start_forget_dropped(scheduler->process->store, &slot->arena, &unused));
     }
     table_close(table);
-    signal_wake(&scheduler->bench_freed);
+    signal_wake(&scheduler->slot_freed);
     return status;
 }
 
-static Setback *find_setback(const MoveScheduler *scheduler, int64_t id)
+static FailedMove *find_failed(const MoveScheduler *scheduler, int64_t id)
 {
-    for (size_t i = 0; i < scheduler->setback_count; i++) {
-        if (scheduler->setbacks[i].id == id) {
-            return &scheduler->setbacks[i];
+    for (size_t i = 0; i < scheduler->failed_count; i++) {
+        if (scheduler->failed_moves[i].id == id) {
+            return &scheduler->failed_moves[i];
         }
     }
     return NULL;
 }
 
-static void clear_bench(MoveScheduler *scheduler, Bench *bench)
+static void clear_slot(MoveScheduler *scheduler, Slot *slot)
 {
     Error cause;
 
-    if (task_await(&bench->task, &cause) != STATUS_OK) {
+    if (task_await(&slot->task, &cause) != STATUS_OK) {
         scheduler->process->settings.tell(cause.message);
         scheduler->has_failed = true;
-        if (find_setback(scheduler, bench->id) == NULL) {
-            ARENA_PUSH(&scheduler->arena, scheduler->setbacks, scheduler->setback_count,
-                       (Setback){bench->id});
+        if (find_failed(scheduler, slot->id) == NULL) {
+            ARENA_PUSH(&scheduler->arena, scheduler->failed_moves, scheduler->failed_count,
+                       (FailedMove){slot->id});
         }
-        find_setback(scheduler, bench->id)->retry_at =
+        find_failed(scheduler, slot->id)->retry_at =
             scheduler->settings.forever ? clock_after(PAUSE_AFTER_FAILURE) : MILLIS_FOREVER;
     }
-    arena_destroy(&bench->arena);
-    bench->id = 0;
+    arena_destroy(&slot->arena);
+    slot->id = 0;
 }
 
-static Bench *find_bench(MoveScheduler *scheduler, int64_t id)
+static Slot *find_slot(MoveScheduler *scheduler, int64_t id)
 {
     for (size_t i = 0; i < MOST_MOVES; i++) {
-        if (scheduler->benches[i].id == id) {
-            return &scheduler->benches[i];
+        if (scheduler->slots[i].id == id) {
+            return &scheduler->slots[i];
         }
     }
     return NULL;
@@ -98,39 +98,38 @@ static Bench *find_bench(MoveScheduler *scheduler, int64_t id)
 
 static bool needs_work(MoveScheduler *scheduler, const Move *move)
 {
-    const Setback *setback = find_setback(scheduler, move->id);
+    const FailedMove *failed = find_failed(scheduler, move->id);
     const char *only = scheduler->settings.table_id;
 
     return !move_is_at_rest(move) && !(move->paused && move->settled) &&
            (only == NULL || strcmp(only, move->table_id) == 0) &&
-           (setback == NULL || clock_steady() >= setback->retry_at);
+           (failed == NULL || clock_steady() >= failed->retry_at);
 }
 
-/* The oldest moves get the benches, since a later one may be waiting for them. */
+/* The oldest moves get the slots first, since a later one may be waiting for them. */
 static Status run_round(MoveScheduler *scheduler, bool *is_busy, Error *error)
 {
     Moves moves;
 
     *is_busy = false;
     for (size_t i = 0; i < MOST_MOVES; i++) {
-        Bench *bench = &scheduler->benches[i];
+        Slot *slot = &scheduler->slots[i];
 
-        if (bench->id != 0 && !bench->task.running) {
-            clear_bench(scheduler, bench);
+        if (slot->id != 0 && !slot->task.running) {
+            clear_slot(scheduler, slot);
         }
-        *is_busy |= bench->id != 0;
+        *is_busy |= slot->id != 0;
     }
     arena_rewind(&scheduler->round_arena);
     TRY(moves_read(scheduler->process->store, false, &scheduler->round_arena, &moves, error));
     for (size_t i = 0; i < moves.count; i++) {
         const Move *move = &moves.items[i];
-        Bench *bench = find_bench(scheduler, 0);
+        Slot *slot = find_slot(scheduler, 0);
 
-        if (bench != NULL && find_bench(scheduler, move->id) == NULL &&
-            needs_work(scheduler, move)) {
-            *bench = (Bench){scheduler, move->id};
-            bench->table = arena_string(&bench->arena, bytes_of_string(move->table));
-            task_start(&bench->task, run_bench, bench);
+        if (slot != NULL && find_slot(scheduler, move->id) == NULL && needs_work(scheduler, move)) {
+            *slot = (Slot){scheduler, move->id};
+            slot->table = arena_string(&slot->arena, bytes_of_string(move->table));
+            task_start(&slot->task, run_slot, slot);
             *is_busy = true;
         }
     }
@@ -153,7 +152,7 @@ static Status run_rounds(MoveScheduler *scheduler, Error *error)
             scheduler->process->settings.tell(error->message);
         }
         has_told = status != STATUS_OK;
-        signal_await(&scheduler->bench_freed, clock_after(POLL_PERIOD));
+        signal_await(&scheduler->slot_freed, clock_after(POLL_PERIOD));
     }
     return STATUS_OK;
 }
@@ -169,9 +168,9 @@ Status move_scheduler_run(Process *process, MoveSchedulerSettings settings, Erro
     Status status = run_rounds(&scheduler, error);
 
     for (size_t i = 0; i < MOST_MOVES; i++) {
-        Bench *bench = &scheduler.benches[i];
+        Slot *slot = &scheduler.slots[i];
 
-        clear_bench(&scheduler, bench);
+        clear_slot(&scheduler, slot);
     }
     arena_destroy(&scheduler.round_arena);
     arena_destroy(&scheduler.arena);

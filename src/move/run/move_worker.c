@@ -1,6 +1,6 @@
 /*
- * Each turn reads the move afresh, and then steers it or hands free work units to idle lanes.
- * Nothing is remembered from one turn to the next that another worker could have made untrue.
+ * Each turn reads the move's record again, and then either advances its phase or gives free work
+ * units to idle lanes. Nothing that another worker could change is kept from one turn to the next.
  */
 #include "move/run/move_worker.h"
 
@@ -26,7 +26,7 @@ typedef struct Lane {
     WorkUnit unit;
 } Lane;
 
-/* Another worker's heartbeat, and when its lease ends if that stays as it is. */
+/* Another worker's last heartbeat, and when its lease ends if no new one comes. */
 typedef struct Watch {
     int64_t process;
     int64_t heartbeat;
@@ -35,7 +35,7 @@ typedef struct Watch {
 
 struct MoveWorker {
     Table *table;
-    Table *reopened; /* after an ALTER, this takes the place of the caller's */
+    Table *reopened; /* after an ALTER, this replaces the caller's table */
     int64_t id;
     const MoveWorkerSettings *settings;
     Arena turn_arena;
@@ -58,7 +58,7 @@ MoveWorkerSettings move_worker_default_settings(const Store *store)
     return (MoveWorkerSettings){store->defaults.move_jobs, LARGEST_PAGE};
 }
 
-/* This is only for the operator to read, so a failure to store it is let pass. */
+/* The message is only for the operator, so a failure to store it is ignored. */
 static void record_wait(MoveWorker *worker, const char *message)
 {
     Store *store = worker->table->store;
@@ -180,7 +180,7 @@ static Status read_membership_if_needed(MoveWorker *worker, const WorkUnits *uni
     return STATUS_OK;
 }
 
-/* Each worker starts at another place, so that few reach for the same share. */
+/* Each worker starts at a different unit, so that few compete for the same one. */
 static Status hand_out(MoveWorker *worker, const WorkUnits *units, Error *error)
 {
     int64_t own_id = worker->table->process->entry.id;
@@ -203,7 +203,7 @@ static Status hand_out(MoveWorker *worker, const WorkUnits *units, Error *error)
     }
     worker->group.throttle.rate =
         (double)worker->move.max_rate * (double)ours / (double)MAX_OF(ours + theirs, 1);
-    throttle_heed_traffic(&worker->group.throttle, clock_steady(), metrics_requests_served(),
+    throttle_note_traffic(&worker->group.throttle, clock_steady(), metrics_requests_served(),
                           MAX_OF(ours, 1));
     return STATUS_OK;
 }
@@ -234,7 +234,7 @@ static Status work_pass(MoveWorker *worker, const StateMachine *machine, bool *s
     return hand_out(worker, &units, error);
 }
 
-/* The lanes belong to one step of the move, and so does what the pace has learnt. */
+/* The lanes and the throttle's measurements belong to one step of the move, and end with it. */
 static Status follow_step(MoveWorker *worker, Error *error)
 {
     Store *store = worker->table->store;

@@ -1,7 +1,8 @@
 /*
- * The move's record says what should be, and the registry follows. Any worker may do this, even one
- * that has slept: it reads the registry, then makes sure that the move has not gone on, and then
- * writes by compare-and-set. The registry is always written, so a later phase spoils that write.
+ * The move's record is the truth, and the registry follows it. Any worker may publish, even one
+ * that was paused for long: it reads the registry, checks that the move is still in the same step,
+ * and then writes by compare-and-set. Every phase writes the registry, so a stale write always
+ * fails.
  */
 #include "move/run/publish_phase.h"
 
@@ -15,7 +16,7 @@ typedef struct Publishing {
     Table *table;
     const Move *move;
     Arena *arena;
-    Registration record;   /* the move's own */
+    Registration record;   /* the tenant's, or the default's for a table-wide move */
     Registration defaults; /* for a tenant's move */
 } Publishing;
 
@@ -38,7 +39,7 @@ static bool is_source_in_place(const Publishing *publishing, const Route *route)
                          publishing->arena);
 }
 
-/* 0 if no move has any of the source's time. */
+/* Returns the move that has some of the source's time, or 0. */
 static int64_t find_rival(const Publishing *publishing, const Route *route)
 {
     for (size_t i = 0; i < route->tenant_move_count; i++) {
@@ -50,7 +51,7 @@ static int64_t find_rival(const Publishing *publishing, const Route *route)
 }
 
 /*
- * A tenant's move has its record before it looks at the default, and a table-wide move has its
+ * A tenant's move stores its record before it reads the default, and a table-wide move stores its
  * claim before it lists the moves, so at least one of the two sees the other.
  */
 static const char *check_claim(const Publishing *publishing)
@@ -64,7 +65,7 @@ static const char *check_claim(const Publishing *publishing)
     return is_source_in_place(publishing, &route) ? NULL : "the layout changed as the move began";
 }
 
-/* A tenant's own move needs its tailoring no longer than its move entry. */
+/* Also removes the cuts that the move planned for the tenant, which are no longer needed. */
 static void remove_move_entry(Registration *record, MoveEntry *move_entry)
 {
     const TenantCuts *tenant_cuts = registration_tenant_cuts(record, move_entry->generation);
@@ -97,7 +98,7 @@ static void end_move_entry(Publishing *publishing, MoveEntry *move_entry)
         return;
     }
 
-    /* A table-wide move has left this time alone, so it must not follow the default again. */
+    /* A table-wide move has skipped this time, so it must not follow the default again. */
     Route route = resolve(publishing);
     if (was_routed && !move->spec.table_wide &&
         (find_rival(publishing, &route) != 0 || !is_source_in_place(publishing, &route))) {
@@ -122,7 +123,7 @@ static void add_move_entry(Publishing *publishing)
     }
 }
 
-/* A tenant's former sources also tell what a table-wide move has left alone: see route.c. */
+/* A tenant's past moves also show which time a table-wide move has skipped: see route.c. */
 static bool is_past_move_needed(const Publishing *publishing, const MoveEntry *past_move)
 {
     const Registration *defaults = &publishing->defaults;
@@ -158,14 +159,14 @@ static void prune_past_moves(Publishing *publishing)
     record->past_move_count = kept;
 }
 
-static Status project(Publishing *publishing, const char **refusal, Error *error)
+static Status apply_phase(Publishing *publishing, const char **refusal, Error *error)
 {
     const Move *move = publishing->move;
     MoveEntry *move_entry = registration_move_entry(&publishing->record, move->id);
 
     MoveEntry *past_move = registration_past_move(&publishing->record, move->id);
 
-    publishing->record.changing = false; /* calls off any recut */
+    publishing->record.changing = false; /* cancels any empty resize in progress */
     if (past_move != NULL) {
         past_move->stage =
             phase_has_ended(move->phase) ? STAGE_RECLAIMED : phase_stage(move->phase);
@@ -210,7 +211,7 @@ Status publish_phase(Table *table, const Move *move, WaitListener *listen, void 
 
     *refusal = NULL;
     if (move->spec.table_wide && move->phase == PHASE_MIRRORING) {
-        /* No process may mirror before it knows of every tenant that the plan has tailored. */
+        /* No process may mirror before it knows every tenant that the plan gave its own cuts. */
         TRY(barrier_pass_with_listener(table->process, (StateUpdate){.everything = true}, listen,
                                        context, error));
     }
@@ -218,7 +219,7 @@ Status publish_phase(Table *table, const Move *move, WaitListener *listen, void 
     TRY(registry_read(table, move->key, arena, &publishing.record, error));
     TRY(registry_read(table, registry_key(table, NULL, arena), arena, &publishing.defaults, error));
     TRY(read_again(&publishing, &current, error));
-    TRY(project(&publishing, refusal, error));
+    TRY(apply_phase(&publishing, refusal, error));
     if (*refusal != NULL) {
         return STATUS_OK;
     }

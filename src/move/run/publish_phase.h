@@ -1,4 +1,7 @@
-/* Brings the registry in line with a move's phase, and waits until every process has seen that. */
+/*
+ * Writes a move's phase to the registry, which routes reads and writes, and waits until every
+ * process has seen it.
+ */
 #ifndef PAIL_MOVE_RUN_PUBLISH_PHASE_H
 #define PAIL_MOVE_RUN_PUBLISH_PHASE_H
 
@@ -6,8 +9,8 @@
 #include "move/record/move.h"
 
 /*
- * Marks the move as settled when that is done. If a new move cannot have its time, this changes
- * nothing and sets `refusal`. STATUS_CONFLICT if the move has gone on meanwhile. May yield.
+ * Marks the move as settled on success. If a new move cannot claim its time, this changes nothing
+ * and sets `refusal`. STATUS_CONFLICT if the move is in a later step by now. May yield.
  */
 Status publish_phase(Table *table, const Move *move, WaitListener *listen, void *context,
                      Arena *arena, const char **refusal, Error *error);

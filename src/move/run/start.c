@@ -7,8 +7,8 @@
 #include <inttypes.h>
 
 /*
- * `asked` has the bounds as they were typed. A migration from or to `now` that has switched is
- * done with its time, so the same words then ask for another.
+ * `asked` has the bounds as they were typed. Once a migration from or to `now` has switched, the
+ * same words mean a different range of time, and so ask for a new move.
  */
 static bool has_lapsed(const Move *move)
 {
@@ -46,7 +46,7 @@ static bool is_in_the_way(const Move *other, const Move *proposal, const Route *
     if (strcmp(other->table_id, proposal->table_id) != 0) {
         return false;
     }
-    /* One that no worker has touched is not in the route yet. */
+    /* A move that no worker has touched is not in the route yet. */
     if (other->phase == PHASE_PLANNED && bytes_equal(other->key, proposal->key) &&
         layouts_overlap(other->source, proposal->source)) {
         return true;
@@ -146,7 +146,7 @@ static bool has_table(const Move *move, const Definition *tables, size_t count)
     return false;
 }
 
-/* The moves are read first, so the table of each is among those read next unless it is gone. */
+/* The moves are read before the tables, so a move's table is missing only if it was dropped. */
 Status start_forget_dropped(Store *store, Arena *arena, Error *error)
 {
     Definition *tables;

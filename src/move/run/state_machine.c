@@ -1,6 +1,7 @@
 /*
- * A move leaves a phase only when that is settled, so no two processes are ever more than one phase
- * apart. What the operator asks for is only a command in the record, which is acted on here.
+ * A move leaves a phase only when every process has seen it (it is settled), so no two processes
+ * are ever more than one phase apart. An operator only stores a command in the record, which is
+ * acted on here.
  */
 #include "move/run/state_machine.h"
 
@@ -28,8 +29,8 @@ static Status check_origin(const StateMachine *machine, Error *error)
     return machine->table->is_outdated ? CONFLICT(error, "the table has been altered") : STATUS_OK;
 }
 
-/* From here on the origin cannot have its rows back. */
-static Status note_departure(const StateMachine *machine, Error *error)
+/* Records that rows have left the origin for good, so it no longer holds the whole table. */
+static Status mark_origin_left(const StateMachine *machine, Error *error)
 {
     Store *store = machine->table->store;
     Definition definition;
@@ -50,7 +51,7 @@ static Status write_next_step(const StateMachine *machine, Error *error)
     return move_write(machine->table->store, machine->move, error);
 }
 
-/* Every process mirrors by now, and has to learn since when. */
+/* Every process mirrors by now. Records since when, and has that published to them all. */
 static void note_mirroring(const StateMachine *machine)
 {
     Move *move = machine->move;
@@ -74,7 +75,7 @@ static Status enter(const StateMachine *machine, Phase next, Error *error)
         TRY(check_origin(machine, error));
     }
     if (next == PHASE_CLOSING) {
-        TRY(note_departure(machine, error));
+        TRY(mark_origin_left(machine, error));
     }
     move->settled = !phase_has_ended(next) && phase_stage(next) == phase_stage(move->phase);
     if (next >= PHASE_COPYING && next <= PHASE_CLOSING) {
@@ -85,7 +86,7 @@ static Status enter(const StateMachine *machine, Phase next, Error *error)
     return write_next_step(machine, error);
 }
 
-/* A new generation gets round whatever is in the way. A plain table has no generations. */
+/* A retry uses a new generation, and so clean partitions. A plain table has no generations. */
 static Status fail_attempt(const StateMachine *machine, const char *cause, Error *error)
 {
     Move *move = machine->move;
@@ -144,7 +145,7 @@ static Status switch_reads(const StateMachine *machine, Error *error)
     return repair_forget_unknown(machine->table, move, &repair, error);
 }
 
-/* For writes that failed during the switch or since. */
+/* Repairs the writes that failed during the switch or since. */
 static Status repair_switched(const StateMachine *machine, Repair *repair, Error *error)
 {
     Move *move = machine->move;
@@ -170,7 +171,9 @@ static Status repair_and_go_on(const StateMachine *machine, Error *error)
     return step_past_repair(machine, &repair, error);
 }
 
-/* Differences are a direct writer's only if no write of pail's own has failed meanwhile. */
+/*
+ * Differences are blamed on a client that bypasses pail only if none of pail's writes has failed.
+ */
 static Status conclude_check(const StateMachine *machine, const Findings *findings, Error *error)
 {
     Move *move = machine->move;
@@ -182,7 +185,8 @@ static Status conclude_check(const StateMachine *machine, const Findings *findin
     }
     TRY(repair_switched(machine, &repair, error));
     if (!repair.found_any && !move->needs_mending) {
-        move->note = name_rows(machine, "of the source and the target did not agree", findings);
+        move->note =
+            name_rows(machine, "of the source and the destination did not agree", findings);
         move->command = COMMAND_NONE;
     }
     return step_past_repair(machine, &repair, error);
@@ -192,7 +196,7 @@ static Status conclude_mending(const StateMachine *machine, const Findings *find
 {
     Move *move = machine->move;
 
-    move->note = name_rows(machine, "of the source and the target did not agree", findings);
+    move->note = name_rows(machine, "of the source and the destination did not agree", findings);
     move->needs_mending = false;
     move->command = move->command == COMMAND_MEND ? COMMAND_NONE : move->command;
     return write_next_step(machine, error);
@@ -210,8 +214,7 @@ static Status conclude_verification(const StateMachine *machine, const Findings 
                                      : switch_reads(machine, error);
 }
 
-static Status conclude_retirement(const StateMachine *machine, const Findings *findings,
-                                  Error *error)
+static Status conclude_reclaim(const StateMachine *machine, const Findings *findings, Error *error)
 {
     if (machine->move->phase == PHASE_DETACHED) {
         machine->move->note = name_rows(machine, "came too late and stayed behind", findings);
@@ -238,8 +241,9 @@ Status state_machine_finish_pass(const StateMachine *machine, const Findings *fi
         move->source_was_empty = findings->size.rows == 0 && findings->partitions == 0 &&
                                  !move->from_origin && move->spec.kind != MOVE_ARCHIVE;
         if (move->spec.kind == MOVE_ARCHIVE) {
-            /* A write that found no object to rehydrate from must have landed before it is looked
-             * for.
+            /*
+             * A write that found no object to rehydrate from must land before verification looks
+             * for it.
              */
             TRY(barrier_pass_with_listener(machine->table->process, (StateUpdate){0},
                                            machine->listen, machine->context, error));
@@ -248,7 +252,7 @@ Status state_machine_finish_pass(const StateMachine *machine, const Findings *fi
     case PASS_VERIFY:
         return conclude_verification(machine, findings, error);
     case PASS_RECLAIM:
-        return conclude_retirement(machine, findings, error);
+        return conclude_reclaim(machine, findings, error);
     case PASS_CHECK:
         return conclude_check(machine, findings, error);
     default:
@@ -256,7 +260,10 @@ Status state_machine_finish_pass(const StateMachine *machine, const Findings *fi
     }
 }
 
-/* A tenant's move that has switched has its time to itself, whatever the default then does. */
+/*
+ * Waits for overlapping moves of single tenants. One that has switched owns its time, whatever the
+ * default then does, so only a release waits for it.
+ */
 static Status await_tenant_moves(const StateMachine *machine, Error *error)
 {
     const Move *move = machine->move;
@@ -313,7 +320,7 @@ static Status settle(const StateMachine *machine, Error *error)
     return enter(machine, PHASE_ROLLED_BACK, error);
 }
 
-static Status clear_away(const StateMachine *machine, Error *error)
+static Status archive_ended_move(const StateMachine *machine, Error *error)
 {
     Store *store = machine->table->store;
 
@@ -330,7 +337,7 @@ static Status plan_expiry(const StateMachine *machine, Error *error)
     return enter(machine, machine->move->note == NULL ? PHASE_MIRRORING : PHASE_ROLLED_BACK, error);
 }
 
-/* To free the source is what archiving, restoring and expiring are for, so they retain none. */
+/* Archiving, restoring and expiring exist to free the source, so they never retain it. */
 static Status leave_source(const StateMachine *machine, Error *error)
 {
     Move *move = machine->move;
@@ -344,7 +351,7 @@ static Status leave_source(const StateMachine *machine, Error *error)
     return enter(machine, retains ? PHASE_RETAINED : PHASE_DETACHED, error);
 }
 
-/* Only an expiry has no pass while it is planned, copying or verifying. */
+/* Only an expiry reaches the switch while planned, copying or verifying: it has no passes. */
 static Status go_forward(const StateMachine *machine, NextStep *next_step, Error *error)
 {
     Move *move = machine->move;
@@ -417,7 +424,7 @@ Status state_machine_step(const StateMachine *machine, NextStep *next_step, Erro
         return STATUS_OK;
     }
     if (phase_has_ended(move->phase)) {
-        return clear_away(machine, error);
+        return archive_ended_move(machine, error);
     }
     if (move->command == COMMAND_ROLLBACK && move_can_turn_back(move)) {
         return enter(machine, move->phase == PHASE_PLANNED ? PHASE_ROLLED_BACK : PHASE_REVERTING,

@@ -1,4 +1,7 @@
-/* Takes a move from one phase to the next. Any worker may. All may yield. */
+/*
+ * Decides a move's next phase, and stores it. Any worker may do so, since each step is a
+ * compare-and-set of the move's record. All calls may yield.
+ */
 #ifndef PAIL_MOVE_RUN_STATE_MACHINE_H
 #define PAIL_MOVE_RUN_STATE_MACHINE_H
 
@@ -7,7 +10,7 @@
 
 typedef struct StateMachine {
     Table *table;
-    Move *move; /* as just read; it follows what is written */
+    Move *move; /* freshly read; it is updated along with the record */
     Arena *arena;
     WaitListener *listen;
     void *context;
@@ -19,10 +22,12 @@ typedef enum NextStep {
     NEXT_STEP_IDLE,     /* paused, at rest, or waiting for time to pass */
 } NextStep;
 
-/* STATUS_CONFLICT if another worker was first, and STATUS_WAIT for a process or another move. */
+/*
+ * STATUS_CONFLICT if another worker was first. STATUS_WAIT if it must wait for a process or a move.
+ */
 Status state_machine_step(const StateMachine *machine, NextStep *next_step, Error *error);
 
-/* The step that follows a pass. */
+/* Takes the step that follows a finished pass. */
 Status state_machine_finish_pass(const StateMachine *machine, const Findings *findings,
                                  Error *error);
 

@@ -1,7 +1,7 @@
 /*
- * A truncation leaves no tombstones, so a copier could bring back rows that it read before. Each
- * move that is copying is therefore held, and then starts again in a new generation. The directory
- * stays: processes remember the buckets that they have opened.
+ * A truncation leaves no tombstones, so a copy could bring back rows that it read earlier. Each
+ * move that is copying is therefore paused, and then restarts in a new generation. The directory is
+ * not truncated, because processes remember the buckets that they have opened.
  */
 #include "move/run/truncate.h"
 
@@ -15,14 +15,14 @@
 
 #include <inttypes.h>
 
-typedef struct Hold {
+typedef struct PausedMove {
     Store *store;
     Arena *arena;
     int64_t id;
     bool was_running;
-} Hold;
+} PausedMove;
 
-/* Its copies go to the live destination, where no new generation can leave them behind. */
+/* Mending copies into the live destination, which no new generation replaces. */
 static Status refuse_if_mended(const Move *move, Error *error)
 {
     if (move->phase == PHASE_COMPLETED && (move->command == COMMAND_MEND || move->needs_mending)) {
@@ -31,24 +31,24 @@ static Status refuse_if_mended(const Move *move, Error *error)
     return STATUS_OK;
 }
 
-static Status hold(void *argument, Error *error)
+static Status pause_move(void *argument, Error *error)
 {
-    Hold *held = argument;
+    PausedMove *pausing = argument;
     Move move;
 
-    TRY(move_read(held->store, held->id, held->arena, &move, error));
-    held->was_running = false;
+    TRY(move_read(pausing->store, pausing->id, pausing->arena, &move, error));
+    pausing->was_running = false;
     TRY(refuse_if_mended(&move, error));
     if (move.phase >= PHASE_COMPLETED && move.command != COMMAND_RESTART) {
         return STATUS_OK;
     }
-    held->was_running = !move.paused;
+    pausing->was_running = !move.paused;
     move.paused = true;
     if (move.phase != PHASE_PLANNED && move.command != COMMAND_ROLLBACK) {
         move.command = move.spec.kind == MOVE_RELEASE ? COMMAND_ROLLBACK : COMMAND_RESTART;
         move.note = "the table was truncated meanwhile";
     }
-    return move_write(held->store, &move, error);
+    return move_write(pausing->store, &move, error);
 }
 
 static Status count_truncation(void *argument, Error *error)
@@ -86,7 +86,7 @@ static Status truncate_relations(Table *table, Arena *arena, Error *error)
     return orphan_files_remove_voided(table, error);
 }
 
-static Status hold_and_truncate(Table *table, Arena *arena, Error *error)
+static Status pause_and_truncate(Table *table, Arena *arena, Error *error)
 {
     Store *store = table->store;
     Status status = STATUS_OK;
@@ -101,21 +101,21 @@ static Status hold_and_truncate(Table *table, Arena *arena, Error *error)
         }
     }
 
-    Hold *holds = ARENA_ARRAY(arena, Hold, moves.count);
+    PausedMove *paused_moves = ARENA_ARRAY(arena, PausedMove, moves.count);
 
     for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
-        holds[i] = (Hold){store, arena, moves.items[i].id};
+        paused_moves[i] = (PausedMove){store, arena, moves.items[i].id};
         if (strcmp(moves.items[i].table_id, table->definition.id) == 0) {
-            status = control_retry(hold, &holds[i], error);
+            status = control_retry(pause_move, &paused_moves[i], error);
         }
     }
     if (status == STATUS_OK) {
         status = truncate_relations(table, arena, error);
     }
     for (size_t i = 0; i < moves.count; i++) {
-        if (holds[i].was_running) {
+        if (paused_moves[i].was_running) {
             /* Otherwise it stays paused, and pail status says so. */
-            status_ignore(move_command_pause(store, holds[i].id, false, &later));
+            status_ignore(move_command_pause(store, paused_moves[i].id, false, &later));
         }
     }
     return status;
@@ -124,7 +124,7 @@ static Status hold_and_truncate(Table *table, Arena *arena, Error *error)
 Status truncate_table(Table *table, Error *error)
 {
     Arena arena = {0};
-    Status status = hold_and_truncate(table, &arena, error);
+    Status status = pause_and_truncate(table, &arena, error);
 
     arena_destroy(&arena);
     return status;

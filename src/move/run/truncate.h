@@ -1,4 +1,4 @@
-/* TRUNCATE of a table on a cluster, whatever moves it has. */
+/* Truncates a managed table on a cluster, safely even while it has open moves. */
 #ifndef PAIL_MOVE_RUN_TRUNCATE_H
 #define PAIL_MOVE_RUN_TRUNCATE_H
 

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* Each step is a request, so that a large tenant does not hold up a change of layout. */
+/* Each step is a separate request, so that a large tenant does not delay a layout change. */
 enum { PARTITIONS_PER_STEP = 32, COUNTED_AT_ONCE = 8, ROWS_PER_PAGE = 1000 };
 
 typedef struct Tally {
@@ -29,7 +29,7 @@ static bool makes_live(const Segment *segment, const Bucket *bucket)
     return segment->generation == bucket->generation && spans_overlap(segment->span, bucket->span);
 }
 
-/* A bucket that another segment cuts in two is met twice, and counted whole the first time. */
+/* The iterator returns a bucket twice if another segment cuts it in two. It is counted once. */
 static bool was_met_before(Layout layout, const LiveBucket *live_bucket)
 {
     const Segment *segment = layout_segment_at(layout, live_bucket->bucket.span.from);

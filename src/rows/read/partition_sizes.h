@@ -1,4 +1,4 @@
-/* Counts what each partition of a tenant holds, by reading it. */
+/* Lists a tenant's partitions with their exact sizes, by reading every row. */
 #ifndef PAIL_ROWS_READ_PARTITION_SIZES_H
 #define PAIL_ROWS_READ_PARTITION_SIZES_H
 

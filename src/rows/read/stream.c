@@ -1,6 +1,6 @@
 /*
- * Each tenant being read has a lane. The oldest lane is visited to its end, while those behind it
- * fetch their first page. Pages are sized by the bytes of the rows seen so far.
+ * Several tenants are read at once, each in a lane. Only the oldest lane is visited, which keeps
+ * the order; the others fetch their first page meanwhile. Pages are sized by the rows seen so far.
  */
 #include "rows/read/stream.h"
 
