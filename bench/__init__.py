@@ -1,1 +1,1 @@
-"""pail beside its peers, in one run. docs/figures.md has the method and the results."""
+"""pail beside its peers, in one run. docs/reference/figures.md has the method and the results."""
