@@ -12,9 +12,9 @@ groups:
         expr: pail_store_up == 0
         for: 1m
         labels: {severity: critical}
-        annotations: {summary: "A server cannot read pail's control state."}
+        annotations: {summary: "A server cannot read pail's control records from the database."}
 
-      # With the usual lease of 60 s, the margin stays above 40 s.
+      # With the default lease of 60 s, the margin stays above 40 s.
       - alert: PailLeaseShort
         expr: pail_lease_margin_seconds < 20 or increase(pail_lease_breaks_total[10m]) > 0
         labels: {severity: critical}
@@ -24,7 +24,7 @@ groups:
         expr: rate(pail_cql_failures_total[5m]) + rate(pail_http_failures_total[5m]) > 0.1
         for: 5m
         labels: {severity: critical}
-        annotations: {summary: "Requests fail."}
+        annotations: {summary: "CQL or HTTP requests are failing in pail. See the server's log."}
 
       - alert: PailLacksRight
         expr: increase(pail_denials_total[10m]) > 0
@@ -42,18 +42,18 @@ groups:
       - alert: PailMirrorFails
         expr: increase(pail_mirror_failures_total[10m]) > 0
         labels: {severity: warning}
-        annotations: {summary: "Writes fail at a move's target. Run pail verify."}
+        annotations: {summary: "Writes fail at a move's destination. Run pail verify."}
 
       - alert: PailReadsFallBack
         expr: increase(pail_fallback_reads_total[10m]) > 0
         labels: {severity: warning}
-        annotations: {summary: "Reads fail at a move's target. Look before its source is reclaimed."}
+        annotations: {summary: "Reads fail at a move's destination. Find out why before you close it."}
 
       - alert: PailMoveTroubled
         expr: max(pail_moves_troubled) > 0
         for: 30m
         labels: {severity: warning}
-        annotations: {summary: "A move waits, or has a note. pail moves says why."}
+        annotations: {summary: "A move is stuck, or has reported a problem. pail moves says why."}
 
       - alert: PailPartitionOversized
         expr: max by (table) (pail_oversized_partitions) > 0

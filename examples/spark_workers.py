@@ -1,11 +1,12 @@
 """
-Runs a table's open moves on a Spark cluster, and then verifies the table there.
+Runs a table's unfinished moves on a Spark cluster, and then verifies the table there.
 
     pail migrate app.events --all --detach --db cql://host
     spark-submit spark_workers.py app.events --db cql://host
 
-Every executor needs `pail` on its path. Options that this script does not know go to pail. Spark
-only starts the processes: they claim their shares through the database, so a task may be retried.
+Every executor needs `pail` on its path. The script passes options that it does not know to pail.
+Spark only starts the workers. They claim ranges of each move through the database, so it is safe
+for Spark to retry a task.
 """
 
 import argparse

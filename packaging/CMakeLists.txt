@@ -29,8 +29,8 @@ set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The pail project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "keeps the partitions of tenant-and-time tables small")
-set(CPACK_PACKAGE_DESCRIPTION "pail cuts each tenant's time into buckets, in SQLite or Cassandra,
-behind an application's unchanged CQL.")
+set(CPACK_PACKAGE_DESCRIPTION "pail stores each tenant's rows in time buckets, in Cassandra or SQLite,
+while applications keep their CQL unchanged.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

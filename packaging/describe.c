@@ -67,8 +67,9 @@ static void print_man_page(void)
          ".SH SYNOPSIS\n"
          "\\fBpail\\fR \\fICOMMAND\\fR [\\fIARGUMENTS\\fR] [\\fIOPTIONS\\fR]\n"
          ".SH DESCRIPTION\n"
-         "pail cuts each tenant's time into buckets, in a SQLite file or a Cassandra cluster.\n"
-         "The table still answers as the plain one would.\n"
+         "A table that is partitioned by tenant and clustered by time has partitions that never\n"
+         "stop growing. pail stores each tenant's rows in time buckets, in a Cassandra cluster\n"
+         "or a SQLite file. Queries get the same answers as from the plain table.\n"
          ".SH OPTIONS\n"
          "These apply to every command.");
     print_man_options(NULL);
@@ -77,19 +78,19 @@ static void print_man_page(void)
         print_man_command(*command);
     }
     puts(".SH EXIT STATUS\n"
-         "0 for success, also when no row was found; 1 for failure; 2 for misuse.\n"
+         "0 for success, even if no row was found; 1 for failure; 2 for wrong usage.\n"
          ".SH ENVIRONMENT\n"
-         ".TP\n.B PAIL_DB\nThe database, where \\-\\-db is not given.\n"
-         ".TP\n.B PAIL_PASSWORD\nThe password of the user that it names.\n"
+         ".TP\n.B PAIL_DB\nThe database, if \\-\\-db is not given.\n"
+         ".TP\n.B PAIL_PASSWORD\nThe password of the database user.\n"
          ".TP\n.B TMPDIR\nWhere temporary files go.\n"
          ".TP\n.B AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN\n"
          "The credentials for archives in S3.\n"
          ".TP\n.B AWS_REGION, AWS_ENDPOINT_URL, AWS_CA_BUNDLE\n"
-         "Where that store is, and whom to trust.\n"
+         "The region and address of S3, and the certificate authorities to trust.\n"
          ".SH FILES\n"
          ".TP\n.I /etc/default/pail\n"
          "Sets PAIL_DB, PAIL_PASSWORD and PAIL_OPTIONS for the systemd unit.\n"
-         ".TP\n.I /var/lib/pail/pail.db\nThe unit's database, unless that is set.\n"
+         ".TP\n.I /var/lib/pail/pail.db\nThe unit's default database.\n"
          ".SH SEE ALSO\n"
          "The manual, in \\fIshare/doc/pail\\fR under the prefix where pail is installed.");
 }

@@ -27,7 +27,7 @@ def test_every_command_has_help_whose_examples_parse(sqlite):
 
 
 def test_the_manual_has_every_command_and_option(sqlite):
-    manual = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    manual = "".join(path.read_text() for path in (ROOT / "docs").rglob("*.md"))
 
     for command in ["", *commands(sqlite)]:
         text = sqlite.run(*command.split(), "--help").stdout

@@ -1,4 +1,4 @@
-"""Works the published placement vectors out from docs/formats.md alone, with no pail."""
+"""Works the published placement vectors out from docs/reference/formats.md, with no pail."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from decimal import Decimal
 import xxhash
 from support.servers import ROOT
 
-VECTORS = json.loads((ROOT / "docs/placement-vectors.json").read_text())
+VECTORS = json.loads((ROOT / "docs/reference/placement-vectors.json").read_text())
 EPOCH = datetime(1970, 1, 1)
 
 

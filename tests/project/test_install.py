@@ -55,7 +55,7 @@ def test_the_package(package, unpacked, tmp_path):
     needs = run("dpkg-deb", "--field", package, "Depends").stdout
 
     assert all(name in needs for name in ("libsqlite3", "libevent", "librdkafka", "tzdata"))
-    assert (unpacked / "share/doc/pail/docs/commands.md").exists()
+    assert (unpacked / "share/doc/pail/docs/reference/commands.md").exists()
     assert_main_job(unpacked, tmp_path)
 
 

@@ -11,7 +11,7 @@ from support.harness import BUILD, ENVIRONMENT, PATIENCE
 from support.proxies import free_port
 from support.servers import ROOT, LocalCassandra
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def anchors(page):
@@ -19,17 +19,30 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
-        assert target.exists()
-        assert not anchor or anchor in anchors(target)
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.parent / path for path in re.findall(r"\]\(([^)#]+)", index.read_text())}
+
+    assert set(index.parent.rglob("*.md")) - listed == {index, ROOT / "docs/contributing.md"}
+
+
+def commands(page):
+    """All of each `sh` block, and what follows the prompts of each `console` block."""
+    for kind, block in re.findall(r"```(sh|console)\n(.*?)```", page.read_text(), re.DOTALL):
+        yield from [block] if kind == "sh" else re.findall(r"^\$ (.*\n)", block, re.MULTILINE)
 
 
 def test_the_walkthrough(tmp_path):
     """On a cluster of its own, as the reader has. Only the ports differ."""
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/walkthrough.md").read_text(), re.DOTALL)
+    blocks = [*commands(ROOT / "docs/walkthrough.md"), *commands(ROOT / "docs/release.md")]
     path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
 
     with LocalCassandra(tmp_path / "cassandra") as server:

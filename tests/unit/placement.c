@@ -10,7 +10,8 @@
 
 static json_t *load_vectors(void)
 {
-    json_t *vectors = json_load_file(SOURCE_FOLDER "/docs/placement-vectors.json", 0, NULL);
+    json_t *vectors =
+        json_load_file(SOURCE_FOLDER "/docs/reference/placement-vectors.json", 0, NULL);
 
     assert_non_null(vectors);
     return vectors;
