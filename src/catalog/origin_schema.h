@@ -8,7 +8,7 @@
 
 #include "table/table.h"
 
-/* Looks at the origin. The sighting's id is NULL if there is none. Results live in the arena. */
+/* Looks at the origin. The snapshot's id is NULL if there is none. Results live in the arena. */
 Status origin_read_snapshot(Store *store, const Schema *table, Arena *arena,
                             OriginSnapshot *snapshot, Error *error);
 
