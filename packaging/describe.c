@@ -1,5 +1,5 @@
 /* Writes the man page or bash's completion from the table of commands: describe man|bash */
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* Picks the command, checks its arguments, runs it, and turns the outcome into an exit status. */
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 
@@ -93,13 +93,13 @@ static Status dispatch(Invocation *invocation, Session *session, Error *error)
 
     TRY(arguments_parse(invocation->count, invocation->words, &session->arena, &session->arguments,
                         error));
-    if (session_option(session, OPTION_VERSION) != NULL) {
+    if (session_has(session, OPTION_VERSION)) {
         puts("pail " PAIL_VERSION);
         return STATUS_OK;
     }
 
     bool says_help = operands->count > 0 && strcmp(operands->items[0], "help") == 0;
-    bool wants_help = says_help || session_option(session, OPTION_HELP) != NULL;
+    bool wants_help = says_help || session_has(session, OPTION_HELP);
 
     if (operands->count == says_help) {
         if (!wants_help) {
@@ -115,11 +115,11 @@ static Status dispatch(Invocation *invocation, Session *session, Error *error)
     }
     TRY(check_arguments(invocation->command, &session->arguments, error));
 
-    interruption_watch(&session->process);
+    signals_watch(&session->process);
     Status status = invocation->command->run(session, error);
 
-    interruption_end_watch();
-    audit_log_end(session->store, &session->audit_entry, status == STATUS_OK);
+    signals_end_watch();
+    admin_finish(&session->admin, status);
     return status;
 }
 

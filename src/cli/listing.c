@@ -21,7 +21,7 @@ Status listing_format(const Session *session, Format usual, Format *format, Erro
     }
     TRY(option_choice(&session->arguments, OPTION_FORMAT, format_names, &index, error));
     *format = (Format)index;
-    if (*format != FORMAT_CSV && session_option(session, OPTION_SPREADSHEET_SAFE) != NULL) {
+    if (*format != FORMAT_CSV && session_has(session, OPTION_SPREADSHEET_SAFE)) {
         return MISUSE(error, "--spreadsheet-safe needs --format csv");
     }
     return STATUS_OK;
@@ -34,7 +34,7 @@ const char *listing_format_name(Format format)
 
 Status listing_start_rows(Session *session, const Schema *schema, Format format, Error *error)
 {
-    bool spreadsheet_safe = session_option(session, OPTION_SPREADSHEET_SAFE) != NULL;
+    bool spreadsheet_safe = session_has(session, OPTION_SPREADSHEET_SAFE);
 
     TRY(output_open(session_option(session, OPTION_OUTPUT), &session->output, error));
     session->printer =

@@ -55,12 +55,6 @@ Status option_duration_or_zero(const Arguments *arguments, Option option, Millis
     return read_duration(arguments, option, 0, span, error);
 }
 
-bool quantity_parse_age(const char *text, Millis *age)
-{
-    return units_parse_duration(text, age) && *age > 0 &&
-           strchr("dDhH", text[strlen(text) - 1]) != NULL;
-}
-
 Status option_choice(const Arguments *arguments, Option option, const char *const *choices,
                      size_t *index, Error *error)
 {

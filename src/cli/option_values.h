@@ -18,7 +18,4 @@ Status option_duration_or_zero(const Arguments *arguments, Option option, Millis
 Status option_choice(const Arguments *arguments, Option option, const char *const *choices,
                      size_t *index, Error *error);
 
-/* Only days or hours: 6m is six minutes, and whoever types it for an age may well mean months. */
-bool quantity_parse_age(const char *text, Millis *age);
-
 #endif

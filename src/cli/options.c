@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <getopt.h>
+
 const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_TENANT] = {"tenant", "V", "the tenant; once for each column of a composite key",
                        .repeats = true},
@@ -119,70 +121,92 @@ const OptionSpec option_specs[OPTION_COUNT] = {
     [OPTION_VERSION] = {"version", NULL, "show the version"},
 };
 
-/* A negative number is an operand. */
-static bool is_option(const char *word)
+/* What getopt_long returns for an operand, and for the first of the long options. */
+enum { GETOPT_OPERAND = 1, GETOPT_FIRST_LONG = 256 };
+
+/*
+ * "-" has operands returned in order, and ":" tells a missing value from an unknown option. Digits
+ * are listed so that a negative number comes back whole, to be taken as an operand. A flag takes an
+ * optional value here, so that one that is given a value can be refused by name.
+ */
+static const char *describe_options(struct option *long_options, Arena *arena)
 {
-    return word[0] == '-' && word[1] != '\0' && !byte_is_digit((uint8_t)word[1]);
+    const char *letters = "-:0::1::2::3::4::5::6::7::8::9::";
+
+    for (Option option = 0; option < OPTION_COUNT; option++) {
+        const OptionSpec *spec = &option_specs[option];
+        bool is_flag = spec->value_name == NULL;
+
+        long_options[option] =
+            (struct option){spec->name, is_flag ? optional_argument : required_argument, NULL,
+                            GETOPT_FIRST_LONG + (int)option};
+        if (spec->letter != '\0') {
+            letters = arena_printf(arena, "%s%c%s", letters, spec->letter, is_flag ? "::" : ":");
+        }
+    }
+    return letters;
 }
 
-/* `attached` is the value in --name=value or -nVALUE, or NULL. */
-static Status find_option(const char *word, Option *option, const char **attached, Error *error)
+/* Refuses an abbreviation, which getopt_long accepts: a new option would change its meaning. */
+static Status find_option(int code, const char *word, Option *option, Error *error)
 {
     bool is_long = word[1] == '-';
-    const char *end = is_long ? strchrnul(word, '=') : word + strlen("-n");
-    Bytes name = bytes_of(word + strlen("--"), (size_t)(end - word) - strlen("--"));
+    size_t size = is_long ? strcspn(word, "=") : strlen("-n");
 
-    *attached = *end == '\0' ? NULL : end + is_long;
     for (*option = 0; *option < OPTION_COUNT; (*option)++) {
         const OptionSpec *spec = &option_specs[*option];
 
-        if (is_long ? bytes_equal(name, bytes_of_string(spec->name)) : word[1] == spec->letter) {
+        if (is_long ? code == GETOPT_FIRST_LONG + (int)*option &&
+                          size == strlen("--") + strlen(spec->name)
+                    : code == spec->letter) {
             return STATUS_OK;
         }
     }
-    return MISUSE(error, "unknown option %.*s", (int)(end - word), word);
+    return MISUSE(error, "unknown option %.*s", (int)size, word);
 }
 
-/* Takes the option at `words[*index]`, and its value. */
-static Status take_option(int count, char **words, int *index, Arena *arena, Arguments *arguments,
-                          Error *error)
+static Status add_option(int code, const char *word, Arena *arena, Arguments *arguments,
+                         Error *error)
 {
+    bool lacks_value = code == ':';
     Option option;
-    const char *value;
 
-    TRY(find_option(words[*index], &option, &value, error));
+    TRY(find_option(lacks_value ? optopt : code, word, &option, error));
     const OptionSpec *spec = &option_specs[option];
     Words *values = &arguments->values[option];
 
-    if (spec->value_name == NULL && value != NULL) {
-        return MISUSE(error, "--%s takes no value", spec->name);
+    if (lacks_value) {
+        return MISUSE(error, "--%s needs a value: %s", spec->name, spec->value_name);
     }
-    if (spec->value_name != NULL && value == NULL) {
-        if (++*index == count) {
-            return MISUSE(error, "--%s needs a value: %s", spec->name, spec->value_name);
-        }
-        value = words[*index];
+    if (spec->value_name == NULL && optarg != NULL) {
+        return MISUSE(error, "--%s takes no value", spec->name);
     }
     if (values->count > 0 && !spec->repeats && spec->value_name != NULL) {
         return MISUSE(error, "--%s is given twice", spec->name);
     }
-    ARENA_PUSH(arena, values->items, values->count, value != NULL ? value : "");
+    ARENA_PUSH(arena, values->items, values->count, optarg != NULL ? optarg : "");
     return STATUS_OK;
 }
 
 Status arguments_parse(int count, char **words, Arena *arena, Arguments *arguments, Error *error)
 {
-    bool options_ended = false;
+    struct option long_options[OPTION_COUNT + 1] = {0};
+    const char *letters = describe_options(long_options, arena);
+    Words *operands = &arguments->operands;
+    int index = 1;
 
     *arguments = (Arguments){0};
-    for (int i = 1; i < count; i++) {
-        if (options_ended || !is_option(words[i])) {
-            ARENA_PUSH(arena, arguments->operands.items, arguments->operands.count, words[i]);
-        } else if (strcmp(words[i], "--") == 0) {
-            options_ended = true;
+    optind = 0; /* makes getopt_long start afresh */
+    for (int code; (code = getopt_long(count, words, letters, long_options, NULL)) != -1;
+         index = optind) {
+        if (code == GETOPT_OPERAND || (code >= '0' && code <= '9')) {
+            ARENA_PUSH(arena, operands->items, operands->count, words[index]);
         } else {
-            TRY(take_option(count, words, &i, arena, arguments, error));
+            TRY(add_option(code, words[index], arena, arguments, error));
         }
+    }
+    for (index = optind; index < count; index++) { /* those after -- */
+        ARENA_PUSH(arena, operands->items, operands->count, words[index]);
     }
     return STATUS_OK;
 }

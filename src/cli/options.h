@@ -140,7 +140,7 @@ typedef struct Arguments {
     Words values[OPTION_COUNT];
 } Arguments;
 
-/* Options may stand anywhere, and `--` ends them. Borrows the strings. */
+/* Options may stand anywhere, and `--` ends them. Borrows the strings. Not thread-safe. */
 Status arguments_parse(int count, char **words, Arena *arena, Arguments *arguments, Error *error);
 
 /* NULL if the option was not given; "" for a flag that was. */

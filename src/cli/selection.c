@@ -1,13 +1,9 @@
 #include "cli/selection.h"
 
-#include "cli/terminal.h"
 #include "cql/text/time_format.h"
-#include "retention/stored_copies.h"
 #include "runtime/log.h"
 #include "table/time_bounds.h"
 #include "table/user_input.h"
-
-#include <unistd.h>
 
 Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *error)
 {
@@ -49,18 +45,15 @@ Status selection_instant(Session *session, Option option, Instant *instant, Erro
     return STATUS_OK;
 }
 
-Status selection_span(Session *session, Span *span, Error *error)
+Status selection_range(Session *session, TimeRange *range, Error *error)
 {
-    bool has_start = session_option(session, OPTION_FROM) != NULL;
+    Option end = session_has(session, OPTION_BEFORE) ? OPTION_BEFORE : OPTION_TO;
 
-    TRY(selection_instant(session, OPTION_FROM, &span->from, error));
-    TRY(selection_instant(session, OPTION_TO, &span->to, error));
-    TRY(selection_instant(session, OPTION_BEFORE, &span->to, error));
-    if (span_is_empty(*span)) {
-        return MISUSE(error, "--to must be later than --from%s",
-                      has_start ? "" : ", which is the next boundary unless you give it");
-    }
-    return STATUS_OK;
+    *range = (TimeRange){SPAN_ALL, session_option(session, OPTION_FROM),
+                         session_option(session, end), session_option(session, OPTION_TIMEZONE)};
+    TRY(selection_instant(session, OPTION_FROM, &range->span.from, error));
+    TRY(selection_instant(session, end, &range->span.to, error));
+    return span_is_empty(range->span) ? MISUSE(error, "--to must be later than --from") : STATUS_OK;
 }
 
 static Status wrong_tenant_count(Session *session, Error *error)
@@ -90,27 +83,6 @@ Status selection_tenant(Session *session, bool required, const Cell **tenant, Er
     TRY(selection_time_syntax(session, &syntax, error));
     return typed_tenant(schema, values.items, values.count, &syntax, &session->arena, tenant,
                         error);
-}
-
-bool selection_warn_if_unknown(Session *session, const Cell *tenant)
-{
-    const char *warning =
-        tenant == NULL ? NULL
-                       : stored_copies_warn_of_tenant(session->table, tenant, &session->arena);
-
-    if (warning != NULL) {
-        terminal_tell(arena_printf(&session->arena, "warning: %s", warning));
-    }
-    return warning != NULL;
-}
-
-Status selection_confirm_if_unknown(Session *session, const Cell *tenant, Error *error)
-{
-    if (!selection_warn_if_unknown(session, tenant) || !isatty(STDIN_FILENO)) {
-        return STATUS_OK;
-    }
-    process_leave(&session->process);
-    return terminal_confirm(&session->arguments, "apply to a tenant that has no rows", error);
 }
 
 Status selection_read(Session *session, bool needs_tenant, const char *reference, Read *read,

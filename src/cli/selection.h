@@ -14,17 +14,11 @@ Status selection_time_syntax(const Session *session, TimeSyntax *syntax, Error *
 /* Leaves the instant as it is if the option was not given. */
 Status selection_instant(Session *session, Option option, Instant *instant, Error *error);
 
-/* --from, and --to or --before, laid over the span. */
-Status selection_span(Session *session, Span *span, Error *error);
+/* From --from, and --to or --before. */
+Status selection_range(Session *session, TimeRange *range, Error *error);
 
 /* NULL if --tenant was not given and is not required. */
 Status selection_tenant(Session *session, bool required, const Cell **tenant, Error *error);
-
-/* Warns if the table has nothing of the tenant, which may be NULL, and says whether it did. */
-bool selection_warn_if_unknown(Session *session, const Cell *tenant);
-
-/* The same before a setting. At a terminal it also asks; a script may well set up a new tenant. */
-Status selection_confirm_if_unknown(Session *session, const Cell *tenant, Error *error);
 
 /* The tenant, the range and the reference, which may be NULL, as a read in the table's order. */
 Status selection_read(Session *session, bool needs_tenant, const char *reference, Read *read,

@@ -1,8 +1,8 @@
 #include "cli/server.h"
 
 #include "autopilot/loop/autopilot.h"
-#include "cli/move_options.h"
 #include "cli/signals.h"
+#include "http/server/http_server.h"
 #include "move/run/move_scheduler.h"
 #include "retention/retention_scheduler.h"
 #include "runtime/log.h"
@@ -109,7 +109,7 @@ static Status open_http(Server *server, Error *error)
 {
     ServerSettings *settings = server->settings;
     AcceptorSettings door = {settings->http_address, settings->thread_count, settings->tls,
-                             http_worker_run, &settings->http};
+                             http_server_run_thread, &settings->http};
 
     settings->http.open_store = session_open_another_store;
     settings->http.context = server->session;
@@ -199,7 +199,7 @@ Status server_run(Session *session, ServerSettings *settings, Error *error)
 {
     Server server = {session, settings, {.forever = true, .report = report_move}};
 
-    TRY(moving_settings(session, &server.scheduler.worker, error));
+    server.scheduler.worker = session->admin.worker;
     server.scheduler.worker.listen = NULL;
     session->process.settings.tell = log_warn;
     log_enable();
@@ -213,7 +213,7 @@ Status server_run(Session *session, ServerSettings *settings, Error *error)
         return FAIL(error, "cannot wait for signals: %s", strerror(errno));
     }
     pthread_sigmask(SIG_BLOCK, &server.stop_signals, NULL);
-    interruption_end_watch();
+    signals_end_watch();
 
     Status status = serve(&server, error);
     close(server.stop_descriptor);

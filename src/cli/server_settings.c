@@ -52,7 +52,7 @@ static Status read_doors(Session *session, ServerSettings *settings, Error *erro
     TRY(option_count(&session->arguments, OPTION_THREADS, 1, MOST_THREADS, &thread_count, error));
     settings->thread_count = thread_count;
     *tls = (TlsSettings){
-        .enabled = session_option(session, OPTION_CERT) != NULL,
+        .enabled = session_has(session, OPTION_CERT),
         .is_server = true,
         .authority_file = session_option(session, OPTION_CLIENT_CA),
         .certificate_file = session_option(session, OPTION_CERT),

@@ -3,6 +3,7 @@
 #include "catalog/catalog.h"
 #include "catalog/open_table.h"
 #include "catalog/origin_schema.h"
+#include "cli/audit_entry.h"
 #include "cli/option_values.h"
 #include "cli/terminal.h"
 #include "store/cassandra/cassandra_store.h"
@@ -30,7 +31,7 @@ const char *session_operand(const Session *session, size_t index)
 Option session_first_given(const Session *session, OptionSet set)
 {
     for (Option option = 0; option < OPTION_COUNT; option++) {
-        if (options_have(set, option) && session_option(session, option) != NULL) {
+        if (options_have(set, option) && session_has(session, option)) {
             return option;
         }
     }
@@ -88,7 +89,7 @@ static Status read_cluster_settings(Session *session, Error *error)
         .tls.server_name = session_option(session, OPTION_TLS_SERVER_NAME),
     };
     for (Option option = OPTION_TLS; option <= OPTION_TLS_SERVER_NAME; option++) {
-        settings->tls.enabled |= session_option(session, option) != NULL;
+        settings->tls.enabled |= session_has(session, option);
     }
     TRY(cassandra_parse_url(session_database(session), &session->arena, settings, error));
     return read_password(session, &settings->password, error);
@@ -144,6 +145,65 @@ static Status read_process_settings(Session *session, ProcessSettings *settings,
     return option_duration(&session->arguments, OPTION_TIMEOUT, &settings->patience, error);
 }
 
+static void tell(void *context, MessageKind kind, const char *message)
+{
+    Session *session = context;
+
+    if (kind == MESSAGE_RESULT) {
+        terminal_print_result(message);
+    } else {
+        terminal_tell(arena_printf(&session->arena, "%s%s",
+                                   kind == MESSAGE_WARNING ? "warning: " : "", message));
+    }
+}
+
+/* A script is not asked about an unknown tenant, because it may well be setting up a new one. */
+static Status confirm(void *context, Question question, Error *error)
+{
+    Session *session = context;
+
+    if (question.kind == QUESTION_UNKNOWN_TENANT && !isatty(STDIN_FILENO)) {
+        return STATUS_OK;
+    }
+    if (question.hazards != NULL) {
+        terminal_tell("what would break:");
+        fputs(question.hazards, stderr);
+    }
+    process_leave(&session->process); /* so that no other process waits while the user thinks */
+    return session_has(session, OPTION_YES) ? STATUS_OK : terminal_confirm(question.action, error);
+}
+
+static AuditEntry describe_request(void *context)
+{
+    Session *session = context;
+
+    return audit_entry_of_command(&session->arguments, session->cluster.user, &session->arena);
+}
+
+static Status open_table(void *context, const char *name, Table **table, Error *error)
+{
+    Session *session = context;
+
+    TRY(session_switch_table(session, name, error));
+    *table = session->table;
+    return STATUS_OK;
+}
+
+static Status start_admin(Session *session, Error *error)
+{
+    static const AdminInterface command_line = {true,    terminal_show_progress, tell,
+                                                confirm, describe_request,       open_table};
+
+    session->admin = admin_of(&command_line, session, &session->process, &session->arena);
+
+    uint64_t jobs = session->admin.worker.jobs;
+
+    TRY(option_count(&session->arguments, OPTION_JOBS, 1, MOST_JOBS, &jobs, error));
+    session->admin.worker.jobs = jobs;
+    session->admin.worker.listen = terminal_show_move_progress;
+    return STATUS_OK;
+}
+
 Status session_connect(Session *session, bool create, Error *error)
 {
     const char *database = session_database(session);
@@ -157,17 +217,7 @@ Status session_connect(Session *session, bool create, Error *error)
     }
     TRY(open_store(session, create, settings.patience, &session->store, error));
     process_init(&session->process, session->store, settings);
-    return STATUS_OK;
-}
-
-Status session_read_membership(Session *session, Membership *membership, Error *error)
-{
-    int64_t version;
-
-    *membership = (Membership){0};
-    TRY(control_state_read_version(session->store, &version, error));
-    return version == 0 ? STATUS_OK
-                        : membership_read(session->store, &session->arena, membership, error);
+    return start_admin(session, error);
 }
 
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error)

@@ -2,10 +2,10 @@
 #ifndef PAIL_CLI_SESSION_H
 #define PAIL_CLI_SESSION_H
 
+#include "admin/admin.h"
 #include "bulk/export/output.h"
 #include "bulk/export/printer.h"
 #include "cli/options.h"
-#include "control/audit_log.h"
 #include "cql/driver/topology.h"
 #include "cql/text/time_parse.h"
 #include "table/table.h"
@@ -18,7 +18,7 @@ typedef struct Session {
     Store *store;
     Process process;
     Table *table;
-    AuditEntry audit_entry;
+    Admin admin;                         /* for the operator's actions, once it is connected */
     const Moment *moments[OPTION_COUNT]; /* each is read once, so that `now` stands still */
     Output *output;
     Printer *printer;
@@ -35,6 +35,11 @@ typedef struct TableName {
 static inline const char *session_option(const Session *session, Option option)
 {
     return arguments_get(&session->arguments, option);
+}
+
+static inline bool session_has(const Session *session, Option option)
+{
+    return session_option(session, option) != NULL;
 }
 
 /* Counted from the word after the command. NULL if there are fewer. */
@@ -54,17 +59,12 @@ Status session_connect(Session *session, bool create, Error *error);
 Status session_open_another_store(const void *session, Store **store, Error *error);
 
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error);
-Status session_read_membership(Session *session, Membership *membership, Error *error);
-
 /* Each connects, and opens the table that the first operand names. */
 Status session_open_table(Session *session, Error *error);
 Status session_open_table_if_named(Session *session, Error *error);
 
 /* Closes the open table, if any, and then opens this one. The name must not live in the old one. */
 Status session_switch_table(Session *session, const char *full_name, Error *error);
-
-/* Puts the command on record, once, before it changes anything. It is connected. */
-Status session_begin_audit(Session *session, Error *error);
 
 void session_close(Session *session);
 

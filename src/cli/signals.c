@@ -60,7 +60,7 @@ static Status watch(void *process, Error *error)
     return STATUS_OK;
 }
 
-void interruption_watch(Process *process)
+void signals_watch(Process *process)
 {
     wakeup = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (wakeup < 0) {
@@ -73,7 +73,7 @@ void interruption_watch(Process *process)
     }
 }
 
-void interruption_end_watch(void)
+void signals_end_watch(void)
 {
     Error unused;
 

@@ -8,9 +8,9 @@
 #include "control/process.h"
 
 /* The process may still be zeroed, and must last until the watch ends. */
-void interruption_watch(Process *process);
+void signals_watch(Process *process);
 
 /* Gives the signals their usual effect again. Does not return if one has come. May yield. */
-void interruption_end_watch(void);
+void signals_end_watch(void);
 
 #endif

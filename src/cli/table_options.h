@@ -2,6 +2,7 @@
 #ifndef PAIL_CLI_TABLE_OPTIONS_H
 #define PAIL_CLI_TABLE_OPTIONS_H
 
+#include "admin/table_settings.h"
 #include "bulk/import/import.h"
 #include "cli/session.h"
 
@@ -9,15 +10,8 @@
     (WITH(REF_COLUMN) | WITH(WIDTH) | WITH(TARGET_BYTES) | WITH(TARGET_ROWS) | WITH(TIME_UNIT) |   \
      WITH(TIME_EPOCH) | WITH(TIME_SHIFT) | WITH(TIME_DIVISOR))
 
-/* Lays the given options over the definition. */
-Status table_options_apply(Session *session, Definition *definition, Error *error);
-
-/* The open table's definition, with the default width as it now is. May yield. */
-Status table_options_current(Session *session, Table *table, Definition *definition, Error *error);
-
-/* The name of an option in which they differ, or NULL. The second looks only at the time's. */
-const char *table_options_difference(const Definition *left, const Definition *right);
-const char *table_options_time_difference(const Definition *left, const Definition *right);
+/* Reads TABLE_OPTIONS. */
+Status table_options_read(Session *session, TableSettings *settings, Error *error);
 
 /* With --replication, sets what a missing keyspace is to be made with. */
 Status table_options_keyspace(Session *session, const char **keyspace_options, Error *error);
@@ -27,10 +21,6 @@ NameList table_options_names(const Session *session, Option option);
 
 /* From --tenant-column and --time-column, which must be there, and the other options of a table. */
 Status table_options_for_file(Session *session, Schema named, Definition *definition, Error *error);
-
-/* From a cluster's own table, and the options. May yield. */
-Status table_options_for_origin(Session *session, const TableName *name, Definition *definition,
-                                Error *error);
 
 /* How an input is to be read. */
 #define INPUT_OPTIONS                                                                              \

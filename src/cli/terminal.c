@@ -36,6 +36,13 @@ void terminal_tell(const char *message)
     print_safely("pail: ", message, "\n");
 }
 
+void terminal_print_result(const char *line)
+{
+    terminal_clear_progress();
+    puts(line);
+    fflush(stdout);
+}
+
 void terminal_show_progress(const Progress *progress)
 {
     bool is_due = progress->activity != shown_activity || clock_steady() >= next_redraw;
@@ -59,13 +66,23 @@ void terminal_show_progress(const Progress *progress)
     }
 }
 
-Status terminal_confirm(const Arguments *arguments, const char *action, Error *error)
+void terminal_show_move_progress(const Move *move, const WorkUnits *units)
+{
+    bool is_planning = move->phase == PHASE_PLANNED;
+    Progress progress = {
+        .activity = is_planning ? "planning" : phase_names[move->phase],
+        .rows = units->findings.size.rows,
+        .done = units->findings.size.rows,
+        .total = is_planning || move_pass(move) == PASS_RECLAIM ? 0 : move->findings.size.rows,
+    };
+
+    terminal_show_progress(&progress);
+}
+
+Status terminal_confirm(const char *action, Error *error)
 {
     char answer[16] = {0};
 
-    if (arguments_get(arguments, OPTION_YES) != NULL) {
-        return STATUS_OK;
-    }
     if (!isatty(STDIN_FILENO)) {
         return FAIL(error, "this would %s, and there is no terminal to ask at: give --yes", action);
     }

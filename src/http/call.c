@@ -28,16 +28,23 @@ json_t *call_add_list(Call *call, const char *name)
     return list;
 }
 
+void call_set_warning(Call *call)
+{
+    if (call->warning != NULL) {
+        call_set(call, "warning", json_of_text(call->warning));
+    }
+}
+
 static void add_head(Call *call, Buffer *out)
 {
     const HttpRequest *request = &call->request;
 
-    call->status = call->status != 0 ? call->status : HTTP_STATUS_OK;
+    call->status = call->status != 0 ? call->status : HTTP_CODE_OK;
     call->connection->is_ending |=
         !request->keeps_alive || request->arrival != ARRIVAL_WHOLE || call->worker->is_draining;
 
     buffer_printf(out, "HTTP/1.1 %d %s\r\nConnection: %s\r\n", call->status,
-                  http_status_str((enum http_status)call->status),
+                  http_code_text(call->status),
                   call->connection->is_ending ? "close" : "keep-alive");
     if (call->type != NULL) {
         buffer_printf(out, "Content-Type: %s\r\n", call->type);
@@ -77,19 +84,23 @@ static int status_of(const Call *call, Status outcome, const Error *failure)
     if (call->request.refusal != 0) {
         return call->request.refusal;
     }
-    if (call->status >= HTTP_STATUS_BAD_REQUEST) {
+    if (call->status >= HTTP_CODE_BAD_REQUEST) {
         return call->status;
+    }
+    if (call->admin.failure != FAILURE_OTHER) {
+        return call->admin.failure == FAILURE_NOT_FOUND ? HTTP_CODE_NOT_FOUND
+                                                        : HTTP_CODE_BAD_REQUEST;
     }
     switch (outcome) {
     case STATUS_MISUSE:
-        return HTTP_STATUS_BAD_REQUEST;
+        return HTTP_CODE_BAD_REQUEST;
     case STATUS_CONFLICT:
-        return HTTP_STATUS_CONFLICT;
+        return HTTP_CODE_CONFLICT;
     case STATUS_WAIT:
-        return HTTP_STATUS_SERVICE_UNAVAILABLE;
+        return HTTP_CODE_SERVICE_UNAVAILABLE;
     default:
-        return error_code(failure) == SERVER_INVALID ? HTTP_STATUS_CONFLICT
-                                                     : HTTP_STATUS_INTERNAL_SERVER_ERROR;
+        return error_code(failure) == SERVER_INVALID ? HTTP_CODE_CONFLICT
+                                                     : HTTP_CODE_INTERNAL_SERVER_ERROR;
     }
 }
 
@@ -99,10 +110,9 @@ static void describe_problem(Call *call, Status outcome, const Error *failure)
     call->type = "application/problem+json";
     json_decref(call->document);
     call->document = JSON_OBJECT(
-        {"type", json_string("about:blank")},
-        {"title", json_string(http_status_str((enum http_status)call->status))},
+        {"type", json_string("about:blank")}, {"title", json_string(http_code_text(call->status))},
         {"status", json_integer(call->status)}, {"detail", json_of_text(failure->message)});
-    if (call->status == HTTP_STATUS_SERVICE_UNAVAILABLE) {
+    if (call->status == HTTP_CODE_SERVICE_UNAVAILABLE) {
         buffer_add_string(&call->headers, "Retry-After: 1\r\n");
     }
 }
@@ -188,17 +198,9 @@ Status call_open_table(Call *call, const char *typed, Error *error)
         return REFUSE(call, NOT_FOUND, error, "there is no table %s: /v1/tables has the full names",
                       utf8_excerpt(bytes_of_string(typed)).text);
     }
-    return table_cache_take(&worker->table_cache, name, &call->table, error);
-}
-
-Status call_acknowledge(Call *call, const char *lines, Error *error)
-{
-    bool is_acknowledged = false;
-
-    TRY(parameter_flag(&call->parameters, "acknowledge", &is_acknowledged, error));
-    if (lines != NULL && !is_acknowledged) {
-        return CONFLICT(error, "give acknowledge to go on in spite of what would break:\n%s",
-                        lines);
+    if (call->table != NULL) {
+        table_cache_release(call->table);
+        call->table = NULL;
     }
-    return STATUS_OK;
+    return table_cache_take(&worker->table_cache, name, &call->table, error);
 }

@@ -2,6 +2,7 @@
 #ifndef PAIL_HTTP_CALL_H
 #define PAIL_HTTP_CALL_H
 
+#include "admin/admin.h"
 #include "http/http_connection.h"
 #include "http/parameters.h"
 
@@ -15,7 +16,11 @@ typedef struct Call {
     Bearer bearer;
     Parameters parameters;  /* with the path's, under the names in its pattern */
     Table *table;           /* that the path names; it is released when the call ends */
-    const Cell *own_tenant; /* access.c's */
+    const Cell *own_tenant; /* the one that the token is limited to; set by access.c */
+    bool is_dry_run;
+    bool is_acknowledged;
+    Admin admin;
+    const char *warning; /* the action's warnings, one on each line; or NULL */
 
     int status; /* 0 leaves it to the handler's result */
     Buffer headers;
@@ -28,17 +33,14 @@ typedef struct Call {
 
 /* Fails the call with a status of its own. */
 #define REFUSE(call, code, error, ...)                                                             \
-    ((call)->status = HTTP_STATUS_##code, MISUSE(error, __VA_ARGS__))
-
-/* For a step that fails mostly because of how things stand: unless the database failed, a 409. */
-static inline Status as_conflict(Status status, const Error *error)
-{
-    return status == STATUS_FAILED && error->cause_size == 0 ? STATUS_CONFLICT : status;
-}
+    ((call)->status = HTTP_CODE_##code, MISUSE(error, __VA_ARGS__))
 
 /* Each adds to the document, which owns the value. The second gives a new, empty array. */
 void call_set(Call *call, const char *name, json_t *value);
 json_t *call_add_list(Call *call, const char *name);
+
+/* Adds `warning` to the document, if the action gave any. */
+void call_set_warning(Call *call);
 
 /* After a handler has succeeded. Fails if the thread has no room to keep so large an answer. */
 Status call_hold_answer(Call *call, Error *error);
@@ -51,8 +53,5 @@ void call_finish(Call *call, Status outcome, const Error *failure);
 
 /* Takes the table, by the name that a client gives. */
 Status call_open_table(Call *call, const char *typed, Error *error);
-
-/* With lines of what would break, it fails unless the request acknowledges them. */
-Status call_acknowledge(Call *call, const char *lines, Error *error);
 
 #endif

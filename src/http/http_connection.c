@@ -1,7 +1,5 @@
 #include "http/http_connection.h"
 
-#include "http/routes.h"
-
 #include <unistd.h>
 
 enum {
@@ -33,7 +31,7 @@ static Status charge_body(HttpConnection *connection, HttpRequest *request, Erro
     worker->body_bytes += request->body.size - connection->body_bytes;
     connection->body_bytes = request->body.size;
     if (worker->body_bytes > MOST_BODY_BYTES && connection->body_bytes > SMALL_BODY) {
-        request->refusal = HTTP_STATUS_SERVICE_UNAVAILABLE;
+        request->refusal = HTTP_CODE_SERVICE_UNAVAILABLE;
         return WAIT(error, "too many large requests are under way: try again");
     }
     return STATUS_OK;
@@ -60,7 +58,7 @@ static Status receive(HttpConnection *connection, HttpRequest *request, Arrival 
             (connection->unread.size == 0 &&
              fill_inbox(connection, wanted == ARRIVAL_WHOLE ? BODY_READ : FIRST_READ, deadline,
                         error) != STATUS_OK)) {
-            request->refusal = HTTP_STATUS_REQUEST_TIMEOUT;
+            request->refusal = HTTP_CODE_REQUEST_TIMEOUT;
             return MISUSE(error, "the request did not arrive whole and in time");
         }
     }
@@ -130,7 +128,7 @@ Status http_connection_send(HttpConnection *connection, Bytes bytes, Error *erro
     return STATUS_OK;
 }
 
-static bool await_request(HttpConnection *connection)
+bool http_connection_await_request(HttpConnection *connection)
 {
     Millis deadline = clock_after(IDLE_TIMEOUTS * connection->worker->settings->client_timeout);
     Error unused;
@@ -159,45 +157,41 @@ static void linger(HttpConnection *connection)
     }
 }
 
-static void run(void *argument)
+void http_connection_end_request(HttpConnection *connection)
 {
-    HttpConnection *connection = argument;
+    connection->worker->body_bytes -= connection->body_bytes;
+    connection->body_bytes = 0;
+    charge_answer(connection, 0);
+}
+
+HttpConnection *http_connection_new(HttpWorker *worker, int descriptor)
+{
+    if (worker->connection_count == MOST_CONNECTIONS) {
+        close(descriptor);
+        return NULL;
+    }
+
+    HttpConnection *connection = memory_new(1, sizeof *connection);
+
+    *connection = (HttpConnection){worker, socket_adopt(descriptor, worker->thread->tls)};
+    LIST_INSERT_HEAD(&worker->connections, connection, in_worker);
+    worker->connection_count++;
+    return connection;
+}
+
+void http_connection_free(HttpConnection *connection)
+{
     HttpWorker *worker = connection->worker;
 
-    while (await_request(connection)) {
-        routes_answer(connection);
-        worker->body_bytes -= connection->body_bytes;
-        connection->body_bytes = 0;
-        charge_answer(connection, 0);
-        fiber_share();
-    }
     if (connection->is_ending) {
         linger(connection);
     }
-
     LIST_REMOVE(connection, in_worker);
     worker->connection_count--;
     signal_wake(&worker->connection_ended);
     socket_free(connection->socket);
     buffer_destroy(&connection->inbox);
     free(connection);
-}
-
-void http_connection_start(void *worker, int descriptor)
-{
-    HttpWorker *owner = worker;
-
-    if (owner->connection_count == MOST_CONNECTIONS) {
-        close(descriptor);
-        return;
-    }
-
-    HttpConnection *connection = memory_new(1, sizeof *connection);
-
-    *connection = (HttpConnection){owner, socket_adopt(descriptor, owner->thread->tls)};
-    LIST_INSERT_HEAD(&owner->connections, connection, in_worker);
-    owner->connection_count++;
-    fiber_start(run, connection);
 }
 
 void http_connections_close(HttpWorker *worker, bool at_once)

@@ -20,8 +20,17 @@ struct HttpConnection {
     LIST_ENTRY(HttpConnection) in_worker;
 };
 
-/* Serves the connection on a fiber of its own, and closes it. */
-void http_connection_start(void *worker, int descriptor);
+/* Takes over the socket. If the thread has too many connections, it closes it and returns NULL. */
+HttpConnection *http_connection_new(HttpWorker *worker, int descriptor);
+
+/* Closes the socket. May yield. */
+void http_connection_free(HttpConnection *connection);
+
+/* Waits for the first bytes of a request. False if the connection is to end instead. May yield. */
+bool http_connection_await_request(HttpConnection *connection);
+
+/* Returns the room that the request's body and answer took to the thread. */
+void http_connection_end_request(HttpConnection *connection);
 
 /* Has each connection closed once its request is answered, or at once. */
 void http_connections_close(HttpWorker *worker, bool at_once);

@@ -1,5 +1,7 @@
 #include "http/http_request.h"
 
+#include <http_parser.h>
+
 static const char *const header_names[HEADER_COUNT] = {
     [HEADER_HOST] = "Host",
     [HEADER_ORIGIN] = "Origin",
@@ -22,8 +24,7 @@ static int refuse(HttpRequest *request, int status, const char *cause)
 
 static int refuse_large_body(HttpRequest *request)
 {
-    return refuse(request, HTTP_STATUS_PAYLOAD_TOO_LARGE,
-                  "a body may have 16 MiB: send it in parts");
+    return refuse(request, HTTP_CODE_PAYLOAD_TOO_LARGE, "a body may have 16 MiB: send it in parts");
 }
 
 /* Trailers come after the request has been admitted, so they count for nothing. */
@@ -36,7 +37,7 @@ static int keep_header(HttpRequest *request)
         }
         if (request->headers[header] != NULL) {
             return refuse(
-                request, HTTP_STATUS_BAD_REQUEST,
+                request, HTTP_CODE_BAD_REQUEST,
                 arena_printf(request->arena, "the header %s is there twice", header_names[header]));
         }
         request->headers[header] =
@@ -125,9 +126,9 @@ static int on_end(http_parser *parser)
 
 void http_request_init(HttpRequest *request, Arena *arena)
 {
-    *request = (HttpRequest){.arena = arena};
-    http_parser_init(&request->parser, HTTP_REQUEST);
-    request->parser.data = request;
+    *request = (HttpRequest){.parser = ARENA_NEW(arena, http_parser), .arena = arena};
+    http_parser_init(request->parser, HTTP_REQUEST);
+    request->parser->data = request;
 }
 
 void http_request_destroy(HttpRequest *request)
@@ -148,7 +149,7 @@ Status http_request_feed(HttpRequest *request, Bytes *input, Error *error)
         .on_body = on_body,
         .on_message_complete = on_end,
     };
-    http_parser *parser = &request->parser;
+    http_parser *parser = request->parser;
 
     if (input->size == 0) {
         return STATUS_OK; /* the parser would take that for the end of the stream */
@@ -164,12 +165,17 @@ Status http_request_feed(HttpRequest *request, Bytes *input, Error *error)
         return STATUS_OK;
     }
     if (cause == HPE_HEADER_OVERFLOW) {
-        refuse(request, HTTP_STATUS_REQUEST_HEADER_FIELDS_TOO_LARGE,
+        refuse(request, HTTP_CODE_REQUEST_HEADER_FIELDS_TOO_LARGE,
                "the address and the headers may have 80 KiB");
     } else if (request->refusal == 0) {
-        refuse(request, HTTP_STATUS_BAD_REQUEST,
+        refuse(request, HTTP_CODE_BAD_REQUEST,
                arena_printf(request->arena, "this is no HTTP/1 request: %s",
                             http_errno_description(cause)));
     }
     return STATUS_MISUSE;
+}
+
+const char *http_code_text(int code)
+{
+    return http_status_str((enum http_status)code);
 }

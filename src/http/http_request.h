@@ -4,9 +4,31 @@
 
 #include "runtime/buffer.h"
 
-#include <http_parser.h>
-
 enum { LARGEST_BODY = 16 * MIB };
+
+/* The status codes that pail answers with. */
+enum {
+    HTTP_CODE_OK = 200,
+    HTTP_CODE_CREATED = 201,
+    HTTP_CODE_ACCEPTED = 202,
+    HTTP_CODE_BAD_REQUEST = 400,
+    HTTP_CODE_UNAUTHORIZED = 401,
+    HTTP_CODE_FORBIDDEN = 403,
+    HTTP_CODE_NOT_FOUND = 404,
+    HTTP_CODE_METHOD_NOT_ALLOWED = 405,
+    HTTP_CODE_REQUEST_TIMEOUT = 408,
+    HTTP_CODE_CONFLICT = 409,
+    HTTP_CODE_PAYLOAD_TOO_LARGE = 413,
+    HTTP_CODE_UNSUPPORTED_MEDIA_TYPE = 415,
+    HTTP_CODE_UPGRADE_REQUIRED = 426,
+    HTTP_CODE_TOO_MANY_REQUESTS = 429,
+    HTTP_CODE_REQUEST_HEADER_FIELDS_TOO_LARGE = 431,
+    HTTP_CODE_INTERNAL_SERVER_ERROR = 500,
+    HTTP_CODE_SERVICE_UNAVAILABLE = 503,
+};
+
+/* The reason phrase, such as "Not Found". */
+const char *http_code_text(int code);
 
 /* The only ones that are kept. */
 typedef enum Header {
@@ -38,7 +60,7 @@ typedef struct HttpRequest {
     Buffer body;
 
     /* The rest is http_request.c's own. */
-    http_parser parser;
+    struct http_parser *parser;
     Arena *arena;
     Error *error;
     Buffer target;

@@ -45,10 +45,4 @@ typedef struct HttpWorker {
     Signal drained;
 } HttpWorker;
 
-/*
- * A thread's whole life. It takes a AcceptorThread whose context is the settings. When the acceptor
- * stops, it answers the requests under way and gives its lease back.
- */
-Status http_worker_run(void *thread, Error *error);
-
 #endif

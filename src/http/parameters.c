@@ -45,7 +45,7 @@ Status parameters_add_query(Parameters *parameters, const char *query, Error *er
     for (query += strspn(query, "&"); *query != '\0'; query += strspn(query, "&")) {
         Bytes pair = bytes_of(query, strcspn(query, "&"));
         Bytes name = bytes_of(query, strcspn(query, "&="));
-        Parameter parameter;
+        Parameter parameter = {0};
 
         TRY(parameters_decode(name, true, arena, &parameter.name, error));
         TRY(parameters_decode(bytes_after(pair, MIN_OF(name.size + 1, pair.size)), true, arena,

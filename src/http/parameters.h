@@ -10,6 +10,7 @@
 typedef struct Parameter {
     const char *name;
     const char *value;
+    bool is_from_path;
 } Parameter;
 
 /* Starts zeroed, but for the arena. */

@@ -21,7 +21,7 @@ def await_phase(server, move, phase):
 
 
 def test_the_contract_has_the_routes_and_their_parameters(sqlite):
-    source = (ROOT / "src/http/routes.c").read_text().replace('TABLE "', '"/v1/tables/{table}')
+    source = (ROOT / "src/http/server/routes.c").read_text().replace('TABLE "', '"/v1/tables/{table}')
     routes = set(
         re.findall(
             r'\{"([A-Z]+)",\s+"(/[^"]*)"', source.replace(" TABLE,", ' "/v1/tables/{table}",')

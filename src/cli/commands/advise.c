@@ -1,23 +1,17 @@
 /* pail advise */
-#include "autopilot/advice/advisor.h"
+#include "admin/advise.h"
+#include "admin/tables.h"
 #include "bulk/import/file_advice.h"
 #include "catalog/open_table.h"
-#include "cli/command.h"
-#include "cli/commands/advice_report.h"
+#include "cli/commands/commands.h"
 #include "cli/listing.h"
 #include "cli/option_values.h"
+#include "cli/reports/advice_report.h"
 #include "cli/selection.h"
 #include "cli/table_options.h"
 #include "cli/terminal.h"
-#include "move/run/move_worker.h"
-#include "runtime/show.h"
-#include "store/cassandra/cassandra_store.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
-
-enum { CHANGES_AT_ONCE = 4 };
 
 static const Heading headings[] = {
     {"tenant", TYPE_TEXT},          {"rows", TYPE_BIGINT},
@@ -28,15 +22,6 @@ static const Heading headings[] = {
     {"largest_bytes", TYPE_BIGINT}, {"crossing", TYPE_TIMESTAMP},
     {"measured", TYPE_TEXT},        {0},
 };
-
-typedef struct Consultation {
-    Session *session;
-    uint64_t rows;
-    Profile *changes;
-    size_t change_count;
-    size_t changed_count;
-    uint64_t in_origin; /* tenants that need another width, and cannot be given it there */
-} Consultation;
 
 static Status list_profile(Session *session, const Profile *profile, Error *error)
 {
@@ -64,23 +49,18 @@ static Status list_profile(Session *session, const Profile *profile, Error *erro
     return status;
 }
 
+typedef struct Measurement {
+    Session *session;
+    uint64_t rows;
+} Measurement;
+
 static Status take_profile(void *context, const Profile *profile, Error *error)
 {
-    Consultation *consultation = context;
-    Session *session = consultation->session;
-    Arena *arena = &session->arena;
+    Measurement *measurement = context;
+    Session *session = measurement->session;
 
-    consultation->rows += profile->total.rows;
-    terminal_show_progress(&(Progress){.activity = "measuring", .rows = consultation->rows});
-    consultation->in_origin += profile->future.location == LOCATION_ORIGIN &&
-                               !cuts_equal(profile->cut, profile->future.cut);
-    if (advisor_would_change(profile)) {
-        Profile kept = *profile;
-
-        kept.key = arena_copy(arena, profile->key);
-        kept.tenant = NULL;
-        ARENA_PUSH(arena, consultation->changes, consultation->change_count, kept);
-    }
+    measurement->rows += profile->total.rows;
+    terminal_show_progress(&(Progress){.activity = "measuring", .rows = measurement->rows});
     return session->printer == NULL ? STATUS_OK : list_profile(session, profile, error);
 }
 
@@ -89,8 +69,7 @@ static Status measure_file(Session *session, AdviceOptions advice_options, Advic
 {
     ImportSettings settings;
 
-    if (session_option(session, OPTION_TENANT_COLUMN) == NULL ||
-        session_option(session, OPTION_TIME_COLUMN) == NULL) {
+    if (!session_has(session, OPTION_TENANT_COLUMN) || !session_has(session, OPTION_TIME_COLUMN)) {
         return MISUSE(error, "for a file, give --tenant-column and --time-column");
     }
     if (session_option(session, OPTION_APPLY) || session_option(session, OPTION_TENANT)) {
@@ -114,10 +93,21 @@ static Status open_managed(Session *session, const char *name, Error *error)
     return STATUS_OK;
 }
 
-/* A role that may read only its own table cannot look pail's tables up. */
-static Status open_any(Session *session, Error *error)
+/* Opens a table that pail does not manage, with the definition that adopting it would give. */
+static Status open_plain(Session *session, const TableName *name, Error *error)
 {
-    Definition *definition = ARENA_NEW(&session->arena, Definition);
+    AdoptRequest request = {name->keyspace, name->name, .is_dry_run = true};
+    CreateResult *result = ARENA_NEW(&session->arena, CreateResult);
+
+    TRY(table_options_read(session, &request.settings, error));
+    TRY(admin_adopt(&session->admin, &request, result, error));
+    session->table = table_open_unmanaged(&session->process, &result->definition);
+    return STATUS_OK;
+}
+
+/* A role that may read only the user's table cannot look in pail's catalog, and need not. */
+static Status open_managed_or_plain(Session *session, Error *error)
+{
     TableName name = {0};
 
     TRY(session_connect(session, false, error));
@@ -135,7 +125,7 @@ static Status open_any(Session *session, Error *error)
         return FAIL(error, "there is no table %s in %s: pail tables lists them", name.full_name,
                     session_database(session));
     }
-    if (session_option(session, OPTION_APPLY) != NULL) {
+    if (session_has(session, OPTION_APPLY)) {
         return FAIL(error,
                     "pail does not manage %s: pail adopt, and then pail migrate, give it "
                     "these widths",
@@ -145,101 +135,64 @@ static Status open_any(Session *session, Error *error)
         terminal_tell("this role cannot read pail's control keyspace, so the table is taken for a "
                       "plain one");
     }
-    TRY(table_options_for_origin(session, &name, definition, error));
-    session->table = table_open_unmanaged(&session->process, definition);
-    return STATUS_OK;
+    return open_plain(session, &name, error);
 }
 
-static Status measure_table(Session *session, AdviceOptions advice_options, Advice *advice,
+static Status measure_table(Session *session, AdviseRequest request, AdviseResult *result,
                             Error *error)
 {
-    TRY(open_any(session, error));
-    TRY(selection_tenant(session, false, &advice_options.tenant, error));
-    return advisor_measure(session->table, advice_options, &session->arena, advice, error);
-}
-
-static Status change_one(void *argument, size_t index, Error *error)
-{
-    Consultation *consultation = argument;
-    Table *table = consultation->session->table;
-    MoveWorkerSettings settings = move_worker_default_settings(table->store);
-    Arena arena = {0};
-    Move move;
-    Status status =
-        advisor_start_change(table, &consultation->changes[index], &arena, &move, error);
-
-    terminal_show_progress(
-        &(Progress){.activity = "applying", .done = index, .total = consultation->change_count});
-    if (status == STATUS_OK && move.id != 0) {
-        consultation->changed_count++;
-        status = move_worker_run(table, move.id, &settings, &arena, &move, error);
+    TRY(open_managed_or_plain(session, error));
+    TRY(selection_tenant(session, false, &request.options.tenant, error));
+    request.table = session->table;
+    if (!session_has(session, OPTION_MAX_RATE)) {
+        request.options.max_rate = admin_advice_options(&session->admin).max_rate;
     }
-    if (status == STATUS_OK && move.phase == PHASE_ROLLED_BACK) {
-        status = FAIL(error, "move %" PRId64 " was rolled back: pail moves says why", move.id);
-    }
-    arena_destroy(&arena);
-    return status;
-}
-
-static Status apply(Consultation *consultation, Error *error)
-{
-    Session *session = consultation->session;
-    Arena *arena = &session->arena;
-
-    TRY(session_begin_audit(session, error));
-    session->process.settings.is_read_only = false;
-    TRY_IN(tasks_run(consultation->change_count,
-                     MIN_OF(session->store->parallelism, CHANGES_AT_ONCE), change_one, consultation,
-                     error),
-           error, "only some widths were set (running this again is safe)");
-    terminal_tell(arena_printf(arena, "set the width of %s; history stays as it is cut",
-                               show_counted(consultation->changed_count, "tenant").text));
-    if (consultation->in_origin > 0) {
-        terminal_tell(arena_printf(arena, "left %s in the origin: pail migrate gives widths there",
-                                   show_counted(consultation->in_origin, "tenant").text));
-    }
-    return STATUS_OK;
+    return admin_advise(&session->admin, &request, result, error);
 }
 
 static bool names_a_file(const Session *session)
 {
     const char *operand = session_operand(session, 0);
 
-    return session_option(session, OPTION_TENANT_COLUMN) != NULL ||
-           session_option(session, OPTION_TIME_COLUMN) != NULL || strcmp(operand, "-") == 0 ||
+    return session_has(session, OPTION_TENANT_COLUMN) || session_has(session, OPTION_TIME_COLUMN) ||
+           strcmp(operand, "-") == 0 ||
            (strpbrk(operand, "./") != NULL && access(operand, F_OK) == 0);
 }
 
 static Status run_advise(Session *session, Error *error)
 {
-    bool is_on_cluster = session_is_on_cluster(session);
-    Consultation consultation = {session};
-    AdviceOptions advice_options = {
-        .scans = !is_on_cluster || session_option(session, OPTION_SCAN) != NULL,
-        .max_rate = is_on_cluster ? CLUSTER_SCAN_RATE : 0,
-        .visit = take_profile,
-        .context = &consultation,
+    Measurement measurement = {session};
+    AdviseRequest request = {
+        .options.scans = !session_is_on_cluster(session) || session_has(session, OPTION_SCAN),
+        .options.visit = take_profile,
+        .options.context = &measurement,
+        .lists_changes = session_has(session, OPTION_APPLY),
     };
-    Advice advice;
+    AdviseResult result = {0};
 
-    TRY(option_max_rate(&session->arguments, &advice_options.max_rate, error));
-    if (session_option(session, OPTION_FORMAT) != NULL) {
+    TRY(option_max_rate(&session->arguments, &request.options.max_rate, error));
+    if (session_has(session, OPTION_FORMAT)) {
         TRY(listing_start(session, headings, error));
     }
-    TRY(names_a_file(session) ? measure_file(session, advice_options, &advice, error)
-                              : measure_table(session, advice_options, &advice, error));
+    TRY(names_a_file(session) ? measure_file(session, request.options, &result.advice, error)
+                              : measure_table(session, request, &result, error));
     terminal_clear_progress();
     if (session->printer == NULL) {
         advice_report_print(session->table ? session->table->name : session_operand(session, 0),
-                            &advice);
+                            &result.advice);
         fflush(stdout);
     } else {
         TRY(listing_finish(session, NULL, error));
-        if (advice.coverage < 1) {
+        if (result.advice.coverage < 1) {
             terminal_tell("only a sample of the tenants is listed: --scan reads all");
         }
     }
-    return session_option(session, OPTION_APPLY) == NULL ? STATUS_OK : apply(&consultation, error);
+    if (!request.lists_changes) {
+        return STATUS_OK;
+    }
+    session->process.settings.is_read_only = false;
+    return admin_apply_advice(&session->admin,
+                              &(ApplyRequest){session->table, &result, .runs = true}, error);
 }
 
 const Command advise_command = {

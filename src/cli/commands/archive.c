@@ -1,85 +1,43 @@
 /* pail archive and restore */
-#include "cli/command.h"
-#include "cli/move_options.h"
+#include "admin/archive.h"
+#include "cli/commands/commands.h"
 #include "cli/option_values.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
-#include "retention/archiving.h"
-#include "rows/archived/archive_records.h"
 #include "runtime/show.h"
-#include "table/router.h"
-
-#include <stdio.h>
 
 static size_t count_ends(const Session *session)
 {
-    return (size_t)(session_option(session, OPTION_BEFORE) != NULL) +
-           (session_option(session, OPTION_TO) != NULL) +
-           (session_option(session, OPTION_OLDER_THAN) != NULL);
+    return (size_t)(session_has(session, OPTION_BEFORE)) + (session_has(session, OPTION_TO)) +
+           (session_has(session, OPTION_OLDER_THAN));
 }
 
-static Status read_selection(Session *session, ArchiveRequest *request, Error *error)
+static Status read_selection(Session *session, ArchiveSelection *selection, Error *error)
 {
-    const char *older_than = session_option(session, OPTION_OLDER_THAN);
-    Millis age = 0;
-    Width width;
-
-    request->span = SPAN_ALL;
-    if (older_than != NULL && !quantity_parse_age(older_than, &age)) {
-        return MISUSE(error, "--older-than takes days or hours, such as 90d");
-    }
-    TRY(selection_span(session, &request->span, error));
+    TRY(selection_range(session, &selection->range, error));
+    TRY(option_max_rate(&session->arguments, &selection->max_rate, error));
     TRY(session_open_table(session, error));
-    if (age > 0) {
-        TRY(route_default_width(session->table, &width, error));
-        request->span.to = bucket_span(MAX_OF(width, WIDTH_DAY), clock_wall_millis() - age).from;
-    }
-    TRY(selection_tenant(session, false, &request->tenant, error));
-    selection_warn_if_unknown(session, request->tenant);
-    return STATUS_OK;
-}
-
-static Status warn_of_unbucketed(Session *session, const ArchiveRequest *request, Error *error)
-{
-    Route route;
-
-    TRY(route_look_up(session->table, request->tenant, &session->arena, &route, error));
-    if (route.layout.segments->location == LOCATION_PLAIN) {
-        return FAIL(error, "%s has been released, so it has no buckets to archive",
-                    session->table->name);
-    }
-    if (layout_find(layout_at_location(route.layout, LOCATION_ORIGIN, &session->arena),
-                    request->span, false) != NULL) {
-        terminal_tell(
-            "what is still in the origin stays there: pail migrate moves it into buckets");
-    }
-    return STATUS_OK;
+    selection->table = session->table;
+    return selection_tenant(session, false, &selection->tenant, error);
 }
 
 static Status run_archive(Session *session, Error *error)
 {
-    const char *typed = session_option(session, OPTION_INTO);
-    ArchiveRequest request = {MOVE_ARCHIVE,
-                              .rewrites = session_option(session, OPTION_REWRITE) != NULL};
-    MoveRunner runner = {0};
-    const char *url;
+    ArchiveTableRequest request = {
+        .into = session_option(session, OPTION_INTO),
+        .older_than = session_option(session, OPTION_OLDER_THAN),
+        .rewrites = session_has(session, OPTION_REWRITE),
+    };
+    ArchiveResult result;
 
-    if (typed == NULL || count_ends(session) != 1) {
+    if (request.into == NULL || count_ends(session) != 1) {
         return MISUSE(error, "give --into, and one of --before T and --older-than TIME");
     }
-    TRY(object_store_resolve(typed, &session->arena, &url, error));
-    TRY(read_selection(session, &request, error));
-    TRY(moving_runner(session, &runner, error));
-    TRY(line_check_schema(session->table->schema, error));
-    TRY(warn_of_unbucketed(session, &request, error));
-
-    TRY(session_begin_audit(session, error));
-    TRY(archive_folders_add(session->table, url, &request.folder_id, error));
-    TRY_IN(archiving_run(&runner, &request, error), error,
-           "not all is archived (archiving loses no row, and running it again goes on)");
+    TRY(read_selection(session, &request.selection, error));
+    TRY(admin_archive(&session->admin, &request, &result, error));
     terminal_clear_progress();
-    printf("archived %s of %s into %s, verified\n", show_counted(runner.moved.rows, "row").text,
-           session->table->name, url);
+    printf("archived %s of %s into %s, verified\n", show_counted(result.moved.rows, "row").text,
+           session->table->name, result.url);
     return STATUS_OK;
 }
 
@@ -103,19 +61,16 @@ const Command archive_command = {
 
 static Status run_restore(Session *session, Error *error)
 {
-    ArchiveRequest request = {MOVE_RESTORE};
-    MoveRunner runner = {0};
+    ArchiveSelection selection = {0};
+    ArchiveResult result;
 
     if (count_ends(session) > 1) {
         return MISUSE(error, "give --to or --before, not both");
     }
-    TRY(read_selection(session, &request, error));
-    TRY(moving_runner(session, &runner, error));
-    TRY(session_begin_audit(session, error));
-    TRY_IN(archiving_run(&runner, &request, error), error,
-           "not all is restored (running this again goes on)");
+    TRY(read_selection(session, &selection, error));
+    TRY(admin_restore(&session->admin, &selection, &result, error));
     terminal_clear_progress();
-    printf("restored %s of %s, verified\n", show_counted(runner.moved.rows, "row").text,
+    printf("restored %s of %s, verified\n", show_counted(result.moved.rows, "row").text,
            session->table->name);
     return STATUS_OK;
 }

@@ -1,166 +1,89 @@
 /* pail check */
-#include "autopilot/advice/advisor.h"
+#include "admin/check.h"
+#include "admin/advise.h"
 #include "autopilot/loop/action_text.h"
-#include "autopilot/loop/leader.h"
-#include "autopilot/loop/pending_actions.h"
-#include "autopilot/stats/watchlist.h"
-#include "cli/command.h"
-#include "cli/commands/advice_report.h"
+#include "cli/commands/commands.h"
 #include "cli/option_values.h"
+#include "cli/reports/advice_report.h"
 #include "runtime/show.h"
-#include "store/cassandra/cassandra_store.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-enum { MOST_LINES = 20, MOST_CASES = 1000, PERCENT = 100 };
+enum { PERCENT = 100 };
 
 #define DEFAULT_HORIZON (7 * MILLIS_PER_DAY)
 
-typedef struct Checkup {
-    Session *session;
-    Millis horizon;
-    AdviceOptions advice_options;
-    bool has_autopilot; /* that acts */
-    Watchlist watched;
-    Moves moves;
-    PendingActions actions;
-    uint64_t table_faults;
-    uint64_t faults;
-} Checkup;
-
-/* The servers' own counts know of a flood sooner than the last month's rows show it. */
-static Instant find_crossing(const Checkup *checkup, const Profile *profile)
+static void print_fault(const char *table, const TenantFault *fault, Arena *arena)
 {
-    Instant crossing = profile->crossing;
-
-    for (size_t i = 0; i < checkup->watched.count; i++) {
-        const Watched *watched = &checkup->watched.items[i];
-
-        if (watched->fullness <= 1 && bytes_equal(watched->key, profile->key)) {
-            crossing = MIN_OF(crossing, watched->crossing);
-        }
-    }
-    return crossing;
-}
-
-static bool keeps_origin(const Table *table, const Move *move)
-{
-    return strcmp(move->table_id, table->definition.id) == 0 && move->from_origin &&
-           move->phase == PHASE_COMPLETED && layout_span(move->source).to > clock_wall_millis();
-}
-
-static bool is_stuck(const PendingAction *open)
-{
-    return open->state == STATE_HELD || open->state == STATE_FAILED;
-}
-
-/* Whether an autopilot is there that can close the tenant's bucket. */
-static bool is_tended(const Checkup *checkup, const Profile *profile)
-{
-    bool can_act = checkup->has_autopilot && !profile->future.pinned && !profile->crosses_pinned;
-
-    for (size_t i = 0; i < checkup->moves.count; i++) {
-        const Move *move = &checkup->moves.items[i];
-
-        can_act &= !keeps_origin(checkup->session->table, move) ||
-                   !(move->spec.table_wide || bytes_equal(move->key, profile->key));
-    }
-    for (size_t i = 0; i < checkup->actions.count; i++) {
-        const PendingAction *open = &checkup->actions.items[i];
-
-        can_act &= !is_stuck(open) || !bytes_equal(open->subject.key, profile->key);
-    }
-    return can_act;
-}
-
-static Status check_tenant(void *context, const Profile *profile, Error *error)
-{
-    Checkup *checkup = context;
-    Arena *arena = &checkup->session->arena;
-    const Table *table = checkup->session->table;
+    const Profile *profile = &fault->profile;
     Size largest = profile->footprints[SCHEME_PRESENT].largest;
-    double fullness = size_share(largest, table->definition.target);
-    Instant crossing = find_crossing(checkup, profile);
     Instant now = clock_wall_millis();
 
-    (void)error;
-    if ((fullness <= 1 && (crossing > now + checkup->horizon || is_tended(checkup, profile))) ||
-        ++checkup->table_faults > MOST_LINES) {
-        return STATUS_OK;
-    }
-    printf("%s: %s ", table->name, show_printable(bytes_of_string(profile->tenant), arena));
-    if (fullness > 1) {
+    printf("%s: %s ", table, show_printable(bytes_of_string(profile->tenant), arena));
+    if (fault->fullness > 1) {
         printf("is over the target in %s: %s%s, %s (%.0f%%)\n", profile->largest_bucket.text,
                profile->is_estimate ? "~" : "", show_counted(largest.rows, "row").text,
-               show_bytes(largest.bytes).text, fullness * PERCENT);
+               show_bytes(largest.bytes).text, fault->fullness * PERCENT);
     } else {
-        printf("will pass the target %s\n", advice_report_when(MAX_OF(crossing, now), now, arena));
-    }
-    return STATUS_OK;
-}
-
-static void print_warnings(const Checkup *checkup)
-{
-    const Table *table = checkup->session->table;
-    Arena *arena = &checkup->session->arena;
-
-    for (size_t i = 0; i < checkup->moves.count; i++) {
-        const Move *move = &checkup->moves.items[i];
-
-        if (keeps_origin(table, move)) {
-            printf("%s: warning: move %" PRId64 " keeps the origin, which goes on growing: pail "
-                   "move %" PRId64 " reclaim\n",
-                   table->name, move->id, move->id);
-        }
-    }
-    for (size_t i = 0; i < checkup->actions.count; i++) {
-        const PendingAction *open = &checkup->actions.items[i];
-
-        if (is_stuck(open)) {
-            const char *line = arena_printf(arena, "%s of %s: %s", action_describe(open, arena),
-                                            open->tenant, open->decision.obstacle);
-
-            printf("%s: warning: the autopilot cannot %s\n", table->name,
-                   show_printable(bytes_of_string(line), arena));
-        }
+        printf("will pass the target %s\n",
+               advice_report_when(MAX_OF(fault->crossing, now), now, arena));
     }
 }
 
-static Status check_table(Checkup *checkup, const char *name, Error *error)
+static void print_warnings(const char *table, const CheckResult *result, Arena *arena)
 {
-    Session *session = checkup->session;
-    Advice advice;
+    for (size_t i = 0; i < result->keeping_origin.count; i++) {
+        int64_t id = result->keeping_origin.items[i].id;
 
-    checkup->table_faults = 0;
+        printf("%s: warning: move %" PRId64
+               " keeps the origin, which goes on growing: pail move %" PRId64 " reclaim\n",
+               table, id, id);
+    }
+    for (size_t i = 0; i < result->stuck.count; i++) {
+        const PendingAction *action = &result->stuck.items[i];
+        const char *line = arena_printf(arena, "%s of %s: %s", action_describe(action, arena),
+                                        action->tenant, action->decision.obstacle);
+
+        printf("%s: warning: the autopilot cannot %s\n", table,
+               show_printable(bytes_of_string(line), arena));
+    }
+}
+
+static Status check_table(Session *session, const char *name, CheckRequest request,
+                          uint64_t *fault_count, Error *error)
+{
+    CheckResult *result = ARENA_NEW(&session->arena, CheckResult);
+    const Advice *advice = &result->advice;
+
     TRY(session_switch_table(session, name, error));
-    TRY(watchlist_read(session->table, &session->arena, &checkup->watched, error));
-    TRY(moves_read(session->store, false, &session->arena, &checkup->moves, error));
-    TRY(pending_actions_list(session->store, session->table->definition.id, (Bytes){0}, MOST_CASES,
-                             &session->arena, &checkup->actions, error));
-    TRY(advisor_measure(session->table, checkup->advice_options, &session->arena, &advice, error));
-    if (checkup->table_faults > MOST_LINES) {
-        printf("%s: and %s more\n", name, show_count(checkup->table_faults - MOST_LINES).text);
-    } else if (checkup->table_faults == 0) {
-        printf("%s: the largest partition has %.0f%% of the target\n", name,
-               PERCENT * size_share(advice.largest[SCHEME_PRESENT], advice.situation.target));
+    request.table = session->table;
+    TRY(admin_check(&session->admin, &request, result, error));
+    for (size_t i = 0; i < MIN_OF(result->fault_count, MOST_LISTED_FAULTS); i++) {
+        print_fault(name, &result->faults[i], &session->arena);
     }
-    advice_report_print_caveats(&advice);
-    checkup->faults += checkup->table_faults;
-    print_warnings(checkup);
+    if (result->fault_count > MOST_LISTED_FAULTS) {
+        printf("%s: and %s more\n", name,
+               show_count(result->fault_count - MOST_LISTED_FAULTS).text);
+    } else if (result->fault_count == 0) {
+        printf("%s: the largest partition has %.0f%% of the target\n", name,
+               PERCENT * size_share(advice->largest[SCHEME_PRESENT], advice->situation.target));
+    }
+    advice_report_print_caveats(advice);
+    print_warnings(name, result, &session->arena);
+    *fault_count += result->fault_count;
     return STATUS_OK;
 }
 
-static Status check_chosen(Checkup *checkup, Error *error)
+static Status check_tables(Session *session, CheckRequest request, uint64_t *fault_count,
+                           Error *error)
 {
-    Session *session = checkup->session;
     Definition *tables;
     size_t count;
     TableName name;
 
     if (session_operand(session, 0) != NULL) {
         TRY(session_find_table(session, session_operand(session, 0), &name, error));
-        return check_table(checkup, name.full_name, error);
+        return check_table(session, name.full_name, request, fault_count, error);
     }
     TRY(definition_read_all(session->store, &session->arena, &tables, &count, error));
     if (count == 0) {
@@ -168,7 +91,8 @@ static Status check_chosen(Checkup *checkup, Error *error)
     }
     for (size_t i = 0; i < count; i++) {
         if (tables[i].state == TABLE_READY) {
-            TRY(check_table(checkup, definition_name(&tables[i].schema, &session->arena), error));
+            TRY(check_table(session, definition_name(&tables[i].schema, &session->arena), request,
+                            fault_count, error));
         }
     }
     return STATUS_OK;
@@ -176,24 +100,20 @@ static Status check_chosen(Checkup *checkup, Error *error)
 
 static Status run_check(Session *session, Error *error)
 {
-    Checkup checkup = {session, DEFAULT_HORIZON, {.visit = check_tenant, .context = &checkup}};
-    const Arguments *arguments = &session->arguments;
-    Leader leader;
+    CheckRequest request = {.horizon = DEFAULT_HORIZON};
+    uint64_t fault_count = 0;
 
-    checkup.advice_options.scans =
-        !session_is_on_cluster(session) || arguments_get(arguments, OPTION_SCAN);
-    checkup.advice_options.max_rate = session_is_on_cluster(session) ? CLUSTER_SCAN_RATE : 0;
-    TRY(option_duration_or_zero(arguments, OPTION_WITHIN, &checkup.horizon, error));
-    TRY(option_max_rate(arguments, &checkup.advice_options.max_rate, error));
+    TRY(option_duration_or_zero(&session->arguments, OPTION_WITHIN, &request.horizon, error));
     TRY(session_connect(session, false, error));
+    request.options = admin_advice_options(&session->admin);
+    request.options.scans = !session_is_on_cluster(session) || session_has(session, OPTION_SCAN);
+    TRY(option_max_rate(&session->arguments, &request.options.max_rate, error));
     session->process.settings.is_read_only = true;
     TRY(process_read_state(&session->process, error));
-    TRY(leader_read_living(session->store, &leader, error));
-    checkup.has_autopilot = leader.acts;
-    TRY(check_chosen(&checkup, error));
-    if (checkup.faults > 0) {
+    TRY(check_tables(session, request, &fault_count, error));
+    if (fault_count > 0) {
         return FAIL(error, "over the target, or soon to be: %s. pail advise says what to do",
-                    show_counted(checkup.faults, "tenant").text);
+                    show_counted(fault_count, "tenant").text);
     }
     return STATUS_OK;
 }

@@ -2,7 +2,7 @@
 #include "autopilot/loop/action_text.h"
 #include "autopilot/loop/decision_log.h"
 #include "autopilot/loop/pending_actions.h"
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "cli/listing.h"
 #include "cli/option_values.h"
 
@@ -26,7 +26,7 @@ static const Heading headings[] = {
     {0},
 };
 
-static Status list_case(Session *session, const PendingAction *decided, Error *error)
+static Status list_decision(Session *session, const PendingAction *decided, Error *error)
 {
     const Decision *decision = &decided->decision;
     Arena *arena = &session->arena;
@@ -59,7 +59,7 @@ static Status run_decisions(Session *session, Error *error)
     TRY(decision_log_list(session->store, session->table->definition.id, limit, &session->arena,
                           &actions, error));
     for (size_t i = 0; i < actions.count; i++) {
-        TRY(list_case(session, &actions.items[i], error));
+        TRY(list_decision(session, &actions.items[i], error));
     }
     return listing_finish(session, NULL, error);
 }

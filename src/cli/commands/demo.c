@@ -1,9 +1,9 @@
 /* pail demo: makes up a consent log, and imports it as any other file would be. */
 #include "catalog/catalog.h"
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "cli/commands/demo_traffic.h"
-#include "cli/commands/import_report.h"
 #include "cli/option_values.h"
+#include "cli/reports/import_report.h"
 #include "cli/server.h"
 #include "cli/terminal.h"
 #include "cql/text/time_format.h"

@@ -1,15 +1,11 @@
 /* pail erase */
-#include "cli/command.h"
-#include "cli/commands/receipt.h"
-#include "cli/move_options.h"
+#include "admin/erase.h"
+#include "cli/commands/commands.h"
+#include "cli/reports/receipt.h"
 #include "cli/selection.h"
 #include "cli/terminal.h"
-#include "retention/erasure.h"
-#include "rows/read/stream.h"
 #include "runtime/file.h"
 #include "runtime/show.h"
-
-#include <stdio.h>
 
 static void print_copies(StoredCopies copies)
 {
@@ -24,72 +20,59 @@ static void print_copies(StoredCopies copies)
     }
 }
 
-static Status check(Session *session, const Receipt *receipt, Error *error)
+static Status check_erased(Session *session, const EraseRequest *request, Receipt *receipt,
+                           Error *error)
 {
-    StoredCopies left;
+    EraseResult result;
 
-    TRY(stored_copies_find(session->table, receipt->selection, DEPTH_FULL, &session->arena, &left,
-                           error));
-    puts(left.count == 0
+    TRY(admin_check_erased(&session->admin, request, &result, error));
+    puts(result.copies.count == 0
              ? "nothing is left in buckets, kept sources, the origin, references or archives"
              : "still stored:");
-    print_copies(left);
-    TRY(receipt_write_left(receipt, left, error));
-    return left.count == 0 ? STATUS_OK
-                           : FAIL(error, "those rows are not all gone: pail erase removes them");
+    print_copies(result.copies);
+    receipt->is_tenant_unknown = result.is_tenant_unknown;
+    TRY(receipt_write_left(receipt, result.copies, error));
+    return result.copies.count == 0
+               ? STATUS_OK
+               : FAIL(error, "those rows are not all gone: pail erase removes them");
 }
 
-static Status erase(Session *session, const Receipt *receipt, Shown rows, Error *error)
+static Status write_unfinished_receipt(void *context, const EraseResult *result, Error *error)
 {
-    const Read *selection = receipt->selection;
-    MoveRunner runner = {0};
-    StoredCopies removed;
+    Receipt *receipt = context;
 
-    /* Even with no rows it goes on: an erase that was killed may have left entries and objects. */
-    TRY(moving_runner(session, &runner, error));
-    process_leave(&session->process);
-    TRY(terminal_confirm(
-        &session->arguments,
-        arena_printf(&session->arena, "erase %s from %s", rows.text, session->table->name), error));
-    TRY(session_begin_audit(session, error));
-    TRY(erasure_survey(session->table, selection, &session->arena, &removed, error));
-    TRY(receipt_write_removed(receipt, removed, false, error));
-    TRY(erasure_run(&runner, selection, removed, &session->arena, error));
-
-    terminal_clear_progress();
-    printf("erased %s from %s\n", rows.text, session->table->name);
-    print_copies(removed);
-    return receipt_write_removed(receipt, removed, true, error);
+    receipt->is_tenant_unknown = result->is_tenant_unknown;
+    return receipt_write_removed(receipt, result->copies, false, error);
 }
 
 static Status run_erase(Session *session, Error *error)
 {
     const char *path = session_option(session, OPTION_RECEIPT);
-    Read selection;
-    uint64_t count;
+    EraseRequest request = {.is_dry_run = session_has(session, OPTION_DRY_RUN),
+                            .before_removing = write_unfinished_receipt};
+    Receipt receipt = {session, &request.selection};
+    EraseResult result;
 
     if (path != NULL && file_is_same(path, session_database(session))) {
         return MISUSE(error, "--receipt would overwrite the database");
     }
     TRY(session_open_table(session, error));
-    TRY(selection_read(session, true, session_option(session, OPTION_REF), &selection, error));
-
-    Receipt receipt = {session, &selection, selection_warn_if_unknown(session, selection.tenant)};
-
+    TRY(selection_read(session, true, session_option(session, OPTION_REF), &request.selection,
+                       error));
     TRY(receipt_check_file(&receipt, error));
-    if (session_option(session, OPTION_CHECK) != NULL) {
-        return check(session, &receipt, error);
+    request.table = session->table;
+    request.context = &receipt;
+    if (session_has(session, OPTION_CHECK)) {
+        return check_erased(session, &request, &receipt, error);
     }
 
-    terminal_show_progress(&(Progress){.activity = "counting"});
-    TRY(table_count(session->table, &selection, &count, error));
+    TRY(admin_erase(&session->admin, &request, &result, error));
     terminal_clear_progress();
-    if (session_option(session, OPTION_DRY_RUN) == NULL) {
-        return erase(session, &receipt, show_counted(count, "row"), error);
-    }
-    TRY(erasure_refuse_if_held(session->table, &selection, &session->arena, error));
-    printf("would erase %s from %s\n", show_counted(count, "row").text, session->table->name);
-    return STATUS_OK;
+    printf("%s %s from %s\n", request.is_dry_run ? "would erase" : "erased",
+           show_counted(result.row_count, "row").text, session->table->name);
+    print_copies(result.copies);
+    return request.is_dry_run ? STATUS_OK
+                              : receipt_write_removed(&receipt, result.copies, true, error);
 }
 
 const Command erase_command = {

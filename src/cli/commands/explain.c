@@ -1,7 +1,7 @@
 /* pail explain */
 #include "query/explain.h"
 #include "catalog/catalog.h"
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "cli/listing.h"
 #include "table/tenants.h"
 

@@ -1,6 +1,6 @@
 /* pail export, latest and find: three spellings of one read. */
 #include "bulk/export/row_order.h"
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "cli/listing.h"
 #include "cli/option_values.h"
 #include "cli/selection.h"
@@ -10,56 +10,56 @@
 
 enum { DEFAULT_LATEST = 50, MANIFEST_FORMAT = 1 };
 
-/* How the commands differ. */
-typedef struct Habits {
+/* What export, latest and find do unless an option says otherwise. */
+typedef struct ReadDefaults {
     bool needs_tenant;
     Format format;
     RowOrder order;
     uint64_t limit;
     const char *reference;
-} Habits;
+} ReadDefaults;
 
-typedef struct Reading {
+typedef struct RowListing {
     Session *session;
     Format format;
     uint64_t row_count;
     bool shows_progress;
     uint64_t page_size;
     Row page_end;
-} Reading;
+} RowListing;
 
 static Status print_rows(void *context, const Cell *tenant, const Rows *rows, Error *error)
 {
-    Reading *reading = context;
-    Session *session = reading->session;
+    RowListing *listing = context;
+    Session *session = listing->session;
 
     for (size_t i = 0; i < rows->count; i++) {
         TRY(printer_add_row(session->printer, tenant, rows->rows[i], error));
         TRY(output_pass(session->output, error));
     }
 
-    reading->row_count += rows->count;
-    if (reading->row_count == reading->page_size) {
-        reading->page_end = cells_copy(&session->arena, rows->rows[rows->count - 1],
+    listing->row_count += rows->count;
+    if (listing->row_count == listing->page_size) {
+        listing->page_end = cells_copy(&session->arena, rows->rows[rows->count - 1],
                                        session->table->schema->clustering_count);
     }
-    if (reading->shows_progress) {
-        terminal_show_progress(&(Progress){.activity = "exporting", .rows = reading->row_count});
+    if (listing->shows_progress) {
+        terminal_show_progress(&(Progress){.activity = "exporting", .rows = listing->row_count});
     }
     return STATUS_OK;
 }
 
-static Status start_listing(Reading *reading, Error *error)
+static Status start_listing(RowListing *listing, Error *error)
 {
-    Session *session = reading->session;
+    Session *session = listing->session;
     const Schema *schema = session->table->schema;
     const char *path = session_option(session, OPTION_OUTPUT);
 
     if (path != NULL && file_is_same(path, session_database(session))) {
         return MISUSE(error, "--output would overwrite the database");
     }
-    reading->shows_progress = path != NULL;
-    return listing_start_rows(session, schema, reading->format, error);
+    listing->shows_progress = path != NULL;
+    return listing_start_rows(session, schema, listing->format, error);
 }
 
 static json_t *json_of_words(Words words)
@@ -72,9 +72,9 @@ static json_t *json_of_words(Words words)
     return array;
 }
 
-static Status finish_listing(const Reading *reading, const Cursor *start, Error *error)
+static Status finish_listing(const RowListing *listing, const Cursor *start, Error *error)
 {
-    Session *session = reading->session;
+    Session *session = listing->session;
     Words tenant = session->arguments.values[OPTION_TENANT];
     json_t *manifest = memory_check(json_pack(
         "{s:i, s:s, s:o?, s:o, s:o, s:o?, s:s, s:s, s:I}",
@@ -86,8 +86,8 @@ static Status finish_listing(const Reading *reading, const Cursor *start, Error 
         "to", selection_moment_as_json(session, OPTION_TO),
         "limit", start->remaining != NO_LIMIT ? json_integer((json_int_t)start->remaining) : NULL,
         "exported_at", selection_show_instant(clock_wall_millis(), &session->arena),
-        "format", listing_format_name(reading->format),
-        "rows", (json_int_t)reading->row_count
+        "format", listing_format_name(listing->format),
+        "rows", (json_int_t)listing->row_count
         /* clang-format on */
         ));
     Status status = listing_finish(session, manifest, error);
@@ -96,18 +96,19 @@ static Status finish_listing(const Reading *reading, const Cursor *start, Error 
     return status;
 }
 
-static Status read_paging_options(Reading *reading, const Read *read, Cursor *cursor, Error *error)
+static Status read_paging_options(RowListing *listing, const Read *read, Cursor *cursor,
+                                  Error *error)
 {
-    Session *session = reading->session;
+    Session *session = listing->session;
     const char *typed = session_option(session, OPTION_CURSOR);
 
     TRY(option_count(&session->arguments, OPTION_LIMIT, 0, INT64_MAX, &cursor->remaining, error));
-    TRY(option_count(&session->arguments, OPTION_PAGE_SIZE, 1, INT64_MAX, &reading->page_size,
+    TRY(option_count(&session->arguments, OPTION_PAGE_SIZE, 1, INT64_MAX, &listing->page_size,
                      error));
-    if (typed == NULL && reading->page_size == NO_LIMIT) {
+    if (typed == NULL && listing->page_size == NO_LIMIT) {
         return STATUS_OK;
     }
-    if (read->tenant == NULL || session_option(session, OPTION_OUTPUT) != NULL) {
+    if (read->tenant == NULL || session_has(session, OPTION_OUTPUT)) {
         return MISUSE(error, "--page-size and --cursor need --tenant, and do not go with --output");
     }
     return typed == NULL ? STATUS_OK
@@ -115,10 +116,10 @@ static Status read_paging_options(Reading *reading, const Read *read, Cursor *cu
                                          &session->arena, cursor, error);
 }
 
-static void tell_cursor(const Reading *reading, uint64_t limit)
+static void tell_cursor(const RowListing *listing, uint64_t limit)
 {
-    Session *session = reading->session;
-    Cursor next = {reading->page_end, limit == NO_LIMIT ? limit : limit - reading->row_count};
+    Session *session = listing->session;
+    Cursor next = {listing->page_end, limit == NO_LIMIT ? limit : limit - listing->row_count};
 
     if (next.after != NULL && next.remaining > 0) {
         const char *text = cursor_encode(session->table->schema, next, &session->arena);
@@ -127,26 +128,26 @@ static void tell_cursor(const Reading *reading, uint64_t limit)
     }
 }
 
-static Status print_selection(Session *session, Habits habits, Error *error)
+static Status print_selection(Session *session, ReadDefaults defaults, Error *error)
 {
-    Reading reading = {.session = session, .page_size = NO_LIMIT};
-    Cursor cursor = {.remaining = habits.limit};
-    size_t order = habits.order;
+    RowListing listing = {.session = session, .page_size = NO_LIMIT};
+    Cursor cursor = {.remaining = defaults.limit};
+    size_t order = defaults.order;
     Read read;
 
-    TRY(listing_format(session, habits.format, &reading.format, error));
+    TRY(listing_format(session, defaults.format, &listing.format, error));
     TRY(option_choice(&session->arguments, OPTION_ORDER, row_order_names, &order, error));
     TRY(session_open_table(session, error));
-    TRY(selection_read(session, habits.needs_tenant, habits.reference, &read, error));
-    TRY(read_paging_options(&reading, &read, &cursor, error));
-    read.always_shadowed = habits.limit != NO_LIMIT;
+    TRY(selection_read(session, defaults.needs_tenant, defaults.reference, &read, error));
+    TRY(read_paging_options(&listing, &read, &cursor, error));
+    read.always_shadowed = defaults.limit != NO_LIMIT;
     read.reverse = row_order_reverses((RowOrder)order, session->table);
 
-    Cursor page = {cursor.after, MIN_OF(cursor.remaining, reading.page_size)};
-    TRY(start_listing(&reading, error));
-    TRY(table_stream(session->table, &read, page, print_rows, &reading, error));
-    TRY(finish_listing(&reading, &cursor, error));
-    tell_cursor(&reading, cursor.remaining);
+    Cursor page = {cursor.after, MIN_OF(cursor.remaining, listing.page_size)};
+    TRY(start_listing(&listing, error));
+    TRY(table_stream(session->table, &read, page, print_rows, &listing, error));
+    TRY(finish_listing(&listing, &cursor, error));
+    tell_cursor(&listing, cursor.remaining);
     return STATUS_OK;
 }
 
@@ -156,9 +157,9 @@ static Status print_selection(Session *session, Habits habits, Error *error)
 
 static Status run_export(Session *session, Error *error)
 {
-    Habits habits = {.format = FORMAT_CSV, .order = ORDER_OF_TABLE, .limit = NO_LIMIT};
+    ReadDefaults defaults = {.format = FORMAT_CSV, .order = ORDER_OF_TABLE, .limit = NO_LIMIT};
 
-    return print_selection(session, habits, error);
+    return print_selection(session, defaults, error);
 }
 
 const Command export_command = {
@@ -182,9 +183,9 @@ const Command export_command = {
 
 static Status run_latest(Session *session, Error *error)
 {
-    Habits habits = {.needs_tenant = true, .order = ORDER_NEWEST, .limit = DEFAULT_LATEST};
+    ReadDefaults defaults = {.needs_tenant = true, .order = ORDER_NEWEST, .limit = DEFAULT_LATEST};
 
-    return print_selection(session, habits, error);
+    return print_selection(session, defaults, error);
 }
 
 const Command latest_command = {
@@ -203,14 +204,14 @@ const Command latest_command = {
 
 static Status run_find(Session *session, Error *error)
 {
-    Habits habits = {
+    ReadDefaults defaults = {
         .needs_tenant = true,
         .order = ORDER_OF_TABLE,
         .limit = NO_LIMIT,
         .reference = session_operand(session, 1),
     };
 
-    return print_selection(session, habits, error);
+    return print_selection(session, defaults, error);
 }
 
 const Command find_command = {

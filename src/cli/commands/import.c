@@ -1,8 +1,8 @@
 /* pail import */
 #include "bulk/column_names.h"
 #include "catalog/catalog.h"
-#include "cli/command.h"
-#include "cli/commands/import_report.h"
+#include "cli/commands/commands.h"
+#include "cli/reports/import_report.h"
 #include "cli/table_options.h"
 #include "runtime/file.h"
 #include "runtime/show.h"
@@ -51,17 +51,19 @@ static Status check_existing_table(Session *session, Error *error)
 {
     const Schema *schema = session->table->schema;
     const Column *time = schema_row_columns(schema);
+    TableSettings settings;
     Definition current;
 
     TRY(check_key_option(session, OPTION_TENANT_COLUMN, schema->columns, schema->partition_count,
                          error));
     TRY(check_key_option(session, OPTION_TIME_COLUMN, time, 1, error));
     TRY(check_key_option(session, OPTION_ID_COLUMN, time + 1, schema->clustering_count > 1, error));
-    TRY(table_options_current(session, session->table, &current, error));
+    TRY(table_settings_current(session->table, &current, error));
+    TRY(table_options_read(session, &settings, error));
 
     Definition wanted = current;
-    TRY(table_options_apply(session, &wanted, error));
-    const char *option = table_options_difference(&wanted, &current);
+    table_settings_apply(&settings, &wanted);
+    const char *option = table_settings_difference(&wanted, &current);
 
     if (option != NULL) {
         return MISUSE(error,
@@ -79,7 +81,7 @@ static Status plan_table(Session *session, const TableName *name, ImportSettings
 
     TRY(definition_read(session->store, name->full_name, &session->arena, &existing, error));
     if (existing.record_version == 0 ||
-        (existing.state == TABLE_CREATING && session_option(session, OPTION_TIME_COLUMN) != NULL)) {
+        (existing.state == TABLE_CREATING && session_has(session, OPTION_TIME_COLUMN))) {
         return plan_new_table(session, name, settings, error);
     }
     TRY(session_switch_table(session, name->full_name, error));
@@ -107,7 +109,7 @@ static Status run_import(Session *session, Error *error)
     ImportSettings settings;
 
     TRY(table_options_input(session, path, &settings, error));
-    TRY(session_connect(session, session_option(session, OPTION_TIME_COLUMN) != NULL, error));
+    TRY(session_connect(session, session_has(session, OPTION_TIME_COLUMN), error));
     TRY(check_rejects_path(session, path, error));
     TRY(session_find_table(session, session_operand(session, 0), &name, error));
     TRY(plan_table(session, &name, &settings, error));

@@ -1,15 +1,13 @@
-/* pail moves and move */
-#include "cli/command.h"
+/* pail moves, move and work */
+#include "admin/moves.h"
+#include "cli/commands/commands.h"
 #include "cli/listing.h"
 #include "cli/move_options.h"
-#include "cli/option_values.h"
 #include "cli/terminal.h"
-#include "move/record/move_progress.h"
-#include "move/run/move_command.h"
+#include "move/run/move_scheduler.h"
 #include "runtime/show.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 static const Heading headings[] = {
     {"id", TYPE_BIGINT},   {"table", TYPE_TEXT},
@@ -21,12 +19,12 @@ static const Heading headings[] = {
     {"note", TYPE_TEXT},   {0},
 };
 
-static Status list_move(Session *session, const Move *move, Membership membership, Error *error)
+static Status list_move(Session *session, const Move *move, Error *error)
 {
     Arena *arena = &session->arena;
     MoveProgress progress;
 
-    TRY(move_progress_read(session->store, move, membership, arena, &progress, error));
+    TRY(admin_read_progress(&session->admin, move, &progress, error));
     Shown left = show_duration(progress.left);
     Cell cells[] = {
         cell_of_bigint(arena, move->id),
@@ -48,19 +46,13 @@ static Status list_move(Session *session, const Move *move, Membership membershi
 
 static Status run_moves(Session *session, Error *error)
 {
-    Membership membership;
     Moves moves;
 
     TRY(listing_start(session, headings, error));
     TRY(session_open_table_if_named(session, error));
-    TRY(session_read_membership(session, &membership, error));
-    TRY(moves_read(session->store, true, &session->arena, &moves, error));
+    TRY(admin_list_moves(&session->admin, session->table, &moves, error));
     for (size_t i = 0; i < moves.count; i++) {
-        const Move *move = &moves.items[i];
-
-        if (session->table == NULL || strcmp(move->table_id, session->table->definition.id) == 0) {
-            TRY(list_move(session, move, membership, error));
-        }
+        TRY(list_move(session, &moves.items[i], error));
     }
     return listing_finish(session, NULL, error);
 }
@@ -78,135 +70,49 @@ const Command moves_command = {
     .run = run_moves,
 };
 
-static Status show_move(Session *session, int64_t id, Error *error)
+static Status read_operands(Session *session, SteerRequest *request, Error *error)
 {
-    Membership membership;
-    Move move;
-
-    TRY(move_read(session->store, id, &session->arena, &move, error));
-    TRY(session_read_membership(session, &membership, error));
-    TRY(listing_start(session, headings, error));
-    TRY(list_move(session, &move, membership, error));
-    return listing_finish(session, NULL, error);
-}
-
-static Status judge_outcome(Session *session, MoveCommand command, const Move *move, Error *error)
-{
-    const char *outcome = moving_describe(move, &session->arena);
-
-    if (command == COMMAND_RECLAIM && move->phase == PHASE_COMPLETED &&
-        move->spec.kind == MOVE_RELEASE) {
-        return FAIL(
-            error,
-            "nothing was reclaimed: %s. If that was deleted from the plain table on purpose, "
-            "give --target-wins. Otherwise something writes to the origin directly",
-            move->note != NULL ? move->note : outcome);
-    }
-    if (command == COMMAND_RECLAIM && move->phase == PHASE_COMPLETED) {
-        return FAIL(error,
-                    "nothing was reclaimed: %s. Something "
-                    "writes to the origin directly: stop that. Then pail move %" PRId64 " mend "
-                    "copies what the target lacks, or reclaim --target-wins gives it up",
-                    move->note != NULL ? move->note : outcome, move->id);
-    }
-    if ((command == COMMAND_ROLLBACK) != (move->phase == PHASE_ROLLED_BACK) ||
-        (command != COMMAND_ROLLBACK && move->note != NULL)) {
-        return FAIL(error, "%s", outcome);
-    }
-    puts(outcome);
-    moving_tell_of_refusals(session, move);
-    return STATUS_OK;
-}
-
-typedef enum Step {
-    STEP_PAUSE,
-    STEP_RESUME,
-    STEP_ROLLBACK,
-    STEP_CLOSE,
-    STEP_RECLAIM,
-    STEP_MEND,
-    STEP_NONE
-} Step;
-
-static Status fulfil(Session *session, int64_t id, Step step, Error *error)
-{
-    MoveCommand command = step == STEP_ROLLBACK ? COMMAND_ROLLBACK
-                          : step == STEP_MEND   ? COMMAND_MEND
-                                                : COMMAND_RECLAIM;
-    bool destination_wins = session_option(session, OPTION_TARGET_WINS) != NULL;
-    Move move;
-
-    TRY(move_read(session->store, id, &session->arena, &move, error));
-    if (destination_wins) {
-        TRY(terminal_confirm(&session->arguments,
-                             "delete the origin's rows unchecked, even those that the target lacks",
-                             error));
-    }
-    TRY(session_switch_table(session, move.table, error));
-    TRY(step == STEP_CLOSE
-            ? move_command_close(session->store, id, destination_wins, error)
-            : move_command_of_operator(session->table, &move, command, destination_wins, error));
-    if (session_option(session, OPTION_DETACH) != NULL) {
-        return STATUS_OK;
-    }
-    TRY(moving_run(session, id, &move, error));
-    return judge_outcome(session, command, &move, error);
-}
-
-static Status read_operands(Session *session, int64_t *id, Step *step, Error *error)
-{
-    static const char *const steps[] = {"pause", "resume", "rollback", "close", "reclaim", "mend"};
     const char *number = session_operand(session, 0);
     const char *word = session_operand(session, 1);
     char *end;
 
     errno = 0;
-    *id = strtoll(number, &end, 10);
-    if (*id < 1 || *end != '\0' || errno != 0) {
+    request->id = strtoll(number, &end, 10);
+    if (request->id < 1 || *end != '\0' || errno != 0) {
         return MISUSE(error, "'%s' is not a move's number: pail moves lists them", number);
     }
-    for (*step = 0; *step < STEP_NONE && (word == NULL || strcmp(word, steps[*step]) != 0);) {
-        ++*step;
+    for (request->step = 0; request->step < STEP_NONE; request->step++) {
+        if (word != NULL && strcmp(word, move_step_names[request->step]) == 0) {
+            return STATUS_OK;
+        }
     }
-    if (word != NULL && *step == STEP_NONE) {
+    if (word != NULL) {
         return MISUSE(error,
                       "a move can pause, resume, rollback, close, reclaim or mend, but not '%s'",
                       word);
-    }
-    if (*step != STEP_RECLAIM && *step != STEP_CLOSE &&
-        session_option(session, OPTION_TARGET_WINS) != NULL) {
-        return MISUSE(error, "--target-wins goes with reclaim or close");
     }
     return STATUS_OK;
 }
 
 static Status run_move(Session *session, Error *error)
 {
-    uint64_t max_rate = 0;
-    int64_t id;
-    Step step;
+    SteerRequest request = {.destination_wins = session_has(session, OPTION_TARGET_WINS)};
+    Move move;
 
-    TRY(read_operands(session, &id, &step, error));
-    TRY(option_max_rate(&session->arguments, &max_rate, error));
+    TRY(read_operands(session, &request, error));
+    TRY(move_options_read(session, &request.options, error));
     TRY(session_connect(session, false, error));
-    TRY(moving_check_options(session, error));
-    if (step != STEP_NONE || session_option(session, OPTION_MAX_RATE) != NULL) {
-        TRY(session_begin_audit(session, error));
-    }
-    if (session_option(session, OPTION_MAX_RATE) != NULL) {
-        TRY(move_command_rate(session->store, id, max_rate, error));
-    }
 
-    switch (step) {
-    case STEP_PAUSE:
-    case STEP_RESUME:
-        TRY(move_command_pause(session->store, id, step == STEP_PAUSE, error));
-        return show_move(session, id, error);
-    case STEP_NONE:
-        return show_move(session, id, error);
-    default:
-        return fulfil(session, id, step, error);
+    TRY(admin_steer_move(&session->admin, &request, &move, error));
+    if (request.step == STEP_NONE || request.step == STEP_PAUSE || request.step == STEP_RESUME) {
+        TRY(listing_start(session, headings, error));
+        TRY(list_move(session, &move, error));
+        return listing_finish(session, NULL, error);
     }
+    if (request.options.runs) {
+        terminal_print_result(move_describe(&move, &session->arena));
+    }
+    return STATUS_OK;
 }
 
 const Command move_command = {
@@ -227,4 +133,41 @@ const Command move_command = {
     .options =
         WITH(MAX_RATE) | WITH(DETACH) | WITH(JOBS) | WITH(TARGET_WINS) | LIST_OPTIONS | WITH(YES),
     .run = run_move,
+};
+
+static void print_move_at_rest(const Move *move)
+{
+    Arena arena = {0};
+
+    terminal_print_result(arena_printf(&arena, "%s%s", move_describe(move, &arena),
+                                       move->paused ? ", and paused" : ""));
+    arena_destroy(&arena);
+}
+
+static Status run_work(Session *session, Error *error)
+{
+    MoveSchedulerSettings settings = {
+        .forever = session_has(session, OPTION_FOREVER),
+        .report = print_move_at_rest,
+    };
+
+    TRY(session_open_table_if_named(session, error));
+    settings.worker = session->admin.worker;
+    settings.table_id = session->table != NULL ? session->table->definition.id : NULL;
+    return move_scheduler_run(&session->process, settings, error);
+}
+
+const Command work_command = {
+    .name = "work",
+    .synopsis = "[TABLE] [--forever]",
+    .summary = "work on the open moves",
+    .description =
+        "Runs the moves that were detached or whose process died, and reclaims sources whose keep\n"
+        "time is over. Any number of workers, on any machines, share a move between them. It\n"
+        "returns when nothing is left to do.",
+    .examples = "  pail work\n"
+                "  pail work app.events --db cql://127.0.0.1 --jobs 8 --forever",
+    .most_operands = 1,
+    .options = WITH(JOBS) | WITH(FOREVER) | WITH(YES),
+    .run = run_work,
 };

@@ -1,19 +1,21 @@
-/* pail serve */
-#include "cli/command.h"
+/* pail serve and token */
+#include "cli/commands/commands.h"
+#include "cli/option_values.h"
 #include "cli/server.h"
+#include "http/tokens.h"
 
 enum { SERVER_LEASE = 60000 };
 
-/* With no door named, a cluster gets the proxy. SQLite gets HTTP, unless --autopilot is given. */
+/* Without --cql or --http, a cluster gets the proxy, and SQLite HTTP unless --autopilot is given.
+ */
 static Status run_serve(Session *session, Error *error)
 {
     bool is_on_cluster = session_is_on_cluster(session);
-    bool names_cql = session_option(session, OPTION_CQL) != NULL;
-    bool names_http = session_option(session, OPTION_HTTP) != NULL;
+    bool names_cql = session_has(session, OPTION_CQL);
+    bool names_http = session_has(session, OPTION_HTTP);
     ServerSettings settings = {
         .has_proxy = names_cql || (is_on_cluster && !names_http),
-        .has_http =
-            names_http || (!is_on_cluster && session_option(session, OPTION_AUTOPILOT) == NULL),
+        .has_http = names_http || (!is_on_cluster && !session_has(session, OPTION_AUTOPILOT)),
     };
 
     if (settings.has_proxy && !is_on_cluster) {
@@ -44,4 +46,39 @@ const Command serve_command = {
                WITH(WIDE_READ_ROWS) | WITH(WIDE_READ_BYTES) | WITH(KAFKA) | WITH(KAFKA_TOPIC) |
                WITH(KAFKA_CONFIG) | WITH(JOBS) | WITH(YES),
     .run = run_serve,
+};
+
+static Status run_token(Session *session, Error *error)
+{
+    const char *path = session_option(session, OPTION_TOKENS);
+    Words tenant = session->arguments.values[OPTION_TENANT];
+    size_t choice = 0;
+    const char *token;
+
+    if (path == NULL || !session_has(session, OPTION_ROLE)) {
+        return MISUSE(error, "give --role, and --tokens FILE");
+    }
+    TRY(option_choice(&session->arguments, OPTION_ROLE, role_names + ROLE_READ, &choice, error));
+
+    Bearer bearer = {session_operand(session, 0), (Role)(ROLE_READ + choice),
+                     session_option(session, OPTION_TABLE), tenant.items, tenant.count};
+
+    TRY(tokens_issue(path, bearer, &session->arena, &token, error));
+    puts(token);
+    return STATUS_OK;
+}
+
+const Command token_command = {
+    .name = "token",
+    .synopsis = "NAME --role read|write|admin --tokens FILE [--table TABLE] [--tenant V]",
+    .summary = "make a token for the HTTP API",
+    .description =
+        "Prints a new token, once, and adds its digest to the file. Servers see the change within\n"
+        "a second. To revoke a token, remove its line.",
+    .examples = "  pail token ops --role admin --tokens tokens.jsonl\n"
+                "  pail token acme-page --role read --tenant acme --tokens tokens.jsonl",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = WITH(ROLE) | WITH(TOKENS) | WITH(TABLE) | WITH(TENANT) | WITH(YES),
+    .run = run_token,
 };

@@ -1,19 +1,130 @@
-/* pail tables, set and drop */
-#include "catalog/catalog.h"
-#include "catalog/settings.h"
-#include "cli/command.h"
+/* pail create, adopt, tables, set and drop */
+#include "admin/tables.h"
+#include "bulk/import/input.h"
+#include "cli/commands/commands.h"
 #include "cli/listing.h"
 #include "cli/move_options.h"
+#include "cli/reports/migration_preview.h"
 #include "cli/selection.h"
 #include "cli/table_options.h"
 #include "cli/terminal.h"
-#include "move/plan/proposal.h"
-#include "move/run/start.h"
-#include "runtime/fault.h"
-#include "runtime/show.h"
 #include "runtime/units.h"
 
-#include <strings.h>
+static Status read_whole(Input *input, Arena *arena, Bytes *text, Error *error)
+{
+    for (bool extended = true; extended;) {
+        TRY(input_extend(input, &extended, error));
+        if (input_window(input).size > DDL_MAX_SIZE) {
+            return FAIL(error, "a schema file may have %d MiB", DDL_MAX_SIZE / MIB);
+        }
+    }
+    *text = arena_copy(arena, input_window(input));
+    return STATUS_OK;
+}
+
+static Status read_file(const char *path, Arena *arena, Bytes *text, Error *error)
+{
+    Input *input;
+
+    TRY(input_open(path, NULL, &input, error));
+    Status status = read_whole(input, arena, text, error);
+
+    input_close(input);
+    return status;
+}
+
+static Status run_create(Session *session, Error *error)
+{
+    const char *path = session_operand(session, 0);
+    CreateRequest request;
+    CreateResult result;
+    Bytes text;
+
+    TRY_IN(read_file(path, &session->arena, &text, error), error, "%s", input_name(path));
+    TRY(session_connect(session, true, error));
+
+    TypeScope scope = {
+        .arena = &session->arena,
+        .keyspace = session_option(session, OPTION_KEYSPACE),
+        .lookup = session->store->look_up_type,
+        .lookup_context = session->store,
+    };
+    TRY_IN(ddl_parse(text, scope, &request.ddl, error), error, "%s", input_name(path));
+    TRY(table_options_read(session, &request.settings, error));
+    TRY(table_options_keyspace(session, &request.ddl.keyspace_options, error));
+    request.accepts_existing = request.ddl.if_not_exists;
+
+    TRY(admin_create(&session->admin, &request, &result, error));
+    if (result.existed) {
+        printf("%s is there already, and was left as it is\n", result.name);
+    } else {
+        printf("created %s, in buckets of %s\n", result.name,
+               width_name(result.definition.width).text);
+    }
+    return STATUS_OK;
+}
+
+const Command create_command = {
+    .name = "create",
+    .synopsis = "FILE.cql|-",
+    .summary = "make a table from its CREATE TABLE",
+    .description =
+        "Makes a table from your own CREATE TABLE. Its partition key is the tenant, and its first\n"
+        "clustering column is the time. CREATE KEYSPACE, USE and CREATE TYPE may stand before it.",
+    .examples =
+        "  pail create events.cql --ref-column request_id\n"
+        "  pail create messages.cql --time-unit ms --time-epoch 2015-01-01 --time-shift 22\n"
+        "  pail create events.cql --db cql://127.0.0.1 --keyspace app --replication 1",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = TABLE_OPTIONS | WITH(REPLICATION) | WITH(YES),
+    .run = run_create,
+};
+
+static Status run_adopt(Session *session, Error *error)
+{
+    AdoptRequest request = {.accepts_existing = true,
+                            .is_dry_run = session_has(session, OPTION_DRY_RUN)};
+    CreateResult result;
+    TableName name;
+
+    if (!session_is_on_cluster(session)) {
+        return MISUSE(error, "only a cluster has tables to adopt: give --db cql://HOST, or load a "
+                             "file with pail import");
+    }
+    TRY(session_connect(session, false, error));
+    TRY(session_find_table(session, session_operand(session, 0), &name, error));
+    TRY(table_options_read(session, &request.settings, error));
+    request.keyspace = name.keyspace;
+    request.name = name.name;
+
+    TRY(admin_adopt(&session->admin, &request, &result, error));
+    if (request.is_dry_run) {
+        result.definition.id = "ID";
+        preview_print_tables(session, &result.definition);
+        printf("would adopt %s, and move no row\n", result.name);
+    } else if (result.existed) {
+        printf("%s is adopted already\n", result.name);
+    } else {
+        printf("adopted %s; its rows stay where they are until pail migrate\n", result.name);
+    }
+    return STATUS_OK;
+}
+
+const Command adopt_command = {
+    .name = "adopt",
+    .synopsis = "KEYSPACE.TABLE [--dry-run]",
+    .summary = "take over a table that a cluster already has",
+    .description =
+        "Makes pail's tables beside yours, and moves no row: pail reads and writes your table,\n"
+        "the origin, until pail migrate. pail drop --keep-origin undoes it.",
+    .examples = "  pail adopt app.events --db cql://127.0.0.1 --ref-column request_id --dry-run\n"
+                "  pail adopt app.events --db cql://127.0.0.1 --target-bytes 50MB",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = TABLE_OPTIONS | WITH(DRY_RUN) | WITH(YES),
+    .run = run_adopt,
+};
 
 static const char *tenant_columns(const Schema *schema, Arena *arena)
 {
@@ -35,7 +146,7 @@ static Status list_table(Session *session, Definition definition, Error *error)
         Definition current;
 
         TRY(session_switch_table(session, name, error));
-        TRY(table_options_current(session, session->table, &current, error));
+        TRY(table_settings_current(session->table, &current, error));
         definition.width = current.width;
     }
 
@@ -83,37 +194,6 @@ const Command tables_command = {
     .run = run_tables,
 };
 
-static Status propose_default(Session *session, const void *context, Move *proposal, Error *error)
-{
-    const Width *width = context;
-
-    return proposal_default_width(session->table, *width, &session->arena, proposal, error);
-}
-
-static Status set_width(Session *session, Width width, Error *error)
-{
-    Arena *arena = &session->arena;
-    Label name = width_name(width);
-    Move move = proposal_begin(session->table, NULL, MOVE_RESIZE, name.text, arena);
-
-    TRY(moving_carry_out(session, propose_default, &width, &move, error));
-    if (session->table->definition.adopted) {
-        TRY(settings_change_migration_width(session->table, width, error));
-    }
-    if (move.id != 0 && !phase_has_switched(move.phase)) {
-        puts(moving_describe(&move, arena));
-        return STATUS_OK;
-    }
-
-    Instant from = layout_span(move.source).from;
-    printf("the default width is %s", name.text);
-    if (move.id != 0 && from != INSTANT_FIRST) {
-        printf(" from %s on", selection_show_instant(from, arena));
-    }
-    putchar('\n');
-    return STATUS_OK;
-}
-
 static Status read_key_ttl(const Session *session, int32_t *key_ttl, Error *error)
 {
     const char *typed = session_option(session, OPTION_KEY_TTL);
@@ -131,46 +211,40 @@ static Status read_key_ttl(const Session *session, int32_t *key_ttl, Error *erro
     return STATUS_OK;
 }
 
+static void print_new_width(Session *session, Width width, const Move *move)
+{
+    Instant from = move->id != 0 ? layout_span(move->source).from : INSTANT_FIRST;
+
+    terminal_clear_progress();
+    if (move->id != 0 && !phase_has_switched(move->phase)) {
+        puts(move_describe(move, &session->arena));
+    } else if (from == INSTANT_FIRST) {
+        printf("the default width is %s\n", width_name(width).text);
+    } else {
+        printf("the default width is %s from %s on\n", width_name(width).text,
+               selection_show_instant(from, &session->arena));
+    }
+}
+
 static Status run_set(Session *session, Error *error)
 {
-    Definition current;
-    int32_t key_ttl;
+    SetRequest request = {.key_ttl_text = session_option(session, OPTION_KEY_TTL)};
+    Move move;
 
-    TRY(read_key_ttl(session, &key_ttl, error));
+    TRY(read_key_ttl(session, &request.key_ttl, error));
     if (session_first_given(session, TABLE_OPTIONS | WITH(KEY_TTL)) == OPTION_COUNT) {
         return MISUSE(error, "give something to set, such as --width or --target-rows");
     }
     TRY(session_open_table(session, error));
-    TRY(table_options_current(session, session->table, &current, error));
+    TRY(table_options_read(session, &request.settings, error));
+    TRY(move_options_read(session, &request.options, error));
+    request.table = session->table;
 
-    Definition wanted = current;
-    TRY(table_options_apply(session, &wanted, error));
-    TRY(definition_check(&wanted, error));
-    if (table_options_time_difference(&wanted, &current) != NULL) {
-        return FAIL(error,
-                    "%s decides where every row is, so it cannot be changed: export the "
-                    "rows into a new table",
-                    table_options_time_difference(&wanted, &current));
+    TRY(admin_set(&session->admin, &request, &move, error));
+    if (request.settings.width != 0) {
+        print_new_width(session, request.settings.width, &move);
     }
-
-    TRY(session_begin_audit(session, error));
-    if (session_option(session, OPTION_REF_COLUMN) != NULL) {
-        TRY(settings_add_reference(session->table, wanted.reference, error));
-        printf("the reference is %s\n", wanted.reference);
-    }
-    if (wanted.target.rows != current.target.rows || wanted.target.bytes != current.target.bytes) {
-        TRY(settings_change_target(session->table, wanted.target, error));
-        printf("the target is %s and %s\n", show_counted(wanted.target.rows, "row").text,
-               show_bytes(wanted.target.bytes).text);
-    }
-    if (key_ttl != KEY_TTL_UNSET) {
-        TRY(settings_change_key_ttl(session->table, key_ttl, error));
-        printf("the key TTL is %s\n", session_option(session, OPTION_KEY_TTL));
-    }
-    if (session_option(session, OPTION_WIDTH) == NULL) {
-        return STATUS_OK;
-    }
-    return set_width(session, wanted.width, error);
+    return STATUS_OK;
 }
 
 const Command set_command = {
@@ -192,47 +266,18 @@ const Command set_command = {
     .run = run_set,
 };
 
-static Status read_fate(const Session *session, OriginChoice *fate, Error *error)
-{
-    bool keeps = session_option(session, OPTION_KEEP_ORIGIN) != NULL;
-    bool drops = session_option(session, OPTION_DROP_ORIGIN) != NULL;
-
-    *fate = drops ? ORIGIN_DROPPED : ORIGIN_UNSPECIFIED;
-    *fate = keeps ? ORIGIN_KEPT : *fate;
-    return keeps && drops ? MISUSE(error, "give --keep-origin or --drop-origin, not both")
-                          : STATUS_OK;
-}
-
 static Status run_drop(Session *session, Error *error)
 {
-    OriginChoice fate;
     TableName name;
-    bool drops_origin;
 
-    TRY(read_fate(session, &fate, error));
     TRY(session_connect(session, false, error));
     TRY(session_find_table(session, session_operand(session, 0), &name, error));
-    TRY(catalog_check_drop(session->store, name.full_name, fate, &drops_origin, error));
 
-    bool origin_stays = fate == ORIGIN_KEPT && session_is_on_cluster(session);
-    const char *rows = origin_stays ? "every row of it that is not in the origin"
-                                    : "all of its rows, archived ones too";
+    DropRequest request = {name.full_name, session_has(session, OPTION_KEEP_ORIGIN),
+                           session_has(session, OPTION_DROP_ORIGIN)};
 
-    TRY(terminal_confirm(&session->arguments,
-                         arena_printf(&session->arena, "drop %s%s and %s", name.full_name,
-                                      drops_origin ? ", its origin" : "", rows),
-                         error));
-    TRY(session_begin_audit(session, error));
-    TRY(catalog_drop(&session->process, name.full_name, fate, error));
-    FAULT_POINT("drop.before_moves", error);
-
-    /* A worker may be changing one of its moves just now: the next pail work clears that away. */
-    status_ignore(start_forget_dropped(session->store, &session->arena, error));
+    TRY(admin_drop(&session->admin, &request, error));
     printf("dropped %s\n", name.full_name);
-    if (origin_stays) {
-        terminal_tell("its origin stays, as a plain table of that name. For time whose move was "
-                      "closed or reclaimed, it is out of date or empty");
-    }
     return STATUS_OK;
 }
 

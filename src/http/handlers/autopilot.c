@@ -1,5 +1,5 @@
 /* What the autopilot knows and has decided, advice, and applying either. */
-#include "autopilot/advice/advisor.h"
+#include "admin/advise.h"
 #include "autopilot/loop/action_text.h"
 #include "autopilot/loop/decision_log.h"
 #include "autopilot/loop/review.h"
@@ -126,17 +126,18 @@ Status autopilot_apply_case(Call *call, Error *error)
     if (outcome.decision.obstacle != NULL && outcome.state != STATE_NONE) {
         return CONFLICT(error, "it cannot be done now: %s", outcome.decision.obstacle);
     }
-    call->status = HTTP_STATUS_ACCEPTED;
+    call->status = HTTP_CODE_ACCEPTED;
     call->document = json_of_case(&outcome, arena);
     return STATUS_OK;
 }
 
-static Status action_kind(Call *call, AdviceOptions advice_options, Advice *advice, Error *error)
+static Status advise(Call *call, bool lists_changes, AdviseResult *result, Error *error)
 {
-    advice_options.max_rate = call->worker->store->defaults.scan_rate;
-    TRY(access_tenant(call, false, &advice_options.tenant, error));
-    TRY(parameter_flag(&call->parameters, "scan", &advice_options.scans, error));
-    return advisor_measure(call->table, advice_options, &call->arena, advice, error);
+    AdviseRequest request = {call->table, admin_advice_options(&call->admin), lists_changes};
+
+    TRY(access_tenant(call, false, &request.options.tenant, error));
+    TRY(parameter_flag(&call->parameters, "scan", &request.options.scans, error));
+    return admin_advise(&call->admin, &request, result, error);
 }
 
 static json_t *json_of_ranking(const Ranking *ranking)
@@ -165,20 +166,21 @@ static json_t *json_of_ranking(const Ranking *ranking)
 
 Status autopilot_advise(Call *call, Error *error)
 {
-    Advice advice;
+    AdviseResult result;
 
-    TRY(action_kind(call, (AdviceOptions){0}, &advice, error));
+    TRY(advise(call, false, &result, error));
 
-    const Totals *totals = &advice.totals;
+    const Advice *advice = &result.advice;
+    const Totals *totals = &advice->totals;
 
     call->document = JSON_OBJECT(
-        {"complete", json_boolean(!advice.is_partial)},
-        {"estimated", json_boolean(advice.has_estimates || advice.is_partial)},
+        {"complete", json_boolean(!advice->is_partial)},
+        {"estimated", json_boolean(advice->has_estimates || advice->is_partial)},
         {"tenants", json_integer(llround(totals->tenants))},
         {"total", json_of_size((Size){(uint64_t)totals->rows, (uint64_t)totals->bytes})},
-        {"largest", json_of_ranking(&advice.fullest)},
-        {"crossing", json_of_ranking(&advice.soonest)},
-        {"busiest", json_of_ranking(&advice.busiest)});
+        {"largest", json_of_ranking(&advice->fullest)},
+        {"crossing", json_of_ranking(&advice->soonest)},
+        {"busiest", json_of_ranking(&advice->busiest)});
 
     json_t *widths = call_add_list(call, "widths");
     json_t *alternatives = call_add_list(call, "alternatives");
@@ -191,7 +193,7 @@ Status autopilot_advise(Call *call, Error *error)
             json_of_tenants_with(need->cut, width_name(need->cut.width).text, need->tenants));
     }
     for (Scheme scheme = 0; scheme < SCHEME_COUNT && totals->tenants > 0; scheme++) {
-        Alternative alternative = advice_alternative(&advice, scheme);
+        Alternative alternative = advice_alternative(advice, scheme);
 
         json_array_append_new(
             alternatives,
@@ -204,24 +206,13 @@ Status autopilot_advise(Call *call, Error *error)
     return STATUS_OK;
 }
 
-static Status apply_profile(void *context, const Profile *profile, Error *error)
-{
-    Call *call = context;
-    json_t *list = json_object_get(call->document, "moves");
-    Move move;
-
-    if (!advisor_would_change(profile) || json_array_size(list) == MOST_CHANGES) {
-        return STATUS_OK;
-    }
-    TRY(as_conflict(advisor_start_change(call->table, profile, &call->arena, &move, error), error));
-    return move.id == 0 ? STATUS_OK : moves_add_move(call, &move, error);
-}
-
 Status autopilot_apply(Call *call, Error *error)
 {
-    Advice advice;
+    AdviseResult advised;
+    ApplyRequest request = {call->table, &advised, .most_moves = MOST_CHANGES,
+                            .visit = moves_add_move, .context = call};
 
     moves_begin_answer(call);
-    return action_kind(call, (AdviceOptions){.visit = apply_profile, .context = call}, &advice,
-                       error);
+    TRY(advise(call, true, &advised, error));
+    return admin_apply_advice(&call->admin, &request, error);
 }

@@ -1,4 +1,5 @@
 /* Reading, exporting and erasing events: one selection, and three things to do with it. */
+#include "admin/erase.h"
 #include "bulk/export/printer.h"
 #include "bulk/export/row_order.h"
 #include "http/access.h"
@@ -201,22 +202,21 @@ Status events_export(Call *call, Error *error)
     return status;
 }
 
+/* A dry run lists all that is stored of the rows, so it also serves as the check after an erase. */
 Status events_erase(Call *call, Error *error)
 {
-    MoveRunner runner = {call->table, move_worker_default_settings(call->worker->store)};
-    bool is_dry = false;
-    uint64_t count;
-    Read selection;
-    StoredCopies copies;
+    EraseRequest request = {call->table};
+    EraseResult result;
 
-    TRY(parameter_flag(&call->parameters, "dry_run", &is_dry, error));
-    TRY(read_selection(call, true, ORDER_OF_TABLE, &selection, error));
-    TRY(table_count(call->table, &selection, &count, error));
-    TRY(is_dry
-            ? stored_copies_find(call->table, &selection, DEPTH_FULL, &call->arena, &copies, error)
-            : erasure_survey(call->table, &selection, &call->arena, &copies, error));
-    TRY(is_dry ? STATUS_OK : erasure_run(&runner, &selection, copies, &call->arena, error));
-    call->document = JSON_OBJECT({"rows", json_of_count(count)}, {"dry_run", json_boolean(is_dry)},
-                                 {"stored", erasure_list(copies)});
+    TRY(read_selection(call, true, ORDER_OF_TABLE, &request.selection, error));
+    if (call->is_dry_run) {
+        TRY(admin_check_erased(&call->admin, &request, &result, error));
+        TRY(table_count(call->table, &request.selection, &result.row_count, error));
+    } else {
+        TRY(admin_erase(&call->admin, &request, &result, error));
+    }
+    call->document = JSON_OBJECT({"rows", json_of_count(result.row_count)},
+                                 {"dry_run", json_boolean(call->is_dry_run)},
+                                 {"stored", erasure_list(result.copies)});
     return STATUS_OK;
 }

@@ -5,8 +5,8 @@
 #ifndef PAIL_HTTP_HANDLERS_HANDLERS_H
 #define PAIL_HTTP_HANDLERS_HANDLERS_H
 
+#include "admin/move_request.h"
 #include "http/call.h"
-#include "move/record/move.h"
 
 typedef Status Handler(Call *call, Error *error);
 
@@ -30,22 +30,29 @@ Handler events_list, events_latest, events_export, events_erase, ingest_events;
 Handler layouts_tenants, layouts_partitions, layouts_buckets, layouts_widths;
 
 /* start_moves.c */
-Handler changes_width, changes_split, changes_migrate, changes_release;
+Handler start_moves_width, start_moves_split, start_moves_migrate, start_moves_release;
 
 /* moves.c */
-Handler moves_list, moves_show, moves_rate, moves_act;
+Handler moves_list, moves_show, moves_rate, moves_steer;
 
 /* autopilot.c */
 Handler autopilot_overview, autopilot_decisions, autopilot_apply_case, autopilot_advise,
     autopilot_apply;
 
-/* The rest are shared between handlers. This begins the answer to a request that starts moves. */
+/* retention.c */
+Handler retention_show, retention_set_rule, retention_run_rules, retention_list_holds,
+    retention_place_hold, retention_lift_hold, retention_archive, retention_restore;
+
+/* Handlers share the rest. This one begins a 202 answer with an empty list of `moves`. */
 void moves_begin_answer(Call *call);
 
-/* Appends the move to the answer's `moves`, with how it is getting on. */
-Status moves_add_move(Call *call, const Move *move, Error *error);
+/* Appends the move and its progress to the `moves` of the call, which is the context. */
+StartedMoveVisitor moves_add_move;
 
-/* Waits a few seconds for the switch. If that takes longer, the answer is a 202. */
-Status changes_default_width(Call *call, Width width, Error *error);
+/* Reads max_rate, keep and shadow. The move is left to the servers' workers. */
+Status moves_read_options(const Call *call, MoveOptions *options, Error *error);
+
+/* Reads from and to. */
+Status moves_read_range(const Call *call, TimeRange *range, Error *error);
 
 #endif

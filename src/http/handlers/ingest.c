@@ -17,7 +17,7 @@ enum {
 /* In 1973. The present in seconds or milliseconds is less: such a write would lose to all. */
 #define EARLIEST_WRITE_TIME UINT64_C(100000000000000)
 
-typedef struct Intake {
+typedef struct Ingest {
     Call *call;
     Schema schema;
     Write model;
@@ -28,11 +28,11 @@ typedef struct Intake {
     uint64_t count;
     bool has_random_salt;
     bool has_generated_ids;
-} Intake;
+} Ingest;
 
-static Status take_event(Intake *intake, const Record *record, Error *error)
+static Status take_event(Ingest *ingest, const Record *record, Error *error)
 {
-    const Table *table = intake->call->table;
+    const Table *table = ingest->call->table;
     size_t tenant_size = table->schema->partition_count;
     bool generated;
     Cell *cells;
@@ -40,43 +40,43 @@ static Status take_event(Intake *intake, const Record *record, Error *error)
     if (record->problem != NULL) {
         return FAIL(error, "%s", record->problem);
     }
-    TRY(mapping_update(&intake->mapping, intake->source, record, error));
-    TRY(mapping_apply(&intake->mapping, record, &cells, &generated, error));
+    TRY(mapping_update(&ingest->mapping, ingest->source, record, error));
+    TRY(mapping_apply(&ingest->mapping, record, &cells, &generated, error));
     TRY(limits_check_tenant(table->schema, cells, error));
-    TRY(access_check_tenant(intake->call, cells, error));
+    TRY(access_check_tenant(ingest->call, cells, error));
 
     Cell reference = table->definition.reference == NULL
                          ? CELL_NULL
                          : cells[tenant_size + table_reference_index(table)];
 
     TRY(limits_check_row(table->schema, cells + tenant_size, reference, error));
-    intake->has_generated_ids |= generated;
-    return spool_add(intake->spool, cells, intake->count, generated, error);
+    ingest->has_generated_ids |= generated;
+    return spool_add(ingest->spool, cells, ingest->count, generated, error);
 }
 
-static Status take_events(Intake *intake, Error *error)
+static Status take_events(Ingest *ingest, Error *error)
 {
     for (;;) {
         Record record;
 
-        TRY(intake->source->next(intake->source, &intake->scratch, &record, error));
+        TRY(ingest->source->next(ingest->source, &ingest->scratch, &record, error));
         if (record.text.size == 0) {
             return STATUS_OK;
         }
-        intake->count++;
-        TRY_IN(take_event(intake, &record, error), error, "event %" PRIu64, intake->count);
+        ingest->count++;
+        TRY_IN(take_event(ingest, &record, error), error, "event %" PRIu64, ingest->count);
         fiber_share();
     }
 }
 
 /* With one write time, which of the two stayed would be a matter of their bytes. */
-static Status refuse_clashes(Intake *intake, Error *error)
+static Status refuse_clashes(Ingest *ingest, Error *error)
 {
     SpooledRow row;
 
-    TRY(spool_rewind(intake->spool, error));
+    TRY(spool_rewind(ingest->spool, error));
     do {
-        TRY(spool_next(intake->spool, &row, error));
+        TRY(spool_next(ingest->spool, &row, error));
         if (row.repeat == REPEAT_DIFFERENT) {
             return MISUSE(error,
                           "events %" PRIu64 " and %" PRIu64
@@ -87,25 +87,25 @@ static Status refuse_clashes(Intake *intake, Error *error)
     return STATUS_OK;
 }
 
-static Status write_events(Intake *intake, Error *error)
+static Status write_events(Ingest *ingest, Error *error)
 {
     const char *retry =
-        intake->has_generated_ids && intake->has_random_salt
+        ingest->has_generated_ids && ingest->has_random_salt
             ? "without an id or an Idempotency-Key, sending them again stores those twice"
             : "sending all again is safe";
 
-    TRY(spool_rewind(intake->spool, error));
+    TRY(spool_rewind(ingest->spool, error));
     for (;;) {
         Write *rows;
         size_t count;
 
-        arena_rewind(&intake->scratch);
-        TRY(spool_next_writes(intake->spool, intake->model, &intake->scratch, &rows, &count,
+        arena_rewind(&ingest->scratch);
+        TRY(spool_next_writes(ingest->spool, ingest->model, &ingest->scratch, &rows, &count,
                               error));
         if (count == 0) {
             return STATUS_OK;
         }
-        TRY_IN(table_write(intake->call->table, rows, count, error), error,
+        TRY_IN(table_write(ingest->call->table, rows, count, error), error,
                "some events may be stored, and %s", retry);
     }
 }
@@ -126,51 +126,51 @@ static Status read_model(const Parameters *parameters, Write *model, Error *erro
 }
 
 /* Only the client can tell a retry from an equal event: by its key, or by its write time. */
-static Bytes choose_salt(Intake *intake)
+static Bytes choose_salt(Ingest *ingest)
 {
-    Call *call = intake->call;
+    Call *call = ingest->call;
     const char *key = call->request.headers[HEADER_IDEMPOTENCY_KEY];
 
     if (key != NULL && key[0] != '\0') {
         return bytes_of_string(key);
     }
-    intake->has_random_salt = parameter_text(&call->parameters, "timestamp") == NULL;
-    return intake->has_random_salt ? uuid_random(&call->arena)
-                                   : cell_of_bigint(&call->arena, intake->model.timestamp);
+    ingest->has_random_salt = parameter_text(&call->parameters, "timestamp") == NULL;
+    return ingest->has_random_salt ? uuid_random(&call->arena)
+                                   : cell_of_bigint(&call->arena, ingest->model.timestamp);
 }
 
-static Status run(Intake *intake, Error *error)
+static Status run(Ingest *ingest, Error *error)
 {
-    TRY_IN(status_as_misuse(take_events(intake, error)), error, "nothing was written");
-    TRY_IN(refuse_clashes(intake, error), error, "nothing was written");
-    TRY(write_events(intake, error));
-    call_set(intake->call, "written", json_of_count(intake->count));
+    TRY_IN(status_as_misuse(take_events(ingest, error)), error, "nothing was written");
+    TRY_IN(refuse_clashes(ingest, error), error, "nothing was written");
+    TRY(write_events(ingest, error));
+    call_set(ingest->call, "written", json_of_count(ingest->count));
     return STATUS_OK;
 }
 
 Status ingest_events(Call *call, Error *error)
 {
-    Intake intake = {call, *call->table->schema};
+    Ingest ingest = {call, *call->table->schema};
 
-    TRY(read_model(&call->parameters, &intake.model, error));
+    TRY(read_model(&call->parameters, &ingest.model, error));
     if (bytes_trim(buffer_bytes(&call->request.body)).size == 0) {
         return MISUSE(error, "the body must be a JSON object, an array of them, or JSON Lines");
     }
 
     Input *input = input_of_buffer(&call->request.body);
 
-    intake.source = json_source_of_values(input);
-    intake.spool = spool_new(&intake.schema);
-    intake.mapping = (Mapping){&call->arena, &intake.schema, .has_no_options = true,
-                               .id_salt = choose_salt(&intake),
-                               .parser = {&intake.scratch, .reads_exports = true}};
+    ingest.source = json_source_of_values(input);
+    ingest.spool = spool_new(&ingest.schema);
+    ingest.mapping = (Mapping){&call->arena, &ingest.schema, .has_no_options = true,
+                               .id_salt = choose_salt(&ingest),
+                               .parser = {&ingest.scratch, .reads_exports = true}};
 
-    Status status = run(&intake, error);
+    Status status = run(&ingest, error);
 
-    spool_free(intake.spool);
-    intake.source->free(intake.source);
+    spool_free(ingest.spool);
+    ingest.source->free(ingest.source);
     input_close(input);
-    value_parser_destroy(&intake.mapping.parser);
-    arena_destroy(&intake.scratch);
+    value_parser_destroy(&ingest.mapping.parser);
+    arena_destroy(&ingest.scratch);
     return status;
 }

@@ -1,9 +1,9 @@
 /* How a table's tenants are cut: their widths, buckets and partitions. */
+#include "admin/widths.h"
 #include "autopilot/stats/timeline.h"
 #include "http/access.h"
 #include "http/handlers/handlers.h"
 #include "http/json.h"
-#include "rows/read/partition_sizes.h"
 #include "store/cassandra/cassandra.h"
 #include "table/registry.h"
 #include "table/router.h"
@@ -28,8 +28,8 @@ Status layouts_partitions(Call *call, Error *error)
     const Cell *tenant;
 
     TRY(access_tenant(call, true, &tenant, error));
-    return partition_sizes_each(call->table, tenant, add_partition,
-                                call_add_list(call, "partitions"), error);
+    return admin_list_partitions(call->table, tenant, add_partition,
+                                 call_add_list(call, "partitions"), error);
 }
 
 static json_t *json_of_bucket(Call *call, const Cell *tenant, const TimelineBucket *entry)
@@ -39,15 +39,15 @@ static json_t *json_of_bucket(Call *call, const Cell *tenant, const TimelineBuck
     const Table *table = call->table;
     Store *store = table->store;
     Label width = segment_width_name(&(Segment){.cut = bucket->cut, .location = bucket->location});
-    json_t *processes = json_array();
+    json_t *nodes = json_array();
 
     for (int shard = 0; shard < bucket->cut.shards && store->has_token_ring; shard++) {
         const Cell *partition =
             table_data_partition(table, tenant, bucket, (uint32_t)shard, &call->arena);
-        const char *process = cassandra_locate(store, table_relation(table, bucket->location),
-                                               partition, &call->arena);
+        const char *node = cassandra_locate(store, table_relation(table, bucket->location),
+                                            partition, &call->arena);
 
-        json_array_append_new(processes, json_string(process));
+        json_array_append_new(nodes, json_string(node));
     }
     return JSON_OBJECT(
         {"bucket", json_string(bucket_name(bucket).text)},
@@ -56,7 +56,7 @@ static json_t *json_of_bucket(Call *call, const Cell *tenant, const TimelineBuck
         {"generation", json_integer(bucket->generation)}, {"rows", json_of_count(entry->size.rows)},
         {"bytes", json_of_count(entry->size.bytes)},
         {"measured", json_string(accuracy_names[entry->accuracy])},
-        {"split", json_boolean(entry->is_child)}, {"nodes", processes});
+        {"split", json_boolean(entry->is_child)}, {"nodes", nodes});
 }
 
 Status layouts_buckets(Call *call, Error *error)
@@ -78,13 +78,42 @@ Status layouts_buckets(Call *call, Error *error)
     return STATUS_OK;
 }
 
+static Status add_segment(void *context, const Cell *tenant, const Segment *segment,
+                          const char *setter, Error *error)
+{
+    Call *call = context;
+
+    (void)error;
+    json_array_append_new(json_object_get(call->document, "widths"),
+                          JSON_OBJECT({"tenant", json_of_tenant(call->table, tenant)},
+                                      {"from", json_of_instant(segment->span.from)},
+                                      {"to", json_of_instant(segment->span.to)},
+                                      {"width", json_string(segment_width_name(segment).text)},
+                                      {"shards", json_integer(segment->cut.shards)},
+                                      {"generation", json_integer(segment->generation)},
+                                      {"set_by", json_string(setter)}));
+    return STATUS_OK;
+}
+
+Status layouts_widths(Call *call, Error *error)
+{
+    WidthListing listing = {call->table, NULL, add_segment, call, MOST_SEGMENTS};
+    bool is_complete;
+
+    call_add_list(call, "widths");
+    TRY(access_tenant(call, false, &listing.tenant, error));
+    TRY(admin_list_widths(&call->admin, listing, &is_complete, error));
+    call_set(call, "complete", json_boolean(is_complete));
+    return STATUS_OK;
+}
+
 typedef struct WidthCount {
     Segment model;
     double tenants;
 } WidthCount;
 
-/* A pass over the tenants that have a registry record. */
-typedef struct Poll {
+/* Counts a table's tenants, and how many of them have each width now. */
+typedef struct TenantCount {
     Call *call;
     Route defaults;
     Arena scratch;
@@ -96,139 +125,86 @@ typedef struct Poll {
     double coverage;
     WidthCount *counts; /* the default's first */
     size_t count_count;
-} Poll;
+} TenantCount;
 
-static Status add_segments(Poll *poll, const Cell *tenant, bool with_defaults, Error *error)
-{
-    Table *table = poll->call->table;
-    Route route;
-
-    TRY(route_look_up(table, tenant, &poll->scratch, &route, error));
-    for (size_t i = 0; i < route.layout.count; i++) {
-        const Segment *segment = &route.layout.segments[i];
-        const char *setter = segment_setter(segment, poll->defaults.layout);
-
-        if (with_defaults || strcmp(setter, "default") != 0) {
-            json_array_append_new(
-                poll->list, JSON_OBJECT({"tenant", json_of_tenant(table, tenant)},
-                                        {"from", json_of_instant(segment->span.from)},
-                                        {"to", json_of_instant(segment->span.to)},
-                                        {"width", json_string(segment_width_name(segment).text)},
-                                        {"shards", json_integer(segment->cut.shards)},
-                                        {"generation", json_integer(segment->generation)},
-                                        {"set_by", json_string(setter)}));
-        }
-    }
-    return STATUS_OK;
-}
-
-static Status add_record(void *context, const ControlRecord *record, Error *error)
-{
-    Poll *poll = context;
-
-    arena_rewind(&poll->scratch);
-
-    const Cell *tenant = registry_tenant(poll->call->table, record->key, &poll->scratch);
-
-    poll->is_cut_short = json_array_size(poll->list) >= MOST_SEGMENTS;
-    return tenant == NULL || poll->is_cut_short ? STATUS_OK
-                                                : add_segments(poll, tenant, false, error);
-}
-
-Status layouts_widths(Call *call, Error *error)
-{
-    Poll poll = {call, .list = call_add_list(call, "widths")};
-    const Cell *tenant;
-
-    TRY(access_tenant(call, false, &tenant, error));
-    TRY(route_look_up(call->table, NULL, &call->arena, &poll.defaults, error));
-
-    Status status = tenant != NULL ? add_segments(&poll, tenant, true, error)
-                                   : registry_each(call->table, add_record, &poll, error);
-
-    call_set(call, "complete", json_boolean(!poll.is_cut_short));
-    arena_destroy(&poll.scratch);
-    return status;
-}
-
-static void count_width(Poll *poll, Layout layout, double tenants)
+static void count_width(TenantCount *tally, Layout layout, double tenants)
 {
     const Segment *present = layout_segment_at(layout, clock_wall_millis());
 
-    for (size_t i = 0; i < poll->count_count; i++) {
-        const Segment *model = &poll->counts[i].model;
+    for (size_t i = 0; i < tally->count_count; i++) {
+        const Segment *model = &tally->counts[i].model;
 
         if (model->location == present->location && cuts_equal(model->cut, present->cut)) {
-            poll->counts[i].tenants += tenants;
+            tally->counts[i].tenants += tenants;
             return;
         }
     }
-    ARENA_PUSH(&poll->call->arena, poll->counts, poll->count_count,
+    ARENA_PUSH(&tally->call->arena, tally->counts, tally->count_count,
                ((WidthCount){*present, tenants}));
 }
 
 static Status count_tenant(void *context, const Cell *tenant, Error *error)
 {
-    Poll *poll = context;
-    const Table *table = poll->call->table;
+    TenantCount *tally = context;
+    const Table *table = tally->call->table;
 
     (void)error;
-    poll->tenants++;
-    if (json_array_size(poll->list) < MOST_EXAMPLES) {
-        json_array_append_new(poll->list, json_of_tenant(table, tenant));
+    tally->tenants++;
+    if (json_array_size(tally->list) < MOST_EXAMPLES) {
+        json_array_append_new(tally->list, json_of_tenant(table, tenant));
     }
-    poll->is_cut_short = clock_steady() > poll->deadline;
+    tally->is_cut_short = clock_steady() > tally->deadline;
     fiber_share();
     return STATUS_OK;
 }
 
 static Status count_record(void *context, const ControlRecord *record, Error *error)
 {
-    Poll *poll = context;
-    Table *table = poll->call->table;
+    TenantCount *tally = context;
+    Table *table = tally->call->table;
     Route route;
 
-    arena_rewind(&poll->scratch);
+    arena_rewind(&tally->scratch);
 
-    const Cell *tenant = registry_tenant(table, record->key, &poll->scratch);
+    const Cell *tenant = registry_tenant(table, record->key, &tally->scratch);
 
-    poll->is_cut_short |= clock_steady() > poll->deadline;
-    if (tenant != NULL && clock_steady() <= poll->deadline) {
-        TRY(route_look_up(table, tenant, &poll->scratch, &route, error));
-        count_width(poll, route.layout, 1);
-        poll->counts[0].tenants--;
+    tally->is_cut_short |= clock_steady() > tally->deadline;
+    if (tenant != NULL && clock_steady() <= tally->deadline) {
+        TRY(route_look_up(table, tenant, &tally->scratch, &route, error));
+        count_width(tally, route.layout, 1);
+        tally->counts[0].tenants--;
     }
     fiber_share();
     return STATUS_OK;
 }
 
 /* Every tenant is first taken to follow the default, and the registry then names the others. */
-static Status count_widths(Poll *poll, Error *error)
+static Status count_widths(TenantCount *tally, Error *error)
 {
-    Table *table = poll->call->table;
+    Table *table = tally->call->table;
     TenantRange range = ALL_TENANTS;
 
-    range.until = &poll->is_cut_short;
-    range.coverage = &poll->coverage;
-    TRY(route_look_up(table, NULL, &poll->call->arena, &poll->defaults, error));
-    poll->deadline = clock_after(COUNTING_TIME);
-    TRY(tenants_each(table, range, count_tenant, poll, error));
-    poll->tenants /= poll->coverage;
-    count_width(poll, poll->defaults.layout, poll->tenants);
-    poll->deadline = clock_after(COUNTING_TIME);
-    return registry_each(table, count_record, poll, error);
+    range.until = &tally->is_cut_short;
+    range.coverage = &tally->coverage;
+    TRY(route_look_up(table, NULL, &tally->call->arena, &tally->defaults, error));
+    tally->deadline = clock_after(COUNTING_TIME);
+    TRY(tenants_each(table, range, count_tenant, tally, error));
+    tally->tenants /= tally->coverage;
+    count_width(tally, tally->defaults.layout, tally->tenants);
+    tally->deadline = clock_after(COUNTING_TIME);
+    return registry_each(table, count_record, tally, error);
 }
 
 Status layouts_tenants(Call *call, Error *error)
 {
-    Poll poll = {call, .list = call_add_list(call, "examples"), .coverage = 1};
+    TenantCount tally = {call, .list = call_add_list(call, "examples"), .coverage = 1};
     json_t *widths = call_add_list(call, "widths");
-    Status status = count_widths(&poll, error);
+    Status status = count_widths(&tally, error);
 
-    arena_destroy(&poll.scratch);
+    arena_destroy(&tally.scratch);
     TRY(status);
-    for (size_t i = 0; i < poll.count_count; i++) {
-        const WidthCount *count = &poll.counts[i];
+    for (size_t i = 0; i < tally.count_count; i++) {
+        const WidthCount *count = &tally.counts[i];
 
         if (count->tenants >= 1) {
             json_array_append_new(widths,
@@ -237,7 +213,7 @@ Status layouts_tenants(Call *call, Error *error)
                                                        count->tenants));
         }
     }
-    call_set(call, "tenants", json_of_count((uint64_t)poll.tenants));
-    call_set(call, "exact", json_boolean(!poll.is_cut_short));
+    call_set(call, "tenants", json_of_count((uint64_t)tally.tenants));
+    call_set(call, "exact", json_boolean(!tally.is_cut_short));
     return STATUS_OK;
 }

@@ -1,9 +1,8 @@
 /* Watching and steering moves. */
+#include "admin/moves.h"
 #include "http/access.h"
 #include "http/handlers/handlers.h"
 #include "http/json.h"
-#include "move/record/move_progress.h"
-#include "move/run/move_command.h"
 
 #include <inttypes.h>
 
@@ -12,20 +11,20 @@ enum { DEFAULT_COUNT = 100, MOST_COUNT = 10000 };
 static json_t *json_of_actions(const Move *move)
 {
     json_t *actions = json_array();
-    bool is_wished_for = move->command == COMMAND_ROLLBACK || move->command == COMMAND_RECLAIM;
+    bool is_commanded = move->command == COMMAND_ROLLBACK || move->command == COMMAND_RECLAIM;
 
     if (move->paused && !phase_has_ended(move->phase)) {
         json_array_append_new(actions, json_string("resume"));
     } else if (!phase_has_ended(move->phase) && !move_is_at_rest(move)) {
         json_array_append_new(actions, json_string("pause"));
     }
-    if (move_can_turn_back(move) && !is_wished_for) {
+    if (move_can_turn_back(move) && !is_commanded) {
         json_array_append_new(actions, json_string("rollback"));
     }
-    if (move->phase == PHASE_COMPLETED && !is_wished_for && move->mirrored_since != 0) {
+    if (move->phase == PHASE_COMPLETED && !is_commanded && move->mirrored_since != 0) {
         json_array_append_new(actions, json_string("close"));
     }
-    if ((move->phase == PHASE_COMPLETED && !is_wished_for) ||
+    if ((move->phase == PHASE_COMPLETED && !is_commanded) ||
         (move->phase == PHASE_RETAINED && move_is_at_rest(move))) {
         json_array_append_new(actions, json_string("reclaim"));
     }
@@ -39,14 +38,9 @@ static json_t *json_of_sum(uint64_t sum)
 
 static Status describe(Call *call, const Move *move, json_t **described, Error *error)
 {
-    Store *store = call->worker->store;
-    Membership membership = {0};
     MoveProgress progress;
 
-    if (!phase_has_ended(move->phase) && !move_is_at_rest(move)) {
-        TRY(membership_read(store, &call->arena, &membership, error));
-    }
-    TRY(move_progress_read(store, move, membership, &call->arena, &progress, error));
+    TRY(admin_read_progress(&call->admin, move, &progress, error));
     *described = JSON_OBJECT(
         {"id", json_integer(move->id)}, {"table", json_of_text(move->table)},
         {"tenant", json_of_text(move->tenant)},
@@ -69,12 +63,13 @@ static Status describe(Call *call, const Move *move, json_t **described, Error *
 
 void moves_begin_answer(Call *call)
 {
-    call->status = HTTP_STATUS_ACCEPTED;
+    call->status = HTTP_CODE_ACCEPTED;
     call_add_list(call, "moves");
 }
 
-Status moves_add_move(Call *call, const Move *move, Error *error)
+Status moves_add_move(void *context, const Move *move, Error *error)
 {
+    Call *call = context;
     json_t *described;
 
     TRY(describe(call, move, &described, error));
@@ -82,6 +77,30 @@ Status moves_add_move(Call *call, const Move *move, Error *error)
     return STATUS_OK;
 }
 
+Status moves_read_options(const Call *call, MoveOptions *options, Error *error)
+{
+    const Parameters *parameters = &call->parameters;
+
+    *options = (MoveOptions){.has_max_rate = parameter_text(parameters, "max_rate") != NULL,
+                             .has_keep = parameter_text(parameters, "keep") != NULL,
+                             .has_shadow = parameter_text(parameters, "shadow") != NULL};
+    TRY(parameter_count(parameters, "max_rate", 0, INT32_MAX, &options->max_rate, error));
+    TRY(parameter_duration(parameters, "keep", &options->keep, error));
+    return parameter_duration(parameters, "shadow", &options->shadow, error);
+}
+
+Status moves_read_range(const Call *call, TimeRange *range, Error *error)
+{
+    const Parameters *parameters = &call->parameters;
+
+    *range =
+        (TimeRange){SPAN_ALL, parameter_text(parameters, "from"), parameter_text(parameters, "to")};
+    TRY(parameter_instant(parameters, "from", &range->span.from, error));
+    TRY(parameter_instant(parameters, "to", &range->span.to, error));
+    return span_is_empty(range->span) ? MISUSE(error, "to must be later than from") : STATUS_OK;
+}
+
+/* The latest first. The limit never leaves out a move that still needs work or attention. */
 Status moves_list(Call *call, Error *error)
 {
     json_t *list = call_add_list(call, "moves");
@@ -89,16 +108,14 @@ Status moves_list(Call *call, Error *error)
     Moves moves;
 
     TRY(parameter_count(&call->parameters, "limit", 1, MOST_COUNT, &limit, error));
-    TRY(moves_read(call->worker->store, true, &call->arena, &moves, error));
+    TRY(admin_list_moves(&call->admin, call->table, &moves, error));
     for (size_t i = moves.count; i > 0; i--) {
         const Move *move = &moves.items[i - 1];
-        bool is_wanted =
-            access_allows_table(&call->bearer, move->table) &&
-            (call->table == NULL || strcmp(move->table_id, call->table->definition.id) == 0);
         bool is_active =
             !phase_has_ended(move->phase) && (!move_is_at_rest(move) || move->from_origin);
 
-        if (is_wanted && (is_active || json_array_size(list) < limit)) {
+        if (access_allows_table(&call->bearer, move->table) &&
+            (is_active || json_array_size(list) < limit)) {
             TRY(moves_add_move(call, move, error));
         }
     }
@@ -110,14 +127,7 @@ static Status find_move(Call *call, Move *move, Error *error)
     uint64_t id = 0;
 
     TRY(parameter_count(&call->parameters, "id", 1, INT64_MAX, &id, error));
-
-    Status status =
-        as_conflict(move_read(call->worker->store, (int64_t)id, &call->arena, move, error), error);
-
-    if (status == STATUS_CONFLICT) {
-        call->status = HTTP_STATUS_NOT_FOUND;
-    }
-    TRY(status);
+    TRY(admin_read_move(&call->admin, (int64_t)id, move, error));
     if (!access_allows_table(&call->bearer, move->table)) {
         return REFUSE(call, FORBIDDEN, error, "the move is of another table than the token's");
     }
@@ -132,49 +142,32 @@ Status moves_show(Call *call, Error *error)
     return describe(call, &move, &call->document, error);
 }
 
-Status moves_rate(Call *call, Error *error)
+static Status steer(Call *call, MoveStep step, Error *error)
 {
-    uint64_t max_rate = UINT64_MAX;
+    SteerRequest request = {.step = step};
     Move move;
 
+    TRY(parameter_flag(&call->parameters, "target_wins", &request.destination_wins, error));
     TRY(find_move(call, &move, error));
-    TRY(parameter_count(&call->parameters, "max_rate", 0, INT32_MAX, &max_rate, error));
-    if (max_rate == UINT64_MAX) {
+    TRY(moves_read_options(call, &request.options, error));
+    if (step == STEP_NONE && !request.options.has_max_rate) {
         return MISUSE(error, "give max_rate");
     }
-    TRY(as_conflict(move_command_rate(call->worker->store, move.id, max_rate, error), error));
-    return moves_show(call, error);
+    request.id = move.id;
+    TRY(admin_steer_move(&call->admin, &request, &move, error));
+    return describe(call, &move, &call->document, error);
 }
 
-Status moves_act(Call *call, Error *error)
+Status moves_rate(Call *call, Error *error)
 {
-    enum { PAUSE, RESUME, CLOSE };
-    static const char *const actions[] = {"pause",   "resume", "close", "rollback",
-                                          "reclaim", "mend",   NULL};
-    static const MoveCommand wishes[] = {COMMAND_NONE,     COMMAND_NONE,    COMMAND_RECLAIM,
-                                         COMMAND_ROLLBACK, COMMAND_RECLAIM, COMMAND_MEND};
-    bool destination_wins = false;
-    size_t action = PAUSE;
-    Move move;
+    return steer(call, STEP_NONE, error);
+}
 
-    TRY(parameter_choice(&call->parameters, "action", actions, &action, error));
-    TRY(parameter_flag(&call->parameters, "target_wins", &destination_wins, error));
-    if (destination_wins && wishes[action] != COMMAND_RECLAIM) {
-        return MISUSE(error, "target_wins goes with reclaim or close");
-    }
-    TRY(find_move(call, &move, error));
-    if (action <= RESUME) {
-        TRY(as_conflict(move_command_pause(call->worker->store, move.id, action == PAUSE, error),
-                        error));
-    } else if (action == CLOSE) {
-        TRY(as_conflict(move_command_close(call->worker->store, move.id, destination_wins, error),
-                        error));
-    } else {
-        TRY(call_open_table(call, move.table, error));
-        TRY(as_conflict(
-            move_command_of_operator(call->table, &move, wishes[action], destination_wins, error),
-            error));
-    }
-    call->status = HTTP_STATUS_ACCEPTED;
-    return moves_show(call, error);
+Status moves_steer(Call *call, Error *error)
+{
+    size_t step = STEP_NONE;
+
+    TRY(parameter_choice(&call->parameters, "action", move_step_names, &step, error));
+    call->status = HTTP_CODE_ACCEPTED;
+    return steer(call, (MoveStep)step, error);
 }

@@ -1,5 +1,5 @@
 /* For those who run pail: health, metrics, the processes, and the record of acts. */
-#include "autopilot/loop/leader.h"
+#include "admin/status.h"
 #include "autopilot/stats/watchlist.h"
 #include "control/audit_log.h"
 #include "cql/text/literal.h"
@@ -7,9 +7,7 @@
 #include "http/json.h"
 #include "runtime/metrics.h"
 
-#include <inttypes.h>
-
-enum { DEFAULT_ACTS = 100, MOST_ACTS = 10000 };
+enum { DEFAULT_AUDIT_ENTRIES = 100, MOST_AUDIT_ENTRIES = 10000 };
 
 Status operations_health(Call *call, Error *error)
 {
@@ -137,14 +135,11 @@ Status operations_status(Call *call, Error *error)
 {
     const HttpWorker *worker = call->worker;
     bool has_own = worker->settings->process.reporter.counting != COUNT_NOTHING;
-    Membership membership = {0};
-    Leader leader = {0};
+    Processes running;
 
-    if (worker->process.state.version > 0) {
-        TRY(membership_read(worker->store, &call->arena, &membership, error));
-        TRY(leader_read_living(worker->store, &leader, error));
-    }
+    TRY(admin_list_processes(&call->admin, &running, error));
 
+    Leader leader = running.leader;
     const char *mode = leader.acts || worker->settings->autopilot_settings.acts ? "on" : "advise";
 
     call->document = JSON_OBJECT(
@@ -153,12 +148,12 @@ Status operations_status(Call *call, Error *error)
 
     json_t *processes = call_add_list(call, "nodes");
 
-    for (size_t i = 0; i < membership.count; i++) {
-        const MembershipEntry *entry = &membership.entries[i];
+    for (size_t i = 0; i < running.membership.count; i++) {
+        const MembershipEntry *entry = &running.membership.entries[i];
 
         json_array_append_new(
             processes,
-            JSON_OBJECT({"id", json_sprintf("%016" PRIx64, (uint64_t)entry->id)},
+            JSON_OBJECT({"id", json_string(process_id_text(entry->id, &call->arena))},
                         {"description", json_of_text(entry->description)},
                         {"heartbeat", json_of_instant(entry->heartbeat / MICROS_PER_MILLI)}));
     }
@@ -168,21 +163,21 @@ Status operations_status(Call *call, Error *error)
 Status operations_audit(Call *call, Error *error)
 {
     json_t *list = call_add_list(call, "acts");
-    uint64_t limit = DEFAULT_ACTS;
+    uint64_t limit = DEFAULT_AUDIT_ENTRIES;
     Instant before = INSTANT_END;
-    AuditEntry *acts;
+    AuditEntry *entries;
     size_t count;
 
-    TRY(parameter_count(&call->parameters, "limit", 1, MOST_ACTS, &limit, error));
+    TRY(parameter_count(&call->parameters, "limit", 1, MOST_AUDIT_ENTRIES, &limit, error));
     TRY(parameter_instant(&call->parameters, "to", &before, error));
-    TRY(audit_log_list(call->worker->store, before, limit, &call->arena, &acts, &count, error));
+    TRY(audit_log_list(call->worker->store, before, limit, &call->arena, &entries, &count, error));
     for (size_t i = 0; i < count; i++) {
-        json_array_append_new(list,
-                              JSON_OBJECT({"at", json_of_instant(acts[i].began / MICROS_PER_MILLI)},
-                                          {"who", json_of_text(acts[i].who)},
-                                          {"door", json_of_text(acts[i].door)},
-                                          {"act", json_of_text(acts[i].what)},
-                                          {"outcome", json_of_text(acts[i].outcome)}));
+        json_array_append_new(
+            list, JSON_OBJECT({"at", json_of_instant(entries[i].began / MICROS_PER_MILLI)},
+                              {"who", json_of_text(entries[i].who)},
+                              {"door", json_of_text(entries[i].door)},
+                              {"act", json_of_text(entries[i].what)},
+                              {"outcome", json_of_text(entries[i].outcome)}));
     }
     return STATUS_OK;
 }

@@ -1,14 +1,8 @@
 /* Listing, creating, adopting, changing and dropping tables. */
-#include "bulk/column_names.h"
-#include "catalog/catalog.h"
-#include "catalog/settings.h"
-#include "control/barrier.h"
-#include "cql/parser/ddl.h"
+#include "admin/tables.h"
 #include "http/access.h"
 #include "http/handlers/handlers.h"
 #include "http/json.h"
-#include "move/run/start.h"
-#include "store/cassandra/cassandra.h"
 #include "table/router.h"
 #include "table/user_input.h"
 
@@ -88,115 +82,73 @@ Status tables_list(Call *call, Error *error)
     return STATUS_OK;
 }
 
-static Status apply_time_settings(const Parameters *parameters, IntegerTime *time, Error *error)
+static Status read_settings(const Parameters *parameters, TableSettings *settings, Error *error)
 {
-    static const char *const unit_names[] = {"s", "ms", "us", "ns", NULL};
-    static const int64_t unit_nanos[] = {NANOS_PER_SECOND, NANOS_PER_MILLI, 1000, 1, 0};
-    size_t unit = COUNT_OF(unit_nanos) - 1;
+    const char *width = parameter_text(parameters, "width");
+    size_t unit = TIME_UNIT_COUNT;
     uint64_t shift = 0;
     uint64_t divisor = 0;
 
-    TRY(parameter_choice(parameters, "time_unit", unit_names, &unit, error));
+    *settings = (TableSettings){parameter_text(parameters, "ref_column"),
+                                .has_time_epoch = parameter_text(parameters, "time_epoch") != NULL,
+                                .has_time_shift = parameter_text(parameters, "time_shift") != NULL};
+    TRY(width == NULL ? STATUS_OK : width_parse(width, &settings->width, error));
+    TRY(parameter_count(parameters, "target_bytes", 1, INT64_MAX, &settings->target.bytes, error));
+    TRY(parameter_count(parameters, "target_rows", 1, INT64_MAX, &settings->target.rows, error));
+    TRY(parameter_choice(parameters, "time_unit", time_unit_names, &unit, error));
     TRY(parameter_count(parameters, "time_shift", 0, MAX_TIME_SHIFT, &shift, error));
     TRY(parameter_count(parameters, "time_divisor", 1, INT64_MAX, &divisor, error));
-    *time = (IntegerTime){unit_nanos[unit], 0, (int)shift, (int64_t)divisor};
-    return parameter_instant(parameters, "time_epoch", &time->epoch, error);
+    settings->time = (IntegerTime){time_unit_nanos[unit], 0, (int)shift, (int64_t)divisor};
+    return parameter_instant(parameters, "time_epoch", &settings->time.epoch, error);
 }
 
-static Status apply_settings(const Parameters *parameters, Definition *definition, Error *error)
-{
-    const char *width = parameter_text(parameters, "width");
-    const char *reference = parameter_text(parameters, "ref_column");
-
-    if (width != NULL) {
-        TRY(status_as_misuse(width_parse(width, &definition->width, error)));
-    }
-    if (reference != NULL) {
-        definition->reference = name_as_declared(&definition->schema, reference);
-    }
-    TRY(parameter_count(parameters, "target_bytes", 1, INT64_MAX, &definition->target.bytes,
-                        error));
-    TRY(parameter_count(parameters, "target_rows", 1, INT64_MAX, &definition->target.rows, error));
-    return status_as_misuse(definition_check(definition, error));
-}
-
-static Status read_origin(Call *call, const char *typed, Schema *schema, Error *error)
+static Status create(Call *call, const char *cql, CreateResult *result, Error *error)
 {
     Store *store = call->worker->store;
-    bool exists;
-
-    TRY(typed_table_name(typed, &call->arena, &schema->keyspace, &schema->name, error));
-    if (!store->has_origins || schema->keyspace == NULL) {
-        return MISUSE(error, "adopt takes a table of a cluster, as KEYSPACE.TABLE");
-    }
-    TRY(store_has(store, schema, &exists, error));
-    if (!exists) {
-        return REFUSE(call, NOT_FOUND, error, "the cluster has no such table");
-    }
-    return cassandra_describe(store, schema->keyspace, schema->name, &call->arena, schema, error);
-}
-
-static Status read_schema(Call *call, Ddl *ddl, Error *error)
-{
-    Store *store = call->worker->store;
-    const char *text = parameter_text(&call->parameters, "cql");
-    const char *origin = parameter_text(&call->parameters, "adopt");
     TypeScope scope = {&call->arena, .lookup = store->look_up_type, .lookup_context = store};
+    CreateRequest request = {0};
 
-    if ((text == NULL) == (origin == NULL)) {
-        return MISUSE(error, "give either cql or adopt");
-    }
-    if (origin != NULL) {
-        return read_origin(call, origin, &ddl->schema, error);
-    }
-    TRY_IN(status_as_misuse(ddl_parse(bytes_of_string(text), scope, ddl, error)), error, "cql");
-    return STATUS_OK;
+    TRY_IN(status_as_misuse(ddl_parse(bytes_of_string(cql), scope, &request.ddl, error)), error,
+           "cql");
+    TRY(read_settings(&call->parameters, &request.settings, error));
+    return admin_create(&call->admin, &request, result, error);
+}
+
+static Status adopt(Call *call, const char *origin, CreateResult *result, Error *error)
+{
+    AdoptRequest request = {0};
+
+    TRY(typed_table_name(origin, &call->arena, &request.keyspace, &request.name, error));
+    TRY(read_settings(&call->parameters, &request.settings, error));
+    return admin_adopt(&call->admin, &request, result, error);
 }
 
 Status tables_create(Call *call, Error *error)
 {
-    Store *store = call->worker->store;
-    const char *silent = NULL;
-    Ddl ddl = {0};
+    const char *cql = parameter_text(&call->parameters, "cql");
+    const char *origin = parameter_text(&call->parameters, "adopt");
+    CreateResult result;
 
-    TRY(read_schema(call, &ddl, error));
-
-    Definition definition = definition_of_schema(ddl.schema);
-
-    definition.adopted = parameter_text(&call->parameters, "adopt") != NULL;
-    TRY(apply_time_settings(&call->parameters, &definition.time, error));
-    TRY(apply_settings(&call->parameters, &definition, error));
-    TRY(as_conflict(catalog_prepare(store, ddl.schema.keyspace, ddl.keyspace_options, error),
-                    error));
-    if (definition.adopted) {
-        TRY(barrier_name_silent_proxies(store, &call->arena, &silent, error));
+    if ((cql == NULL) == (origin == NULL)) {
+        return MISUSE(error, "give either cql or adopt");
     }
-    TRY(call_acknowledge(call, silent, error));
-    TRY(as_conflict(catalog_create(store, &definition, error), error));
-
-    TRY(call_open_table(call, definition_name(&ddl.schema, &call->arena), error));
-    call->status = HTTP_STATUS_CREATED;
+    TRY(cql != NULL ? create(call, cql, &result, error) : adopt(call, origin, &result, error));
+    TRY(call_open_table(call, result.name, error));
+    call->status = HTTP_CODE_CREATED;
     return tables_show(call, error);
 }
 
+/* A new width applies to time that is nearly always empty, so the answer can mostly wait for it. */
 Status tables_change(Call *call, Error *error)
 {
-    const Parameters *parameters = &call->parameters;
-    Table *table = call->table;
+    enum { LONGEST_WAIT = 5000 };
+    SetRequest request = {call->table, .options.patience = LONGEST_WAIT};
+    Move move;
 
-    TRY(table_refresh(table, error));
-
-    Definition wanted = table->definition;
-
-    TRY(apply_settings(parameters, &wanted, error));
-    if (parameter_text(parameters, "ref_column") != NULL) {
-        TRY(as_conflict(settings_add_reference(table, wanted.reference, error), error));
-    }
-    if (parameter_text(parameters, "target_rows") || parameter_text(parameters, "target_bytes")) {
-        TRY(settings_change_target(table, wanted.target, error));
-    }
-    if (parameter_text(parameters, "width") != NULL) {
-        TRY(changes_default_width(call, wanted.width, error));
+    TRY(read_settings(&call->parameters, &request.settings, error));
+    TRY(admin_set(&call->admin, &request, &move, error));
+    if (move.id != 0 && !(phase_has_switched(move.phase) && move.settled)) {
+        call->status = HTTP_CODE_ACCEPTED;
     }
     return tables_show(call, error);
 }
@@ -213,25 +165,12 @@ bool tables_is_unfinished(Call *call)
 
 Status tables_drop(Call *call, Error *error)
 {
-    const char *name =
-        call->table != NULL ? call->table->name : parameter_text(&call->parameters, "table");
-    bool keeps = false;
-    bool drops = false;
+    DropRequest request = {call->table != NULL ? call->table->name
+                                               : parameter_text(&call->parameters, "table")};
 
-    TRY(parameter_flag(&call->parameters, "keep_origin", &keeps, error));
-    TRY(parameter_flag(&call->parameters, "drop_origin", &drops, error));
-    if (keeps && drops) {
-        return MISUSE(error, "give keep_origin or drop_origin, not both");
-    }
-
-    OriginChoice fate = drops ? ORIGIN_DROPPED : ORIGIN_UNSPECIFIED;
-
-    fate = keeps ? ORIGIN_KEPT : fate;
-    TRY(as_conflict(catalog_check_drop(call->worker->store, name, fate, &drops, error), error));
-    TRY(catalog_drop(&call->worker->process, name, fate, error));
-
-    /* If this fails, the next worker clears the moves away. */
-    status_ignore(start_forget_dropped(call->worker->store, &call->arena, error));
-    call_set(call, "dropped", json_of_text(name));
+    TRY(parameter_flag(&call->parameters, "keep_origin", &request.keeps_origin, error));
+    TRY(parameter_flag(&call->parameters, "drop_origin", &request.drops_origin, error));
+    TRY(admin_drop(&call->admin, &request, error));
+    call_set(call, "dropped", json_of_text(request.name));
     return STATUS_OK;
 }

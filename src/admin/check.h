@@ -1,0 +1,34 @@
+/* Finds the tenants of a table that are over the target or soon will be. It changes nothing. */
+#ifndef PAIL_ADMIN_CHECK_H
+#define PAIL_ADMIN_CHECK_H
+
+#include "admin/admin.h"
+#include "autopilot/advice/advisor.h"
+#include "autopilot/loop/pending_actions.h"
+
+enum { MOST_LISTED_FAULTS = 20 };
+
+typedef struct CheckRequest {
+    Table *table;
+    Millis horizon;        /* how soon a tenant must pass the target to count */
+    AdviceOptions options; /* its visitor is not used */
+} CheckRequest;
+
+typedef struct TenantFault {
+    Profile profile;  /* without its key */
+    double fullness;  /* of its largest partition; above 1 it is over the target */
+    Instant crossing; /* otherwise, when it will be */
+} TenantFault;
+
+typedef struct CheckResult {
+    Advice advice;
+    TenantFault faults[MOST_LISTED_FAULTS]; /* the first ones */
+    uint64_t fault_count;                   /* of all */
+    Moves keeping_origin;                   /* completed moves whose origin goes on growing */
+    PendingActions stuck;                   /* what the autopilot wants to do, and cannot */
+} CheckResult;
+
+/* A tenant whose bucket a running autopilot will close in time is no fault. */
+Status admin_check(Admin *admin, const CheckRequest *request, CheckResult *result, Error *error);
+
+#endif

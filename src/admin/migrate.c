@@ -1,0 +1,129 @@
+#include "admin/migrate.h"
+
+#include "move/plan/proposal.h"
+#include "table/user_input.h"
+
+static Status choose_tenants(Admin *admin, const MigrateRequest *request, Tenants *tenants,
+                             Error *error)
+{
+    if (request->takes_wide) {
+        admin_show_progress(admin, (Progress){.activity = "measuring"});
+        return migration_find_wide(request->table, admin->arena, tenants, error);
+    }
+    if (request->tenant != NULL) {
+        admin_warn_if_unknown(admin, request->table, request->tenant);
+        ARENA_PUSH(admin->arena, tenants->items, tenants->count, request->tenant);
+    }
+    return STATUS_OK;
+}
+
+static Status make_forecast(const MigrateRequest *request, const TableInfo *origin,
+                            MigrateResult *result, Error *error)
+{
+    Forecast *forecast = &result->forecast;
+
+    for (size_t i = 0; i < result->tenants.count; i++) {
+        TRY(forecast_add(request->table, result->tenants.items[i], request->range.span, forecast,
+                         error));
+    }
+    if (!request->takes_all) {
+        return STATUS_OK;
+    }
+    TRY(forecast_add(request->table, NULL, request->range.span, forecast, error));
+    if (forecast->is_estimate && origin->estimated_bytes > forecast->size.bytes) {
+        uint64_t row_bytes = forecast->size.bytes / MAX_OF(forecast->size.rows, 1);
+
+        forecast->size =
+            (Size){origin->estimated_bytes / MAX_OF(row_bytes, 1), origin->estimated_bytes};
+    }
+    return STATUS_OK;
+}
+
+static Status propose_migration(Admin *admin, const void *argument, Move *proposal, Error *error)
+{
+    const MigrateRequest *request = argument;
+
+    return proposal_migrate(request->table, request->range.span, admin->arena, proposal, error);
+}
+
+/* A NULL tenant stands for all that follow the table's default. */
+static Status migrate_tenant(Admin *admin, const MigrateRequest *request, const Cell *tenant,
+                             MigrateResult *result, Error *error)
+{
+    const char *asked = move_request_with_range("out of the origin", &request->range, admin->arena);
+    Move move = proposal_begin(request->table, tenant, MOVE_MIGRATE, asked, admin->arena);
+
+    TRY(admin_start_move(
+        admin, (MoveRequest){request->table, request->options, propose_migration, request}, &move,
+        error));
+    result->move_count += move.id != 0;
+    return move.id == 0 ? STATUS_OK : request->visit(request->context, &move, error);
+}
+
+Status admin_migrate(Admin *admin, const MigrateRequest *request, MigrateResult *result,
+                     Error *error)
+{
+    Table *table = request->table;
+    TableInfo origin;
+
+    *result = (MigrateResult){0};
+    if (request->takes_all + request->takes_wide + (request->tenant != NULL) != 1) {
+        return ADMIN_MISUSE(admin, error, "give one of --tenant, --wide and --all");
+    }
+    TRY(as_conflict(migration_hazards(table, admin->arena, &origin, &result->hazards, error),
+                    error));
+    if (request->is_dry_run) {
+        TRY(choose_tenants(admin, request, &result->tenants, error));
+        return make_forecast(request, &origin, result, error);
+    }
+
+    TRY(admin_confirm_hazards(admin, result->hazards, "migrate in spite of that", error));
+    TRY(choose_tenants(admin, request, &result->tenants, error));
+    if (request->takes_all) {
+        TRY(migrate_tenant(admin, request, NULL, result, error));
+        TRY(migration_find_left_behind(table, request->range.span, admin->arena, &result->tenants,
+                                       error));
+    }
+    for (size_t i = 0; i < result->tenants.count; i++) {
+        TRY(migrate_tenant(admin, request, result->tenants.items[i], result, error));
+    }
+    return STATUS_OK;
+}
+
+typedef struct Release {
+    Table *table;
+    PlainName plain;
+} Release;
+
+static Status propose_release(Admin *admin, const void *argument, Move *proposal, Error *error)
+{
+    const Release *release = argument;
+
+    return proposal_release(release->table, release->plain, admin->arena, proposal, error);
+}
+
+Status admin_release(Admin *admin, const ReleaseRequest *request, ReleaseResult *result,
+                     Error *error)
+{
+    Table *table = request->table;
+    Arena *arena = admin->arena;
+    PlainName plain = {table->schema->keyspace};
+    const char *objections;
+
+    if (request->into == NULL) {
+        return ADMIN_MISUSE(admin, error, "give --into, a plain table that is new or empty");
+    }
+    TRY(typed_table_name(request->into, arena, &plain.keyspace, &plain.name, error));
+    TRY(migration_objections(admin->store, &table->definition, arena, &objections, error));
+    TRY(admin_confirm_hazards(admin, objections, "release in spite of that", error));
+
+    Schema named = {.keyspace = admin->store->has_keyspaces ? plain.keyspace : NULL,
+                    .name = plain.name};
+
+    result->plain_name = definition_name(&named, arena);
+    result->move = proposal_begin(table, NULL, MOVE_RELEASE,
+                                  arena_printf(arena, "into %s", result->plain_name), arena);
+    return admin_start_move(
+        admin, (MoveRequest){table, request->options, propose_release, &(Release){table, plain}},
+        &result->move, error);
+}

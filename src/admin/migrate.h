@@ -1,0 +1,44 @@
+/* Moves an adopted table's rows out of its origin, or any table's rows into a plain table. */
+#ifndef PAIL_ADMIN_MIGRATE_H
+#define PAIL_ADMIN_MIGRATE_H
+
+#include "admin/move_request.h"
+#include "move/plan/forecast.h"
+#include "move/plan/migration.h"
+
+/* Exactly one of `tenant`, `takes_wide` and `takes_all` must be set. */
+typedef struct MigrateRequest {
+    Table *table;
+    const Cell *tenant;
+    bool takes_wide; /* each tenant that is over the target */
+    bool takes_all;
+    TimeRange range;
+    bool is_dry_run;
+    MoveOptions options;
+    StartedMoveVisitor *visit;
+    void *context;
+} MigrateRequest;
+
+typedef struct MigrateResult {
+    const char *hazards; /* lines that list what would break, or NULL */
+    Tenants tenants;     /* those that get a move of their own */
+    Forecast forecast;   /* only from a dry run */
+    size_t move_count;
+} MigrateResult;
+
+Status admin_migrate(Admin *admin, const MigrateRequest *request, MigrateResult *result, Error *error);
+
+typedef struct ReleaseRequest {
+    Table *table;
+    const char *into; /* [KEYSPACE.]TABLE, as typed */
+    MoveOptions options;
+} ReleaseRequest;
+
+typedef struct ReleaseResult {
+    Move move;
+    const char *plain_name;
+} ReleaseResult;
+
+Status admin_release(Admin *admin, const ReleaseRequest *request, ReleaseResult *result, Error *error);
+
+#endif

@@ -1,0 +1,150 @@
+#include "admin/widths.h"
+
+#include "table/router.h"
+#include "table/tenants.h"
+
+const char *const split_strategy_names[] = {"time", "hash", NULL};
+
+static Status propose_resize(Admin *admin, const void *argument, Move *proposal, Error *error)
+{
+    const WidthRequest *request = argument;
+    Span span = request->range.span;
+    Route route;
+
+    TRY(route_look_up(request->table, request->tenant, admin->arena, &route, error));
+    if (request->range.from == NULL) {
+        span.from = layout_next_boundary(route.layout, proposal->spec.goal.now);
+    } else if (strcasecmp(request->range.from, "now") == 0) {
+        span.from = clock_wall_millis() + 1; /* time has passed since the request was parsed */
+    }
+    if (span_is_empty(span)) {
+        return ADMIN_MISUSE(admin, error, "--to must be later than --from, which is the next boundary unless you give it");
+    }
+
+    Cut cut = {layout_segment_at(route.layout, span.from)->cut.width, MAX_OF(request->shards, 1)};
+
+    if (request->width != NULL) {
+        TRY(width_parse(request->width, &cut.width, error));
+    }
+    return proposal_resize(request->table, span, cut, !request->unpins, admin->arena, proposal, error);
+}
+
+Status admin_set_width(Admin *admin, const WidthRequest *request, Move *move, Error *error)
+{
+    Arena *arena = admin->arena;
+    const char *shards = request->shards > 0 ? arena_printf(arena, "%d", request->shards) : NULL;
+
+    if (request->width == NULL && shards == NULL && !request->unpins) {
+        return ADMIN_MISUSE(admin, error, "give a width, --shards or --unpin");
+    }
+    TRY(admin_confirm_if_unknown(admin, request->table, request->tenant, error));
+
+    const char *asked = proposal_describe_resize(request->width, shards, request->unpins, arena);
+
+    *move = proposal_begin(request->table, request->tenant, MOVE_RESIZE,
+                           move_request_with_range(asked, &request->range, arena), arena);
+    return admin_start_move(admin, (MoveRequest){request->table, request->options, propose_resize, request}, move, error);
+}
+
+static Split split_of(const SplitRequest *request)
+{
+    return (Split){request->bucket, request->part,
+                   request->strategy == SPLIT_BY_HASH ? STRATEGY_HASH : STRATEGY_TIME, request->shards};
+}
+
+static Status propose_split(Admin *admin, const void *argument, Move *proposal, Error *error)
+{
+    const SplitRequest *request = argument;
+    Split split = split_of(request);
+
+    return proposal_split(request->table, &split, admin->arena, proposal, error);
+}
+
+Status admin_split(Admin *admin, const SplitRequest *request, Move *move, Error *error)
+{
+    Split split = split_of(request);
+
+    if (request->bucket == NULL) {
+        return ADMIN_MISUSE(admin, error, "give --bucket, as pail partitions lists it");
+    }
+    if (request->shards > 0 && request->strategy != SPLIT_BY_HASH) {
+        return ADMIN_MISUSE(admin, error, "--shards goes with --strategy hash");
+    }
+    *move = proposal_begin(request->table, request->tenant, MOVE_SPLIT,
+                           proposal_describe_split(&split, admin->arena), admin->arena);
+    return admin_start_move(admin, (MoveRequest){request->table, request->options, propose_split, request}, move, error);
+}
+
+typedef struct WidthScan {
+    WidthListing listing;
+    Route defaults;
+    Arena scratch;
+    size_t count;
+    bool is_cut_short;
+} WidthScan;
+
+static Status visit_segments(WidthScan *scan, const Cell *tenant, Error *error)
+{
+    const WidthListing *listing = &scan->listing;
+    Route route;
+
+    TRY(route_look_up(listing->table, tenant, &scan->scratch, &route, error));
+    for (size_t i = 0; i < route.layout.count; i++) {
+        const Segment *segment = &route.layout.segments[i];
+        const char *setter = segment_setter(segment, scan->defaults.layout);
+
+        if (listing->tenant != NULL || strcmp(setter, "default") != 0) {
+            scan->count++;
+            TRY(listing->visit(listing->context, tenant, segment, setter, error));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status visit_record(void *context, const ControlRecord *record, Error *error)
+{
+    WidthScan *scan = context;
+
+    arena_rewind(&scan->scratch);
+
+    const Cell *tenant = registry_tenant(scan->listing.table, record->key, &scan->scratch);
+
+    scan->is_cut_short = scan->listing.limit > 0 && scan->count >= scan->listing.limit;
+    return tenant == NULL || scan->is_cut_short ? STATUS_OK : visit_segments(scan, tenant, error);
+}
+
+Status admin_list_widths(Admin *admin, WidthListing listing, bool *is_complete, Error *error)
+{
+    WidthScan scan = {listing};
+
+    TRY(route_look_up(listing.table, NULL, admin->arena, &scan.defaults, error));
+
+    Status status = listing.tenant != NULL ? visit_segments(&scan, listing.tenant, error)
+                                           : registry_each(listing.table, visit_record, &scan, error);
+
+    *is_complete = !scan.is_cut_short;
+    arena_destroy(&scan.scratch);
+    return status;
+}
+
+typedef struct PartitionScan {
+    Table *table;
+    PartitionVisitor *visit;
+    void *context;
+} PartitionScan;
+
+static Status visit_partitions(void *context, const Cell *tenant, Error *error)
+{
+    const PartitionScan *scan = context;
+
+    return partition_sizes_each(scan->table, tenant, scan->visit, scan->context, error);
+}
+
+Status admin_list_partitions(Table *table, const Cell *tenant, PartitionVisitor *visit,
+                             void *context, Error *error)
+{
+    PartitionScan scan = {table, visit, context};
+
+    return tenant != NULL ? visit_partitions(&scan, tenant, error)
+                          : tenants_each(table, ALL_TENANTS, visit_partitions, &scan, error);
+}

@@ -1,0 +1,205 @@
+/* pail partitions, width and split */
+#include "admin/widths.h"
+#include "cli/commands/commands.h"
+#include "cli/listing.h"
+#include "cli/move_options.h"
+#include "cli/option_values.h"
+#include "cli/selection.h"
+#include "cli/terminal.h"
+#include "table/tenants.h"
+
+static Status list_partition(void *context, const Cell *tenant, const PartitionSize *partition,
+                             Error *error)
+{
+    Session *session = context;
+    Label location = location_label(partition->location);
+    Arena arena = {0};
+    Cell cells[] = {
+        tenant_show(session->table, tenant, &arena),
+        listing_text(partition->bucket.text),
+        cell_of_bigint(&arena, partition->part),
+        cell_of_bigint(&arena, (int64_t)partition->size.rows),
+        cell_of_bigint(&arena, (int64_t)partition->size.bytes),
+        listing_text(location.text),
+    };
+    Status status = listing_add(session, cells, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status run_partitions(Session *session, Error *error)
+{
+    static const Heading headings[] = {
+        {"tenant", TYPE_TEXT},
+        {"bucket", TYPE_TEXT},
+        {"part", TYPE_BIGINT},
+        {"rows", TYPE_BIGINT},
+        {"bytes", TYPE_BIGINT},
+        {"home", TYPE_TEXT},
+        {0},
+    };
+    const Cell *tenant;
+
+    TRY(listing_start(session, headings, error));
+    TRY(session_open_table(session, error));
+    TRY(selection_tenant(session, false, &tenant, error));
+    TRY(admin_list_partitions(session->table, tenant, list_partition, session, error));
+    return listing_finish(session, NULL, error);
+}
+
+const Command partitions_command = {
+    .name = "partitions",
+    .synopsis = "TABLE [--tenant V]",
+    .summary = "list the partitions, with their rows and bytes",
+    .description =
+        "Lists the partitions that hold rows. It reads them all, so the counts are exact. `part` "
+        "is\n"
+        "the generation times 100, plus the shard. `bytes` are those of the rows' values.",
+    .examples = "  pail partitions events --tenant acme\n"
+                "  pail partitions events --format csv | sort -t, -k4 -n | tail",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options = WITH(TENANT) | LIST_OPTIONS,
+    .run = run_partitions,
+};
+
+static Cell show_bound(Instant instant, Arena *arena)
+{
+    if (instant == INSTANT_FIRST || instant == INSTANT_END) {
+        return CELL_NULL;
+    }
+    return listing_text(selection_show_instant(instant, arena));
+}
+
+static Status list_segment(void *context, const Cell *tenant, const Segment *segment,
+                           const char *setter, Error *error)
+{
+    Session *session = context;
+    Label width = segment_width_name(segment);
+    Arena arena = {.is_small = true};
+    Cell cells[] = {
+        tenant_show(session->table, tenant, &arena),
+        show_bound(segment->span.from, &arena),
+        show_bound(segment->span.to, &arena),
+        listing_text(width.text),
+        cell_of_bigint(&arena, segment->cut.shards),
+        cell_of_bigint(&arena, segment->generation),
+        listing_text(setter),
+    };
+    Status status = listing_add(session, cells, error);
+
+    arena_destroy(&arena);
+    return status;
+}
+
+static Status change_width(Session *session, const Cell *tenant, Error *error)
+{
+    WidthRequest request = {session->table, tenant, session_operand(session, 1),
+                            .unpins = session_has(session, OPTION_UNPIN)};
+    uint64_t shards = 0;
+    Move move;
+
+    TRY(move_options_read(session, &request.options, error));
+    TRY(selection_range(session, &request.range, error));
+    TRY(option_count(&session->arguments, OPTION_SHARDS, 1, MAX_SHARDS, &shards, error));
+    request.shards = (int)shards;
+
+    TRY(admin_set_width(&session->admin, &request, &move, error));
+    if (move.id != 0) {
+        terminal_tell(move_describe(&move, &session->arena));
+    }
+    return STATUS_OK;
+}
+
+static Status run_width(Session *session, Error *error)
+{
+    static const Heading headings[] = {
+        {"tenant", TYPE_TEXT},   {"from", TYPE_TEXT},
+        {"to", TYPE_TEXT},       {"width", TYPE_TEXT},
+        {"shards", TYPE_BIGINT}, {"generation", TYPE_BIGINT},
+        {"set_by", TYPE_TEXT},   {0},
+    };
+    bool changes = session_operand(session, 1) != NULL || session_has(session, OPTION_SHARDS) ||
+                   session_has(session, OPTION_UNPIN);
+    const Cell *tenant;
+    bool is_complete;
+
+    if (!changes && (session_has(session, OPTION_FROM) || session_has(session, OPTION_TO))) {
+        return MISUSE(error, "--from and --to go with a width or --shards");
+    }
+    TRY(listing_start(session, headings, error));
+    TRY(session_open_table(session, error));
+    TRY(selection_tenant(session, changes, &tenant, error));
+    if (changes) {
+        TRY(change_width(session, tenant, error));
+    } else {
+        admin_warn_if_unknown(&session->admin, session->table, tenant);
+    }
+    TRY(admin_list_widths(&session->admin,
+                          (WidthListing){session->table, tenant, list_segment, session},
+                          &is_complete, error));
+    return listing_finish(session, NULL, error);
+}
+
+const Command width_command = {
+    .name = "width",
+    .synopsis = "TABLE [--tenant V] [W] [--shards N] [--from T] [--to T]",
+    .summary = "show or set a tenant's bucket width and shards",
+    .description =
+        "Shows how a tenant's time is cut; without --tenant, every width that is not the default.\n"
+        "With W or --shards it sets them, by default from the next boundary on, and moves any "
+        "rows\n"
+        "of that time while they are in use. W is 1y, 1mo, 1w, 1d, or hours or minutes that\n"
+        "divide a day.",
+    .examples = "  pail width events --tenant acme\n"
+                "  pail width events --tenant acme 1d\n"
+                "  pail width events --tenant acme 4h --shards 8 --from now\n"
+                "  pail width events --tenant acme 1w --from 2024 --to 2026",
+    .fewest_operands = 1,
+    .most_operands = 2,
+    .options =
+        WITH(TENANT) | WITH(SHARDS) | WITH(UNPIN) | RANGE_OPTIONS | LIST_OPTIONS | MOVE_OPTIONS,
+    .run = run_width,
+};
+
+static Status run_split(Session *session, Error *error)
+{
+    const Arguments *arguments = &session->arguments;
+    SplitRequest request = {.bucket = session_option(session, OPTION_BUCKET)};
+    uint64_t part = UINT64_MAX;
+    uint64_t shards = 0;
+    Move move;
+
+    TRY(option_count(arguments, OPTION_PART, 0, INT64_MAX, &part, error));
+    TRY(option_count(arguments, OPTION_SHARDS, 2, MAX_SHARDS, &shards, error));
+    request.part = (int64_t)part;
+    request.shards = (int)shards;
+    request.strategy = shards > 0 ? SPLIT_BY_HASH : SPLIT_BY_TIME;
+    TRY(option_choice(arguments, OPTION_STRATEGY, split_strategy_names, &request.strategy, error));
+    TRY(move_options_read(session, &request.options, error));
+    TRY(session_open_table(session, error));
+    TRY(selection_tenant(session, true, &request.tenant, error));
+    request.table = session->table;
+
+    TRY(admin_split(&session->admin, &request, &move, error));
+    terminal_print_result(move_describe(&move, &session->arena));
+    return STATUS_OK;
+}
+
+const Command split_command = {
+    .name = "split",
+    .synopsis = "TABLE --tenant V --bucket B [--strategy time|hash]",
+    .summary = "cut one wide partition into smaller ones",
+    .description =
+        "Reads one bucket and moves its rows into children of about half the target, while it is\n"
+        "in use. `time` makes ordered children; `hash` makes shards, for a burst at one instant.\n"
+        "After a kill, the same command takes the move up.",
+    .examples = "  pail split events --tenant acme --bucket 2026-07\n"
+                "  pail split events --tenant acme --bucket 2026-07 --part 1200 --strategy hash",
+    .fewest_operands = 1,
+    .most_operands = 1,
+    .options =
+        WITH(TENANT) | WITH(BUCKET) | WITH(PART) | WITH(STRATEGY) | WITH(SHARDS) | MOVE_OPTIONS,
+    .run = run_split,
+};

@@ -1,0 +1,10 @@
+/* What an import says when it is done. */
+#ifndef PAIL_CLI_REPORTS_IMPORT_REPORT_H
+#define PAIL_CLI_REPORTS_IMPORT_REPORT_H
+
+#include "bulk/import/import.h"
+
+/* The figures go to standard output, and warnings to standard error. */
+void import_report_print(const char *table, const ImportReport *report);
+
+#endif
