@@ -13,8 +13,9 @@ bool names_equal(QualifiedName left, QualifiedName right)
 
 QualifiedName name_copy(QualifiedName name, Arena *arena)
 {
-    return (QualifiedName){arena_string(arena, bytes_of_string(name.keyspace)),
-                           arena_string(arena, bytes_of_string(name.name))};
+    return (QualifiedName){
+        name.keyspace == NULL ? NULL : arena_string(arena, bytes_of_string(name.keyspace)),
+        arena_string(arena, bytes_of_string(name.name))};
 }
 
 static bool accept_table_word(Lexer *lexer)
