@@ -1,18 +1,17 @@
 /* UPDATEs of single cells. Those of one partition and one statement go as unlogged batches. */
 #include "cql/types/token.h"
-#include "runtime/task.h"
+#include "store/cassandra/batcher.h"
 #include "store/cassandra/restriction.h"
 
 typedef struct Update {
     const Cell *partition;
     Query query;
-    size_t bytes;
 } Update;
 
 typedef struct Updates {
     Store *store;
     Update *items;
-    size_t *batch_starts; /* and then the end of the last */
+
 } Updates;
 
 static void add_assignment(Statement *statement, const Column *column,
@@ -60,7 +59,7 @@ static Update update_of(const Schema *relation, const CellUpdate *cell_update,
 
     Query query = statement_finish(&statement, consistency);
     query.token = token_of_partition(cell_update->partition, relation->partition_count);
-    return (Update){cell_update->partition, query, cells_size(query.values, query.value_count)};
+    return (Update){cell_update->partition, query};
 }
 
 static int compare_updates(const void *left, const void *right)
@@ -74,47 +73,25 @@ static int compare_updates(const void *left, const void *right)
     return bytes_compare(ours->query.text, theirs->query.text);
 }
 
-static Status send_batch(void *argument, size_t index, Error *error)
+static Status send_updates(void *context, size_t first, size_t count, Error *error)
 {
-    const Updates *updates = argument;
-    const Update *first = &updates->items[updates->batch_starts[index]];
-    Query query = first->query;
+    const Updates *updates = context;
+    Query query = updates->items[first].query;
     Arena arena = {0};
     Reply reply;
 
-    query.batch_size = updates->batch_starts[index + 1] - updates->batch_starts[index];
+    Cell *values = ARENA_ARRAY(&arena, Cell, count * query.value_count);
 
-    Cell *values = ARENA_ARRAY(&arena, Cell, query.batch_size * query.value_count);
+    query.batch_size = count;
     query.values = values;
-    for (size_t i = 0; i < query.batch_size; i++) {
-        const Update *update = &first[i];
-
-        values = mempcpy(values, update->query.values, query.value_count * sizeof *values);
+    for (size_t i = first; i < first + count; i++) {
+        values =
+            mempcpy(values, updates->items[i].query.values, query.value_count * sizeof *values);
     }
 
     Status status = driver_run(cassandra_of(updates->store)->driver, &query, &arena, &reply, error);
     arena_destroy(&arena);
     return status;
-}
-
-static size_t cut_batches(Updates *updates, size_t count)
-{
-    size_t batch_count = 0;
-    size_t bytes = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        const Update *update = &updates->items[i];
-
-        if (i == 0 || compare_updates(update - 1, update) != 0 ||
-            i - updates->batch_starts[batch_count - 1] == BATCH_ROWS ||
-            bytes + update->bytes > BATCH_BYTES) {
-            updates->batch_starts[batch_count++] = i;
-            bytes = 0;
-        }
-        bytes += update->bytes;
-    }
-    updates->batch_starts[batch_count] = count;
-    return batch_count;
 }
 
 Status cassandra_update_cells(Store *store, const Schema *relation, const CellUpdate *cell_updates,
@@ -127,15 +104,20 @@ Status cassandra_update_cells(Store *store, const Schema *relation, const CellUp
 
     for (size_t first = 0; status == STATUS_OK && first < count; first += AT_ONCE) {
         size_t taken = MIN_OF(count - first, AT_ONCE);
-        Updates updates = {store, ARENA_ARRAY(&arena, Update, taken),
-                           ARENA_ARRAY(&arena, size_t, taken + 1)};
+        Updates updates = {store, ARENA_ARRAY(&arena, Update, taken)};
+        Batcher batcher = {&arena, SPLIT_PARALLEL, send_updates, &updates};
 
         for (size_t i = 0; i < taken; i++) {
             updates.items[i] = update_of(relation, &cell_updates[first + i], consistency, &arena);
         }
         qsort(updates.items, taken, sizeof(Update), compare_updates);
-        status = tasks_run(cut_batches(&updates, taken), store->parallelism, send_batch, &updates,
-                           error);
+        for (size_t i = 0; i < taken; i++) {
+            const Update *update = &updates.items[i];
+
+            batcher_add(&batcher, i == 0 || compare_updates(update - 1, update) != 0,
+                        cells_size(update->query.values, update->query.value_count));
+        }
+        status = batcher_send(&batcher, store, error);
         arena_rewind(&arena);
     }
     arena_destroy(&arena);

@@ -1,6 +1,6 @@
 /* Applications' own writes. Those that must be atomic go as one batch, logged if need be. */
 #include "cql/types/token.h"
-#include "runtime/task.h"
+#include "store/cassandra/batcher.h"
 #include "store/cassandra/restriction.h"
 
 typedef struct Queries {
@@ -126,10 +126,18 @@ static int compare_groups(const void *left, const void *right)
                         ours->write.partition, theirs->write.partition);
 }
 
-static Status send_together(Store *store, const WriteBatch *write_batch, const PlacedWrite *items,
-                            size_t count, Arena *arena, Error *error)
+typedef struct Groups {
+    Store *store;
+    const WriteBatch *write_batch;
+    Arena *arena;
+} Groups;
+
+static Status send_group(void *context, size_t first, size_t count, Error *error)
 {
-    Queries queries = {arena};
+    const Groups *groups = context;
+    const WriteBatch *write_batch = groups->write_batch;
+    const PlacedWrite *items = &write_batch->items[first];
+    Queries queries = {groups->arena};
     const PlacedWrite *foreign = NULL;
     bool spans = false;
     Reply reply;
@@ -159,7 +167,8 @@ static Status send_together(Store *store, const WriteBatch *write_batch, const P
     if (items->relation != NULL) {
         query.token = token_of_partition(items->write.partition, items->relation->partition_count);
     }
-    Status status = driver_run(cassandra_of(store)->driver, &query, arena, &reply, error);
+    Status status =
+        driver_run(cassandra_of(groups->store)->driver, &query, groups->arena, &reply, error);
 
     if (status != STATUS_OK && spans && foreign == NULL &&
         strstr(error->message, "Batch too large") != NULL) {
@@ -171,40 +180,24 @@ static Status send_together(Store *store, const WriteBatch *write_batch, const P
     return status;
 }
 
-typedef struct Groups {
-    Store *store;
-    const WriteBatch *write_batch;
-    Arena *arena;
-    size_t *starts; /* and then the end of the last */
-} Groups;
-
-static Status send_group(void *argument, size_t index, Error *error)
-{
-    const Groups *groups = argument;
-    const size_t *start = &groups->starts[index];
-
-    return send_together(groups->store, groups->write_batch, groups->write_batch->items + start[0],
-                         start[1] - start[0], groups->arena, error);
-}
-
 Status cassandra_apply(Store *store, const WriteBatch *write_batch, Arena *arena, Error *error)
 {
     PlacedWrite *items = write_batch->items;
-    size_t group_count = 0;
+    size_t count = write_batch->count;
+    Groups groups = {store, write_batch, arena};
+    Batcher batcher = {arena, SPLIT_NEVER, send_group, &groups};
 
-    if (write_batch->is_atomic || write_batch->count <= 1) {
-        return send_together(store, write_batch, items, write_batch->count, arena, error);
+    if (count == 0) {
+        return STATUS_OK;
     }
-
-    Groups groups = {store, write_batch, arena, ARENA_ARRAY(arena, size_t, write_batch->count + 1)};
-    qsort(items, write_batch->count, sizeof *items, compare_groups);
-    for (size_t i = 0; i < write_batch->count; i++) {
-        if (i == 0 || compare_groups(&items[i - 1], &items[i]) != 0) {
-            groups.starts[group_count++] = i;
-        }
+    if (write_batch->is_atomic || count == 1) {
+        return send_group(&groups, 0, count, error);
     }
-    groups.starts[group_count] = write_batch->count;
-    return tasks_run(group_count, store->parallelism, send_group, &groups, error);
+    qsort(items, count, sizeof *items, compare_groups);
+    for (size_t i = 0; i < count; i++) {
+        batcher_add(&batcher, i == 0 || compare_groups(&items[i - 1], &items[i]) != 0, 0);
+    }
+    return batcher_send(&batcher, store, error);
 }
 
 /* The conversion to a blob makes the database take the term for that type. */

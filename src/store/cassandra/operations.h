@@ -5,9 +5,6 @@
 #include "cql/driver/driver.h"
 #include "store/cassandra/cassandra.h"
 
-/* The most that one batch carries. */
-enum { BATCH_ROWS = 200, BATCH_BYTES = 128 * KIB };
-
 typedef struct CassandraStore {
     Store store;
     Driver *driver;

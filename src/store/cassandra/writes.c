@@ -5,23 +5,17 @@
  */
 #include "cql/types/token.h"
 #include "runtime/task.h"
+#include "store/cassandra/batcher.h"
 #include "store/cassandra/restriction.h"
 
 enum { USING_VALUES = 2 };
 
-typedef struct Batch {
-    const Write *writes;
-    size_t count;
-} Batch;
-
 typedef struct Inserts {
     Store *store;
     const Schema *relation;
+    const Write *writes;
     Query query; /* without values */
-    Batch *batches;
-    size_t batch_count;
-    size_t *first_batches; /* of each partition */
-    size_t partition_count;
+
 } Inserts;
 
 static Query insert_query(const Schema *relation, Consistency consistency, Arena *arena)
@@ -40,47 +34,23 @@ static Query insert_query(const Schema *relation, Consistency consistency, Arena
     return statement_finish(&statement, consistency);
 }
 
-static void cut_batches(Inserts *inserts, const Write *writes, size_t count, Arena *arena)
+static Status send_inserts(void *context, size_t first, size_t count, Error *error)
 {
-    const Schema *relation = inserts->relation;
-    Batch *open = NULL;
-    size_t open_bytes = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        const Write *write = &writes[i];
-        size_t bytes = cells_size(write->partition, relation->partition_count) +
-                       cells_size(write->row, schema_row_size(relation));
-        bool starts_partition = open == NULL || open->writes->partition != write->partition;
-
-        if (starts_partition) {
-            ARENA_PUSH(arena, inserts->first_batches, inserts->partition_count,
-                       inserts->batch_count);
-        }
-        if (starts_partition || open->count == BATCH_ROWS || open_bytes + bytes > BATCH_BYTES) {
-            ARENA_PUSH(arena, inserts->batches, inserts->batch_count, ((Batch){write, 0}));
-            open = &inserts->batches[inserts->batch_count - 1];
-            open_bytes = 0;
-        }
-        open->count++;
-        open_bytes += bytes;
-    }
-}
-
-static Status send_batch(const Inserts *inserts, Batch batch, Error *error)
-{
+    const Inserts *inserts = context;
+    const Write *writes = inserts->writes + first;
     const Schema *relation = inserts->relation;
     Query query = inserts->query;
     Arena arena = {0};
     Reply reply;
 
     query.value_count = relation->column_count + USING_VALUES;
-    query.batch_size = batch.count > 1 ? batch.count : 0;
-    query.token = token_of_partition(batch.writes->partition, relation->partition_count);
+    query.batch_size = count > 1 ? count : 0;
+    query.token = token_of_partition(writes->partition, relation->partition_count);
 
-    Cell *values = arena_allocate(&arena, batch.count * query.value_count * sizeof *values);
+    Cell *values = arena_allocate(&arena, count * query.value_count * sizeof *values);
     query.values = values;
-    for (size_t i = 0; i < batch.count; i++) {
-        const Write *write = &batch.writes[i];
+    for (size_t i = 0; i < count; i++) {
+        const Write *write = &writes[i];
 
         values = mempcpy(values, write->partition, relation->partition_count * sizeof *values);
         values = mempcpy(values, write->row, schema_row_size(relation) * sizeof *values);
@@ -95,27 +65,20 @@ static Status send_batch(const Inserts *inserts, Batch batch, Error *error)
     return status;
 }
 
-static Status send_partition(void *argument, size_t index, Error *error)
-{
-    const Inserts *inserts = argument;
-    size_t end = index + 1 < inserts->partition_count ? inserts->first_batches[index + 1]
-                                                      : inserts->batch_count;
-
-    for (size_t i = inserts->first_batches[index]; i < end; i++) {
-        TRY(send_batch(inserts, inserts->batches[i], error));
-    }
-    return STATUS_OK;
-}
-
 Status cassandra_write(Store *store, const Schema *relation, const Write *writes, size_t count,
                        Consistency consistency, Error *error)
 {
     Arena arena = {0};
-    Inserts inserts = {store, relation, .query = insert_query(relation, consistency, &arena)};
+    Inserts inserts = {store, relation, writes, insert_query(relation, consistency, &arena)};
+    Batcher batcher = {&arena, SPLIT_SEQUENTIAL, send_inserts, &inserts};
 
-    cut_batches(&inserts, writes, count, &arena);
-    Status status =
-        tasks_run(inserts.partition_count, store->parallelism, send_partition, &inserts, error);
+    for (size_t i = 0; i < count; i++) {
+        batcher_add(&batcher, i == 0 || writes[i - 1].partition != writes[i].partition,
+                    cells_size(writes[i].partition, relation->partition_count) +
+                        cells_size(writes[i].row, schema_row_size(relation)));
+    }
+
+    Status status = batcher_send(&batcher, store, error);
 
     arena_destroy(&arena);
     return status;
