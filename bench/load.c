@@ -7,7 +7,7 @@
  * 99th percentile in microseconds, and the writes that timed out in the database. With a rate, a
  * request's time counts from when it was due. A sweep inserts one row for each shop, and ends.
  */
-#include "cql/driver/connection.h"
+#include "cql/driver/handshake.h"
 #include "cql/protocol/query.h"
 #include "runtime/task.h"
 
@@ -168,8 +168,8 @@ static Status connect_and_prepare(Load *load, Error *error)
     Bytes body = buffer_finish(&prepare, &load->arena);
 
     for (size_t i = 0; i < load->connection_count; i++) {
-        TRY(connection_open(&address, NULL, &settings, clock_after(PATIENCE), &load->connections[i],
-                            error));
+        TRY(handshake_connect(&address, NULL, &settings, clock_after(PATIENCE),
+                              &load->connections[i], error));
         TRY(connection_call(load->connections[i], OPCODE_PREPARE, body, clock_after(PATIENCE),
                             &load->arena, &reply, error));
         TRY(reply_check(&reply, error));

@@ -6,7 +6,7 @@
  * Each line of input is prepared and then run. It is answered by a line: the number of rows, or -1
  * if the database timed out, and then the microseconds of each page.
  */
-#include "cql/driver/connection.h"
+#include "cql/driver/handshake.h"
 #include "cql/protocol/query.h"
 #include "runtime/task.h"
 
@@ -63,8 +63,8 @@ static Status time_statements(Pager *pager, Error *error)
     static const ConnectionSettings settings;
     char line[LONGEST_LINE];
 
-    TRY(connection_open(&pager->address, NULL, &settings, clock_after(PATIENCE), &pager->connection,
-                        error));
+    TRY(handshake_connect(&pager->address, NULL, &settings, clock_after(PATIENCE),
+                          &pager->connection, error));
     while (fgets(line, sizeof line, stdin) != NULL) {
         arena_rewind(&pager->arena);
         TRY(time_pages(pager, bytes_of_string(line), error));

@@ -89,9 +89,8 @@ Status disk_put(const char *path, Bytes content, Error *error)
 
 static Status read_range(int descriptor, uint64_t offset, size_t size, Buffer *out, Error *error)
 {
-    size = size > 0 ? size
-                    : (size_t)MIN_OF(lseek(descriptor, 0, SEEK_END), OBJECT_STORE_LARGEST_WHOLE);
-    while (size > 0 && size <= OBJECT_STORE_LARGEST_WHOLE) {
+    size = size > 0 ? size : (size_t)MIN_OF(lseek(descriptor, 0, SEEK_END), BACKEND_LARGEST_READ);
+    while (size > 0 && size <= BACKEND_LARGEST_READ) {
         ssize_t count = pread(descriptor, buffer_reserve(out, size), size, (off_t)offset);
 
         if (count <= 0) {

@@ -2,7 +2,7 @@
 #ifndef PAIL_ARCHIVE_LOCAL_FILES_H
 #define PAIL_ARCHIVE_LOCAL_FILES_H
 
-#include "archive/object_store.h"
+#include "archive/backend.h"
 
 Status disk_put(const char *path, Bytes content, Error *error);
 Status disk_get(const char *path, uint64_t offset, size_t size, Buffer *out, Error *error);

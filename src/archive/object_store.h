@@ -6,7 +6,7 @@
 #ifndef PAIL_ARCHIVE_OBJECT_STORE_H
 #define PAIL_ARCHIVE_OBJECT_STORE_H
 
-#include "runtime/buffer.h"
+#include "archive/backend.h"
 
 /* Turns what a user types into a folder's URL, without a slash at its end. Does not yield. */
 Status object_store_resolve(const char *typed, Arena *arena, const char **url, Error *error);
@@ -20,11 +20,7 @@ Status object_store_get(const char *url, uint64_t offset, size_t size, Buffer *o
 /* One that is missing is no failure. */
 Status object_store_remove(const char *url, Error *error);
 
-typedef Status UrlVisitor(void *context, const char *url, Error *error);
-
 /* Visits all that is in a folder, at any depth. The visitor may remove what it is given. */
 Status object_store_each(const char *folder, UrlVisitor *visit, void *context, Error *error);
-
-enum { OBJECT_STORE_LARGEST_WHOLE = 64 * MIB };
 
 #endif

@@ -143,7 +143,7 @@ static void add_headers(Transfer *transfer)
 
 static size_t take_answer(char *data, size_t one, size_t size, void *answer)
 {
-    if (((Buffer *)answer)->size + size > OBJECT_STORE_LARGEST_WHOLE) {
+    if (((Buffer *)answer)->size + size > BACKEND_LARGEST_READ) {
         return 0;
     }
     buffer_add(answer, bytes_of(data, one * size));

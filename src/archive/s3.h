@@ -2,7 +2,7 @@
 #ifndef PAIL_ARCHIVE_S3_H
 #define PAIL_ARCHIVE_S3_H
 
-#include "archive/object_store.h"
+#include "archive/backend.h"
 
 #define S3_SCHEME "s3://"
 

@@ -1,5 +1,7 @@
 #include "proxy/backend_pool.h"
 
+#include "cql/driver/handshake.h"
+
 #include <openssl/crypto.h>
 
 enum {
@@ -149,8 +151,8 @@ static Status try_login(void *token, const Host *node, Error *error)
     ConnectionSettings settings = {.token = *(Cell *)token, .tls = node->settings->tls};
     Connection *connection;
 
-    TRY(connection_open(&node->address, node->name, &settings, clock_after(LOGIN_TIMEOUT),
-                        &connection, error));
+    TRY(handshake_connect(&node->address, node->name, &settings, clock_after(LOGIN_TIMEOUT),
+                          &connection, error));
     connection_close(connection);
     return STATUS_OK;
 }

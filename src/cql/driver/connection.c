@@ -5,8 +5,6 @@
  */
 #include "cql/driver/connection.h"
 
-#include "cql/driver/handshake.h"
-
 enum { STREAM_COUNT = 1024, READ_SIZE = 64 * KIB, LARGEST_IDLE_BUFFER = 2 * MIB };
 
 typedef struct Call {
@@ -223,7 +221,7 @@ Status connection_relay(Connection *connection, Frame request, Millis deadline, 
     return make_call(connection, request, false, deadline, arena, reply, error);
 }
 
-static Connection *start(Socket *socket, const ConnectionSettings *settings)
+Connection *connection_new(Socket *socket, const ConnectionSettings *settings)
 {
     Connection *connection = memory_new(1, sizeof *connection);
 
@@ -238,24 +236,10 @@ static Connection *start(Socket *socket, const ConnectionSettings *settings)
     return connection;
 }
 
-Status connection_open(const Address *address, const char *host_name,
-                       const ConnectionSettings *settings, Millis deadline, Connection **connection,
-                       Error *error)
+void connection_set_ready(Connection *connection, const NodeInfo *server)
 {
-    Socket *socket;
-
-    TRY(socket_connect(address, settings->tls, host_name, deadline, &socket, error));
-
-    Connection *opened = start(socket, settings);
-    Status status = handshake_run(opened, settings, deadline, &opened->server, error);
-
-    if (status != STATUS_OK) {
-        connection_close(opened);
-        return status;
-    }
-    opened->is_listening = settings->on_event != NULL;
-    *connection = opened;
-    return STATUS_OK;
+    connection->server = *server;
+    connection->is_listening = connection->settings->on_event != NULL;
 }
 
 void connection_close(Connection *connection)

@@ -19,10 +19,19 @@ typedef struct ConnectionSettings {
     void *context;
 } ConnectionSettings;
 
-/* Connects, logs in and registers for events. Borrows the settings. May yield. */
-Status connection_open(const Address *address, const char *host_name,
-                       const ConnectionSettings *settings, Millis deadline, Connection **connection,
-                       Error *error);
+enum { AUTHENTICATOR_NAME_SIZE = 128 };
+
+/* What the server told of itself. */
+typedef struct NodeInfo {
+    bool is_scylla;
+    char authenticator[AUTHENTICATOR_NAME_SIZE]; /* empty if it asked for no login */
+} NodeInfo;
+
+/* For handshake.c. The connection takes over the socket, and borrows the settings. */
+Connection *connection_new(Socket *socket, const ConnectionSettings *settings);
+
+/* For handshake.c. From now on the connection passes events on. */
+void connection_set_ready(Connection *connection, const NodeInfo *server);
 
 /* Fails the calls under way. The memory goes once they have returned. */
 void connection_close(Connection *connection);

@@ -98,14 +98,26 @@ static Status shake_hands(Handshake *handshake, NodeInfo *server, Error *error)
     return request(handshake, OPCODE_REGISTER, error);
 }
 
-Status handshake_run(Connection *connection, const ConnectionSettings *settings, Millis deadline,
-                     NodeInfo *server, Error *error)
+Status handshake_connect(const Address *address, const char *host_name,
+                         const ConnectionSettings *settings, Millis deadline,
+                         Connection **connection, Error *error)
 {
-    Handshake handshake = {connection, settings, deadline};
-    Status status = shake_hands(&handshake, server, error);
+    NodeInfo server = {0};
+    Socket *socket;
+
+    TRY(socket_connect(address, settings->tls, host_name, deadline, &socket, error));
+
+    Handshake handshake = {connection_new(socket, settings), settings, deadline};
+    Status status = shake_hands(&handshake, &server, error);
 
     OPENSSL_cleanse(handshake.body.data, handshake.body.capacity);
     buffer_destroy(&handshake.body);
     arena_destroy(&handshake.arena);
-    return status;
+    if (status != STATUS_OK) {
+        connection_close(handshake.connection);
+        return status;
+    }
+    connection_set_ready(handshake.connection, &server);
+    *connection = handshake.connection;
+    return STATUS_OK;
 }

@@ -1,5 +1,7 @@
 #include "cql/driver/host.h"
 
+#include "cql/driver/handshake.h"
+
 enum { CONNECT_TIMEOUT = 10000, FIRST_PAUSE = 100, MOST_DOUBLINGS = 6 };
 
 void host_mark_down(Host *host, const Error *cause)
@@ -16,8 +18,8 @@ static Status attempt(void *argument, Error *error)
 {
     Host *host = argument;
 
-    if (connection_open(&host->address, host->name, host->settings, clock_after(CONNECT_TIMEOUT),
-                        &host->connection, error) == STATUS_OK) {
+    if (handshake_connect(&host->address, host->name, host->settings, clock_after(CONNECT_TIMEOUT),
+                          &host->connection, error) == STATUS_OK) {
         host->failures = 0;
     } else {
         host_mark_down(host, error);

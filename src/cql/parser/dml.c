@@ -1,6 +1,5 @@
 #include "cql/parser/dml.h"
 
-#include "cql/parser/selector.h"
 #include "cql/types/schema.h"
 
 typedef struct Parser {

@@ -6,7 +6,7 @@
 #define PAIL_CQL_PARSER_DML_H
 
 #include "cql/parser/outline.h"
-#include "cql/parser/term.h"
+#include "cql/parser/selector.h"
 #include "cql/protocol/query.h"
 
 typedef enum Comparator {
@@ -30,28 +30,6 @@ typedef struct Condition {
     Comparator comparator;
     Term value;
 } Condition;
-
-typedef enum SelectorKind {
-    SELECTOR_VALUE,
-    SELECTOR_TOKEN,
-    SELECTOR_COUNT_ROWS,
-    /* The rest have an argument. */
-    SELECTOR_COUNT,
-    SELECTOR_MIN,
-    SELECTOR_MAX,
-    SELECTOR_SUM,
-} SelectorKind;
-
-static inline bool selector_is_aggregate(SelectorKind kind)
-{
-    return kind >= SELECTOR_COUNT_ROWS;
-}
-
-typedef struct Selector {
-    SelectorKind kind;
-    Phrase value;       /* without its alias; an aggregate's argument */
-    const char *column; /* if the value is only a column's name */
-} Selector;
 
 typedef enum Assigning { ASSIGN_WHOLE, ASSIGN_ADDED, ASSIGN_REMOVED } Assigning;
 

@@ -2,7 +2,29 @@
 #ifndef PAIL_CQL_PARSER_SELECTOR_H
 #define PAIL_CQL_PARSER_SELECTOR_H
 
-#include "cql/parser/dml.h"
+#include "cql/parser/term.h"
+
+typedef enum SelectorKind {
+    SELECTOR_VALUE,
+    SELECTOR_TOKEN,
+    SELECTOR_COUNT_ROWS,
+    /* The rest have an argument. */
+    SELECTOR_COUNT,
+    SELECTOR_MIN,
+    SELECTOR_MAX,
+    SELECTOR_SUM,
+} SelectorKind;
+
+static inline bool selector_is_aggregate(SelectorKind kind)
+{
+    return kind >= SELECTOR_COUNT_ROWS;
+}
+
+typedef struct Selector {
+    SelectorKind kind;
+    Phrase value;       /* without its alias; an aggregate's argument */
+    const char *column; /* if the value is only a column's name */
+} Selector;
 
 Status selector_parse(TermParser *parser, Selector *selector);
 

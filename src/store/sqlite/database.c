@@ -309,3 +309,13 @@ Bytes database_argument(sqlite3_value *value)
 
     return bytes_of(data, (size_t)sqlite3_value_bytes(value));
 }
+
+Status sqlite_has(Store *store, const Schema *relation, bool *exists, Error *error)
+{
+    static const char sql[] = "SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE";
+    sqlite3_stmt *statement;
+
+    TRY(database_prepare(database_of(store), sql, "", &statement, error));
+    sqlite3_bind_text(statement, 1, relation->name, -1, SQLITE_STATIC);
+    return database_has_row(database_of(store), statement, exists, error);
+}

@@ -58,6 +58,9 @@ Status database_step(Database *database, sqlite3_stmt *statement, bool *has_row,
 /* Takes one step, and resets the statement. */
 Status database_has_row(Database *database, sqlite3_stmt *statement, bool *has_row, Error *error);
 
+/* RowStore's `has`: whether the file has a table with the relation's name. */
+Status sqlite_has(Store *store, const Schema *relation, bool *exists, Error *error);
+
 /* Runs statements that are not worth caching. */
 Status database_execute(Database *database, const char *sql, Error *error);
 

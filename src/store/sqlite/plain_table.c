@@ -3,7 +3,6 @@
 #include "cql/text/value_format.h"
 #include "cql/types/sort_key.h"
 #include "store/sqlite/row_format.h"
-#include "store/sqlite/tables.h"
 
 /* Whatever SQLite has no exact type for is the text that an export prints. */
 static const char *sql_type(const Type *type)

@@ -31,16 +31,6 @@ const char *relation_table(Database *database, const Schema *relation)
     return (const char *)database->name.data;
 }
 
-Status sqlite_has(Store *store, const Schema *relation, bool *exists, Error *error)
-{
-    static const char sql[] = "SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE";
-    sqlite3_stmt *statement;
-
-    TRY(database_prepare(database_of(store), sql, "", &statement, error));
-    sqlite3_bind_text(statement, 1, relation->name, -1, SQLITE_STATIC);
-    return database_has_row(database_of(store), statement, exists, error);
-}
-
 static Status run_each(Database *database, const char *const *statements, const Schema *relation,
                        Error *error)
 {

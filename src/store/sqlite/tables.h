@@ -8,7 +8,6 @@
 #include "store/sqlite/database.h"
 
 /* The store's operations; store.h has their contracts. */
-Status sqlite_has(Store *store, const Schema *relation, bool *exists, Error *error);
 Status sqlite_create(Store *store, const Schema *relation, Error *error);
 Status sqlite_drop(Store *store, const Schema *relation, Error *error);
 Status sqlite_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
