@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,9 +21,7 @@ static Status system_failure(Error *error)
 
 static const char *parent_of(const char *path, Arena *arena)
 {
-    size_t size = (size_t)(strrchr(path, '/') - path);
-
-    return arena_string(arena, bytes_of(path, MAX_OF(size, 1)));
+    return dirname(arena_string(arena, bytes_of_string(path)));
 }
 
 /* A change of names lasts through a power cut only once its folder has been synced. */

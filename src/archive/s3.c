@@ -4,6 +4,7 @@
  */
 #include "archive/s3.h"
 
+#include "archive/s3_reply.h"
 #include "runtime/memory.h"
 
 #include <curl/curl.h>
@@ -175,36 +176,15 @@ static void configure(Transfer *transfer, CURL *handle, const char *key, const c
     }
 }
 
-/* The text that follows the next such tag, which it passes. NULL if there is none. */
-static const char *take_element(Bytes *xml, const char *tag, Arena *arena)
-{
-    const uint8_t *start = memmem(xml->data, xml->size, tag, strlen(tag));
-
-    if (start == NULL) {
-        return NULL;
-    }
-    *xml = bytes_after(*xml, (size_t)(start - xml->data) + strlen(tag));
-
-    const uint8_t *end = memchr(xml->data, '<', xml->size);
-
-    return end == NULL ? NULL : arena_string(arena, bytes_of(xml->data, (size_t)(end - xml->data)));
-}
-
-static const char *find_element(Transfer *transfer, const char *tag, const char *otherwise)
-{
-    Bytes xml = buffer_bytes(&transfer->answer);
-    const char *text = take_element(&xml, tag, &transfer->arena);
-
-    return text != NULL ? text : otherwise;
-}
-
 static Status judge_answer(Transfer *transfer, Error *error)
 {
-    const char *code = find_element(transfer, "<Code>", "");
-
     if (transfer->status < HTTP_REDIRECTS) {
         return STATUS_OK;
     }
+
+    S3Reply reply = s3_reply_parse(buffer_bytes(&transfer->answer), &transfer->arena);
+    const char *code = reply.code != NULL ? reply.code : "";
+
     if (transfer->status == HTTP_NOT_FOUND && strcmp(code, "NoSuchKey") == 0) {
         return strcmp(transfer->method, "DELETE") == 0 ? STATUS_OK : FAIL(error, "it is missing");
     }
@@ -212,7 +192,7 @@ static Status judge_answer(Transfer *transfer, Error *error)
         return FAIL(error, "it has been cut short");
     }
     return FAIL(error, "the store answered %ld %s: %.200s", transfer->status, code,
-                find_element(transfer, "<Message>", "no cause given"));
+                reply.message != NULL ? reply.message : "no cause given");
 }
 
 static Status perform(Transfer *transfer, Error *error)
@@ -310,17 +290,30 @@ static const char *listing_query(const char *prefix, const char *token, Arena *a
 }
 
 /* A page may be empty and still not be the last. */
-static Status keep_token(Transfer *transfer, bool is_truncated, Buffer *token, Error *error)
+static Status read_listing(Transfer *transfer, int bucket_end, Buffer *token, Buffer *urls,
+                           Error *error)
 {
-    const char *next = find_element(transfer, "<NextContinuationToken>", "");
+    S3Reply reply = s3_reply_parse(buffer_bytes(&transfer->answer), &transfer->arena);
 
-    if (is_truncated && next[0] == '\0') {
-        return FAIL(error, "the listing is cut short");
+    if (!reply.is_well_formed || reply.is_truncated == NULL) {
+        return FAIL(error, "the store's answer is not an S3 listing");
+    }
+    for (size_t i = 0; i < reply.key_count; i++) {
+        const char *url =
+            arena_printf(&transfer->arena, "%.*s/%s", bucket_end, transfer->url, reply.keys[i]);
+
+        if (s3_is_plain(url)) {
+            buffer_add(urls, bytes_of(url, strlen(url) + 1));
+        }
     }
     token->size = 0;
-    if (is_truncated) {
-        buffer_add(token, bytes_of(next, strlen(next) + 1));
+    if (strcmp(reply.is_truncated, "true") != 0) {
+        return STATUS_OK;
     }
+    if (reply.next_token == NULL || reply.next_token[0] == '\0') {
+        return FAIL(error, "the listing is cut short");
+    }
+    buffer_add(token, bytes_of(reply.next_token, strlen(reply.next_token) + 1));
     return STATUS_OK;
 }
 
@@ -334,22 +327,9 @@ Status s3_list(const char *folder, Buffer *token, Buffer *urls, Error *error)
                       &transfer.arena);
 
     Status status = perform(&transfer, error);
-    const char *truncated = find_element(&transfer, "<IsTruncated>", NULL);
-    Bytes xml = buffer_bytes(&transfer.answer);
 
-    if (status == STATUS_OK && truncated == NULL) {
-        status = FAIL(error, "the answer is no listing");
-    }
-    for (const char *key;
-         status == STATUS_OK && (key = take_element(&xml, "<Key>", &transfer.arena)) != NULL;) {
-        const char *url = arena_printf(&transfer.arena, "%.*s/%s", bucket_end, folder, key);
-
-        if (s3_is_plain(url)) {
-            buffer_add(urls, bytes_of(url, strlen(url) + 1));
-        }
-    }
     if (status == STATUS_OK) {
-        status = keep_token(&transfer, strcmp(truncated, "true") == 0, token, error);
+        status = read_listing(&transfer, bucket_end, token, urls, error);
     }
     return finish(&transfer, status);
 }

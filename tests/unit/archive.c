@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "archive/row_decoder.h"
+#include "archive/s3_reply.h"
 #include "cql/parser/ddl.h"
 
 static const char table[] = "CREATE TABLE t (tenant text, at bigint, note text, size int,"
@@ -93,12 +94,52 @@ UNIT_TEST(json_escapes_just_the_bytes_that_need_it)
     arena_destroy(&arena);
 }
 
+UNIT_TEST(an_s3_listing_is_read_with_its_escapes)
+{
+    static const char xml[] =
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+        "<ListBucketResult xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">\n"
+        " <IsTruncated>true</IsTruncated><KeyCount>2</KeyCount>\n"
+        " <Contents><Key>a/b.zst</Key><Size>7</Size></Contents>\n"
+        " <Contents><Key>a&#x2F;c</Key></Contents>\n"
+        " <NextContinuationToken>x&amp;y</NextContinuationToken>\n"
+        "</ListBucketResult>";
+    Arena arena = {0};
+    S3Reply reply = s3_reply_parse(bytes_of_string(xml), &arena);
+
+    assert_true(reply.is_well_formed);
+    assert_int_equal(reply.key_count, 2);
+    assert_string_equal(reply.keys[0], "a/b.zst");
+    assert_string_equal(reply.keys[1], "a/c");
+    assert_string_equal(reply.is_truncated, "true");
+    assert_string_equal(reply.next_token, "x&y");
+    assert_null(reply.code);
+    for (size_t size = 0; size < strlen(xml); size++) {
+        assert_false(s3_reply_parse(bytes_of(xml, size), &arena).is_well_formed);
+    }
+    arena_destroy(&arena);
+}
+
+UNIT_TEST(an_s3_reply_may_not_define_entities)
+{
+    static const char xml[] =
+        "<!DOCTYPE Error [<!ENTITY code \"NoSuchKey\">]><Error><Code>&code;</Code></Error>";
+    Arena arena = {0};
+    S3Reply reply = s3_reply_parse(bytes_of_string(xml), &arena);
+
+    assert_false(reply.is_well_formed);
+    assert_null(reply.code);
+    arena_destroy(&arena);
+}
+
 int run_archive_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_line_takes_nothing_from_the_one_above_that_it_does_not_repeat),
         cmocka_unit_test(a_malformed_line_fails_each_time),
         cmocka_unit_test(json_escapes_just_the_bytes_that_need_it),
+        cmocka_unit_test(an_s3_listing_is_read_with_its_escapes),
+        cmocka_unit_test(an_s3_reply_may_not_define_entities),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
