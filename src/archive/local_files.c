@@ -24,7 +24,7 @@ static const char *parent_of(const char *path, Arena *arena)
     return dirname(arena_string(arena, bytes_of_string(path)));
 }
 
-/* A change of names lasts through a power cut only once its folder has been synced. */
+/* A new, renamed or removed file survives a power cut only once its folder has been synced. */
 static Status sync_parent(const char *path, Arena *arena, Error *error)
 {
     int descriptor = open(parent_of(path, arena), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -77,7 +77,7 @@ static Status put(const char *path, Bytes content, Arena *arena, Error *error)
     return sync_parent(path, arena, error);
 }
 
-Status disk_put(const char *path, Bytes content, Error *error)
+Status local_files_put(const char *path, Bytes content, Error *error)
 {
     Arena arena = {.is_small = true};
     Status status = put(path, content, &arena, error);
@@ -99,10 +99,10 @@ static Status read_range(int descriptor, uint64_t offset, size_t size, Buffer *o
         offset += (size_t)count;
         size -= (size_t)count;
     }
-    return size == 0 ? STATUS_OK : FAIL(error, "it cannot be read at once");
+    return size == 0 ? STATUS_OK : FAIL(error, "it is too large to read at once");
 }
 
-Status disk_get(const char *path, uint64_t offset, size_t size, Buffer *out, Error *error)
+Status local_files_get(const char *path, uint64_t offset, size_t size, Buffer *out, Error *error)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -116,7 +116,7 @@ Status disk_get(const char *path, uint64_t offset, size_t size, Buffer *out, Err
     return status;
 }
 
-Status disk_remove(const char *path, Error *error)
+Status local_files_remove(const char *path, Error *error)
 {
     if (unlink(path) != 0) {
         return errno == ENOENT ? STATUS_OK : system_failure(error);
@@ -141,11 +141,11 @@ static Status visit_entry(const char *path, UrlVisitor *visit, void *context, Er
     if (lstat(path, &facts) != 0) {
         return errno == ENOENT ? STATUS_OK : listing_failure(path, error);
     }
-    return S_ISDIR(facts.st_mode) ? disk_each(path, visit, context, error)
+    return S_ISDIR(facts.st_mode) ? local_files_each(path, visit, context, error)
                                   : visit(context, path, error);
 }
 
-Status disk_each(const char *folder, UrlVisitor *visit, void *context, Error *error)
+Status local_files_each(const char *folder, UrlVisitor *visit, void *context, Error *error)
 {
     DIR *entries = opendir(folder);
     Arena arena = {.is_small = true};

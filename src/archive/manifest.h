@@ -1,6 +1,8 @@
 /*
- * An object is STEM.jsonl.zst: zstd frames of whole lines, in clustering order. STEM.manifest.json
- * lists the frames with their keys and checksums, and pail keeps the manifest's own. No I/O.
+ * The index of an archive object. The object, STEM.jsonl.zst, is a series of zstd frames that hold
+ * whole lines in clustering order. Its manifest, STEM.manifest.json, lists each frame's keys and
+ * checksum, so that a read fetches only the frames that it needs. The manifest's own checksum is
+ * kept in the database. Nothing here does I/O.
  */
 #ifndef PAIL_ARCHIVE_MANIFEST_H
 #define PAIL_ARCHIVE_MANIFEST_H
@@ -25,10 +27,13 @@ typedef struct Manifest {
     size_t count;
 } Manifest;
 
-/* The SHA-256, in the arena. */
+/* Returns the content's SHA-256, in the arena. */
 Bytes manifest_digest(Bytes content, Arena *arena);
 
-/* Adds the format, the frames and the object's checksum to the description, and releases that. */
+/*
+ * Renders the description with the format, the frames and the object's checksum added. Releases the
+ * description.
+ */
 Bytes manifest_render(json_t *description, Manifest manifest, Bytes object, Arena *arena);
 
 Status manifest_parse(Bytes text, Arena *arena, Manifest *manifest, Error *error);

@@ -1,6 +1,7 @@
 /*
- * Each call runs on a thread of its own, so that a slow disk or store holds no other request up.
- * Only a directory is listed on the caller's, since the visitor may yield.
+ * Each call runs on a thread of its own, so that a slow disk or S3 store delays no other request.
+ * The exception is listing a directory, which stays on the caller's thread because the visitor may
+ * yield.
  */
 #include "archive/object_store.h"
 
@@ -67,7 +68,7 @@ static Status put(void *argument, Error *error)
 {
     const Job *job = argument;
 
-    return (is_s3(job->url) ? s3_put : disk_put)(job->url, job->content, error);
+    return (is_s3(job->url) ? s3_put : local_files_put)(job->url, job->content, error);
 }
 
 Status object_store_put(const char *url, Bytes content, Error *error)
@@ -79,7 +80,8 @@ static Status get(void *argument, Error *error)
 {
     const Job *job = argument;
 
-    return (is_s3(job->url) ? s3_get : disk_get)(job->url, job->offset, job->size, job->out, error);
+    return (is_s3(job->url) ? s3_get : local_files_get)(job->url, job->offset, job->size, job->out,
+                                                        error);
 }
 
 Status object_store_get(const char *url, uint64_t offset, size_t size, Buffer *out, Error *error)
@@ -91,7 +93,7 @@ static Status remove_one(void *argument, Error *error)
 {
     const Job *job = argument;
 
-    return (is_s3(job->url) ? s3_remove : disk_remove)(job->url, error);
+    return (is_s3(job->url) ? s3_remove : local_files_remove)(job->url, error);
 }
 
 Status object_store_remove(const char *url, Error *error)
@@ -113,7 +115,7 @@ Status object_store_each(const char *folder, UrlVisitor *visit, void *context, E
     Status status;
 
     if (!is_s3(folder)) {
-        return disk_each(folder, visit, context, error);
+        return local_files_each(folder, visit, context, error);
     }
     do {
         page.size = 0;

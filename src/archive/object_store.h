@@ -1,7 +1,7 @@
 /*
- * Where archives are kept: files in a directory, or objects in an S3-compatible store. Each is
- * named by a URL, which is an absolute path or s3://BUCKET/KEY. A failure names it. All calls may
- * yield.
+ * Stores and fetches an archive's objects, in a local directory or an S3-compatible store. An
+ * object is named by a URL: an absolute path, or s3://BUCKET/KEY. Error messages include the URL.
+ * All calls may yield.
  */
 #ifndef PAIL_ARCHIVE_OBJECT_STORE_H
 #define PAIL_ARCHIVE_OBJECT_STORE_H
@@ -11,16 +11,16 @@
 /* Turns what a user types into a folder's URL, without a slash at its end. Does not yield. */
 Status object_store_resolve(const char *typed, Arena *arena, const char **url, Error *error);
 
-/* It appears whole or not at all, and has been stored for good on return. */
+/* The object appears whole or not at all, and is durable once this returns. */
 Status object_store_put(const char *url, Bytes content, Error *error);
 
-/* Appends exactly `size` bytes from the offset on, or with a size of 0 the whole of a small one. */
+/* Appends exactly `size` bytes from `offset` on. A size of 0 reads the whole of a small object. */
 Status object_store_get(const char *url, uint64_t offset, size_t size, Buffer *out, Error *error);
 
-/* One that is missing is no failure. */
+/* Succeeds if the object is already missing. */
 Status object_store_remove(const char *url, Error *error);
 
-/* Visits all that is in a folder, at any depth. The visitor may remove what it is given. */
+/* Visits every object in a folder, at any depth. The visitor may remove the object. */
 Status object_store_each(const char *folder, UrlVisitor *visit, void *context, Error *error);
 
 #endif

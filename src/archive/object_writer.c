@@ -11,11 +11,11 @@
 #include <xxhash.h>
 #include <zstd.h>
 
-/* A frame is what must be read for one row. */
+/* Reading one row means fetching and unpacking its whole frame, so frames are small. */
 enum { FRAME_TEXT = 256 * KIB, COMPRESSION_LEVEL = 6 };
 
 struct ObjectWriter {
-    LineEncoder encoder;
+    RowEncoder encoder;
     const Cell *tenant;
     Arena arena;
     Manifest manifest;
@@ -42,7 +42,7 @@ void object_writer_free(ObjectWriter *writer)
     if (writer->descriptor >= 0) {
         close(writer->descriptor);
     }
-    line_encoder_destroy(&writer->encoder);
+    row_encoder_destroy(&writer->encoder);
     arena_destroy(&writer->arena);
     buffer_destroy(&writer->text);
     buffer_destroy(&writer->last);
@@ -88,7 +88,7 @@ Status object_writer_add(ObjectWriter *writer, const Row *rows, size_t count, Er
         if (writer->text.size == 0) {
             writer->first = arena_copy(&writer->arena, buffer_bytes(&writer->last));
         }
-        line_encode(&writer->encoder, writer->tenant, rows[i], now, &writer->text);
+        row_encoder_write(&writer->encoder, writer->tenant, rows[i], now, &writer->text);
         if (writer->text.size >= FRAME_TEXT) {
             TRY(end_frame(writer, error));
         }

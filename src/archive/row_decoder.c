@@ -1,15 +1,15 @@
 /*
- * Neighbouring rows of a log have most values in common. So a member whose text is that of the one
- * above it is not parsed again, and shares its cell.
+ * Neighbouring rows of a log have most values in common. So a JSON member whose text is the same as
+ * in the previous line is not parsed again: the two rows share its cell.
  */
 #include "archive/row_decoder.h"
 
 #include "layout/packing.h"
 
-/* What a member stands for, if it is no index in a row. */
-#define PASSED_OVER SIZE_MAX
-#define THE_WRITE_TIME (SIZE_MAX - 1)
-#define THE_EXACT (SIZE_MAX - 2)
+/* A member's `index` is that of a cell in the row, or one of these. */
+#define MEMBER_SKIPPED SIZE_MAX
+#define MEMBER_WRITTEN (SIZE_MAX - 1)
+#define MEMBER_EXACT (SIZE_MAX - 2)
 
 struct Member {
     Bytes text; /* through the comma or brace after it, so that 12 is not taken for 123 */
@@ -17,50 +17,51 @@ struct Member {
     Cell cell; /* unset if the value is not of its type */
 };
 
-void decoder_destroy(Decoder *decoder)
+void row_decoder_destroy(RowDecoder *decoder)
 {
     arena_destroy(&decoder->scratch);
     value_parser_destroy(&decoder->parser);
 }
 
-/* `likely` is the place in the schema that is tried first. */
-static size_t find_column(const Decoder *decoder, Bytes name, size_t likely)
+/* `likely` is the index in the schema to try first. */
+static size_t find_column(const RowDecoder *decoder, Bytes name, size_t likely)
 {
     const Schema *schema = decoder->schema;
 
     for (size_t i = 0; i < decoder->dropped_count; i++) {
         if (bytes_equal(name, bytes_of_string(decoder->dropped[i]))) {
-            return PASSED_OVER;
+            return MEMBER_SKIPPED;
         }
     }
     for (size_t tried = 0; tried < schema->column_count; tried++) {
         size_t index = (likely + tried) % schema->column_count;
 
         if (bytes_equal(name, bytes_of_string(schema->columns[index].name))) {
-            return index < schema->partition_count ? PASSED_OVER : index - schema->partition_count;
+            return index < schema->partition_count ? MEMBER_SKIPPED
+                                                   : index - schema->partition_count;
         }
     }
-    return PASSED_OVER;
+    return MEMBER_SKIPPED;
 }
 
-static size_t identify(const Decoder *decoder, Bytes name, size_t place)
+static size_t identify(const RowDecoder *decoder, Bytes name, size_t position)
 {
     if (bytes_equal(name, bytes_of_string(WRITTEN_NAME))) {
-        return THE_WRITE_TIME;
+        return MEMBER_WRITTEN;
     }
     if (bytes_equal(name, bytes_of_string(EXACT_NAME))) {
-        return THE_EXACT;
+        return MEMBER_EXACT;
     }
-    return find_column(decoder, name, place);
+    return find_column(decoder, name, position);
 }
 
-static Cell convert(Decoder *decoder, const Member *member, const Literal *value)
+static Cell convert(RowDecoder *decoder, const Member *member, const Literal *value)
 {
-    const Type *type = type_native(member->index == THE_WRITE_TIME ? TYPE_BIGINT : TYPE_TEXT);
+    const Type *type = type_native(member->index == MEMBER_WRITTEN ? TYPE_BIGINT : TYPE_TEXT);
     Error unused; /* it would quote the value */
     Cell cell;
 
-    if (member->index == PASSED_OVER) {
+    if (member->index == MEMBER_SKIPPED) {
         return CELL_NULL;
     }
     if (member->index < schema_row_size(decoder->schema)) {
@@ -75,7 +76,7 @@ static Cell convert(Decoder *decoder, const Member *member, const Literal *value
     return cell_has_value(cell) && !is_in_line ? arena_copy(decoder->arena, cell) : cell;
 }
 
-static bool parse_member(Decoder *decoder, Bytes rest, size_t place, Member *member)
+static bool parse_member(RowDecoder *decoder, Bytes rest, size_t position, Member *member)
 {
     Reader reader = reader_of(rest);
     Literal name;
@@ -86,37 +87,37 @@ static bool parse_member(Decoder *decoder, Bytes rest, size_t place, Member *mem
         return false;
     }
     member->text = bytes_of(rest.data, rest.size - reader.rest.size);
-    member->index = identify(decoder, name.text, place);
+    member->index = identify(decoder, name.text, position);
     member->cell = convert(decoder, member, &value);
     return true;
 }
 
 /* NULL if the JSON is malformed. */
-static const Member *take_member(Decoder *decoder, Reader *line, size_t place)
+static const Member *take_member(RowDecoder *decoder, Reader *line, size_t position)
 {
-    if (place == decoder->member_count) {
+    if (position == decoder->member_count) {
         ARENA_PUSH(decoder->arena, decoder->members, decoder->member_count, (Member){0});
     }
 
-    Member *member = &decoder->members[place];
+    Member *member = &decoder->members[position];
     bool is_repeated = member->text.size > 0 && bytes_start_with(line->rest, member->text);
 
-    if (!is_repeated && !parse_member(decoder, line->rest, place, member)) {
+    if (!is_repeated && !parse_member(decoder, line->rest, position, member)) {
         return NULL;
     }
     reader_take(line, member->text.size);
     return member;
 }
 
-/* One line on its way to a row. */
-typedef struct Draft {
+/* What has been decoded of one line so far. */
+typedef struct PartialRow {
     Cell *cells;
     Cell written;
     Cell exact;
     int64_t read_at;
-} Draft;
+} PartialRow;
 
-static bool read_members(Decoder *decoder, Bytes text, Draft *draft)
+static bool read_members(RowDecoder *decoder, Bytes text, PartialRow *partial)
 {
     Reader line = reader_of(text);
     bool more = true;
@@ -124,92 +125,94 @@ static bool read_members(Decoder *decoder, Bytes text, Draft *draft)
     if (!reader_accept(&line, '{')) {
         return false;
     }
-    for (size_t place = 0; more; place++) {
-        const Member *member = take_member(decoder, &line, place);
+    for (size_t position = 0; more; position++) {
+        const Member *member = take_member(decoder, &line, position);
 
         if (member == NULL) {
             return false;
         }
-        if (member->index == THE_WRITE_TIME) {
-            draft->written = member->cell;
-        } else if (member->index == THE_EXACT) {
-            draft->exact = member->cell;
-        } else if (member->index != PASSED_OVER) {
-            draft->cells[member->index] = member->cell;
+        if (member->index == MEMBER_WRITTEN) {
+            partial->written = member->cell;
+        } else if (member->index == MEMBER_EXACT) {
+            partial->exact = member->cell;
+        } else if (member->index != MEMBER_SKIPPED) {
+            partial->cells[member->index] = member->cell;
         }
         more = member->text.data[member->text.size - 1] == ',';
     }
     reader_accept(&line, '\n');
-    return reader_done(&line) && !cell_is_unset(draft->written) && !cell_is_unset(draft->exact);
+    return reader_done(&line) && !cell_is_unset(partial->written) && !cell_is_unset(partial->exact);
 }
 
-static Status apply_exact(Decoder *decoder, Draft *draft, Error *error)
+static Status apply_exact(RowDecoder *decoder, PartialRow *partial, Error *error)
 {
     const Schema *schema = decoder->schema;
     Buffer packed = {0};
-    bool is_hex = buffer_add_from_hex(&packed, draft->exact);
+    bool is_hex = buffer_add_from_hex(&packed, partial->exact);
     Reader reader = reader_of(buffer_finish(&packed, decoder->arena));
 
-    draft->read_at = (int64_t)(reader_varying(&reader) & INT64_MAX);
+    partial->read_at = (int64_t)(reader_varying(&reader) & INT64_MAX);
     while (reader.rest.size > 0) {
         Bytes name = bytes_unpack(&reader);
         size_t index = find_column(decoder, name, 0);
         const Cell *entry = cells_unpack(&reader, &decoder->scratch, 3);
 
         if (name.size == 0) {
-            memcpy(draft->cells + stamp_index(schema, schema_row_size(schema)), entry + 1,
+            memcpy(partial->cells + stamp_index(schema, schema_row_size(schema)), entry + 1,
                    2 * sizeof(Cell));
         }
-        if (index != PASSED_OVER && cell_has_value(entry[0])) {
-            draft->cells[index] = entry[0];
+        if (index != MEMBER_SKIPPED && cell_has_value(entry[0])) {
+            partial->cells[index] = entry[0];
         }
-        if (index != PASSED_OVER && index >= schema->clustering_count) {
-            memcpy(draft->cells + stamp_index(schema, index), entry + 1, 2 * sizeof(Cell));
+        if (index != MEMBER_SKIPPED && index >= schema->clustering_count) {
+            memcpy(partial->cells + stamp_index(schema, index), entry + 1, 2 * sizeof(Cell));
         }
     }
     return is_hex && !reader.failed ? STATUS_OK : FAIL(error, EXACT_NAME " is malformed");
 }
 
 /* Checks the cells, and gives the line's write time to those that have none of their own. */
-static Status finish(const Schema *schema, Draft *draft, Arena *arena, Error *error)
+static Status finish(const Schema *schema, PartialRow *partial, Arena *arena, Error *error)
 {
     bool is_bare = true;
 
     for (size_t i = 0; i < schema_row_size(schema); i++) {
-        if (cell_is_unset(draft->cells[i])) {
+        if (cell_is_unset(partial->cells[i])) {
             return FAIL(error, "a value of %s is not of its type",
                         schema_row_columns(schema)[i].name);
         }
-        if (i >= schema->clustering_count && cell_has_value(draft->cells[i])) {
-            Cell *written = &draft->cells[stamp_index(schema, i)];
+        if (i >= schema->clustering_count && cell_has_value(partial->cells[i])) {
+            Cell *written = &partial->cells[stamp_index(schema, i)];
 
-            *written = cell_has_value(*written) ? *written : draft->written;
+            *written = cell_has_value(*written) ? *written : partial->written;
             is_bare = false;
         }
     }
 
-    /* Nothing in the object would ever make it expire. */
-    if (is_bare && marker_of(schema, draft->cells).state == MARKER_UNKNOWN) {
-        marker_set(schema, draft->cells, marker_guess((StampedCells){0}), arena);
+    /*
+     * A row with only a key and no known marker gets one without a TTL: nothing says when it ends.
+     */
+    if (is_bare && marker_of(schema, partial->cells).state == MARKER_UNKNOWN) {
+        marker_set(schema, partial->cells, marker_guess((StampedCells){0}), arena);
     }
     return STATUS_OK;
 }
 
-Status decoder_read(Decoder *decoder, Bytes line, ArchivedRow *row, Error *error)
+Status row_decoder_read(RowDecoder *decoder, Bytes line, ArchivedRow *row, Error *error)
 {
     const Schema *schema = decoder->schema;
-    Draft draft = {ARENA_ARRAY(decoder->arena, Cell, stamped_row_size(schema))};
+    PartialRow partial = {ARENA_ARRAY(decoder->arena, Cell, stamped_row_size(schema))};
 
     arena_rewind(&decoder->scratch);
     decoder->parser.arena = &decoder->scratch;
     decoder->parser.fields_by_position = true;
-    if (!read_members(decoder, line, &draft)) {
-        return FAIL(error, "a line is no JSON object of a row");
+    if (!read_members(decoder, line, &partial)) {
+        return FAIL(error, "a line is not a row's JSON object");
     }
-    if (cell_has_value(draft.exact)) {
-        TRY(apply_exact(decoder, &draft, error));
+    if (cell_has_value(partial.exact)) {
+        TRY(apply_exact(decoder, &partial, error));
     }
-    TRY(finish(schema, &draft, decoder->arena, error));
-    *row = (ArchivedRow){draft.cells, draft.read_at};
+    TRY(finish(schema, &partial, decoder->arena, error));
+    *row = (ArchivedRow){partial.cells, partial.read_at};
     return STATUS_OK;
 }

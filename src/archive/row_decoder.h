@@ -1,4 +1,4 @@
-/* Reads the lines that row_encoder.h writes back into rows. No I/O. */
+/* Turns the lines that row_encoder.h writes back into stamped rows. Does no I/O. */
 #ifndef PAIL_ARCHIVE_ROW_DECODER_H
 #define PAIL_ARCHIVE_ROW_DECODER_H
 
@@ -11,22 +11,22 @@ typedef struct ArchivedRow {
 
 typedef struct Member Member;
 
-/* Starts zeroed, but for the first four. */
-typedef struct Decoder {
+/* Set the first four fields, and leave the rest zero. */
+typedef struct RowDecoder {
     const Schema *schema;
     Arena *arena;               /* holds the rows */
-    const char *const *dropped; /* columns whose old values are to be passed over */
+    const char *const *dropped; /* columns whose archived values are ignored */
     size_t dropped_count;
 
     Arena scratch;
     ValueParser parser;
-    Member *members; /* the last one seen at each place in a line */
+    Member *members; /* the last one seen at each position in a line */
     size_t member_count;
-} Decoder;
+} RowDecoder;
 
-void decoder_destroy(Decoder *decoder);
+void row_decoder_destroy(RowDecoder *decoder);
 
 /* The row borrows from this line and from earlier ones, so all must last as long as the arena. */
-Status decoder_read(Decoder *decoder, Bytes line, ArchivedRow *row, Error *error);
+Status row_decoder_read(RowDecoder *decoder, Bytes line, ArchivedRow *row, Error *error);
 
 #endif

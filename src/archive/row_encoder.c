@@ -4,7 +4,7 @@
 #include "layout/packing.h"
 #include "runtime/utf8.h"
 
-void line_encoder_destroy(LineEncoder *encoder)
+void row_encoder_destroy(RowEncoder *encoder)
 {
     arena_destroy(&encoder->scratch);
     value_parser_destroy(&encoder->parser);
@@ -21,7 +21,7 @@ Status line_check_schema(const Schema *schema, Error *error)
 }
 
 /* Appends the value, or null if it has no JSON. False unless that reads back as the same bytes. */
-static bool add_value(LineEncoder *encoder, const Type *type, Cell cell, Buffer *out)
+static bool add_value(RowEncoder *encoder, const Type *type, Cell cell, Buffer *out)
 {
     size_t start = out->size;
     Literal literal;
@@ -43,7 +43,7 @@ static bool add_value(LineEncoder *encoder, const Type *type, Cell cell, Buffer 
            cell_has_value(again) && bytes_equal(again, cell);
 }
 
-/* The write time that the line states: that of its first cell that has just one. */
+/* The line's `pail_written`: the write time of the first live cell that is not multi-cell. */
 static Cell default_write_time(const Schema *schema, Row row)
 {
     for (size_t i = schema->clustering_count; i < schema_row_size(schema); i++) {
@@ -54,9 +54,9 @@ static Cell default_write_time(const Schema *schema, Row row)
     return CELL_NULL;
 }
 
-/* An entry of `pail_exact`: the name, the value or unset, and the two stamps. */
-static void add_exactly(LineEncoder *encoder, Row row, size_t index, bool is_value_exact,
-                        Cell written)
+/* Adds an entry to `pail_exact`, if needed: the name, the value or unset, write time and TTL. */
+static void add_exact_entry(RowEncoder *encoder, Row row, size_t index, bool is_value_exact,
+                            Cell written)
 {
     const Schema *schema = encoder->schema;
     bool has_stamps = index >= schema->clustering_count && cell_has_value(row[index]);
@@ -71,8 +71,11 @@ static void add_exactly(LineEncoder *encoder, Row row, size_t index, bool is_val
     cells_pack(&encoder->exact, stamps, 2);
 }
 
-/* An entry with no name. It is left out where it could be guessed, which a bare key's cannot. */
-static void add_marker(LineEncoder *encoder, Row row)
+/*
+ * Adds the row marker to `pail_exact`, as an entry with no name. It is left out if the row has
+ * cells and they all have the marker's write time and TTL.
+ */
+static void add_marker(RowEncoder *encoder, Row row)
 {
     const Schema *schema = encoder->schema;
     Marker marker = marker_of(schema, row);
@@ -91,7 +94,8 @@ static void add_marker(LineEncoder *encoder, Row row)
     }
 }
 
-void line_encode(LineEncoder *encoder, const Cell *tenant, Row row, int64_t read_at, Buffer *out)
+void row_encoder_write(RowEncoder *encoder, const Cell *tenant, Row row, int64_t read_at,
+                       Buffer *out)
 {
     const Schema *schema = encoder->schema;
     size_t tenant_size = schema->partition_count;
@@ -113,7 +117,7 @@ void line_encode(LineEncoder *encoder, const Cell *tenant, Row row, int64_t read
                                   i < tenant_size ? tenant[i] : row[i - tenant_size], out);
 
         if (i >= tenant_size) {
-            add_exactly(encoder, row, i - tenant_size, is_exact, written);
+            add_exact_entry(encoder, row, i - tenant_size, is_exact, written);
         }
     }
     add_marker(encoder, row);

@@ -1,7 +1,7 @@
 /*
- * A stamped row as a line of an archive: a JSON object keyed by column name, for any tool to read.
- * `pail_written` is its write time. `pail_exact`, where it is needed, has what else pail must have
- * back: other write times, TTLs, and values that JSON would change. No I/O.
+ * Writes a stamped row as a line of an archive: a JSON object keyed by column name, which any tool
+ * can read. `pail_written` is the row's write time. `pail_exact` appears when pail needs more to
+ * restore the row exactly: other write times, TTLs, and values that JSON would change. Does no I/O.
  */
 #ifndef PAIL_ARCHIVE_ROW_ENCODER_H
 #define PAIL_ARCHIVE_ROW_ENCODER_H
@@ -12,20 +12,21 @@
 #define WRITTEN_NAME "pail_written"
 #define EXACT_NAME "pail_exact"
 
-/* Starts zeroed, but for the schema. */
-typedef struct LineEncoder {
+/* Set the schema, and leave the rest zero. */
+typedef struct RowEncoder {
     const Schema *schema;
     Arena scratch;
     ValueParser parser;
     Buffer exact;
-} LineEncoder;
+} RowEncoder;
 
-void line_encoder_destroy(LineEncoder *encoder);
+void row_encoder_destroy(RowEncoder *encoder);
 
-/* Fails if the table has a column of one of the two names. */
+/* Fails if the table has a column called `pail_written` or `pail_exact`. */
 Status line_check_schema(const Schema *schema, Error *error);
 
 /* `read_at` is the second from which the row's TTLs count. */
-void line_encode(LineEncoder *encoder, const Cell *tenant, Row row, int64_t read_at, Buffer *out);
+void row_encoder_write(RowEncoder *encoder, const Cell *tenant, Row row, int64_t read_at,
+                       Buffer *out);
 
 #endif

@@ -1,6 +1,6 @@
 /*
- * libcurl signs the URL as it is written, and older ones send no hash of the body. So queries are
- * put in their canonical form here, and both of the body's checksums are set by hand.
+ * libcurl signs the URL as it is written, and older versions send no hash of the body. So queries
+ * are put in their canonical form here, and both of the body's checksums are set by hand.
  */
 #include "archive/s3.h"
 
@@ -39,7 +39,7 @@ typedef struct Transfer {
     long status;
 } Transfer;
 
-/* A handle keeps its connection. */
+/* Idle handles are kept, because each keeps its connection open. */
 static struct {
     pthread_mutex_t lock;
     bool is_ready;
@@ -58,7 +58,7 @@ static CURL *take_handle(void)
     return memory_check(handle);
 }
 
-static void give_back(CURL *handle)
+static void return_handle(CURL *handle)
 {
     curl_easy_reset(handle);
     pthread_mutex_lock(&pool.lock);
@@ -81,7 +81,7 @@ bool s3_is_plain(const char *url)
            strstr(path, "/.") == NULL;
 }
 
-static const char *variable(const char *name, const char *otherwise)
+static const char *environment(const char *name, const char *otherwise)
 {
     const char *value = getenv(name);
 
@@ -90,13 +90,14 @@ static const char *variable(const char *name, const char *otherwise)
 
 static const char *region(void)
 {
-    return variable("AWS_REGION", variable("AWS_DEFAULT_REGION", "us-east-1"));
+    return environment("AWS_REGION", environment("AWS_DEFAULT_REGION", "us-east-1"));
 }
 
-/* AWS has the bucket in the host's name, unless it has dots. Other stores have it in the path. */
+/* On AWS a bucket without dots goes in the host name. Otherwise it goes in the path. */
 static const char *address_of(Transfer *transfer)
 {
-    const char *endpoint = variable("AWS_ENDPOINT_URL_S3", variable("AWS_ENDPOINT_URL", NULL));
+    const char *endpoint =
+        environment("AWS_ENDPOINT_URL_S3", environment("AWS_ENDPOINT_URL", NULL));
     const char *bucket = transfer->url + strlen(S3_SCHEME);
     int size = (int)strcspn(bucket, "/");
     const char *rest = transfer->query != NULL ? transfer->query : bucket + size;
@@ -121,7 +122,7 @@ static void add_header(Transfer *transfer, const char *name, const char *value)
 
 static void add_headers(Transfer *transfer)
 {
-    const char *session = variable("AWS_SESSION_TOKEN", NULL);
+    const char *session = environment("AWS_SESSION_TOKEN", NULL);
     Bytes content = transfer->content;
     uint8_t digest[EVP_MAX_MD_SIZE];
     uint8_t encoded[2 * EVP_MAX_MD_SIZE];
@@ -167,7 +168,7 @@ static void configure(Transfer *transfer, CURL *handle, const char *key, const c
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
-    if (variable("AWS_CA_BUNDLE", NULL) != NULL) {
+    if (environment("AWS_CA_BUNDLE", NULL) != NULL) {
         curl_easy_setopt(handle, CURLOPT_CAINFO, getenv("AWS_CA_BUNDLE"));
     }
     if (transfer->content.size > 0) {
@@ -176,7 +177,7 @@ static void configure(Transfer *transfer, CURL *handle, const char *key, const c
     }
 }
 
-static Status judge_answer(Transfer *transfer, Error *error)
+static Status check_answer(Transfer *transfer, Error *error)
 {
     if (transfer->status < HTTP_REDIRECTS) {
         return STATUS_OK;
@@ -197,8 +198,8 @@ static Status judge_answer(Transfer *transfer, Error *error)
 
 static Status perform(Transfer *transfer, Error *error)
 {
-    const char *key = variable("AWS_ACCESS_KEY_ID", NULL);
-    const char *secret = variable("AWS_SECRET_ACCESS_KEY", NULL);
+    const char *key = environment("AWS_ACCESS_KEY_ID", NULL);
+    const char *secret = environment("AWS_SECRET_ACCESS_KEY", NULL);
     CURLcode result = CURLE_OK;
 
     if (key == NULL || secret == NULL) {
@@ -220,8 +221,8 @@ static Status perform(Transfer *transfer, Error *error)
             break;
         }
     }
-    give_back(handle);
-    return result == CURLE_OK ? judge_answer(transfer, error)
+    return_handle(handle);
+    return result == CURLE_OK ? check_answer(transfer, error)
                               : FAIL(error, "%s", curl_easy_strerror(result));
 }
 
@@ -276,7 +277,7 @@ static void add_parameter(Buffer *query, const char *start, const char *value)
     curl_free(escaped);
 }
 
-/* The parameters are in the order of the alphabet, in which they are signed. */
+/* The parameters are in alphabetical order, which the signature requires. */
 static const char *listing_query(const char *prefix, const char *token, Arena *arena)
 {
     Buffer query = {0};

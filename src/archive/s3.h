@@ -1,4 +1,7 @@
-/* An object store's calls, for the S3 store that the AWS variables name. They block the thread. */
+/*
+ * Keeps an archive's objects in the S3 store that the AWS_* environment variables name. These calls
+ * block the thread. object_store.h has their contracts.
+ */
 #ifndef PAIL_ARCHIVE_S3_H
 #define PAIL_ARCHIVE_S3_H
 
@@ -6,7 +9,7 @@
 
 #define S3_SCHEME "s3://"
 
-/* Only such URLs are used, so none needs escaping, in a request or in a listing. */
+/* Whether the URL has only characters that need no escaping. pail uses no other URLs. */
 bool s3_is_plain(const char *url);
 
 Status s3_put(const char *url, Bytes content, Error *error);
@@ -14,8 +17,8 @@ Status s3_get(const char *url, uint64_t offset, size_t size, Buffer *out, Error 
 Status s3_remove(const char *url, Error *error);
 
 /*
- * The next page of a folder's listing: URLs, each with a zero byte. `token` says where to go on. It
- * is empty before the first page, and after the last.
+ * Appends the next page of a folder's listing to `urls`, with a zero byte after each URL. `token`
+ * carries the position from call to call. It is empty before the first page, and after the last.
  */
 Status s3_list(const char *folder, Buffer *token, Buffer *urls, Error *error);
 

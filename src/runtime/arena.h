@@ -1,4 +1,7 @@
-/* Memory that is released all at once. A zeroed Arena is ready for use. */
+/*
+ * Allocates memory that is released all at once, such as that of one request. A zeroed Arena is
+ * ready for use.
+ */
 #ifndef PAIL_RUNTIME_ARENA_H
 #define PAIL_RUNTIME_ARENA_H
 

@@ -1,4 +1,4 @@
-/* A growing run of bytes. A zeroed Buffer is ready for use. */
+/* A byte array that grows as it is appended to. A zeroed Buffer is ready for use. */
 #ifndef PAIL_RUNTIME_BUFFER_H
 #define PAIL_RUNTIME_BUFFER_H
 

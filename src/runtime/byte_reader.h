@@ -1,4 +1,7 @@
-/* Reads from a run of bytes. Reading past the end gives zeros and is remembered in `failed`. */
+/*
+ * Parses a byte array from front to back. Reading past the end returns zeros and sets `failed`, so
+ * a parser needs to check only once, at the end.
+ */
 #ifndef PAIL_RUNTIME_BYTE_READER_H
 #define PAIL_RUNTIME_BYTE_READER_H
 

@@ -1,4 +1,4 @@
-/* A borrowed run of bytes, and big-endian integers. */
+/* Bytes, a pointer and a size that borrow their data, and big-endian integers. */
 #ifndef PAIL_RUNTIME_BYTES_H
 #define PAIL_RUNTIME_BYTES_H
 
@@ -109,7 +109,7 @@ static inline void big_endian_store(uint8_t *data, size_t size, uint64_t value)
     }
 }
 
-/* The words are separated by spaces. */
+/* Whether `word` is among `words`, which are separated by spaces. */
 static inline bool words_include(const char *words, const char *word)
 {
     for (; *words != '\0'; words += strspn(words, " ")) {

@@ -1,4 +1,7 @@
-/* The proleptic Gregorian calendar in UTC, over every day that a CQL timestamp can name. */
+/*
+ * Converts between days and dates of the proleptic Gregorian calendar, in UTC, over the whole range
+ * of a CQL timestamp. Unlike gmtime_r and timegm, it takes no lock and ignores the time zone.
+ */
 #ifndef PAIL_RUNTIME_CALENDAR_H
 #define PAIL_RUNTIME_CALENDAR_H
 
@@ -33,7 +36,7 @@ bool calendar_has(Date date);
 int64_t calendar_monday(int64_t days);
 IsoWeek calendar_iso_week(int64_t days);
 
-/* Both take a positive divisor. */
+/* Division that rounds down or up, also below zero. The divisor must be positive. */
 static inline int64_t divide_down(int64_t value, int64_t divisor)
 {
     return value / divisor - (value % divisor < 0);

@@ -1,4 +1,4 @@
-/* The two clocks. */
+/* The steady clock, for deadlines and leases, and the wall clock, for write times. */
 #ifndef PAIL_RUNTIME_CLOCK_H
 #define PAIL_RUNTIME_CLOCK_H
 
@@ -11,7 +11,7 @@ typedef int64_t Millis;
 
 enum { MICROS_PER_MILLI = 1000, MICROS_PER_SECOND = 1000000 };
 
-/* Counts through a suspend and never steps. Deadlines and leases use it. */
+/* Keeps counting while the machine is suspended, and never jumps. */
 Millis clock_steady(void);
 
 /* The steady clock's reading after `span`, which may be MILLIS_FOREVER. */

@@ -1,4 +1,7 @@
-/* Results and error messages. */
+/*
+ * How functions fail: they return a Status, which the caller must check, and put a message for the
+ * user in the caller's Error.
+ */
 #ifndef PAIL_RUNTIME_ERROR_H
 #define PAIL_RUNTIME_ERROR_H
 
@@ -15,7 +18,7 @@ typedef enum MUST_USE Status {
     STATUS_FAILED,
     STATUS_MISUSE,   /* the request itself is wrong, whatever the data */
     STATUS_CONFLICT, /* someone else changed it first: read again and retry */
-    STATUS_WAIT,     /* a replica or another node is away: a long job waits and tries again */
+    STATUS_WAIT,     /* a replica or another process is away: a long job waits and retries */
 } Status;
 
 enum { ERROR_MESSAGE_SIZE = 768, ERROR_CAUSE_SIZE = 63 };

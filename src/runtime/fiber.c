@@ -207,47 +207,47 @@ void signal_wake(Signal *signal)
     }
 }
 
-struct Lookout {
+struct ReadWatcher {
     struct event *event;
-    bool is_posted;
+    bool is_armed;
     Signal readable;
 };
 
 static void on_readable(evutil_socket_t descriptor, short what, void *argument)
 {
-    Lookout *lookout = argument;
+    ReadWatcher *watcher = argument;
 
     (void)descriptor;
     (void)what;
-    if (LIST_EMPTY(&lookout->readable.waiters)) {
-        event_del(lookout->event);
-        lookout->is_posted = false;
+    if (LIST_EMPTY(&watcher->readable.waiters)) {
+        event_del(watcher->event);
+        watcher->is_armed = false;
     }
-    signal_wake(&lookout->readable);
+    signal_wake(&watcher->readable);
 }
 
-Lookout *lookout_new(int descriptor)
+ReadWatcher *read_watcher_new(int descriptor)
 {
-    Lookout *lookout = memory_new(1, sizeof *lookout);
+    ReadWatcher *watcher = memory_new(1, sizeof *watcher);
 
-    lookout->event = memory_check(
-        event_new(loop.events, descriptor, EV_READ | EV_PERSIST, on_readable, lookout));
-    return lookout;
+    watcher->event = memory_check(
+        event_new(loop.events, descriptor, EV_READ | EV_PERSIST, on_readable, watcher));
+    return watcher;
 }
 
-void lookout_free(Lookout *lookout)
+void read_watcher_free(ReadWatcher *watcher)
 {
-    if (lookout != NULL) {
-        event_free(lookout->event);
-        free(lookout);
+    if (watcher != NULL) {
+        event_free(watcher->event);
+        free(watcher);
     }
 }
 
-bool lookout_await(Lookout *lookout, Millis deadline)
+bool read_watcher_await(ReadWatcher *watcher, Millis deadline)
 {
-    if (!lookout->is_posted) {
-        event_add(lookout->event, NULL);
-        lookout->is_posted = true;
+    if (!watcher->is_armed) {
+        event_add(watcher->event, NULL);
+        watcher->is_armed = true;
     }
-    return signal_await(&lookout->readable, deadline);
+    return signal_await(&watcher->readable, deadline);
 }

@@ -29,14 +29,14 @@ void fiber_sleep(Millis span);
 /* Waits until the descriptor can be read, or written. False if the deadline came first. */
 bool fiber_await_descriptor(int descriptor, bool for_writing, Millis deadline);
 
-/* For a descriptor that one fiber reads again and again: this spares two system calls a wait. */
-typedef struct Lookout Lookout;
+/* For a descriptor that one fiber reads repeatedly. It saves two system calls on each wait. */
+typedef struct ReadWatcher ReadWatcher;
 
-Lookout *lookout_new(int descriptor);
-void lookout_free(Lookout *lookout);
+ReadWatcher *read_watcher_new(int descriptor);
+void read_watcher_free(ReadWatcher *watcher);
 
 /* Waits until the descriptor can be read. False if the deadline came first. */
-bool lookout_await(Lookout *lookout, Millis deadline);
+bool read_watcher_await(ReadWatcher *watcher, Millis deadline);
 
 /* Fibers that wait for something to change. A zeroed Signal is ready for use. */
 typedef struct Signal {

@@ -1,4 +1,4 @@
-/* Stacks, and the switch between them. Only fiber.c uses this. */
+/* Allocates the fibers' stacks, and switches between them. Only fiber.c uses this. */
 #ifndef PAIL_RUNTIME_FIBER_CONTEXT_H
 #define PAIL_RUNTIME_FIBER_CONTEXT_H
 

@@ -1,10 +1,10 @@
-/* Files. These calls block the thread. */
+/* Temporary files, and writing to a file descriptor. These calls block the thread. */
 #ifndef PAIL_RUNTIME_FILE_H
 #define PAIL_RUNTIME_FILE_H
 
 #include "runtime/buffer.h"
 
-/* A file without a name, in TMPDIR or else /var/tmp, which unlike /tmp is seldom in memory. */
+/* Opens an unlinked file in TMPDIR, or else in /var/tmp, which unlike /tmp is seldom in memory. */
 Status file_open_temporary(int *descriptor, Error *error);
 
 /* True if both paths lead to one plain file. */

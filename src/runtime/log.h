@@ -1,4 +1,7 @@
-/* A server's log: a JSON object a line, on standard error. Give it no secret or cell's value. */
+/*
+ * Writes a server's log to standard error, one JSON object on each line. Never pass it a secret or
+ * a cell's value.
+ */
 #ifndef PAIL_RUNTIME_LOG_H
 #define PAIL_RUNTIME_LOG_H
 
@@ -6,10 +9,10 @@
 
 typedef enum Level { LEVEL_INFO, LEVEL_WARNING, LEVEL_ERROR } Level;
 
-/* Until this is called, before any thread starts, nothing is written. */
+/* Turns the log on. Call it before any thread starts. */
 void log_enable(void);
 
-/* Any thread may call these. The first releases `fields`, which may be NULL. */
+/* Any thread may call these. log_write releases `fields`, which may be NULL. */
 void log_write(Level level, const char *event, const char *message, json_t *fields);
 void log_warn(const char *message);
 

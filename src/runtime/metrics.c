@@ -1,4 +1,4 @@
-/* Each thread counts in a sheet of its own, so that no two cores fight over a cache line. */
+/* Each thread has its own counters, so that no two cores contend for a cache line. */
 #include "runtime/metrics.h"
 
 #include "runtime/memory.h"
@@ -6,38 +6,39 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-/* Each bound is four times the one before. Threads past the last sheet share it. */
-enum { BOUND_COUNT = 10, BOUND_GROWTH = 4, SHEET_COUNT = 1024 };
+/* Each bound is four times the one before. Threads beyond MOST_THREADS share the last counters. */
+enum { BOUND_COUNT = 10, BOUND_GROWTH = 4, MOST_THREADS = 1024 };
 
 typedef struct Distribution {
     _Atomic uint64_t counts[BOUND_COUNT + 1];
     _Atomic uint64_t sum;
 } Distribution;
 
-typedef struct Sheet {
+typedef struct ThreadMetrics {
     _Atomic uint64_t counters[METRIC_COUNT];
     Distribution histograms[HISTOGRAM_COUNT];
     _Atomic Millis lease_end;
-} Sheet;
+} ThreadMetrics;
 
 static const struct {
     const char *name;
     const char *help;
 } counters[METRIC_COUNT] = {
-    [METRIC_MIRROR_FAILURES] = {"pail_mirror_failures_total",
-                                "Writes that reached a move's source and failed at its target."},
+    [METRIC_MIRROR_FAILURES] =
+        {"pail_mirror_failures_total",
+         "Writes that reached a move's source and failed at its destination."},
     [METRIC_FALLBACK_READS] = {"pail_fallback_reads_total",
-                               "Reads that failed at a move's target and went to its source."},
+                               "Reads that failed at a move's destination and went to its source."},
     [METRIC_LEASE_BREAKS] = {"pail_lease_breaks_total", "Leases that ran out before a renewal."},
     [METRIC_CQL_FAILURES] = {"pail_cql_failures_total",
-                             "CQL requests that pail failed, but for invalid ones."},
+                             "CQL requests that failed, not counting invalid ones."},
     [METRIC_HTTP_FAILURES] = {"pail_http_failures_total",
                               "HTTP requests that got a 5xx, or whose stream broke."},
     [METRIC_DENIALS] = {"pail_denials_total",
                         "Statements that the database did not allow pail's own role."},
 };
 
-/* Neighbours of one name differ by their labels, and only the first has the help. */
+/* Consecutive entries with one name differ by their labels, and only the first has the help. */
 static const struct {
     const char *name;
     const char *labels;
@@ -59,26 +60,26 @@ static const struct {
                               "Bytes of values scanned for a page of a read."},
 };
 
-static Sheet sheets[SHEET_COUNT];
-static _Atomic size_t sheets_taken;
+static ThreadMetrics threads[MOST_THREADS];
+static _Atomic size_t threads_seen;
 
-static Sheet *own_sheet(void)
+static ThreadMetrics *own_metrics(void)
 {
-    static _Thread_local Sheet *own;
+    static _Thread_local ThreadMetrics *own;
 
     if (own == NULL) {
-        size_t index = atomic_fetch_add(&sheets_taken, 1);
+        size_t index = atomic_fetch_add(&threads_seen, 1);
 
-        own = &sheets[MIN_OF(index, SHEET_COUNT - 1)];
+        own = &threads[MIN_OF(index, MOST_THREADS - 1)];
     }
     return own;
 }
 
-static size_t sheets_in_use(void)
+static size_t thread_count(void)
 {
-    size_t taken = sheets_taken;
+    size_t taken = threads_seen;
 
-    return MIN_OF(taken, SHEET_COUNT);
+    return MIN_OF(taken, MOST_THREADS);
 }
 
 static void add(_Atomic uint64_t *figure, uint64_t more)
@@ -88,12 +89,12 @@ static void add(_Atomic uint64_t *figure, uint64_t more)
 
 void metrics_count(Metric metric)
 {
-    add(&own_sheet()->counters[metric], 1);
+    add(&own_metrics()->counters[metric], 1);
 }
 
 void metrics_observe(Histogram histogram, int64_t value)
 {
-    Distribution *distribution = &own_sheet()->histograms[histogram];
+    Distribution *distribution = &own_metrics()->histograms[histogram];
     int64_t bound = histograms[histogram].first_bound;
     size_t index = 0;
 
@@ -108,8 +109,8 @@ uint64_t metrics_requests_served(void)
 {
     uint64_t total = 0;
 
-    for (size_t i = 0; i < sheets_in_use(); i++) {
-        const Distribution *kinds = sheets[i].histograms;
+    for (size_t i = 0; i < thread_count(); i++) {
+        const Distribution *kinds = threads[i].histograms;
 
         for (size_t index = 0; index <= BOUND_COUNT; index++) {
             total += kinds[HISTOGRAM_CQL_MICROS].counts[index] +
@@ -122,7 +123,7 @@ uint64_t metrics_requests_served(void)
 
 void metrics_set_lease_end(Millis end)
 {
-    own_sheet()->lease_end = end;
+    own_metrics()->lease_end = end;
 }
 
 void metrics_describe(const char *name, const char *type, const char *help, Buffer *out)
@@ -143,9 +144,9 @@ static void render_histogram(Histogram histogram, Buffer *out)
         metrics_describe(name, "histogram", histograms[histogram].help, out);
     }
     for (size_t index = 0; index <= BOUND_COUNT; index++, bound *= BOUND_GROWTH) {
-        for (size_t i = 0; i < sheets_in_use(); i++) {
-            count += sheets[i].histograms[histogram].counts[index];
-            sum += index == 0 ? sheets[i].histograms[histogram].sum : 0;
+        for (size_t i = 0; i < thread_count(); i++) {
+            count += threads[i].histograms[histogram].counts[index];
+            sum += index == 0 ? threads[i].histograms[histogram].sum : 0;
         }
         buffer_printf(out, "%s_bucket{%s%sle=\"", name, labels, labels[0] != '\0' ? "," : "");
         if (index < BOUND_COUNT) {
@@ -161,8 +162,8 @@ static void render_lease_margin(Buffer *out)
 {
     Millis earliest = MILLIS_FOREVER;
 
-    for (size_t i = 0; i < sheets_in_use(); i++) {
-        Millis end = sheets[i].lease_end;
+    for (size_t i = 0; i < thread_count(); i++) {
+        Millis end = threads[i].lease_end;
 
         earliest = end != 0 ? MIN_OF(earliest, end) : earliest;
     }
@@ -181,8 +182,8 @@ void metrics_render(Buffer *out)
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
         uint64_t total = 0;
 
-        for (size_t i = 0; i < sheets_in_use(); i++) {
-            total += sheets[i].counters[metric];
+        for (size_t i = 0; i < thread_count(); i++) {
+            total += threads[i].counters[metric];
         }
         metrics_describe(counters[metric].name, "counter", counters[metric].help, out);
         buffer_printf(out, "%s %" PRIu64 "\n", counters[metric].name, total);

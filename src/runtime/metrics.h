@@ -1,4 +1,4 @@
-/* What the process counts for Prometheus. Any thread may call these, and none yields. */
+/* The process's counters and histograms for Prometheus. Any thread may call these; none yields. */
 #ifndef PAIL_RUNTIME_METRICS_H
 #define PAIL_RUNTIME_METRICS_H
 
@@ -28,10 +28,10 @@ typedef enum Histogram {
 void metrics_count(Metric metric);
 void metrics_observe(Histogram histogram, int64_t value);
 
-/* How many requests of applications the process has answered, at either door. */
+/* How many applications' requests the process has answered, over CQL or HTTP. */
 uint64_t metrics_requests_served(void);
 
-/* When the lease of the calling thread's node ends; 0 once it has left. */
+/* Records when the calling thread's lease ends; 0 once it has given the lease up. */
 void metrics_set_lease_end(Millis end);
 
 /* These append Prometheus's text format. */

@@ -1,4 +1,4 @@
-/* Numbers and text as people read them. */
+/* Formats counts, sizes, durations and users' text for people to read. */
 #ifndef PAIL_RUNTIME_SHOW_H
 #define PAIL_RUNTIME_SHOW_H
 
@@ -19,7 +19,7 @@ Shown show_counted(uint64_t count, const char *noun);
 /* 45s, 12m, 24h and 3d, rounded. */
 Shown show_duration(Millis span);
 
-/* Users' text for a line of pail's own, with its control characters escaped. */
+/* Escapes the control characters in a user's text, so that it is safe in pail's output. */
 const char *show_printable(Bytes text, Arena *arena);
 
 #endif

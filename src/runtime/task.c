@@ -38,7 +38,7 @@ void task_start(Task *task, TaskFunction *function, void *argument)
 typedef struct ThreadRun {
     Task *task;
     pthread_t thread;
-    int doorbell;
+    int done_event;
 } ThreadRun;
 
 static void *run_on_thread(void *argument)
@@ -46,7 +46,7 @@ static void *run_on_thread(void *argument)
     ThreadRun *run = argument;
 
     run->task->status = run->task->function(run->task->argument, &run->task->error);
-    eventfd_write(run->doorbell, 1);
+    eventfd_write(run->done_event, 1);
     return NULL;
 }
 
@@ -54,9 +54,9 @@ static void watch_thread(void *argument)
 {
     ThreadRun *run = argument;
 
-    fiber_await_descriptor(run->doorbell, false, MILLIS_FOREVER);
+    fiber_await_descriptor(run->done_event, false, MILLIS_FOREVER);
     pthread_join(run->thread, NULL);
-    close(run->doorbell);
+    close(run->done_event);
     finish(run->task);
     free(run);
 }
@@ -67,16 +67,17 @@ void task_start_on_thread(Task *task, TaskFunction *function, void *argument)
 
     prepare(task, function, argument);
     run->task = task;
-    run->doorbell = eventfd(0, EFD_CLOEXEC);
+    run->done_event = eventfd(0, EFD_CLOEXEC);
 
-    int cause = run->doorbell < 0 ? errno : pthread_create(&run->thread, NULL, run_on_thread, run);
+    int cause =
+        run->done_event < 0 ? errno : pthread_create(&run->thread, NULL, run_on_thread, run);
     if (cause == 0) {
         fiber_start(watch_thread, run);
         return;
     }
     task->status = FAIL(&task->error, "cannot start a thread: %s", strerror(cause));
     task->running = false;
-    close(run->doorbell);
+    close(run->done_event);
     free(run);
 }
 
@@ -118,7 +119,7 @@ typedef struct Fanout {
     Error *error;
 } Fanout;
 
-static void work_through(void *argument)
+static void run_worker(void *argument)
 {
     Fanout *fanout = argument;
     Error error;
@@ -135,9 +136,9 @@ static void work_through(void *argument)
     signal_wake(&fanout->worker_ended);
 }
 
-static void help(void *argument)
+static void run_helper(void *argument)
 {
-    work_through(argument);
+    run_worker(argument);
     helper_count--;
 }
 
@@ -151,9 +152,9 @@ Status tasks_run(size_t count, size_t width, IndexedFunction *function, void *ar
     while (fanout.workers < MIN_OF(count, width) && helper_count < TASKS_MOST_HELPERS) {
         fanout.workers++;
         helper_count++;
-        fiber_start(help, &fanout);
+        fiber_start(run_helper, &fanout);
     }
-    work_through(&fanout);
+    run_worker(&fanout);
     while (fanout.workers > 0) {
         signal_await(&fanout.worker_ended, MILLIS_FOREVER);
     }

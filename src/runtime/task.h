@@ -1,4 +1,7 @@
-/* Work that runs beside the caller and is always waited for. Every call here may yield. */
+/*
+ * Runs functions concurrently with the caller, on fibers or threads. The caller always waits for
+ * them in the end. Every call here may yield.
+ */
 #ifndef PAIL_RUNTIME_TASK_H
 #define PAIL_RUNTIME_TASK_H
 
@@ -34,7 +37,10 @@ Status task_await(Task *task, Error *error);
 /* Waits for the task on a cleanup path: an earlier failure in `status` stands, with its message. */
 Status task_await_after(Status status, Task *task, Error *error);
 
-/* Of one thread. Nested calls multiply their widths, and the kernel limits a process's stacks. */
+/*
+ * The most fibers that tasks_run has started on one thread at a time. Nested calls multiply their
+ * widths, and the kernel limits how many stacks a process can map.
+ */
 enum { TASKS_MOST_HELPERS = 1024 };
 
 typedef Status IndexedFunction(void *argument, size_t index, Error *error);

@@ -1,4 +1,4 @@
-/* Counts, sizes and lengths of time, as people type them. */
+/* Parses the counts, sizes and durations that people type in options and parameters. */
 #ifndef PAIL_RUNTIME_UNITS_H
 #define PAIL_RUNTIME_UNITS_H
 
@@ -6,10 +6,10 @@
 
 #include <stdbool.h>
 
-/* Digits alone. False if the text is none, or out of range. */
+/* Accepts only digits. False for other text, or a count out of range. */
 bool units_parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count);
 
-/* Such as 100MB and 64MiB; 500ms, 24h and 0. False if the text is none. */
+/* Accept sizes such as 100MB and 64MiB, and durations such as 500ms, 24h and 0. */
 bool units_parse_size(const char *text, uint64_t *bytes);
 bool units_parse_duration(const char *text, Millis *span);
 

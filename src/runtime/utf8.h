@@ -1,4 +1,4 @@
-/* UTF-8 text. */
+/* Checks and measures UTF-8 text, and makes it safe to print. */
 #ifndef PAIL_RUNTIME_UTF8_H
 #define PAIL_RUNTIME_UTF8_H
 

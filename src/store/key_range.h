@@ -1,4 +1,4 @@
-/* Stretches of a partition, in its clustering order. */
+/* Ranges of rows within a partition, in its clustering order. Bounds compare as plain bytes. */
 #ifndef PAIL_STORE_KEY_RANGE_H
 #define PAIL_STORE_KEY_RANGE_H
 
@@ -8,7 +8,7 @@
 /* The cells of every column after the partition key: the clustering key, then the rest. */
 typedef const Cell *Row;
 
-/* A place between rows: just before, or just after, all those that start with the prefix. */
+/* A position between rows: just before, or just after, all those that start with the prefix. */
 typedef struct KeyBound {
     const Cell *prefix;
     size_t count;

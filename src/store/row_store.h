@@ -1,8 +1,8 @@
 /*
  * The interface through which pail reads and writes rows. A relation is a table of the database:
- * partitions of ordered rows, with Cassandra's rules for write times, TTLs and tombstones. The
- * interface knows nothing of tenants or buckets: data, directories and references are all
- * relations.
+ * partitions of ordered rows, with Cassandra's rules for write times, TTLs and tombstones. This
+ * interface knows nothing of tenants or buckets. To it, the tables that hold data, directories and
+ * references are all just relations.
  */
 #ifndef PAIL_STORE_ROW_STORE_H
 #define PAIL_STORE_ROW_STORE_H
@@ -26,7 +26,7 @@ typedef struct Clause {
     size_t value_count;
 } Clause;
 
-/* What a selector asks of a row, for rows that the database does not hold. */
+/* What a selector computes. pail needs this for archived rows, which the database cannot read. */
 typedef enum PickKind {
     PICK_OTHER,
     PICK_VALUE,
@@ -39,7 +39,10 @@ typedef struct Pick {
     size_t column; /* its index in the row, for a value or a TTL */
 } Pick;
 
-/* With this, a row is its clustering key and then the selectors' cells. Only on a cluster. */
+/*
+ * An application's selectors and filter. A scan with a projection returns rows that hold the
+ * clustering key and then the selectors' cells. Only a cluster supports it.
+ */
 typedef struct Projection {
     Clause selectors; /* each after a comma */
     size_t selector_count;
@@ -85,11 +88,11 @@ typedef struct Operation {
 
 /* An INSERT. A null cell deletes the value, and an unset one leaves it. */
 typedef struct Write {
-    const Cell *partition; /* neighbours that share this pointer travel together */
+    const Cell *partition; /* consecutive writes that share this pointer are batched */
     Row row;
     int64_t timestamp;
     int32_t ttl;
-    const Operation *operation; /* for `apply`, which takes only the key from the row */
+    const Operation *operation; /* for cassandra_apply, which uses only the row's key */
 } Write;
 
 static inline bool write_deletes(const Write *write)
@@ -97,7 +100,7 @@ static inline bool write_deletes(const Write *write)
     return write->operation != NULL && write->operation->kind >= OPERATION_CLEAR;
 }
 
-/* What has a write time of its own: a cell, or one element of a non-frozen value. */
+/* The unit that has its own write time and TTL: a cell, or one element of a non-frozen value. */
 typedef struct StampedCell {
     size_t column; /* its index in the row */
     Cell element;  /* a set's member, a map's key, or a field's number in 2 bytes; or null */

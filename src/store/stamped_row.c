@@ -153,10 +153,10 @@ int stamped_cells_compare(const Schema *relation, const StampedCell *left, const
 }
 
 const StampedCell *stamped_cells_find(const Schema *relation, StampedCells stamped_cells,
-                                      const StampedCell *place, size_t *next)
+                                      const StampedCell *wanted, size_t *next)
 {
     for (; *next < stamped_cells.count; ++*next) {
-        int order = stamped_cells_compare(relation, &stamped_cells.items[*next], place);
+        int order = stamped_cells_compare(relation, &stamped_cells.items[*next], wanted);
 
         if (order >= 0) {
             return order == 0 ? &stamped_cells.items[*next] : NULL;

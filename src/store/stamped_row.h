@@ -1,7 +1,8 @@
 /*
- * Stamped rows. After the row's own cells come two for each column outside the key: its write
- * time (a bigint) and what is left of its TTL (an int, or null). Where the store stamps elements,
- * each of the two is a list for a non-frozen column. Two more say the same of the row's marker.
+ * A stamped row is a row with its write times and TTLs, which pail needs to copy it exactly. After
+ * the row's own cells come two for each column outside the key: its write time (a bigint) and what
+ * is left of its TTL (an int, or null). If the store stamps elements, a non-frozen column has a
+ * list in each. The last two cells are the write time and TTL of the row marker.
  */
 #ifndef PAIL_STORE_STAMPED_ROW_H
 #define PAIL_STORE_STAMPED_ROW_H
@@ -24,20 +25,23 @@ static inline size_t stamped_row_size(const Schema *relation)
     return stamp_index(relation, schema_row_size(relation) + 1);
 }
 
-/* What an INSERT leaves beside its cells, and an UPDATE does not. It keeps the bare key alive. */
+/*
+ * The row marker, which an INSERT writes and an UPDATE does not. It keeps a row alive that has only
+ * its key (a "bare key").
+ */
 typedef struct Marker {
     enum { MARKER_UNKNOWN, MARKER_ABSENT, MARKER_PRESENT } state;
     int64_t written;
     int32_t ttl;
 } Marker;
 
-/* Any delete beats it. The lowest value of all means "no timestamp" to the database. */
+/* A write time that any delete beats. INT64_MIN itself means "no timestamp" to the database. */
 #define BARE_KEY_TIME (INT64_MIN + 1)
 
 Marker marker_of(const Schema *relation, Row row);
 void marker_set(const Schema *relation, Cell *row, Marker marker, Arena *arena);
 
-/* The likeliest for a row with these cells: the oldest one's time, and the longest TTL. */
+/* Guesses an unknown marker from the row's cells: the oldest write time, and the longest TTL. */
 Marker marker_guess(StampedCells stamped_cells);
 
 /* The live cells of a stamped row. They borrow from it. A bare key has none. */
@@ -47,21 +51,21 @@ StampedCells stamped_cells_of(const Store *store, const Schema *relation, Row ro
 Cell *stamped_cells_to_row(const Store *store, const Schema *relation, Row key,
                            StampedCells stamped_cells, Arena *arena);
 
-/* Orders two cells of a row by their places; 0 if they have the same. */
+/* Orders two cells of a row by column and then by element. Values and times are ignored. */
 int stamped_cells_compare(const Schema *relation, const StampedCell *left,
                           const StampedCell *right);
 
 /*
- * The cell that has this place, or NULL. `next` starts at 0, and saves time while the places are
- * asked for in order, as they must be.
+ * Finds the cell with the column and element of `wanted`, or returns NULL. `next` starts at 0 and
+ * remembers the position, so a series of calls must ask for cells in order.
  */
 const StampedCell *stamped_cells_find(const Schema *relation, StampedCells stamped_cells,
-                                      const StampedCell *place, size_t *next);
+                                      const StampedCell *wanted, size_t *next);
 
 /* The latest write time; INT64_MIN if there are no cells. */
 int64_t stamped_cells_newest(StampedCells stamped_cells);
 
-/* The longest TTL, of which TTL_NONE is the very longest. */
+/* The longest TTL. TTL_NONE counts as longer than any other. */
 int32_t stamped_cells_longest_ttl(StampedCells stamped_cells);
 
 #endif

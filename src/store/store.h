@@ -120,7 +120,7 @@ static inline Status store_control_swap(Store *store, const char *scope, int64_t
     return store->control->swap(store, scope, expected, record, error);
 }
 
-/* A record's value as a writer gives it, with a new version. */
+/* Makes a record for store_control_swap, with a new random version. */
 ControlRecord control_record_new(Bytes key, Bytes value);
 
 typedef Status PageVisitor(void *context, const Page *page, Error *error);
@@ -130,7 +130,7 @@ Status store_scan_all(Store *store, Scan scan, PageVisitor *visit, void *context
 
 typedef Status Scanner(void *scanned, const Scan *scan, Arena *arena, Page *page, Error *error);
 
-/* The same, for something that is scanned as a store is. */
+/* Like store_scan_all, with `scanner` in place of store_scan. */
 Status scan_all_with(Scanner *scanner, void *scanned, Scan scan, PageVisitor *visit, void *context,
                      Error *error);
 

@@ -13,20 +13,21 @@ static const char table[] =
 static void try_line(const Schema *schema, Bytes line, Arena *arena)
 {
     Cell tenant = bytes_of_string("acme");
-    LineEncoder encoder = {schema};
-    Decoder decoder = {schema, arena};
+    RowEncoder encoder = {schema};
+    RowDecoder decoder = {schema, arena};
     Buffer written = {0};
     ArchivedRow first;
     ArchivedRow second;
     Error error;
 
-    if (decoder_read(&decoder, line, &first, &error) == STATUS_OK) {
-        line_encode(&encoder, &tenant, first.cells, first.read_at, &written);
-        fuzz_require(decoder_read(&decoder, buffer_bytes(&written), &second, &error) == STATUS_OK);
+    if (row_decoder_read(&decoder, line, &first, &error) == STATUS_OK) {
+        row_encoder_write(&encoder, &tenant, first.cells, first.read_at, &written);
+        fuzz_require(row_decoder_read(&decoder, buffer_bytes(&written), &second, &error) ==
+                     STATUS_OK);
         fuzz_require(cells_equal(first.cells, second.cells, schema_row_size(schema)));
     }
-    line_encoder_destroy(&encoder);
-    decoder_destroy(&decoder);
+    row_encoder_destroy(&encoder);
+    row_decoder_destroy(&decoder);
     buffer_destroy(&written);
 }
 

@@ -9,28 +9,28 @@ static const char table[] = "CREATE TABLE t (tenant text, at bigint, note text, 
 
 enum { AT, NOTE, SIZE };
 
-static Decoder decoder_for_table(Arena *arena)
+static RowDecoder decoder_for_table(Arena *arena)
 {
     Ddl *ddl = ARENA_NEW(arena, Ddl);
     Error error;
 
     ASSERT_OK(ddl_parse(bytes_of_string(table), (TypeScope){arena}, ddl, &error));
-    return (Decoder){&ddl->schema, arena};
+    return (RowDecoder){&ddl->schema, arena};
 }
 
-static Row decode(Decoder *decoder, const char *line)
+static Row decode(RowDecoder *decoder, const char *line)
 {
     ArchivedRow row;
     Error error;
 
-    ASSERT_OK(decoder_read(decoder, bytes_of_string(line), &row, &error));
+    ASSERT_OK(row_decoder_read(decoder, bytes_of_string(line), &row, &error));
     return row.cells;
 }
 
 UNIT_TEST(a_line_takes_nothing_from_the_one_above_that_it_does_not_repeat)
 {
     Arena arena = {0};
-    Decoder decoder = decoder_for_table(&arena);
+    RowDecoder decoder = decoder_for_table(&arena);
     size_t written = stamp_index(decoder.schema, NOTE);
     Row first = decode(&decoder, "{\"at\":12,\"note\":\"a\\n\",\"size\":7,\"pail_written\":5}\n");
     Row longer = decode(&decoder, "{\"at\":123,\"note\":\"a\\n\",\"size\":77,\"pail_written\":56}");
@@ -45,7 +45,7 @@ UNIT_TEST(a_line_takes_nothing_from_the_one_above_that_it_does_not_repeat)
     assert_false(cell_has_value(shorter[NOTE]));
     assert_false(cell_has_value(shorter[written]));
     assert_int_equal(cell_integer(shorter[SIZE]), 77);
-    decoder_destroy(&decoder);
+    row_decoder_destroy(&decoder);
     arena_destroy(&arena);
 }
 
@@ -56,15 +56,15 @@ UNIT_TEST(a_malformed_line_fails_each_time)
         "{\"at\":1,\"pail_written\":\"x\"}", "",
     };
     Arena arena = {0};
-    Decoder decoder = decoder_for_table(&arena);
+    RowDecoder decoder = decoder_for_table(&arena);
     ArchivedRow row;
     Error error;
 
     for (size_t i = 0; i < 2 * COUNT_OF(lines); i++) {
-        assert_int_not_equal(decoder_read(&decoder, bytes_of_string(lines[i / 2]), &row, &error),
-                             STATUS_OK);
+        assert_int_not_equal(
+            row_decoder_read(&decoder, bytes_of_string(lines[i / 2]), &row, &error), STATUS_OK);
     }
-    decoder_destroy(&decoder);
+    row_decoder_destroy(&decoder);
     arena_destroy(&arena);
 }
 

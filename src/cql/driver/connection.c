@@ -1,7 +1,7 @@
 /*
  * A caller appends its frame to the outbox and waits on its stream. A writer fiber sends whatever
  * has gathered there in one call, and a reader fiber hands each reply to its stream. Any failure
- * breaks the whole connection and wakes everyone; the client then retries elsewhere.
+ * breaks the whole connection and wakes every caller; the driver then retries on another node.
  */
 #include "cql/driver/connection.h"
 
@@ -39,7 +39,7 @@ static void release(Connection *connection)
     }
 }
 
-static void tell_event(const Connection *connection, Bytes body)
+static void report_event(const Connection *connection, Bytes body)
 {
     const ConnectionSettings *settings = connection->settings;
 
@@ -48,7 +48,7 @@ static void tell_event(const Connection *connection, Bytes body)
     }
 }
 
-static void break_off(Connection *connection, const char *cause)
+static void mark_broken(Connection *connection, const char *cause)
 {
     if (connection->broken) {
         return;
@@ -56,7 +56,7 @@ static void break_off(Connection *connection, const char *cause)
     connection->broken = true;
     error_set(&connection->failure, "%s", cause);
     socket_interrupt(connection->socket);
-    tell_event(connection, (Bytes){0});
+    report_event(connection, (Bytes){0});
     signal_wake(&connection->outbox_filled);
     signal_wake(&connection->stream_freed);
     for (size_t i = 0; i < STREAM_COUNT; i++) {
@@ -85,7 +85,7 @@ static void run_writer(void *argument)
         /* The callers' own deadlines end a write that is stuck. */
         if (socket_write(connection->socket, buffer_bytes(&sending), MILLIS_FOREVER, &error) !=
             STATUS_OK) {
-            break_off(connection, error.message);
+            mark_broken(connection, error.message);
         }
     }
     buffer_destroy(&sending);
@@ -95,7 +95,7 @@ static void run_writer(void *argument)
 static Status deliver(Connection *connection, Frame frame, Error *error)
 {
     if (frame.opcode == OPCODE_EVENT) {
-        tell_event(connection, frame.body);
+        report_event(connection, frame.body);
         return STATUS_OK;
     }
 
@@ -161,7 +161,7 @@ static void run_reader(void *argument)
 
     while (!connection->broken) {
         if (receive(connection, &inbox, &error) != STATUS_OK) {
-            break_off(connection, error.message);
+            mark_broken(connection, error.message);
         }
     }
     buffer_destroy(&inbox);
@@ -171,7 +171,7 @@ static void run_reader(void *argument)
 static void await_or_break(Connection *connection, Signal *signal, Millis deadline)
 {
     if (!signal_await(signal, deadline)) {
-        break_off(connection, "no answer in time");
+        mark_broken(connection, "no answer in time");
     }
 }
 
@@ -201,7 +201,7 @@ static Status make_call(Connection *connection, Frame request, bool reads_rows, 
                         ? reply_parse(&call.response, reads_rows ? arena : NULL, reply, error)
                         : FAIL(error, "%s", connection->failure.message);
     if (status != STATUS_OK) {
-        break_off(connection, error->message);
+        mark_broken(connection, error->message);
     }
     release(connection);
     return status;
@@ -245,7 +245,7 @@ void connection_set_ready(Connection *connection, const NodeInfo *server)
 void connection_close(Connection *connection)
 {
     connection->is_listening = false;
-    break_off(connection, "the connection was closed");
+    mark_broken(connection, "the connection was closed");
     release(connection);
 }
 

@@ -11,17 +11,20 @@ typedef struct Connection Connection;
 typedef struct ConnectionSettings {
     const char *user; /* may be NULL, as may the password */
     const char *password;
-    Cell token;           /* if not null: a client's own answer to the request for a login */
+    Cell token;           /* if not null: a client's own AUTH_RESPONSE, sent as it is */
     const char *keyspace; /* to USE; may be NULL */
     Tls *tls;
-    /* May be NULL. Hears, without yielding, each event's body; and an empty one when it breaks. */
+    /*
+     * May be NULL. Called with each event's body, and with an empty body when the connection
+     * breaks. Must not yield.
+     */
     void (*on_event)(void *context, const Connection *connection, Bytes body);
     void *context;
 } ConnectionSettings;
 
 enum { AUTHENTICATOR_NAME_SIZE = 128 };
 
-/* What the server told of itself. */
+/* What the node said about itself during the handshake. */
 typedef struct NodeInfo {
     bool is_scylla;
     char authenticator[AUTHENTICATOR_NAME_SIZE]; /* empty if it asked for no login */
@@ -33,7 +36,7 @@ Connection *connection_new(Socket *socket, const ConnectionSettings *settings);
 /* For handshake.c. From now on the connection passes events on. */
 void connection_set_ready(Connection *connection, const NodeInfo *server);
 
-/* Fails the calls under way. The memory goes once they have returned. */
+/* Fails the calls under way. The connection is freed once they have returned. */
 void connection_close(Connection *connection);
 
 bool connection_is_broken(const Connection *connection);
@@ -49,7 +52,7 @@ const char *connection_authenticator(const Connection *connection);
 Status connection_call(Connection *connection, Opcode opcode, Bytes body, Millis deadline,
                        Arena *arena, Reply *reply, Error *error);
 
-/* The same for a client's own frame. The reply's rows are left unread. */
+/* Like connection_call, for a frame that a client sent. The reply's rows are not parsed. */
 Status connection_relay(Connection *connection, Frame request, Millis deadline, Arena *arena,
                         Reply *reply, Error *error);
 

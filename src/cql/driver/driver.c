@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 enum {
-    /* Above every timeout of the server's, so that silence means a node that is gone or frozen. */
+    /* Longer than any timeout of the server's, so silence means that the node is gone or frozen. */
     ANSWER_TIMEOUT = 15000,
     FIRST_BACKOFF = 20,
     LONGEST_BACKOFF = 2000,
@@ -17,7 +17,7 @@ enum {
     DENIAL_LOG_PERIOD = 10000,
 };
 
-static const char denial_words[] = "pail's own role lacks a right";
+static const char denial_prefix[] = "pail's own role lacks a right";
 
 /* A statement's id is a hash of its text, so one id serves every node. */
 typedef struct Prepared {
@@ -28,7 +28,7 @@ typedef struct Prepared {
 struct Driver {
     Topology *topology;
     Millis patience;
-    bool hurries;
+    bool skips_retries;
     uint64_t *overloads;
     Millis next_denial_log;
     Prepared prepared[PREPARED_SLOTS];
@@ -57,9 +57,9 @@ void driver_close(Driver *driver)
     free(driver);
 }
 
-void driver_hurry(Driver *driver)
+void driver_disable_retries(Driver *driver)
 {
-    driver->hurries = true;
+    driver->skips_retries = true;
 }
 
 const Topology *driver_topology(const Driver *driver)
@@ -77,7 +77,7 @@ size_t driver_host_count(const Driver *driver)
     return topology_host_count(driver->topology);
 }
 
-/* One query on its way. */
+/* The state of one query across its retries. */
 typedef struct Attempt {
     Driver *driver;
     const Query *query;
@@ -113,7 +113,7 @@ static Status prepare(Attempt *attempt, Bytes text, Error *error)
     return send_body(attempt, OPCODE_PREPARE, error);
 }
 
-/* A text has two slots to choose from, so that two busy ones seldom push each other out. */
+/* A text can go in either of two slots, so that two busy statements seldom evict each other. */
 static Prepared *find_slot(Driver *driver, Bytes text, bool *found)
 {
     uint64_t hash = XXH3_64bits(text.data, text.size);
@@ -149,20 +149,20 @@ static Status find_id(Attempt *attempt, Bytes text, bool afresh, Bytes *id, Erro
     return STATUS_OK;
 }
 
-typedef enum Naming { BY_KNOWN_ID, BY_FRESH_ID, BY_TEXT } Naming;
+typedef enum SendMode { BY_KNOWN_ID, BY_FRESH_ID, BY_TEXT } SendMode;
 
-static Status send_query(Attempt *attempt, Naming naming, Error *error)
+static Status send_query(Attempt *attempt, SendMode mode, Error *error)
 {
     const Query *query = attempt->query;
     const Query *parts = query->part_count > 0 ? query->parts : query;
     size_t count = MAX_OF(query->part_count, 1);
     Bytes *ids = ARENA_ARRAY(attempt->arena, Bytes, count);
 
-    for (size_t i = 0; i < count && naming != BY_TEXT; i++) {
+    for (size_t i = 0; i < count && mode != BY_TEXT; i++) {
         if (i > 0 && parts[i - 1].prepare && bytes_equal(parts[i].text, parts[i - 1].text)) {
             ids[i] = ids[i - 1];
         } else if (parts[i].prepare) {
-            TRY(find_id(attempt, parts[i].text, naming == BY_FRESH_ID, &ids[i], error));
+            TRY(find_id(attempt, parts[i].text, mode == BY_FRESH_ID, &ids[i], error));
         }
     }
     attempt->body.size = 0;
@@ -208,12 +208,15 @@ static bool is_overload(ServerError code)
     return code == SERVER_OVERLOADED || code == SERVER_WRITE_TIMEOUT || code == SERVER_READ_TIMEOUT;
 }
 
-/* A proxy's client must not take it for its own. The database names only the role and the table. */
+/*
+ * Says that the role is pail's, so that a proxy's client does not take the denial for its own. The
+ * database's message names only the role and the table, so it can be logged.
+ */
 static Status report_denial(const Attempt *attempt, Error *error)
 {
     Driver *driver = attempt->driver;
 
-    error_set(error, "%s: %.*s", denial_words, BYTES_ARGS(attempt->reply->error_message));
+    error_set(error, "%s: %.*s", denial_prefix, BYTES_ARGS(attempt->reply->error_message));
     metrics_count(METRIC_DENIALS);
     if (clock_steady() >= driver->next_denial_log) {
         driver->next_denial_log = clock_after(DENIAL_LOG_PERIOD);
@@ -224,7 +227,8 @@ static Status report_denial(const Attempt *attempt, Error *error)
 
 bool error_is_denial(const Error *error)
 {
-    return error_code(error) == SERVER_UNAUTHORIZED && strstr(error->message, denial_words) != NULL;
+    return error_code(error) == SERVER_UNAUTHORIZED &&
+           strstr(error->message, denial_prefix) != NULL;
 }
 
 /* Goes on to the next host at once if one cannot be reached, and otherwise after a pause. */
@@ -245,7 +249,7 @@ static Status run_with_retries(Attempt *attempt, Error *error)
             return report_denial(attempt, error);
         }
         if (status == STATUS_OK || !is_worth_retrying(code) ||
-            (attempt->query->goes_once && attempt->was_sent)) {
+            (attempt->query->never_resent && attempt->was_sent)) {
             return status;
         }
         *attempt->driver->overloads += is_overload(code);
@@ -259,7 +263,7 @@ static Status run_with_retries(Attempt *attempt, Error *error)
         } else if ((rank + 1) % topology_host_count(topology) != 0) {
             continue;
         }
-        if (attempt->driver->hurries && code != SERVER_UNPREPARED) {
+        if (attempt->driver->skips_retries && code != SERVER_UNPREPARED) {
             return STATUS_WAIT;
         }
         if (clock_steady() >= deadline) {
@@ -272,7 +276,10 @@ static Status run_with_retries(Attempt *attempt, Error *error)
     }
 }
 
-/* Each node is asked for itself: what its peers say of a node that is down never changes. */
+/*
+ * Asks each node for its own version, because system.peers keeps the old version of a node that is
+ * down.
+ */
 static bool schemas_agree(Attempt *attempt)
 {
     Topology *topology = attempt->driver->topology;

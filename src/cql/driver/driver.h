@@ -1,4 +1,7 @@
-/* Runs statements on a cluster: routed by token, prepared where asked, and retried. */
+/*
+ * pail's CQL driver. It runs statements on a cluster: it picks a node by token, prepares statements
+ * and caches their ids, and retries after failures.
+ */
 #ifndef PAIL_CQL_DRIVER_DRIVER_H
 #define PAIL_CQL_DRIVER_DRIVER_H
 
@@ -15,8 +18,8 @@ Status driver_open(const TopologySettings *settings, Millis patience, uint64_t *
                    Driver **driver, Error *error);
 void driver_close(Driver *driver);
 
-/* From now on the server's errors are not retried: whoever is waiting has a policy of their own. */
-void driver_hurry(Driver *driver);
+/* Stops retrying the server's errors: for a proxy, whose clients have their own retry policies. */
+void driver_disable_retries(Driver *driver);
 
 const Topology *driver_topology(const Driver *driver);
 bool driver_is_to_scylla(const Driver *driver);
@@ -30,16 +33,16 @@ size_t driver_host_count(const Driver *driver);
  */
 Status driver_run(Driver *driver, const Query *query, Arena *arena, Reply *reply, Error *error);
 
-/* Whether a failure is that the database did not allow pail's own role something. */
+/* Whether the failure is that the database denied pail's own role a permission. */
 bool error_is_denial(const Error *error);
 
-/* Only prepares the text, and gives the server's description of it. */
+/* Prepares the text without running it. The reply is the server's description of it. */
 Status driver_prepare(Driver *driver, Bytes text, Arena *arena, Reply *reply, Error *error);
 
 /* Returns once the reachable nodes have the same schema. */
 Status driver_await_agreement(Driver *driver, Error *error);
 
-/* Asks one host, once: for tables that are local to each. */
+/* Runs the query on one host, without retries: for tables that are local to each node. */
 Status driver_run_on_host(Driver *driver, size_t host, const Query *query, Arena *arena,
                           Reply *reply, Error *error);
 

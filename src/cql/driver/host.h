@@ -1,4 +1,7 @@
-/* One database node, and the connection to it, which is made again whenever it breaks. */
+/*
+ * One database node, and the connection to it. A broken connection is opened again, with a pause
+ * that doubles after each failure.
+ */
 #ifndef PAIL_CQL_DRIVER_HOST_H
 #define PAIL_CQL_DRIVER_HOST_H
 
@@ -18,8 +21,8 @@ typedef struct Host {
 } Host;
 
 /*
- * Gives a working connection, valid until the caller next yields. It waits for a host that has
- * been well. One that has failed is tried again in the background, and fails here until then.
+ * Returns a working connection, valid until the caller next yields. If the host was healthy, this
+ * waits while it connects. If it has failed, this fails at once and reconnects in the background.
  */
 Status host_connection(Host *host, Connection **connection, Error *error);
 

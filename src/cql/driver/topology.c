@@ -1,6 +1,6 @@
 /*
- * A keeper fiber reads the system tables again after each event, and now and then in case one was
- * missed. It builds a new ring and swaps it in without yielding. Hosts that have left are
+ * A refresher fiber reads the system tables again after each event, and periodically in case one
+ * was missed. It builds a new ring and swaps it in without yielding. Hosts that have left are
  * disconnected but not freed, so a request may hold one across a yield.
  */
 #include "cql/driver/topology.h"
@@ -37,15 +37,15 @@ struct Topology {
     ConnectionSettings connection_settings;
     const char *local_datacenter;
     bool is_scylla;
-    Host *known_hosts; /* the contacts first */
-    Host *informant;   /* which the ring was read from, and whose schema events are passed on */
+    Host *known_hosts;  /* the contacts first */
+    Host *control_host; /* the ring was read from it, and its schema events are passed on */
     void (*on_schema_event)(void *context, Bytes body);
     void *context;
     Ring ring;
-    Task keeper;
+    Task refresher;
     bool stale;
     bool closing;
-    Signal keeper_wanted;
+    Signal refresh_wanted;
 };
 
 static Host *find_or_add_host(Topology *topology, const Address *address, const char *name)
@@ -127,15 +127,15 @@ static int compare_entries(const void *left, const void *right)
     return (ours > theirs) - (ours < theirs);
 }
 
-static Status read_ring(Topology *topology, Host *informant, Ring *ring, Error *error)
+static Status read_ring(Topology *topology, Host *control_host, Ring *ring, Error *error)
 {
     Reply local;
     Reply peers;
 
-    TRY(ask(informant, local_query, &ring->arena, &local, error));
-    TRY(ask(informant, peers_query, &ring->arena, &peers, error));
+    TRY(ask(control_host, local_query, &ring->arena, &local, error));
+    TRY(ask(control_host, peers_query, &ring->arena, &peers, error));
     if (peers.error_code != SERVER_NO_ERROR) {
-        TRY(ask(informant, older_peers_query, &ring->arena, &peers, error));
+        TRY(ask(control_host, older_peers_query, &ring->arena, &peers, error));
     }
     if (local.row_count != 1 || local.column_count <= PEER_TOKENS ||
         peers.column_count <= PEER_INTERNAL_ADDRESS) {
@@ -146,11 +146,11 @@ static Status read_ring(Topology *topology, Host *informant, Ring *ring, Error *
         topology->local_datacenter = arena_string(&topology->arena, local.cells[PEER_DATACENTER]);
     }
     if (is_local(topology, local.cells)) {
-        add_to_ring(ring, informant, local.cells[PEER_TOKENS]);
+        add_to_ring(ring, control_host, local.cells[PEER_TOKENS]);
     }
     for (size_t i = 0; i < peers.row_count; i++) {
         const Cell *row = reply_row(&peers, i);
-        Address address = {.port = informant->address.port};
+        Address address = {.port = control_host->address.port};
 
         if (is_local(topology, row) && read_peer_address(&peers, row, &address)) {
             add_to_ring(ring, find_or_add_host(topology, &address, NULL), row[PEER_TOKENS]);
@@ -179,13 +179,13 @@ static void adopt_ring(Topology *topology, Ring ring)
     arena_destroy(&topology->ring.arena);
     topology->ring = ring;
     for (Host *host = topology->known_hosts; host != NULL; host = host->next) {
-        if (host != topology->informant && !hosts_include(ring.hosts, ring.host_count, host)) {
+        if (host != topology->control_host && !hosts_include(ring.hosts, ring.host_count, host)) {
             host_disconnect(host);
         }
     }
 }
 
-static void tell_schema_event(const Topology *topology, Bytes body)
+static void report_schema_event(const Topology *topology, Bytes body)
 {
     if (topology->on_schema_event != NULL) {
         topology->on_schema_event(topology->context, body);
@@ -200,9 +200,9 @@ static Status refresh(Topology *topology, Error *error)
         if (read_ring(topology, host, &ring, error) == STATUS_OK) {
             topology->is_scylla |=
                 host->connection != NULL && connection_is_to_scylla(host->connection);
-            if (topology->informant != host) {
-                topology->informant = host;
-                tell_schema_event(topology, (Bytes){0});
+            if (topology->control_host != host) {
+                topology->control_host = host;
+                report_schema_event(topology, (Bytes){0});
             }
             adopt_ring(topology, ring);
             return STATUS_OK;
@@ -212,14 +212,14 @@ static Status refresh(Topology *topology, Error *error)
     return STATUS_FAILED;
 }
 
-static Status keep_current(void *argument, Error *error)
+static Status run_refresher(void *argument, Error *error)
 {
     Topology *topology = argument;
     Millis pause = REFRESH_PERIOD;
 
     for (;;) {
         if (!topology->stale && !topology->closing) {
-            signal_await(&topology->keeper_wanted, clock_after(pause));
+            signal_await(&topology->refresh_wanted, clock_after(pause));
         }
         if (topology->closing) {
             return STATUS_OK;
@@ -232,21 +232,21 @@ static Status keep_current(void *argument, Error *error)
 static void on_event(void *context, const Connection *connection, Bytes body)
 {
     Topology *topology = context;
-    bool is_informant =
-        topology->informant != NULL && topology->informant->connection == connection;
+    bool is_control_host =
+        topology->control_host != NULL && topology->control_host->connection == connection;
     Reader reader = reader_of(body);
 
     if (bytes_are_word(frame_read_string(&reader), "SCHEMA_CHANGE")) {
-        if (is_informant) {
-            tell_schema_event(topology, body);
+        if (is_control_host) {
+            report_schema_event(topology, body);
         }
         return;
     }
-    if (is_informant && body.size == 0) {
-        topology->informant = NULL;
+    if (is_control_host && body.size == 0) {
+        topology->control_host = NULL;
     }
     topology->stale = true;
-    signal_wake(&topology->keeper_wanted);
+    signal_wake(&topology->refresh_wanted);
 }
 
 /* Fails only if no contact has an address. */
@@ -295,7 +295,7 @@ Status topology_open(const TopologySettings *settings, Topology **topology, Erro
         topology_close(opened);
         return STATUS_FAILED;
     }
-    task_start(&opened->keeper, keep_current, opened);
+    task_start(&opened->refresher, run_refresher, opened);
     *topology = opened;
     return STATUS_OK;
 }
@@ -305,8 +305,8 @@ void topology_close(Topology *topology)
     Error unused;
 
     topology->closing = true;
-    signal_wake(&topology->keeper_wanted);
-    status_ignore(task_await(&topology->keeper, &unused)); /* the keeper never fails */
+    signal_wake(&topology->refresh_wanted);
+    status_ignore(task_await(&topology->refresher, &unused)); /* the refresher never fails */
     for (Host *host = topology->known_hosts; host != NULL; host = host->next) {
         host_disconnect(host);
     }
@@ -331,7 +331,7 @@ const char *topology_datacenter(const Topology *topology)
     return topology->local_datacenter;
 }
 
-/* The first entry at or after the token. One past the last stands for the first. */
+/* Finds the first entry at or after the token. `entry_count` means that the ring wraps to 0. */
 static size_t find_owner(const Ring *ring, int64_t token)
 {
     size_t low = 0;

@@ -1,4 +1,7 @@
-/* The nodes of the local data centre and their tokens, kept current as nodes join and leave. */
+/*
+ * Tracks the nodes of the local data centre and their tokens as nodes join and leave, so that the
+ * driver can send each query to a replica.
+ */
 #ifndef PAIL_CQL_DRIVER_TOPOLOGY_H
 #define PAIL_CQL_DRIVER_TOPOLOGY_H
 
@@ -16,15 +19,17 @@ typedef struct TopologySettings {
     const char *user;
     const char *password;
     TlsSettings tls;
-    /* May be NULL. Hears each change of the schema once, without yielding; an empty body means that
-     * some may have been missed. */
+    /*
+     * May be NULL. Called once for each schema change, and must not yield. An empty body means that
+     * some changes may have been missed.
+     */
     void (*on_schema_event)(void *context, Bytes body);
     void *context;
 } TopologySettings;
 
 typedef struct Topology Topology;
 
-/* Borrows the settings' strings. Both may yield. */
+/* Borrows the settings' strings. Opening and closing may yield. */
 Status topology_open(const TopologySettings *settings, Topology **topology, Error *error);
 void topology_close(Topology *topology);
 

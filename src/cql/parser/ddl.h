@@ -1,4 +1,7 @@
-/* Parses a schema file: one CREATE TABLE, with any CREATE KEYSPACE, USE and CREATE TYPE before. */
+/*
+ * Parses a schema file: one CREATE TABLE, which CREATE KEYSPACE, USE and CREATE TYPE statements may
+ * precede.
+ */
 #ifndef PAIL_CQL_PARSER_DDL_H
 #define PAIL_CQL_PARSER_DDL_H
 
@@ -14,8 +17,8 @@ typedef struct Ddl {
 } Ddl;
 
 /*
- * `scope` brings the arena that holds the result, the keyspace of unqualified names, and the way
- * to look up types that the text does not define. May yield in that lookup.
+ * `scope` has the arena for the result, the keyspace of unqualified names, and the function that
+ * looks up types that the text does not define. May yield in that lookup.
  */
 Status ddl_parse(Bytes text, TypeScope scope, Ddl *ddl, Error *error);
 

@@ -1,4 +1,4 @@
-/* Parses types, and the CREATE TYPE statements that name them. */
+/* Parses CQL types and CREATE TYPE statements, and resolves the names of user types. */
 #ifndef PAIL_CQL_PARSER_DDL_TYPE_H
 #define PAIL_CQL_PARSER_DDL_TYPE_H
 

@@ -37,7 +37,8 @@ static Status check_count(Parser *parser, size_t count)
 static Status parse_value(Parser *parser, Term *term)
 {
     TRY(term_parse(&parser->terms, term));
-    ARENA_PUSH(parser->terms.arena, parser->dml->holes, parser->dml->hole_count, term->phrase.text);
+    ARENA_PUSH(parser->terms.arena, parser->dml->value_texts, parser->dml->value_count,
+               term->phrase.text);
     return STATUS_OK;
 }
 
@@ -110,7 +111,7 @@ static Status parse_condition(Parser *parser, Condition *condition)
         condition->value.item_count == 1) {
         condition->comparator = COMPARE_EQUAL;
         condition->value = condition->value.items[0];
-        dml->holes[dml->hole_count - 1] = condition->value.phrase.text;
+        dml->value_texts[dml->value_count - 1] = condition->value.phrase.text;
     }
     return STATUS_OK;
 }

@@ -1,6 +1,6 @@
 /*
- * Parses SELECT, INSERT, UPDATE, DELETE and BATCH. It knows no schema, and leaves it to the
- * database to say whether a statement makes sense.
+ * Parses SELECT, INSERT, UPDATE, DELETE and BATCH, so that pail can run them on its buckets. It
+ * knows no schema, and leaves it to the database to say whether a statement makes sense.
  */
 #ifndef PAIL_CQL_PARSER_DML_H
 #define PAIL_CQL_PARSER_DML_H
@@ -33,7 +33,7 @@ typedef struct Condition {
 
 typedef enum Assigning { ASSIGN_WHOLE, ASSIGN_ADDED, ASSIGN_REMOVED } Assigning;
 
-/* A column of an INSERT, an assignment of an UPDATE, or what a DELETE names, without a value. */
+/* A column of an INSERT, an assignment of an UPDATE, or a column of a DELETE (no value). */
 typedef struct Assignment {
     const char *column;
     Term *element;     /* of `column[element]`, or NULL */
@@ -47,7 +47,7 @@ typedef struct Ordering {
     bool descending;
 } Ordering;
 
-/* A term that may be absent is NULL. */
+/* One statement. Optional terms that it lacks are NULL. */
 typedef struct Dml {
     Verb verb;
     Phrase phrase;
@@ -70,8 +70,8 @@ typedef struct Dml {
     Term *partition_limit;
     Term *ttl;
     Term *timestamp;
-    Bytes *holes; /* the text of each value, in order */
-    size_t hole_count;
+    Bytes *value_texts; /* the text of each value, in order */
+    size_t value_count;
 } Dml;
 
 typedef struct Script {
@@ -84,7 +84,7 @@ typedef struct Script {
     size_t marker_count;
 } Script;
 
-/* Fails, with the cause, also for forms that pail does not serve. Borrows from the text. */
+/* Also fails for valid CQL that pail does not serve, and says why. Borrows from the text. */
 Status dml_parse(Bytes text, const char *keyspace, Arena *arena, Script *script, Error *error);
 
 #endif

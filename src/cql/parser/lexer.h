@@ -1,4 +1,4 @@
-/* Cuts CQL text into tokens, and gives parsers their small steps. */
+/* Cuts CQL text into tokens, and has the steps that all parsers share: accept, expect, name. */
 #ifndef PAIL_CQL_PARSER_LEXER_H
 #define PAIL_CQL_PARSER_LEXER_H
 
@@ -66,7 +66,7 @@ Status lexer_qualified_name(Lexer *lexer, Arena *arena, const char **keyspace, c
 void lexer_report(const Lexer *lexer, const char *wanted, Error *error);
 #define LEXER_UNEXPECTED(lexer, wanted, error) (lexer_report(lexer, wanted, error), STATUS_FAILED)
 
-/* Whether the error is such a report, of a token or of the text's end. It may quote a value. */
+/* Whether lexer_report wrote this error, in which case it may quote a value. */
 bool lexer_has_reported(const Error *error);
 
 /* The line of the next token, from 1. */

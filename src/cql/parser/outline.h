@@ -1,4 +1,7 @@
-/* Finds what a statement does and to which tables, without understanding the rest of it. */
+/*
+ * Finds a statement's verb and the tables that it names, without parsing the rest. That is enough
+ * for a proxy to tell whether the statement concerns pail.
+ */
 #ifndef PAIL_CQL_PARSER_OUTLINE_H
 #define PAIL_CQL_PARSER_OUTLINE_H
 
@@ -30,7 +33,7 @@ typedef struct QualifiedName {
     const char *name;     /* NULL where the statement is about a keyspace */
 } QualifiedName;
 
-/* These take names that have both parts, but for the second of names_equal. */
+/* Both parts of a name must be set, except in the second argument of names_equal. */
 bool names_equal(QualifiedName left, QualifiedName right);
 QualifiedName name_copy(QualifiedName name, Arena *arena);
 

@@ -46,9 +46,9 @@ Bytes dml_shape(const Dml *dml, bool keeps_json, Arena *arena)
     if (dml->json_word.size > 0 && !keeps_json) {
         leave_out(&rewrite, dml->json_word);
     }
-    for (size_t i = 0; i < dml->hole_count; i++) {
-        qualify_if_before(&rewrite, dml->holes[i].data);
-        leave_out(&rewrite, dml->holes[i]);
+    for (size_t i = 0; i < dml->value_count; i++) {
+        qualify_if_before(&rewrite, dml->value_texts[i].data);
+        leave_out(&rewrite, dml->value_texts[i]);
         buffer_add_byte(&rewrite.text, '?');
     }
     return finish(&rewrite, arena);

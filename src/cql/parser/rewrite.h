@@ -1,13 +1,19 @@
-/* Rewrites a parsed statement's text. Results live in the arena. */
+/*
+ * Rewrites the text of a parsed statement, before it goes to the database. Results live in the
+ * arena.
+ */
 #ifndef PAIL_CQL_PARSER_REWRITE_H
 #define PAIL_CQL_PARSER_REWRITE_H
 
 #include "cql/parser/dml.h"
 
-/* The statement with its table's full name. */
+/* Returns the statement with the keyspace in front of its table's name. */
 Bytes dml_qualify(const Dml *dml, Arena *arena);
 
-/* The same with a marker for each value, so that many statements have one shape. */
+/*
+ * Like dml_qualify, and replaces each value with a marker, so that statements that differ only in
+ * their values have one text.
+ */
 Bytes dml_shape(const Dml *dml, bool keeps_json, Arena *arena);
 
 #endif

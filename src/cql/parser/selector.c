@@ -1,4 +1,4 @@
-/* The database evaluates a selector, so its text is only looked through. */
+/* The database evaluates a selector, so this only finds its end, markers and functions. */
 #include "cql/parser/selector.h"
 
 #include "runtime/utf8.h"

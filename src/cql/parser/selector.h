@@ -1,4 +1,4 @@
-/* Parses one selector of a SELECT. Only dml.c uses this. */
+/* Parses one selector of a SELECT, and tells aggregates, which pail computes, from the rest. */
 #ifndef PAIL_CQL_PARSER_SELECTOR_H
 #define PAIL_CQL_PARSER_SELECTOR_H
 

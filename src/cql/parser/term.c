@@ -19,7 +19,7 @@ bool function_is(Bytes function, const char *name)
     return *name == '\0';
 }
 
-/* A function of the user's may have such a name too, which only the schema can tell. */
+/* A user-defined function may have one of these names too, which only the schema can tell. */
 static bool is_native(Bytes function)
 {
     static const char names[] =
@@ -150,7 +150,7 @@ static bool is_any_of(Bytes word, const char *const *words)
     return *words != NULL;
 }
 
-/* pail has the database work a term out in a SELECT, where these would read a table's rows. */
+/* pail has the database compute a term by SELECTing it, where these functions would read rows. */
 static bool needs_rows(Bytes function)
 {
     static const char *const names[] = {"count", "min",       "max",          "sum", "avg",
@@ -159,7 +159,7 @@ static bool needs_rows(Bytes function)
     return is_any_of(function, names);
 }
 
-/* Any other name would be a column there. */
+/* In that SELECT, any other name would be taken for a column. */
 static bool is_constant_or_field(const Lexer *lexer)
 {
     static const char *const names[] = {"null", "true", "false", "nan", "infinity", NULL};

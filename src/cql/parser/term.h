@@ -17,7 +17,7 @@ typedef enum TermKind {
     TERM_EXPRESSION, /* arithmetic, or a value with its type in front */
 } TermKind;
 
-/* Some of a statement's text, and which of its markers stand in that. */
+/* A piece of a statement's text, and the bind markers that are in it. */
 typedef struct Phrase {
     Bytes text;
     size_t first_marker;
@@ -32,7 +32,7 @@ typedef struct Term {
     size_t item_count;
 } Term;
 
-/* What the parsers of one statement or batch share. Starts zeroed, but for the first three. */
+/* State shared while one statement or batch is parsed. Set the first three fields only. */
 typedef struct TermParser {
     Lexer lexer;
     Arena *arena;
@@ -47,14 +47,16 @@ Status term_parse(TermParser *parser, Term *term);
 /* Takes a marker, if one is next. */
 Status term_accept_marker(TermParser *parser, bool *found);
 
-/* Takes a function's name and its opening bracket, if they are next. Only the database's own
- * functions are let through: the rest would run under pail's role. */
+/*
+ * Takes a function's name and its opening bracket, if they are next. Fails for a user-defined
+ * function, which would run under pail's role.
+ */
 Status term_accept_function(TermParser *parser, Bytes *function);
 
 /* Compares with a name such as "maxtimeuuid", which is also spelled max_timeuuid. */
 bool function_is(Bytes function, const char *name);
 
-/* From a token, and the count of markers before it, to the last token taken. */
+/* The phrase from `first` to the last token taken. `first_marker` counts the markers before it. */
 static inline Phrase term_phrase_since(const TermParser *parser, Token first, size_t first_marker)
 {
     return (Phrase){lexer_since(&parser->lexer, first), first_marker,

@@ -1,4 +1,4 @@
-/* The two ways in which a frame's body can be compressed. */
+/* Compresses and decompresses frame bodies with LZ4 or Snappy, for clients that ask for it. */
 #ifndef PAIL_CQL_PROTOCOL_COMPRESSION_H
 #define PAIL_CQL_PROTOCOL_COMPRESSION_H
 

@@ -1,4 +1,4 @@
-/* Frames of the native protocol, version 4. */
+/* Reads and writes the frames of the native protocol, version 4, and names its constants. */
 #ifndef PAIL_CQL_PROTOCOL_FRAME_H
 #define PAIL_CQL_PROTOCOL_FRAME_H
 
@@ -47,7 +47,9 @@ typedef enum ServerError {
     SERVER_UNPREPARED = 0x2500,
 } ServerError;
 
-/* The request itself is wrong, and the database is well. */
+/*
+ * Whether the error means that the request is wrong, rather than that the database is in trouble.
+ */
 static inline bool server_blames_request(ServerError code)
 {
     return code >= SERVER_SYNTAX;

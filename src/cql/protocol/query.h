@@ -1,4 +1,4 @@
-/* A statement with its values, and the frames that ask for it. */
+/* A statement with its values, as pail sends it, and its encoding as QUERY, EXECUTE or BATCH. */
 #ifndef PAIL_CQL_PROTOCOL_QUERY_H
 #define PAIL_CQL_PROTOCOL_QUERY_H
 
@@ -43,7 +43,7 @@ typedef struct Query {
     const struct Query *parts;
     size_t part_count;
     bool is_logged;
-    bool goes_once;    /* it is not sent again when its outcome is unknown */
+    bool never_resent; /* not retried when its outcome is unknown */
     int64_t timestamp; /* of a batch's parts that name none */
     Consistency consistency;
     size_t page_size; /* 0 for no paging */
@@ -53,7 +53,7 @@ typedef struct Query {
 
 /*
  * Appends the request's body. `ids` has the prepared id of the query, or of each of its parts.
- * Where one is empty, the text goes.
+ * Where an id is empty, the text is sent instead.
  */
 Opcode query_encode(const Query *query, const Bytes *ids, Buffer *body);
 

@@ -13,7 +13,7 @@ enum {
     WIRE_TUPLE = 0x31,
 };
 
-static const char quotation[] = "the database says: ";
+static const char database_prefix[] = "the database says: ";
 
 static uint16_t read_type(Reader *reader, int depth)
 {
@@ -152,7 +152,7 @@ Status reply_check(const Reply *reply, Error *error)
 
     Bytes fields = bytes_after(reply->body, CODE_SIZE + 2 + reply->error_message.size);
 
-    error_set(error, "%s%.*s", quotation, BYTES_ARGS(reply->error_message));
+    error_set(error, "%s%.*s", database_prefix, BYTES_ARGS(reply->error_message));
     if (fields.size > ERROR_CAUSE_SIZE - CODE_SIZE) {
         return error_give_code(error, SERVER_INVALID); /* only a function's failure is so long */
     }
@@ -163,23 +163,23 @@ Status reply_check(const Reply *reply, Error *error)
     return status;
 }
 
-/* What is wrong with a statement is told in the database's words alone. */
+/* When the database rejects a statement or login, the client gets its message unchanged. */
 void reply_write_failure(Status status, const Error *error, Buffer *out)
 {
     ServerError code = error_code(error);
-    const char *quoted = strstr(error->message, quotation);
-    bool is_verdict = code == SERVER_BAD_CREDENTIALS || server_blames_request(code);
+    const char *quoted = strstr(error->message, database_prefix);
+    bool is_rejection = code == SERVER_BAD_CREDENTIALS || server_blames_request(code);
     Bytes fields = {0};
 
-    /* A statement of pail's own that is unprepared means nothing to the client. */
+    /* The client could not prepare a statement of pail's again, so it never gets UNPREPARED. */
     if (code == SERVER_NO_ERROR || code == SERVER_UNPREPARED) {
         code = status == STATUS_MISUSE ? SERVER_INVALID : SERVER_INTERNAL;
     } else {
         fields = bytes_after(bytes_of(error->cause, error->cause_size), CODE_SIZE);
     }
 
-    Bytes message =
-        bytes_of_string(quoted != NULL && is_verdict ? quoted + strlen(quotation) : error->message);
+    Bytes message = bytes_of_string(
+        quoted != NULL && is_rejection ? quoted + strlen(database_prefix) : error->message);
 
     /* It may have been cut short inside a character. */
     while (!utf8_is_valid(message)) {

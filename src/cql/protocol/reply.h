@@ -1,4 +1,7 @@
-/* What a database answers: rows, descriptions of prepared statements, and errors. */
+/*
+ * Parses a database's replies: rows, descriptions of prepared statements, and errors. A server's
+ * error code travels in an Error as its "cause", so that a proxy can pass it on to its client.
+ */
 #ifndef PAIL_CQL_PROTOCOL_REPLY_H
 #define PAIL_CQL_PROTOCOL_REPLY_H
 
@@ -44,7 +47,7 @@ Status reply_check(const Reply *reply, Error *error);
 /* The code of a failure's cause, or SERVER_NO_ERROR. */
 ServerError error_code(const Error *error);
 
-/* Gives a failure a cause that has no fields, and returns STATUS_FAILED. */
+/* Sets the error's cause to a code without fields, and returns STATUS_FAILED. */
 Status error_give_code(Error *error, ServerError code);
 
 /* Appends the body of an error for a client: with the cause's code, or else one for the status. */
@@ -59,10 +62,10 @@ typedef struct Metadata {
     uint32_t flags; /* ROWS_ONE_TABLE, or 0 */
     ColumnSpec *columns;
     size_t count;
-    Bytes specs; /* the table and the columns, as they travel */
+    Bytes specs; /* the table and the columns, in their wire format */
 } Metadata;
 
-/* What PREPARE tells of a statement. */
+/* The result of a PREPARE: a statement's id, bind markers and result columns. */
 typedef struct Description {
     Bytes id;
     Metadata markers;
@@ -71,7 +74,7 @@ typedef struct Description {
     Metadata result;
 } Description;
 
-/* Takes a result's body and borrows from it. Rows have only the `result`. */
+/* Parses a PREPARED or ROWS result, and borrows from it. ROWS sets only `result`. */
 Status description_parse(Bytes body, Arena *arena, Description *description, Error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a client asks for: the bodies of QUERY, PREPARE, EXECUTE and BATCH. */
+/* Parses the requests that clients send to a proxy: QUERY, PREPARE, EXECUTE and BATCH. */
 #ifndef PAIL_CQL_PROTOCOL_REQUEST_BODY_H
 #define PAIL_CQL_PROTOCOL_REQUEST_BODY_H
 

@@ -28,7 +28,7 @@ typedef struct Literal {
 typedef enum LiteralSyntax {
     LITERAL_JSON,
     LITERAL_JSON_OR_CQL,
-    LITERAL_OWN_JSON, /* that pail has written from a stored row, so with any number of items */
+    LITERAL_OWN_JSON, /* written by pail from a stored row: no limit on items */
 } LiteralSyntax;
 
 /* The result borrows from `text` and lives in the arena. */

@@ -1,6 +1,7 @@
 /*
- * Text is first read into a Written: a local day and time, and an offset if one was given. Only
- * then is the zone applied. Errors here are the end of a sentence that starts with the text.
+ * Text is first read into a LocalTime: a day, a time of day, and an offset if one was given. Only
+ * then is the zone applied. The static functions' error messages have no subject, because
+ * prefix_with_text puts the quoted text in front of them.
  */
 #include "cql/text/time_parse.h"
 
@@ -86,8 +87,8 @@ static bool has_shape(Bytes digits, const char *shape, int first_year, int last_
 }
 
 /*
- * Gives the pattern under which a number is a date and time without separators, or NULL. No count
- * of any unit from late 2001 to 2029 has one, so that real epoch numbers are not doubted.
+ * Returns the pattern under which a number is a date and time without separators, or NULL. No epoch
+ * count from late 2001 to 2029 matches one, in any unit, so real counts are not refused.
  */
 static const char *compact_pattern(Bytes text)
 {
@@ -113,7 +114,7 @@ static const char *compact_pattern(Bytes text)
     return NULL;
 }
 
-static Status read_count(Int128 billionths, const NumberFormat *format, Written *written,
+static Status read_count(Int128 billionths, const NumberFormat *format, LocalTime *local,
                          Error *error)
 {
     Int128 scaled;
@@ -127,8 +128,8 @@ static Status read_count(Int128 billionths, const NumberFormat *format, Written 
     }
 
     Moment moment = wide_divide_up(scaled, NANOS_PER_SECOND);
-    written->has_offset = format->unit_nanos != NANOS_PER_DAY;
-    if (!written->has_offset) {
+    local->has_offset = format->unit_nanos != NANOS_PER_DAY;
+    if (!local->has_offset) {
         /* A spreadsheet's fraction of a day only approximates the millisecond that it means. */
         moment = wide_divide_down(moment + NANOS_PER_MILLI / 2, NANOS_PER_MILLI) * NANOS_PER_MILLI;
         moment -= (Moment)EXCEL_DAYS_TO_1970 * NANOS_PER_DAY;
@@ -136,12 +137,12 @@ static Status read_count(Int128 billionths, const NumberFormat *format, Written 
     if (moment / NANOS_PER_MILLI > INT64_MAX || moment / NANOS_PER_MILLI < INT64_MIN) {
         return FAIL(error, "is out of range");
     }
-    written->days = (int64_t)wide_divide_down(moment, NANOS_PER_DAY);
-    written->nanos = (int64_t)(moment - (Moment)written->days * NANOS_PER_DAY);
+    local->days = (int64_t)wide_divide_down(moment, NANOS_PER_DAY);
+    local->nanos = (int64_t)(moment - (Moment)local->days * NANOS_PER_DAY);
     return STATUS_OK;
 }
 
-/* 0 for what is no number of a fixed size. */
+/* How many digits the directive takes; 0 if it is not a number of fixed width. */
 static size_t directive_digits(const char *directive)
 {
     if (directive[0] != '%' || directive[1] == '\0') {
@@ -177,7 +178,7 @@ static bool lacks_digits(const char *input, const char *pattern)
 }
 
 /* strptime has no %f, so the pattern is applied in two halves around it. */
-static Status read_by_pattern(Bytes text, const char *pattern, Written *written, Error *error)
+static Status read_by_pattern(Bytes text, const char *pattern, LocalTime *local, Error *error)
 {
     enum { NO_OFFSET = INT32_MAX };
     const char *fraction_mark = strstr(pattern, "%f");
@@ -195,7 +196,7 @@ static Status read_by_pattern(Bytes text, const char *pattern, Written *written,
     if (rest != NULL && fraction_mark != NULL) {
         Reader reader = reader_of(bytes_of_string(rest));
 
-        written->nanos = spelling_read_fraction(&reader);
+        local->nanos = spelling_read_fraction(&reader);
         is_short |= lacks_digits((const char *)reader.rest.data, fraction_mark + strlen("%f"));
         rest = strptime((const char *)reader.rest.data, fraction_mark + strlen("%f"), &fields);
         rest = reader.failed ? NULL : rest;
@@ -211,12 +212,11 @@ static Status read_by_pattern(Bytes text, const char *pattern, Written *written,
                     pattern);
     }
 
-    written->nanos +=
-        (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec) * NANOS_PER_SECOND;
-    written->has_offset = fields.tm_gmtoff != NO_OFFSET;
-    written->offset = (int)fields.tm_gmtoff;
-    return written_set_day(written,
-                           (Date){fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday}, error);
+    local->nanos += (fields.tm_hour * 3600 + fields.tm_min * 60 + fields.tm_sec) * NANOS_PER_SECOND;
+    local->has_offset = fields.tm_gmtoff != NO_OFFSET;
+    local->offset = (int)fields.tm_gmtoff;
+    return local_time_set_day(
+        local, (Date){fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday}, error);
 }
 
 static const NumberFormat *number_format_named(const char *name)
@@ -262,26 +262,26 @@ static bool is_own_spelling(Bytes text)
            text.data[strlen("2026-07-08")] == 'T' && text.data[text.size - 1] == 'Z';
 }
 
-static Status read_written(Bytes text, const char *format, Written *written, Error *error)
+static Status read_local_time(Bytes text, const char *format, LocalTime *local, Error *error)
 {
     const NumberFormat *number_format = number_format_named(format);
     Int128 billionths;
 
-    *written = (Written){0};
+    *local = (LocalTime){0};
     if (text.size > LONGEST_TEXT) {
         return spelling_refuse(error);
     }
     if (is_own_spelling(text)) {
-        return spelling_read(text, written, error);
+        return spelling_read(text, local, error);
     }
     if (format != NULL && number_format == NULL) {
-        return read_by_pattern(text, format, written, error);
+        return read_by_pattern(text, format, local, error);
     }
     if (!read_quantity(text, &billionths)) {
-        return spelling_read(text, written, error);
+        return spelling_read(text, local, error);
     }
     if (format != NULL) {
-        return read_count(billionths, number_format, written, error);
+        return read_count(billionths, number_format, local, error);
     }
 
     const char *pattern = compact_pattern(text);
@@ -293,46 +293,46 @@ static Status read_written(Bytes text, const char *format, Written *written, Err
                     "2026-07-08T04:15:00Z, or say which with --time-format '%s' or %s",
                     pattern, number_format->name);
     }
-    return read_count(billionths, number_format, written, error);
+    return read_count(billionths, number_format, local, error);
 }
 
-static Status blame(Bytes text, Error *error)
+static Status prefix_with_text(Bytes text, Error *error)
 {
     return FAIL(error, "'%s' %s", utf8_excerpt(text).text, error->message);
 }
 
 Status moment_parse(Bytes text, const TimeSyntax *syntax, Moment *moment, Error *error)
 {
-    Written written;
+    LocalTime local;
     int64_t utc;
 
-    if (read_written(bytes_trim(text), syntax->format, &written, error) != STATUS_OK) {
-        return blame(text, error);
+    if (read_local_time(bytes_trim(text), syntax->format, &local, error) != STATUS_OK) {
+        return prefix_with_text(text, error);
     }
 
-    TimeZone zone = written.has_offset ? (TimeZone){.offset = written.offset} : syntax->zone;
-    int64_t local =
-        written.days * (MILLIS_PER_DAY / MILLIS_PER_SECOND) + written.nanos / NANOS_PER_SECOND;
+    TimeZone zone = local.has_offset ? (TimeZone){.offset = local.offset} : syntax->zone;
+    int64_t local_seconds =
+        local.days * (MILLIS_PER_DAY / MILLIS_PER_SECOND) + local.nanos / NANOS_PER_SECOND;
 
-    if (time_zone_to_utc(&zone, local, &utc, error) != STATUS_OK) {
-        return blame(text, error);
+    if (time_zone_to_utc(&zone, local_seconds, &utc, error) != STATUS_OK) {
+        return prefix_with_text(text, error);
     }
-    *moment = (Moment)utc * NANOS_PER_SECOND + written.nanos % NANOS_PER_SECOND;
+    *moment = (Moment)utc * NANOS_PER_SECOND + local.nanos % NANOS_PER_SECOND;
     return STATUS_OK;
 }
 
 Status date_parse(Bytes text, const TimeSyntax *syntax, int64_t *days, Error *error)
 {
-    Written written;
+    LocalTime local;
 
-    if (read_written(bytes_trim(text), syntax->format, &written, error) != STATUS_OK) {
-        return blame(text, error);
+    if (read_local_time(bytes_trim(text), syntax->format, &local, error) != STATUS_OK) {
+        return prefix_with_text(text, error);
     }
-    if (written.nanos != 0) {
+    if (local.nanos != 0) {
         return FAIL(error, "'%s' has a time of day, which a date cannot hold",
                     utf8_excerpt(text).text);
     }
-    *days = written.days;
+    *days = local.days;
     return STATUS_OK;
 }
 

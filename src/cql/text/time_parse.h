@@ -1,4 +1,7 @@
-/* Reads dates and times as people and programs write them. It never guesses. */
+/*
+ * Parses dates and times as people and programs write them. Ambiguous text is refused, with the
+ * option that would settle it.
+ */
 #ifndef PAIL_CQL_TEXT_TIME_PARSE_H
 #define PAIL_CQL_TEXT_TIME_PARSE_H
 
@@ -15,7 +18,7 @@ Status time_format_check(const char *format, Error *error);
 
 Status moment_parse(Bytes text, const TimeSyntax *syntax, Moment *moment, Error *error);
 
-/* A day as it is written, whatever the zone. A time of day other than midnight is refused. */
+/* Parses a day as it is written, whatever the zone. Refuses any time of day but midnight. */
 Status date_parse(Bytes text, const TimeSyntax *syntax, int64_t *days, Error *error);
 
 bool time_of_day_parse(Bytes text, int64_t *nanos);

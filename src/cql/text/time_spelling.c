@@ -176,16 +176,16 @@ static Status read_date(Reader *reader, Date *date, Error *error)
     return STATUS_OK;
 }
 
-Status written_set_day(Written *written, Date date, Error *error)
+Status local_time_set_day(LocalTime *local, Date date, Error *error)
 {
     if (!calendar_has(date)) {
         return FAIL(error, "is not a day of the calendar");
     }
-    written->days = calendar_days(date);
+    local->days = calendar_days(date);
     return STATUS_OK;
 }
 
-Status spelling_read(Bytes text, Written *written, Error *error)
+Status spelling_read(Bytes text, LocalTime *local, Error *error)
 {
     Reader reader = reader_of(text);
     Date date;
@@ -195,9 +195,9 @@ Status spelling_read(Bytes text, Written *written, Error *error)
 
     reader_take_while(&reader, is_filler);
     if (has_t || byte_is_digit(reader_peek(&reader))) {
-        written->nanos = spelling_read_clock(&reader);
+        local->nanos = spelling_read_clock(&reader);
     }
     reader_take_while(&reader, byte_is_space);
-    written->has_offset = time_zone_read_offset(&reader, &written->offset);
-    return reader_done(&reader) ? written_set_day(written, date, error) : spelling_refuse(error);
+    local->has_offset = time_zone_read_offset(&reader, &local->offset);
+    return reader_done(&reader) ? local_time_set_day(local, date, error) : spelling_refuse(error);
 }

@@ -1,6 +1,6 @@
 /*
- * Reads the spellings of a time that need no --time-format. Only time_parse.c uses this. An error
- * is the end of a sentence that starts with the text.
+ * Parses the spellings of a time that need no --time-format. Only time_parse.c uses this. Error
+ * messages have no subject, because that file puts the quoted text in front of them.
  */
 #ifndef PAIL_CQL_TEXT_TIME_SPELLING_H
 #define PAIL_CQL_TEXT_TIME_SPELLING_H
@@ -10,18 +10,18 @@
 #include "runtime/error.h"
 
 /* A local day and time, and an offset if one was given. */
-typedef struct Written {
+typedef struct LocalTime {
     int64_t days;
     int64_t nanos; /* since midnight */
     bool has_offset;
     int offset;
-} Written;
+} LocalTime;
 
 /* Fails for a day that the calendar lacks. */
-Status written_set_day(Written *written, Date date, Error *error);
+Status local_time_set_day(LocalTime *local, Date date, Error *error);
 
-/* A date, which a time of day and an offset may follow. `written` starts zeroed. */
-Status spelling_read(Bytes text, Written *written, Error *error);
+/* Reads a date, and then a time of day and an offset if present. `local` must start zeroed. */
+Status spelling_read(Bytes text, LocalTime *local, Error *error);
 
 static inline Status spelling_refuse(Error *error)
 {

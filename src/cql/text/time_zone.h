@@ -1,4 +1,4 @@
-/* The zone of times that are written without one. */
+/* Converts times that are written without an offset to UTC, by the zone that --timezone names. */
 #ifndef PAIL_CQL_TEXT_TIME_ZONE_H
 #define PAIL_CQL_TEXT_TIME_ZONE_H
 

@@ -1,4 +1,4 @@
-/* Prints cells. value_parse reads each form back as the same value. */
+/* Prints cells as plain text or JSON. value_parse reads each form back as the same value. */
 #ifndef PAIL_CQL_TEXT_VALUE_FORMAT_H
 #define PAIL_CQL_TEXT_VALUE_FORMAT_H
 
@@ -11,7 +11,9 @@ bool value_format(const Type *type, Cell cell, Buffer *out);
 /* One JSON value. False if the cell is malformed. */
 bool value_format_json(const Type *type, Cell cell, Buffer *out);
 
-/* The same, but a zero-length value that is no text is 0x, where those give nothing, as for null.
+/*
+ * Like the two above, except for a zero-length value of a type other than text. Those print nothing
+ * for it, which looks like null, and these print 0x.
  */
 bool value_export(const Type *type, Cell cell, Buffer *out);
 bool value_export_json(const Type *type, Cell cell, Buffer *out);

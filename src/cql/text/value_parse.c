@@ -190,7 +190,7 @@ static Status parse_text(const Type *type, Bytes text, Cell *cell, Error *error)
     return type->kind == TYPE_ASCII ? not_of_type(type, text, error) : STATUS_OK;
 }
 
-/* Cassandra refuses it for the others. */
+/* Cassandra refuses a zero-length value for the types that are listed here. */
 static bool may_have_zero_length(const Type *type)
 {
     switch (type->kind) {
@@ -260,7 +260,7 @@ static int compare_entries(const void *left, const void *right)
     return bytes_compare(((const Entry *)left)->sort_key, ((const Entry *)right)->sort_key);
 }
 
-/* Puts a set or map in the database's order. A set's repeats go; a map's are an error. */
+/* Sorts a set or map as the database does. Repeats are dropped from a set, and refused in a map. */
 static Status sort_members(ValueParser *parser, const Type *type, Cell **cells, size_t *count,
                            Error *error)
 {

@@ -7,12 +7,12 @@
 #include "cql/types/cell.h"
 #include "cql/types/type.h"
 
-/* What parsing needs from one call to the next. Zero it, and set the arena. */
+/* Settings and scratch space for parsing. Zero it, and set the arena. */
 typedef struct ValueParser {
     Arena *arena; /* holds the cells */
     TimeSyntax times;
     bool fields_by_position; /* as pail writes them; ALTER TYPE may have changed their names */
-    bool reads_exports;      /* 0x is the zero-length value of any type that has one, but text */
+    bool reads_exports;      /* 0x is a zero-length value, for any type but text */
     uint64_t rounded_count;  /* timestamps that were finer than a millisecond */
     Buffer scratch;
 } ValueParser;

@@ -25,7 +25,7 @@ static inline bool cell_has_value(Cell cell)
     return cell.data != NULL && !cell_is_unset(cell);
 }
 
-/* What stands in front of the cell in frames and collections. */
+/* The length that precedes the cell in frames and collections; negative for null and unset. */
 static inline int64_t cell_length(Cell cell)
 {
     if (cell_has_value(cell)) {
@@ -50,7 +50,7 @@ static inline Cell cell_read(Reader *reader)
     return length < 0 ? CELL_NULL : reader_take(reader, (size_t)length);
 }
 
-/* The same in fewer bytes, for pail's own formats. */
+/* Like cell_write and cell_read, with a shorter length in front: for pail's own formats. */
 static inline void cell_pack(Buffer *buffer, Cell cell)
 {
     buffer_add_varying(buffer, cell_has_value(cell) ? cell.size + 2 : cell_is_unset(cell));

@@ -1,4 +1,4 @@
-/* Numbers between text and their CQL encoding. Parsers append the encoded value. */
+/* Converts numbers between text and their CQL encoding. The parsers append the encoded value. */
 #ifndef PAIL_CQL_TYPES_NUMBER_H
 #define PAIL_CQL_TYPES_NUMBER_H
 
@@ -30,16 +30,16 @@ bool decimal_parse(Bytes text, Buffer *out);
 /* `size` is 4 for a float and 8 for a double. */
 bool real_parse(Bytes text, size_t size, Buffer *out);
 
-/* Each takes a value that is not empty. */
+/* The value must not be empty. */
 void varint_format(Bytes value, Buffer *out);
 bool decimal_format(Bytes value, Buffer *out);
 void real_format(Bytes value, Buffer *out);
 double real_value(Bytes value);
 
-/* Without the leading bytes that only repeat the sign. */
+/* Returns the varint without the leading bytes that only repeat the sign. */
 Bytes varint_shortest(Bytes value);
 
-/* The first takes a value that is not empty, and the second releases the number. */
+/* varint_to_number needs a value that is not empty. varint_add_number frees the number. */
 BIGNUM *varint_to_number(Bytes value);
 void varint_add_number(BIGNUM *number, Buffer *out);
 

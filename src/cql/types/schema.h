@@ -1,4 +1,4 @@
-/* What a CREATE TABLE says. */
+/* A table's columns, key, options and user types, and their rendering as CQL. */
 #ifndef PAIL_CQL_TYPES_SCHEMA_H
 #define PAIL_CQL_TYPES_SCHEMA_H
 
@@ -32,8 +32,8 @@ typedef struct Schema {
     size_t option_count;
     Type *user_types; /* each after those that it uses */
     size_t user_type_count;
-    bool handed_over;   /* the table is the user's to keep, and is to be read without pail */
-    const char *marker; /* a further column that every INSERT sets, so that it shows the marker */
+    bool handed_over;   /* a release's plain table: the user keeps it, and reads it without pail */
+    const char *marker; /* if not NULL: an extra column that every INSERT sets; see row_markers.h */
 } Schema;
 
 /* A row is the cells of every column after the partition key. These are its columns. */
@@ -65,8 +65,9 @@ const char *schema_option(const Schema *schema, const char *name);
 void schema_add_option(Schema *schema, Arena *arena, const char *name, const char *value);
 
 /*
- * On ScyllaDB a tombstone can go before a write that it must hide arrives, such as a move's copy.
- * The second gives the schema with options that keep each for gc_grace_seconds.
+ * ScyllaDB can purge a tombstone before an older write that it must hide arrives, such as a move's
+ * copy. schema_keeping_tombstones returns the schema with options that keep every tombstone for
+ * gc_grace_seconds.
  */
 bool schema_drops_tombstones_early(const Schema *schema);
 Schema schema_keeping_tombstones(const Schema *schema, Arena *arena);
@@ -83,7 +84,9 @@ void schema_render_user_type(const char *keyspace, const Type *type, Buffer *out
 /* True if they would make the same table. */
 bool schemas_equal(const Schema *left, const Schema *right, Arena *arena);
 
-/* True if a row of one is a row of the other: their names, options and declared order aside. */
+/*
+ * True if both have the same columns and key. Table names, options and declared order may differ.
+ */
 bool schemas_have_same_columns(const Schema *left, const Schema *right, Arena *arena);
 
 /* The user types and then the table, as a script that ddl_parse reads back. */

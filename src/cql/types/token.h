@@ -1,4 +1,4 @@
-/* Where Murmur3Partitioner puts a partition on the ring. */
+/* Computes Murmur3Partitioner's token of a partition key, to route queries and order partitions. */
 #ifndef PAIL_CQL_TYPES_TOKEN_H
 #define PAIL_CQL_TYPES_TOKEN_H
 

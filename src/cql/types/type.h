@@ -1,4 +1,4 @@
-/* CQL's types. */
+/* CQL's data types: their names, sizes and members, and which of them can be keys. */
 #ifndef PAIL_CQL_TYPES_TYPE_H
 #define PAIL_CQL_TYPES_TYPE_H
 

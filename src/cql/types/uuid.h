@@ -1,4 +1,4 @@
-/* The time in a UUID, and new ones as CQL's functions make them. They live in the arena. */
+/* Reads the time in a timeuuid, and makes UUIDs as CQL's functions do. They live in the arena. */
 #ifndef PAIL_CQL_TYPES_UUID_H
 #define PAIL_CQL_TYPES_UUID_H
 

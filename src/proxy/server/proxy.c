@@ -88,7 +88,7 @@ static Status get_ready(Worker *worker, Error *error)
     TRY(process_join(&worker->process, error));
     TRY(schema_cache_take(&worker->schema_cache, &snapshot, error));
     snapshot_release(snapshot);
-    driver_hurry(worker->driver);
+    driver_disable_retries(worker->driver);
     return STATUS_OK;
 }
 

@@ -10,7 +10,7 @@
 
 typedef struct Thread {
     AcceptorThread thread;
-    int door; /* the other end of the post's */
+    int channel; /* the other end of `thread.channel` */
     TaskFunction *run;
     Task task;
     Status outcome;
@@ -27,16 +27,16 @@ struct Acceptor {
 
 static void hand_over(const Thread *thread, int descriptor)
 {
-    while (send(thread->door, &descriptor, sizeof descriptor, MSG_NOSIGNAL) < 0) {
+    while (send(thread->channel, &descriptor, sizeof descriptor, MSG_NOSIGNAL) < 0) {
         if (errno != EAGAIN) {
             close(descriptor);
             return;
         }
-        fiber_await_descriptor(thread->door, true, MILLIS_FOREVER);
+        fiber_await_descriptor(thread->channel, true, MILLIS_FOREVER);
     }
 }
 
-/* Background work can make this thread's turns long, so a crowd is taken in at once. */
+/* Background work can delay this fiber's next turn, so it accepts many clients in each. */
 static Status accept_clients(void *argument, Error *error)
 {
     enum { CLIENTS_PER_TURN = 256 };
@@ -53,7 +53,7 @@ static Status accept_clients(void *argument, Error *error)
     return STATUS_OK;
 }
 
-static void live(void *argument)
+static void run_first_fiber(void *argument)
 {
     Thread *thread = argument;
 
@@ -65,8 +65,8 @@ static Status run_thread(void *argument, Error *error)
     Thread *thread = argument;
 
     thread->error = error;
-    loop_run(live, thread);
-    shutdown(thread->thread.door, SHUT_RDWR);
+    loop_run(run_first_fiber, thread);
+    shutdown(thread->thread.channel, SHUT_RDWR);
     return thread->outcome;
 }
 
@@ -88,9 +88,9 @@ static Status start_threads(Acceptor *acceptor, const AcceptorSettings *settings
         Thread *thread = &acceptor->threads[i];
 
         if (thread->task.running) {
-            fiber_await_descriptor(thread->door, false, MILLIS_FOREVER);
+            fiber_await_descriptor(thread->channel, false, MILLIS_FOREVER);
         }
-        if (recv(thread->door, &(char){0}, 1, 0) != 1) {
+        if (recv(thread->channel, &(char){0}, 1, 0) != 1) {
             return task_await(&thread->task, error);
         }
     }
@@ -121,7 +121,7 @@ Status acceptor_start(const AcceptorSettings *settings, Acceptor **acceptor, Err
     return STATUS_OK;
 }
 
-/* The tasks can fail only while starting, which has been told. */
+/* The tasks can fail only while starting, and acceptor_start has reported that. */
 void acceptor_stop(Acceptor *acceptor)
 {
     Thread *end = acceptor->threads + acceptor->thread_count;
@@ -131,12 +131,12 @@ void acceptor_stop(Acceptor *acceptor)
     status_ignore(task_await(&acceptor->acceptor, &unused));
     listener_close(&acceptor->listener);
     for (Thread *thread = acceptor->threads; thread < end; thread++) {
-        shutdown(thread->door, SHUT_WR);
+        shutdown(thread->channel, SHUT_WR);
     }
     for (Thread *thread = acceptor->threads; thread < end; thread++) {
         status_ignore(task_await(&thread->task, &unused));
-        close(thread->door);
-        close(thread->thread.door);
+        close(thread->channel);
+        close(thread->thread.channel);
     }
     tls_free(acceptor->tls);
     free(acceptor->threads);
@@ -146,15 +146,15 @@ void acceptor_stop(Acceptor *acceptor)
 void acceptor_take_connections(const AcceptorThread *thread,
                                void (*take)(void *context, int descriptor), void *context)
 {
-    ssize_t size = send(thread->door, "", 1, MSG_NOSIGNAL);
+    ssize_t size = send(thread->channel, "", 1, MSG_NOSIGNAL);
 
     while (size > 0 || (size < 0 && errno == EAGAIN)) {
         int descriptor;
 
         if (size < 0) {
-            fiber_await_descriptor(thread->door, false, MILLIS_FOREVER);
+            fiber_await_descriptor(thread->channel, false, MILLIS_FOREVER);
         }
-        size = recv(thread->door, &descriptor, sizeof descriptor, 0);
+        size = recv(thread->channel, &descriptor, sizeof descriptor, 0);
         if (size == sizeof descriptor) {
             take(context, descriptor);
         }

@@ -9,12 +9,12 @@
 #include "runtime/net/tls.h"
 #include "runtime/task.h"
 
-/* What a thread is given. */
+/* The argument of each thread's first fiber. */
 typedef struct AcceptorThread {
     const void *context;
     Tls *tls;
     size_t number; /* from 1 */
-    int door;
+    int channel;   /* the socket on which descriptors arrive */
 } AcceptorThread;
 
 typedef struct AcceptorSettings {
@@ -33,7 +33,10 @@ Status acceptor_start(const AcceptorSettings *settings, Acceptor **acceptor, Err
 /* Waits for the threads to end, and frees the acceptor. May yield. */
 void acceptor_stop(Acceptor *acceptor);
 
-/* For a thread that is ready: gives it descriptors until the acceptor stops. May yield. */
+/*
+ * A thread calls this once it is ready. It passes each new connection's descriptor to `take`, and
+ * returns when the acceptor stops. May yield.
+ */
 void acceptor_take_connections(const AcceptorThread *thread,
                                void (*take)(void *context, int descriptor), void *context);
 

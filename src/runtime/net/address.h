@@ -1,4 +1,4 @@
-/* IP addresses with their ports. */
+/* An IPv4 or IPv6 address with its port: parsing, printing and name lookup. */
 #ifndef PAIL_RUNTIME_NET_ADDRESS_H
 #define PAIL_RUNTIME_NET_ADDRESS_H
 
@@ -29,7 +29,7 @@ bool address_parse(const char *text, Address *address);
 Status address_resolve(const char *host, uint16_t port, Arena *arena, Address **addresses,
                        size_t *count, Error *error);
 
-/* As the system's calls take and give it. */
+/* The form that socket calls take and return. */
 typedef union SystemAddress {
     struct sockaddr any;
     struct sockaddr_in v4;

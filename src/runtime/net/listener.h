@@ -1,4 +1,4 @@
-/* A port on which connections are accepted. */
+/* A listening TCP socket, for fibers. */
 #ifndef PAIL_RUNTIME_NET_LISTENER_H
 #define PAIL_RUNTIME_NET_LISTENER_H
 
@@ -11,8 +11,7 @@ typedef struct Listener {
 
 Status listener_open(const Address *address, Listener *listener, Error *error);
 
-/* Gives the next connection's descriptor, or -1 once the listener is stopped. Yields if none waits.
- */
+/* Waits for a connection and returns its descriptor, or -1 after listener_stop. May yield. */
 int listener_accept(const Listener *listener);
 
 void listener_stop(const Listener *listener);

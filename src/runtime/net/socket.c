@@ -9,14 +9,14 @@
 
 struct Socket {
     int descriptor;
-    Lookout *lookout;
+    ReadWatcher *watcher;
     SSL *session;
 };
 
 static Status await_ready(Socket *socket, bool for_writing, Millis deadline, Error *error)
 {
     bool is_ready = for_writing ? fiber_await_descriptor(socket->descriptor, true, deadline)
-                                : lookout_await(socket->lookout, deadline);
+                                : read_watcher_await(socket->watcher, deadline);
 
     return is_ready ? STATUS_OK : FAIL(error, "timed out");
 }
@@ -36,7 +36,7 @@ static Status await_tls(Socket *socket, int result, Millis deadline, Error *erro
                 verdict != X509_V_OK ? X509_verify_cert_error_string(verdict) : reason);
 }
 
-/* The same after a plain call returned `result`. */
+/* Like await_tls, after send or recv returned `result`. */
 static Status await_plain(Socket *socket, ssize_t result, bool for_writing, Millis deadline,
                           Error *error)
 {
@@ -55,7 +55,7 @@ static Socket *wrap(int descriptor)
     int on = 1;
 
     socket->descriptor = descriptor;
-    socket->lookout = lookout_new(descriptor);
+    socket->watcher = read_watcher_new(descriptor);
     setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     setsockopt(descriptor, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
     return socket;
@@ -130,7 +130,7 @@ Address socket_own_address(const Socket *socket)
     return address_from_system(&own);
 }
 
-/* A read waits first: so it seldom finds nothing, and it gives every other socket its turn. */
+/* Waiting before the read avoids most empty reads, and gives every other socket its turn. */
 Status socket_read(Socket *socket, uint8_t *into, size_t capacity, Millis deadline, size_t *size,
                    Error *error)
 {
@@ -192,7 +192,7 @@ void socket_stop_writing(Socket *socket)
 void socket_free(Socket *socket)
 {
     SSL_free(socket->session);
-    lookout_free(socket->lookout);
+    read_watcher_free(socket->watcher);
     close(socket->descriptor);
     free(socket);
 }

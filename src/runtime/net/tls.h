@@ -1,4 +1,4 @@
-/* The settings of TLS, for either end of a connection. */
+/* Sets OpenSSL up for either end of a connection: certificates, and what is verified. */
 #ifndef PAIL_RUNTIME_NET_TLS_H
 #define PAIL_RUNTIME_NET_TLS_H
 

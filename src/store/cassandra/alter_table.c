@@ -1,4 +1,4 @@
-/* Changes to tables that exist, and what the cluster remembers of such changes. */
+/* ALTER TABLE and TRUNCATE, and what system_schema records of a table's id and dropped columns. */
 #include "cql/text/value_format.h"
 #include "store/cassandra/statement_builder.h"
 

@@ -12,10 +12,10 @@
 typedef struct PlacedWrite {
     const Schema *relation; /* NULL for a foreign operation */
     Write write;
-    const Schema *table; /* if not NULL: its writes of one tenant are atomic, in any partitions */
+    const Schema *table; /* if not NULL: one tenant's writes to it are atomic across partitions */
 } PlacedWrite;
 
-/* Writes with operations, on any relations. */
+/* Applications' writes, each with its Operation, to any relations. */
 typedef struct WriteBatch {
     PlacedWrite *items; /* the store may change their order */
     size_t count;
@@ -23,7 +23,7 @@ typedef struct WriteBatch {
     Consistency consistency;
 } WriteBatch;
 
-/* What a cluster knows of one of the user's own tables. */
+/* What could stand in the way of migrating a user's table, and how large it is. */
 typedef struct TableInfo {
     const char **dependents; /* what would miss its rows, such as "the index by_user" */
     size_t dependent_count;
@@ -45,7 +45,7 @@ typedef struct DroppedColumn {
     int64_t timestamp;
 } DroppedColumn;
 
-/* What a cluster knows of a table's past. */
+/* A table's id, which changes if it is dropped and created again, and its dropped columns. */
 typedef struct TableHistory {
     const char *id; /* NULL if there is no such table */
     DroppedColumn *dropped;
@@ -61,7 +61,9 @@ typedef struct Alteration {
 
 /* has_keyspaces */
 
-/* Creates what is missing of the keyspace (given its options), the control keyspace and its table.
+/*
+ * Creates the control keyspace and its table if they are missing. Creates `keyspace` too if it is
+ * missing and `keyspace_options` is not NULL.
  */
 Status cassandra_provide_keyspace(Store *store, const char *keyspace, const char *keyspace_options,
                                   Error *error);

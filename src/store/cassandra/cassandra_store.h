@@ -1,4 +1,6 @@
-/* The distributed store: Cassandra or ScyllaDB. This folder writes the CQL for pail's tables. */
+/*
+ * Opens a store on a Cassandra or ScyllaDB cluster. This folder writes all CQL for pail's tables.
+ */
 #ifndef PAIL_STORE_CASSANDRA_CASSANDRA_STORE_H
 #define PAIL_STORE_CASSANDRA_CASSANDRA_STORE_H
 

@@ -1,4 +1,7 @@
-/* UPDATEs of single cells. Those of one partition and one statement go as unlogged batches. */
+/*
+ * Writes single cells with UPDATE. Updates with the same partition and statement text are sent as
+ * unlogged batches.
+ */
 #include "cql/types/token.h"
 #include "store/cassandra/batcher.h"
 #include "store/cassandra/restriction.h"
@@ -97,7 +100,7 @@ static Status send_updates(void *context, size_t first, size_t count, Error *err
 Status cassandra_update_cells(Store *store, const Schema *relation, const CellUpdate *cell_updates,
                               size_t count, Consistency consistency, Error *error)
 {
-    /* Each has a statement of its own until it is sent, so memory goes with how many are taken. */
+    /* Each update has its own statement until it is sent, so this limits the memory. */
     enum { AT_ONCE = 4096 };
     Arena arena = {0};
     Status status = STATUS_OK;

@@ -1,4 +1,7 @@
-/* Applications' own writes. Those that must be atomic go as one batch, logged if need be. */
+/*
+ * Sends applications' own INSERT, UPDATE and DELETE statements. Writes that must be atomic are sent
+ * as one batch, which is logged if the application asked for that or it spans partitions.
+ */
 #include "cql/types/token.h"
 #include "store/cassandra/batcher.h"
 #include "store/cassandra/restriction.h"
@@ -115,7 +118,7 @@ static int compare_partitions(const PlacedWrite *ours, const PlacedWrite *theirs
                         theirs->write.partition);
 }
 
-/* Equal for writes that go together. A partition's key starts with its tenant. */
+/* Returns 0 for writes that belong in one batch. A partition key starts with its tenant. */
 static int compare_groups(const void *left, const void *right)
 {
     const PlacedWrite *ours = left;
@@ -161,7 +164,7 @@ static Status send_group(void *context, size_t first, size_t count, Error *error
         query = (Query){.parts = queries.items, .part_count = queries.count};
         query.is_logged = write_batch->is_atomic || spans;
         query.timestamp = foreign != NULL ? foreign->write.timestamp : 0;
-        query.goes_once = foreign != NULL;
+        query.never_resent = foreign != NULL;
     }
     query.consistency = write_batch->consistency;
     if (items->relation != NULL) {

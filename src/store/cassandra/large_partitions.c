@@ -1,6 +1,6 @@
 /*
- * Each node keeps its own list of large partitions. The lists may be empty, out of date or closed
- * to pail's role, so a node that cannot answer adds nothing.
+ * Asks each node for the large partitions that it has noticed. The lists may be empty, out of date
+ * or closed to pail's role, so a node that cannot answer adds nothing.
  */
 #include "store/cassandra/statement_builder.h"
 

@@ -28,8 +28,8 @@ Status cassandra_drop(Store *store, const Schema *relation, Error *error);
 Status cassandra_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
 
 /*
- * Reads until a page has rows or is the last: ScyllaDB sends empty pages among tombstones. A page
- * that Cassandra fails for its size is asked for smaller.
+ * Reads until a page has rows or is the last, since ScyllaDB sends empty pages among tombstones. If
+ * Cassandra fails a read for its size, asks again for a smaller page.
  */
 Status cassandra_read_some(Store *store, Query *query, Arena *arena, Reply *reply, Error *error);
 

@@ -1,6 +1,7 @@
 /*
- * Where partitions are, and lists of them. A list passes the tombstones before each partition's
- * first row. Where those are too many, the tokens are narrowed, and under a few tokens the rows.
+ * Lists a table's partitions in token order, and finds a partition's node. Listing reads the
+ * tombstones before each partition's first row. If there are too many for the database, the token
+ * range is cut into pieces; once it is small, the clustering range is cut instead.
  */
 #include "cql/types/token.h"
 #include "store/cassandra/restriction.h"
@@ -8,7 +9,7 @@
 
 enum { PARTITIONS_PER_LIST = 512 };
 
-/* Even a table of a million million partitions has fewer than a list holds under so many tokens. */
+/* A range this small holds less than one list of partitions, even in a table of 10^12. */
 #define FEW_TOKENS (INT64_C(1) << 32)
 
 typedef struct Listing {
@@ -46,19 +47,21 @@ static Bytes position_of(const Listing *listing, Row key, Arena *arena)
     return buffer_finish(&position, arena);
 }
 
-/* In its place, unless it is listed already: pieces of rows can give keys in any order. */
+/*
+ * Inserts the key in order, unless it is listed already. Clustering ranges yield keys in any order.
+ */
 static void add_key(Listing *listing, Row key)
 {
     PartitionList *list = listing->list;
     Bytes position = position_of(listing, key, &listing->scratch);
-    size_t place = list->count;
+    size_t index = list->count;
 
     if (bytes_compare(position, listing->wanted->resume) <= 0) {
         return;
     }
-    for (; place > 0; place--) {
+    for (; index > 0; index--) {
         int order =
-            bytes_compare(position, position_of(listing, list->keys[place - 1], &listing->scratch));
+            bytes_compare(position, position_of(listing, list->keys[index - 1], &listing->scratch));
 
         if (order == 0) {
             return;
@@ -71,8 +74,8 @@ static void add_key(Listing *listing, Row key)
     Row copy = cells_copy(listing->arena, key, listing->wanted->relation->partition_count);
 
     ARENA_PUSH(listing->arena, list->keys, list->count, copy);
-    memmove(&list->keys[place + 1], &list->keys[place], (list->count - 1 - place) * sizeof copy);
-    list->keys[place] = copy;
+    memmove(&list->keys[index + 1], &list->keys[index], (list->count - 1 - index) * sizeof copy);
+    list->keys[index] = copy;
 }
 
 static Statement select_keys(Listing *listing, const char *select, int64_t first, int64_t last)
@@ -95,7 +98,7 @@ static Statement select_keys(Listing *listing, const char *select, int64_t first
     return statement;
 }
 
-/* Stops at the first page that adds a key, if it may. */
+/* With `may_stop`, stops after the first page that adds a key. */
 static Status add_keys(Listing *listing, Statement *statement, int64_t first, bool may_stop,
                        Error *error)
 {
@@ -117,7 +120,7 @@ static Status add_keys(Listing *listing, Statement *statement, int64_t first, bo
     return STATUS_OK;
 }
 
-/* It never has enough, since any piece may show another key. */
+/* Never sets `has_enough`, since any piece may show another key. */
 static Status add_keys_with_rows(void *context, KeyRange range, bool *has_enough, Error *error)
 {
     Listing *listing = context;
@@ -143,17 +146,17 @@ static Status list_tokens(Listing *listing, int64_t first, int64_t last, Error *
     Statement statement = select_keys(listing, "SELECT DISTINCT ", first, last);
     Status status = add_keys(listing, &statement, first, true, error);
 
-    if (status == STATUS_OK || !error_is_of_tombstones(error)) {
+    if (status == STATUS_OK || !error_is_tombstone_overflow(error)) {
         return status;
     }
     if ((Int128)last - first < FEW_TOKENS) {
         listing->first = first;
         listing->last = last;
-        return narrowing_read(listing->wanted->relation, key_range_all(), false, add_keys_with_rows,
-                              listing, error);
+        return tombstone_scan_read(listing->wanted->relation, key_range_all(), false,
+                                   add_keys_with_rows, listing, error);
     }
 
-    Int128 step = ((Int128)last - first) / NARROWING_PIECES + 1;
+    Int128 step = ((Int128)last - first) / TOMBSTONE_SCAN_PIECES + 1;
 
     for (Int128 start = first; start <= last && !listing->is_full; start += step) {
         TRY(list_tokens(listing, (int64_t)start, (int64_t)MIN_OF(start + step - 1, last), error));
@@ -162,7 +165,9 @@ static Status list_tokens(Listing *listing, int64_t first, int64_t last, Error *
     return STATUS_OK;
 }
 
-/* A list resumes after its last key's position. No key has the lowest token, which is also the end.
+/*
+ * A list resumes after its last key's position. No key has the lowest token, which as an upper
+ * bound means the end of the ring.
  */
 Status cassandra_list_partitions(Store *store, const PartitionQuery *wanted, Arena *arena,
                                  PartitionList *list, Error *error)

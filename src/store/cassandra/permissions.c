@@ -1,10 +1,10 @@
-/* What pail's own role may do to a table, found out without doing it. */
+/* Finds out whether pail's role may use or drop a table, without changing anything. */
 #include "store/cassandra/statement_builder.h"
 #include "store/cassandra/system_queries.h"
 
 enum { ROLE_IS_SUPERUSER = 1 }; /* a column of LIST ROLES */
 
-/* The database asks for the right to change a table's views too, also where no row changes. */
+/* The database also checks the permission to modify the table's views, even if no row changes. */
 Status cassandra_check_use(Store *store, const Schema *relation, Error *error)
 {
     Driver *driver = cassandra_of(store)->driver;
@@ -21,7 +21,10 @@ Status cassandra_check_use(Store *store, const Schema *relation, Error *error)
     return status;
 }
 
-/* False if the database will not say, as one that checks no rights does not. */
+/*
+ * Runs a LIST statement for pail's role. False if the database refuses, as it does when it has no
+ * authorizer.
+ */
 static bool list_of_own_role(Store *store, Statement *statement, Reply *reply)
 {
     CassandraStore *cassandra = cassandra_of(store);
@@ -45,7 +48,7 @@ static bool list_of_own_role(Store *store, Statement *statement, Reply *reply)
     return false;
 }
 
-/* No statement tries this right. Each list has what the role inherits. */
+/* No harmless statement tests DROP, so this reads the role's grants, inherited ones included. */
 static bool lacks_right_to_drop(Store *store, const Schema *relation, Arena *arena)
 {
     Statement rights = statement_begin(arena, "LIST DROP ON TABLE ");
@@ -75,7 +78,7 @@ static Status check_drop(Store *store, const Schema *relation, Arena *arena, Err
     const char **views;
     size_t count;
 
-    TRY(system_query_name_views_of(store, relation, arena, &views, &count, error));
+    TRY(system_query_view_names(store, relation, arena, &views, &count, error));
     if (count > 0) {
         return FAIL(error, "%s.%s has the materialized view %s: drop that first",
                     relation->keyspace, relation->name, views[0]);

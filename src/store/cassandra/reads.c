@@ -1,4 +1,4 @@
-/* Scans of slices. */
+/* Reads a page of a slice, with one SELECT for each of its restrictions. */
 #include "cql/types/token.h"
 #include "store/cassandra/restriction.h"
 #include "store/cassandra/tombstone_scan.h"
@@ -78,7 +78,7 @@ Status cassandra_read_some(Store *store, Query *query, Arena *arena, Reply *repl
         Status status = driver_run(cassandra_of(store)->driver, query, arena, reply, error);
 
         if (reply->error_code == SERVER_READ_FAILURE && query->page_size > 1 &&
-            !error_is_of_tombstones(error)) {
+            !error_is_tombstone_overflow(error)) {
             query->page_size = (query->page_size + SHRINK_FACTOR - 1) / SHRINK_FACTOR;
             continue;
         }
@@ -112,29 +112,29 @@ static Status read_page(Store *store, const Scan *scan, Arena *arena, Page *page
     return STATUS_OK;
 }
 
-typedef struct Gathering {
+typedef struct PiecewiseScan {
     Store *store;
     const Scan *scan;
     Arena *arena;
     Arena scratch; /* of one piece */
     Page *page;
-} Gathering;
+} PiecewiseScan;
 
 static Status add_piece(void *context, KeyRange range, bool *has_enough, Error *error)
 {
-    Gathering *gathering = context;
-    Page *page = gathering->page;
-    Scan scan = *gathering->scan;
+    PiecewiseScan *piecewise = context;
+    Page *page = piecewise->page;
+    Scan scan = *piecewise->scan;
     Page piece;
 
     scan.slice.range = range;
     scan.limit -= page->count;
-    arena_rewind(&gathering->scratch);
-    TRY(read_page(gathering->store, &scan, &gathering->scratch, &piece, error));
+    arena_rewind(&piecewise->scratch);
+    TRY(read_page(piecewise->store, &scan, &piecewise->scratch, &piece, error));
     for (size_t i = 0; i < piece.count; i++) {
-        Row row = cells_copy(gathering->arena, piece.rows[i], scan_row_size(&scan));
+        Row row = cells_copy(piecewise->arena, piece.rows[i], scan_row_size(&scan));
 
-        ARENA_PUSH(gathering->arena, page->rows, page->count, row);
+        ARENA_PUSH(piecewise->arena, page->rows, page->count, row);
     }
     *has_enough = page->more = piece.more;
     return STATUS_OK;
@@ -144,13 +144,13 @@ Status cassandra_scan(Store *store, const Scan *scan, Arena *arena, Page *page, 
 {
     Status status = read_page(store, scan, arena, page, error);
 
-    if (status != STATUS_OK && error_is_of_tombstones(error)) {
-        Gathering gathering = {store, scan, arena, .page = page};
+    if (status != STATUS_OK && error_is_tombstone_overflow(error)) {
+        PiecewiseScan piecewise = {store, scan, arena, .page = page};
 
         *page = (Page){0};
-        status = narrowing_read(scan->slice.relation, scan->slice.range, scan->reverse, add_piece,
-                                &gathering, error);
-        arena_destroy(&gathering.scratch);
+        status = tombstone_scan_read(scan->slice.relation, scan->slice.range, scan->reverse,
+                                     add_piece, &piecewise, error);
+        arena_destroy(&piecewise.scratch);
     }
     return status;
 }

@@ -41,28 +41,28 @@ static void split(Splitter *splitter, const Cell *equal, size_t depth, const Key
         return;
     }
 
-    size_t reach = comparison_end(splitter->relation, depth);
-    bool start_goes_deeper = start != NULL && start->count > reach;
-    bool end_goes_deeper = end != NULL && end->count > reach;
+    size_t compared_end = comparison_end(splitter->relation, depth);
+    bool start_goes_deeper = start != NULL && start->count > compared_end;
+    bool end_goes_deeper = end != NULL && end->count > compared_end;
     Restriction middle = {.equal = equal, .equal_count = depth};
 
     if (start != NULL) {
         bool inclusive = !start_goes_deeper && !start->after;
 
-        middle.start = (Edge){start->prefix, MIN_OF(start->count, reach), inclusive};
+        middle.start = (Edge){start->prefix, MIN_OF(start->count, compared_end), inclusive};
     }
     if (end != NULL) {
         bool inclusive = !end_goes_deeper && end->after;
 
-        middle.end = (Edge){end->prefix, MIN_OF(end->count, reach), inclusive};
+        middle.end = (Edge){end->prefix, MIN_OF(end->count, compared_end), inclusive};
     }
 
     if (start_goes_deeper) {
-        split(splitter, start->prefix, reach, start, NULL);
+        split(splitter, start->prefix, compared_end, start, NULL);
     }
     ARENA_PUSH(splitter->arena, splitter->result.items, splitter->result.count, middle);
     if (end_goes_deeper) {
-        split(splitter, end->prefix, reach, NULL, end);
+        split(splitter, end->prefix, compared_end, NULL, end);
     }
 }
 

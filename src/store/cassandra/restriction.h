@@ -1,13 +1,13 @@
 /*
- * Turns a key range into WHERE clauses. A tuple comparison ignores clustering order, so a range
- * over columns that run different ways takes several, each for one stretch of it.
+ * Turns a key range into WHERE clauses. CQL's tuple comparison ignores clustering order, so a range
+ * over both ASC and DESC columns needs several clauses, each for one part of the range.
  */
 #ifndef PAIL_STORE_CASSANDRA_RESTRICTION_H
 #define PAIL_STORE_CASSANDRA_RESTRICTION_H
 
 #include "store/cassandra/statement_builder.h"
 
-/* A bound on the columns from the end of the equal ones up to `count`. No bound if that is 0. */
+/* A bound on the clustering columns from `equal_count` up to `count`. A count of 0 is no bound. */
 typedef struct Edge {
     const Cell *cells;
     size_t count;

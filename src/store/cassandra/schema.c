@@ -1,4 +1,4 @@
-/* Keyspaces, tables and types: what the cluster has, and making and dropping them. */
+/* Looks up, creates and drops keyspaces, tables and user types. */
 #include "cql/types/members.h"
 #include "store/cassandra/statement_builder.h"
 

@@ -36,7 +36,7 @@ static Cell signed_value(Bytes ordinal, size_t size, Arena *arena)
     return bytes_of(data, size);
 }
 
-/* What would be a NaN with a sign sorts last, so it gives way to the lowest number. */
+/* A negative NaN would sort last, so -Infinity is returned in its place. */
 static Cell real_of(Bytes ordinal, size_t size, Arena *arena)
 {
     uint8_t *data = padded(ordinal, size, arena);
@@ -130,12 +130,15 @@ static Cell decimal_of(Bytes ordinal, Arena *arena)
     return buffer_finish(&decimal, arena);
 }
 
-/* One that has only its first member. A map has that key's lowest value. */
+/*
+ * A collection, tuple or user type with only its first member. A map's key gets the lowest value.
+ */
 static Cell composite_of(const Type *type, Bytes ordinal, Arena *arena)
 {
-    Cell first = ordinal_value(type->members[0].type, ordinal, arena);
-    Cell second =
-        type->kind == TYPE_MAP ? ordinal_value(type->members[1].type, (Bytes){0}, arena) : first;
+    Cell first = split_point_value(type->members[0].type, ordinal, arena);
+    Cell second = type->kind == TYPE_MAP
+                      ? split_point_value(type->members[1].type, (Bytes){0}, arena)
+                      : first;
     Buffer value = {0};
 
     if (!cell_has_value(first) || !cell_has_value(second)) {
@@ -151,7 +154,7 @@ static Cell composite_of(const Type *type, Bytes ordinal, Arena *arena)
     return buffer_finish(&value, arena);
 }
 
-Cell ordinal_value(const Type *type, Bytes ordinal, Arena *arena)
+Cell split_point_value(const Type *type, Bytes ordinal, Arena *arena)
 {
     size_t size = type_fixed_size(type);
 

@@ -36,8 +36,8 @@ static bool backs_index(Store *store, const char *view)
            strcmp(suffix, "_index") == 0;
 }
 
-Status system_query_name_views_of(Store *store, const Schema *table, Arena *arena,
-                                  const char ***names, size_t *count, Error *error)
+Status system_query_view_names(Store *store, const Schema *table, Arena *arena, const char ***names,
+                               size_t *count, Error *error)
 {
     ViewEntry *views;
     size_t view_count;

@@ -1,4 +1,7 @@
-/* What pail asks a cluster about the applications' own tables. All may yield. */
+/*
+ * Reads the system tables for what a proxy must know: views, functions, keys and system.local. All
+ * may yield.
+ */
 #ifndef PAIL_STORE_CASSANDRA_SYSTEM_QUERIES_H
 #define PAIL_STORE_CASSANDRA_SYSTEM_QUERIES_H
 
@@ -15,18 +18,21 @@ Status system_query_list_views(Store *store, Arena *arena, ViewEntry **views, si
                                Error *error);
 
 /* The materialized views of one table, which are in its keyspace. */
-Status system_query_name_views_of(Store *store, const Schema *table, Arena *arena,
-                                  const char ***names, size_t *count, Error *error);
+Status system_query_view_names(Store *store, const Schema *table, Arena *arena, const char ***names,
+                               size_t *count, Error *error);
 
-/* Aggregates too. */
+/* Lists the user-defined functions and aggregates. */
 Status system_query_list_functions(Store *store, Arena *arena, QualifiedName **functions,
                                    size_t *count, Error *error);
 
-/* A table's or view's key: columns without their types. It has none if there is no such table. */
+/* Reads a table's or view's key columns, without types. There are none if it does not exist. */
 Status system_query_read_key(Store *store, QualifiedName name, Arena *arena, Schema *key,
                              Error *error);
 
-/* A statement that needs the right to read the table, or to change it, and touches no row. */
+/*
+ * A probe touches no row, but needs the SELECT permission, or with `modifies` MODIFY.
+ * system_query_make_probe first reads the table's key.
+ */
 Query system_query_probe_of(const Schema *table, bool modifies, Arena *arena);
 Status system_query_make_probe(Store *store, QualifiedName name, bool modifies, Arena *arena,
                                Query *probe, Error *error);

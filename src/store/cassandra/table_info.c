@@ -1,4 +1,4 @@
-/* One of the user's own tables: its schema, what is built on it, who is connected, and its size. */
+/* Describes a user's table: its schema, what depends on it, who is connected, and its size. */
 #include "cql/parser/ddl.h"
 #include "cql/text/value_format.h"
 #include "store/cassandra/statement_builder.h"

@@ -1,15 +1,15 @@
 /*
  * CQL cannot tell where tombstones are, so a range is cut by its keys' values: by one hexadecimal
- * digit of a column's ordinal at a time, and where all of a piece has one value, by the next
- * column. Each piece is cut off what is left of the range, so together they are all of it, whatever
- * the values. A poor value costs only time.
+ * digit of a column's ordinal (see split_points.h) at a time, and by the next column once a piece
+ * has only one value. Each piece is taken from what is left of the range, so the pieces cover all
+ * of it whatever the split points are. A poor split point costs only time.
  */
 #include "store/cassandra/tombstone_scan.h"
 
 #include "cql/protocol/reply.h"
 #include "store/cassandra/split_points.h"
 
-/* The depth is two for each byte that the keys in one place have in common. */
+/* The search goes two levels deeper for each byte that the keys among the tombstones share. */
 enum { DIGIT_BITS = 4, MOST_DEPTH = 512, EQUAL = -1 };
 
 typedef struct Search {
@@ -20,8 +20,7 @@ typedef struct Search {
     bool has_enough;
 } Search;
 
-/* Keys that start with the same cells, and whose next cell's ordinal starts with the same digits.
- */
+/* The keys that start with `equal`, and whose next cell's ordinal starts with `digits`. */
 typedef struct Branch {
     const Cell *equal;
     size_t column;
@@ -30,13 +29,13 @@ typedef struct Branch {
     int depth;
 } Branch;
 
-bool error_is_of_tombstones(const Error *error)
+bool error_is_tombstone_overflow(const Error *error)
 {
     return error_code(error) == SERVER_READ_FAILURE &&
            strstr(error->message, "TOO_MANY_TOMBSTONES") != NULL;
 }
 
-/* With the branch's lowest value as the last. NULL if there is no value so high. */
+/* Returns `equal` and then the branch's lowest value, or NULL if the type has no value so high. */
 static const Cell *lowest_cells(const Search *search, const Branch *branch, Arena *arena)
 {
     const Type *type = schema_row_columns(search->relation)[branch->column].type;
@@ -45,7 +44,7 @@ static const Cell *lowest_cells(const Search *search, const Branch *branch, Aren
     for (size_t i = 0; i < branch->column; i++) {
         cells[i] = branch->equal[i];
     }
-    cells[branch->column] = ordinal_value(type, branch->digits, arena);
+    cells[branch->column] = split_point_value(type, branch->digits, arena);
     return cell_has_value(cells[branch->column]) ? cells : NULL;
 }
 
@@ -68,7 +67,7 @@ static Branch child_of(const Search *search, const Branch *branch, int digit, Ar
                     branch->digit_count + 1, branch->depth + 1};
 }
 
-/* The place between the children `digit` and `digit + 1`. */
+/* The bound between the children `digit` and `digit + 1`. */
 static KeyBound bound_above(const Search *search, const Branch *branch, int digit, Arena *arena)
 {
     bool descending = schema_row_columns(search->relation)[branch->column].descending;
@@ -82,8 +81,8 @@ static KeyBound bound_above(const Search *search, const Branch *branch, int digi
                      arena);
 }
 
-/* Gives what the read meets before the bound, and leaves the rest. */
-static KeyRange cut_off(KeyRange *rest, KeyBound bound, bool reverse)
+/* Removes from `rest`, and returns, the part that the read meets before the bound. */
+static KeyRange take_piece(KeyRange *rest, KeyBound bound, bool reverse)
 {
     KeyRange before = key_range_intersect(*rest, (KeyRange){key_range_all().start, bound});
     KeyRange after = key_range_intersect(*rest, (KeyRange){bound, key_range_all().end});
@@ -106,13 +105,13 @@ static Status read_children(Search *search, const Branch *branch, KeyRange range
     bool rises = schema_row_columns(search->relation)[branch->column].descending == search->reverse;
     KeyRange rest = range;
 
-    for (int turn = 0; turn <= NARROWING_PIECES && !search->has_enough; turn++) {
-        int digit = rises ? turn - 1 : NARROWING_PIECES - 1 - turn;
+    for (int turn = 0; turn <= TOMBSTONE_SCAN_PIECES && !search->has_enough; turn++) {
+        int digit = rises ? turn - 1 : TOMBSTONE_SCAN_PIECES - 1 - turn;
         KeyRange piece = rest;
 
-        if (turn < NARROWING_PIECES) {
-            piece = cut_off(&rest, bound_above(search, branch, rises ? digit : digit - 1, arena),
-                            search->reverse);
+        if (turn < TOMBSTONE_SCAN_PIECES) {
+            piece = take_piece(&rest, bound_above(search, branch, rises ? digit : digit - 1, arena),
+                               search->reverse);
         }
         if (key_range_is_empty(piece)) {
             continue;
@@ -122,7 +121,7 @@ static Status read_children(Search *search, const Branch *branch, KeyRange range
                             ? STATUS_FAILED
                             : search->read(search->context, piece, &search->has_enough, error);
 
-        if (status != STATUS_OK && error_is_of_tombstones(error)) {
+        if (status != STATUS_OK && error_is_tombstone_overflow(error)) {
             Branch child = child_of(search, branch, digit, arena);
 
             status = narrow(search, &child, piece, error);
@@ -150,8 +149,8 @@ static Status narrow(Search *search, const Branch *branch, KeyRange range, Error
     return status;
 }
 
-Status narrowing_read(const Schema *relation, KeyRange range, bool reverse, PieceReader *read,
-                      void *context, Error *error)
+Status tombstone_scan_read(const Schema *relation, KeyRange range, bool reverse, PieceReader *read,
+                           void *context, Error *error)
 {
     return narrow(&(Search){relation, reverse, read, context}, &(Branch){0}, range, error);
 }

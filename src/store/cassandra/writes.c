@@ -1,7 +1,8 @@
 /*
- * Inserts and deletes. Each carries its timestamp, so sending one again changes nothing. The rows
- * of one partition go as unlogged batches, which the database applies as single mutations. Those go
- * one after another: side by side they contend for the partition, and can use up the node's heap.
+ * pail's own inserts and deletes. Each carries its timestamp, so sending one again changes nothing.
+ * The rows of one partition are sent as unlogged batches, which the database applies as single
+ * mutations. A partition's batches are sent one after another: in parallel they would contend for
+ * the partition, and can use up the node's heap.
  */
 #include "cql/types/token.h"
 #include "runtime/task.h"

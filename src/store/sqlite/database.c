@@ -259,7 +259,7 @@ Status database_run(Database *database, const char *sql, const char *table, Erro
     return database_finish(database, statement, error);
 }
 
-/* It waits for another writer on its fiber, so that the thread goes on answering reads. */
+/* Waits for another writer by sleeping on the fiber, so that the thread goes on answering reads. */
 Status database_begin(Database *database, Error *error)
 {
     Millis deadline = clock_after(database->patience);

@@ -1,4 +1,7 @@
-/* The SQLite connection behind the store: its statements, transactions and errors. */
+/*
+ * The SQLite connection behind the store: opening the file, cached statements, transactions, and
+ * turning SQLite's errors into pail's.
+ */
 #ifndef PAIL_STORE_SQLITE_DATABASE_H
 #define PAIL_STORE_SQLITE_DATABASE_H
 
@@ -21,7 +24,7 @@ typedef struct Database {
     sqlite3 *handle;
     char *path;
     char *reserve_path; /* NULL for a database in memory */
-    bool is_full;       /* the last failure was for want of room */
+    bool is_full;       /* the last failure was a full disk */
     Millis patience;
     Millis lock_deadline;
     bool is_beginning;

@@ -35,7 +35,7 @@ static Status measure_need(Database *database, size_t bytes, int64_t *need, Erro
     return STATUS_OK;
 }
 
-/* Gives an error's number, or 0. An allocation that fails may have taken what there was. */
+/* Returns an errno, or 0. A failed allocation may have filled the disk, so it is undone. */
 static int resize(int file, int64_t size)
 {
     struct stat before;
@@ -53,7 +53,7 @@ static int resize(int file, int64_t size)
     return failure;
 }
 
-/* A reserve that cannot be had for another cause, as one of another user's, stops no write. */
+/* Only a full disk stops the write. Other failures, such as another user's file, are ignored. */
 Status reserve_fill(Database *database, size_t bytes, Error *error)
 {
     int64_t need;

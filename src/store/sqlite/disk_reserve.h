@@ -1,7 +1,7 @@
 /*
- * To delete a row SQLite must first write to its log, so on a full disk nothing could be erased. A
- * file beside the database therefore holds some room, which any change but a write of rows may
- * take.
+ * To delete a row SQLite must first write to its log, so on a full disk nothing could be erased.
+ * pail therefore keeps some disk space in a reserve file beside the database. Any change may use
+ * that space, except a write of users' rows.
  */
 #ifndef PAIL_STORE_SQLITE_DISK_RESERVE_H
 #define PAIL_STORE_SQLITE_DISK_RESERVE_H
@@ -14,8 +14,8 @@ Status reserve_fill(Database *database, size_t bytes, Error *error);
 void reserve_release(Database *database);
 
 /*
- * After a failure: if that was for want of room, gives back what the log holds, and the reserve if
- * it may. True if the change is worth another try. `tries` starts at 0.
+ * Call after each try of a change. If it failed on a full disk, this truncates the log, releases
+ * the reserve if `may_release`, and returns true to ask for another try. `tries` starts at 0.
  */
 bool reserve_make_room(Database *database, Status status, bool may_release, int *tries);
 

@@ -103,7 +103,7 @@ static Status check_empty(Database *database, const Schema *relation, Error *err
     return has_rows ? FAIL(error, "%s is not empty", relation->name) : STATUS_OK;
 }
 
-/* It is made again with pail's own types, which must cost the user no column. */
+/* The table is created again with pail's types, which must not lose any column of the user's. */
 static Status check_columns(Database *database, const Schema *relation, Error *error)
 {
     sqlite3_stmt *statement;

@@ -1,7 +1,8 @@
 /*
- * A relation that is handed over has a third table, under the relation's own name: an ordinary
- * one, with a column for each of its columns. It changes in the same transactions as the records,
- * through triggers that exist only in pail's connections, so it needs no pail to be used.
+ * The table that `pail release` hands over on SQLite. Beside its two tables (see tables.h), such a
+ * relation has an ordinary table under its own name, with one SQL column for each of its columns.
+ * Triggers update it in the same transactions as the records. They exist only in pail's
+ * connections, so the table can be used without pail.
  */
 #ifndef PAIL_STORE_SQLITE_PLAIN_TABLE_H
 #define PAIL_STORE_SQLITE_PLAIN_TABLE_H
@@ -11,12 +12,15 @@
 void plain_register_functions(Database *database);
 
 /*
- * An empty table of that name is made afresh, and any other is refused. Call in a transaction, so
- * that no row can arrive between the check and the drop.
+ * Creates the table. An empty one with that name and the same columns is replaced, and any other is
+ * refused. Call in a transaction, so that no row can arrive between the check and the drop.
  */
 Status plain_create(Database *database, const Schema *relation, Error *error);
 
-/* Call in each transaction before it changes `records`. Does nothing for other relations. */
+/*
+ * Installs the triggers. Call it in each transaction before that changes the table `records`. Does
+ * nothing unless the relation is handed over.
+ */
 Status plain_follow(Database *database, const Schema *relation, const char *records, Error *error);
 
 #endif

@@ -16,11 +16,11 @@ typedef struct Stamp {
     uint64_t expires;
 } Stamp;
 
-/* Each of these appends a record, or returns false if it was given a damaged one. */
+/* These three append a record. Those that read records return false if one is damaged. */
 void record_encode(const Cell *row, size_t count, Stamp stamp, Buffer *out);
 bool record_merge(Bytes left, Bytes right, Buffer *out);
 
-/* Without the cells after the key that were written at or before `timestamp`. */
+/* Leaves out the cells after the key that were written at or before `timestamp`. */
 bool record_purge(Bytes record, size_t key_count, int64_t timestamp, Buffer *out);
 
 /* The time of the newest write. */

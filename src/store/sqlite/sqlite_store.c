@@ -1,4 +1,4 @@
-/* Puts the SQLite store together, keeps its control records, and repeats what found no room. */
+/* Opens the SQLite store, keeps its control records, and retries changes after a full disk. */
 #include "store/sqlite/sqlite_store.h"
 
 #include "store/sqlite/disk_reserve.h"
@@ -101,7 +101,10 @@ static Status control_swap(Store *store, const char *scope, int64_t expected,
     return status;
 }
 
-/* The others hold what an erase must write too: leases, the record of acts and the directory. */
+/*
+ * Whether the relation holds users' rows. The others, such as leases, the audit log and
+ * directories, may use the reserve, because an erase must write to them too.
+ */
 static bool holds_rows(const Schema *relation)
 {
     const char *role = strrchr(relation->name, '_');
@@ -158,7 +161,7 @@ static Status erase_with_room(Store *store, const Slice *slices, size_t count, i
     return STATUS_OK;
 }
 
-/* The rows of a relation that was handed over are its plain table's too, which stays. */
+/* A handed-over relation is not emptied in steps: the triggers would empty its plain table too. */
 static Status drop_with_room(Store *store, const Schema *relation, Error *error)
 {
     Status status = sqlite_drop(store, relation, error);

@@ -1,4 +1,4 @@
-/* The embedded store: one SQLite file, which several processes may share. */
+/* Opens the embedded store: one SQLite file, which several processes may share. */
 #ifndef PAIL_STORE_SQLITE_SQLITE_STORE_H
 #define PAIL_STORE_SQLITE_SQLITE_STORE_H
 

@@ -7,7 +7,7 @@
 
 #include "store/sqlite/database.h"
 
-/* The store's operations; store.h has their contracts. */
+/* RowStore's operations; row_store.h has their contracts. */
 Status sqlite_create(Store *store, const Schema *relation, Error *error);
 Status sqlite_drop(Store *store, const Schema *relation, Error *error);
 Status sqlite_scan(Store *store, const Scan *scan, Arena *arena, Page *page, Error *error);
@@ -15,7 +15,7 @@ Status sqlite_list_partitions(Store *store, const PartitionQuery *query, Arena *
                               PartitionList *list, Error *error);
 void sqlite_position(const Schema *relation, const Cell *partition, Buffer *out);
 
-/* NAME, which for a relation that is handed over is not its own. Valid until the next call. */
+/* Returns NAME, which has a suffix if the relation is handed over. Valid until the next call. */
 const char *relation_table(Database *database, const Schema *relation);
 
 /* Replaces the buffer's content with the start that all of a partition's keys share. */

@@ -160,7 +160,9 @@ Status sqlite_write(Store *store, const Schema *relation, const Write *writes, s
     return database_end(writer.database, write_rows(&writer, writes, count, error), error);
 }
 
-/* Every write here is an INSERT, so a marker is that of the newest cell, and this keeps it so. */
+/*
+ * Written as INSERTs, like every write to SQLite, so that a marker stays that of the newest cell.
+ */
 Status sqlite_update_cells(Store *store, const Schema *relation, const CellUpdate *cell_updates,
                            size_t count, Consistency consistency, Error *error)
 {

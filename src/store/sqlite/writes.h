@@ -1,4 +1,4 @@
-/* Writes and deletes in SQLite. Each call is one transaction. store.h has their contracts. */
+/* Writes and deletes rows in SQLite, in one transaction for each call. See row_store.h. */
 #ifndef PAIL_STORE_SQLITE_WRITES_H
 #define PAIL_STORE_SQLITE_WRITES_H
 
