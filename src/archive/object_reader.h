@@ -21,7 +21,7 @@ typedef struct Object {
 typedef struct FrameRows {
     const ArchivedRow *rows;
     size_t count;
-    bool more; /* later frames also have rows of the range; if set, `count` is not 0 */
+    bool more; /* further frames have rows of the range; if set, `count` is not 0 */
     CacheEntry *entry;
 } FrameRows;
 

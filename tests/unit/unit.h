@@ -27,6 +27,7 @@ static inline uint64_t unit_random(uint64_t *seed)
 }
 
 int run_archive_tests(void);
+int run_batcher_tests(void);
 int run_key_filter_tests(void);
 int run_layout_tests(void);
 int run_move_tests(void);

@@ -27,8 +27,8 @@ static void add_views(Session *session, const Schema *origin, const char *role, 
     size_t count;
     Error error;
 
-    if (system_query_name_views_of(session->store, origin, &session->arena, &views, &count,
-                                   &error) != STATUS_OK) {
+    if (system_query_view_names(session->store, origin, &session->arena, &views, &count, &error) !=
+        STATUS_OK) {
         buffer_add_string(text, "-- and MODIFY on each of its views, which could not be listed\n");
         return;
     }

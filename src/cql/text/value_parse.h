@@ -12,7 +12,7 @@ typedef struct ValueParser {
     Arena *arena; /* holds the cells */
     TimeSyntax times;
     bool fields_by_position; /* as pail writes them; ALTER TYPE may have changed their names */
-    bool reads_exports;      /* 0x is a zero-length value, for any type but text */
+    bool reads_exports;      /* 0x is the zero-length value, for a non-text type that has one */
     uint64_t rounded_count;  /* timestamps that were finer than a millisecond */
     Buffer scratch;
 } ValueParser;
