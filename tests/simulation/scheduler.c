@@ -215,6 +215,24 @@ bool fiber_await_descriptor(int descriptor, bool for_writing, Millis deadline)
     simulation_fail("descriptor %d was waited for, and there are none here", descriptor);
 }
 
+/* The cluster's driver is linked in, with its sockets, but never runs. */
+ReadWatcher *read_watcher_new(int descriptor)
+{
+    simulation_fail("descriptor %d was watched, and there are none here", descriptor);
+}
+
+void read_watcher_free(ReadWatcher *watcher)
+{
+    (void)watcher;
+    simulation_fail("a descriptor's watcher was freed, and there are none here");
+}
+
+bool read_watcher_await(ReadWatcher *watcher, Millis deadline)
+{
+    (void)watcher;
+    return fiber_await_descriptor(-1, false, deadline);
+}
+
 bool signal_await(Signal *signal, Millis deadline)
 {
     Fiber *fiber = scheduler.running;
