@@ -22,7 +22,7 @@ static void print_troff(const char *text)
     }
 }
 
-/* NULL for the general ones. */
+/* Prints the general options if the command is NULL. */
 static void print_man_options(const Command *command)
 {
     OptionSet set = command_options(command);

@@ -16,7 +16,7 @@ typedef struct Invocation {
     bool lost_reader;
 } Invocation;
 
-/* NULL for the general ones. */
+/* Prints the general options if the command is NULL. */
 static void print_options(const Command *command)
 {
     OptionSet set = command_options(command);
@@ -36,12 +36,14 @@ static void print_options(const Command *command)
 
 static void print_overview(void)
 {
-    puts("pail keeps the partitions of tenant-and-time tables small.\n\n"
+    puts("pail keeps the partitions of tenant-and-time tables small. It stores each tenant's rows\n"
+         "in buckets of time, so that no partition grows past a size that you choose, the "
+         "target.\n\n"
          "usage: pail COMMAND [ARGUMENTS] [OPTIONS]\n\ncommands:");
     for (const Command *const *command = commands; *command != NULL; command++) {
         printf("  %-12s %s\n", (*command)->name, (*command)->summary);
     }
-    puts("\noptions of every command:");
+    puts("\noptions of every command (defaults are in parentheses):");
     print_options(NULL);
     puts("\nexamples:\n"
          "  pail demo\n"
@@ -150,7 +152,7 @@ int main(int count, char **words)
 {
     Invocation invocation = {.count = count, .words = words};
 
-    /* A closed pipe or socket is an error to handle, so that the lease is still given back. */
+    /* Treat a closed pipe or socket as an error, so that the lease is still given back. */
     signal(SIGPIPE, SIG_IGN);
     loop_run(run, &invocation);
 

@@ -112,8 +112,8 @@ Status admin_verify(Admin *admin, const VerifyRequest *request, Error *error)
     Table *table = request->table;
     Verification verification = {admin, {table, request->range, request->repairs}};
 
-    TRY(request->repairs ? admin_begin_audit(admin, error) : STATUS_OK);
-    if (request->repairs && admin->store->has_origins) {
+    if (request->repairs) {
+        TRY(admin_begin_audit(admin, error));
         TRY(origin_accept(table, error));
     }
 

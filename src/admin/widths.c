@@ -18,7 +18,9 @@ static Status propose_resize(Admin *admin, const void *argument, Move *proposal,
         span.from = clock_wall_millis() + 1; /* time has passed since the request was parsed */
     }
     if (span_is_empty(span)) {
-        return ADMIN_MISUSE(admin, error, "--to must be later than --from, which is the next boundary unless you give it");
+        return ADMIN_MISUSE(
+            admin, error,
+            "--to must be later than --from, which is the next boundary unless you give it");
     }
 
     Cut cut = {layout_segment_at(route.layout, span.from)->cut.width, MAX_OF(request->shards, 1)};
@@ -26,7 +28,8 @@ static Status propose_resize(Admin *admin, const void *argument, Move *proposal,
     if (request->width != NULL) {
         TRY(width_parse(request->width, &cut.width, error));
     }
-    return proposal_resize(request->table, span, cut, !request->unpins, admin->arena, proposal, error);
+    return proposal_resize(request->table, span, cut, !request->unpins, admin->arena, proposal,
+                           error);
 }
 
 Status admin_set_width(Admin *admin, const WidthRequest *request, Move *move, Error *error)
@@ -43,13 +46,16 @@ Status admin_set_width(Admin *admin, const WidthRequest *request, Move *move, Er
 
     *move = proposal_begin(request->table, request->tenant, MOVE_RESIZE,
                            move_request_with_range(asked, &request->range, arena), arena);
-    return admin_start_move(admin, (MoveRequest){request->table, request->options, propose_resize, request}, move, error);
+    return admin_start_move(
+        admin, (MoveRequest){request->table, request->options, propose_resize, request}, move,
+        error);
 }
 
 static Split split_of(const SplitRequest *request)
 {
     return (Split){request->bucket, request->part,
-                   request->strategy == SPLIT_BY_HASH ? STRATEGY_HASH : STRATEGY_TIME, request->shards};
+                   request->strategy == SPLIT_BY_HASH ? STRATEGY_HASH : STRATEGY_TIME,
+                   request->shards};
 }
 
 static Status propose_split(Admin *admin, const void *argument, Move *proposal, Error *error)
@@ -72,23 +78,24 @@ Status admin_split(Admin *admin, const SplitRequest *request, Move *move, Error 
     }
     *move = proposal_begin(request->table, request->tenant, MOVE_SPLIT,
                            proposal_describe_split(&split, admin->arena), admin->arena);
-    return admin_start_move(admin, (MoveRequest){request->table, request->options, propose_split, request}, move, error);
+    return admin_start_move(admin,
+                            (MoveRequest){request->table, request->options, propose_split, request},
+                            move, error);
 }
 
 typedef struct WidthScan {
     WidthListing listing;
     Route defaults;
-    Arena scratch;
     size_t count;
     bool is_cut_short;
 } WidthScan;
 
-static Status visit_segments(WidthScan *scan, const Cell *tenant, Error *error)
+static Status visit_segments(WidthScan *scan, const Cell *tenant, Arena *arena, Error *error)
 {
     const WidthListing *listing = &scan->listing;
     Route route;
 
-    TRY(route_look_up(listing->table, tenant, &scan->scratch, &route, error));
+    TRY(route_look_up(listing->table, tenant, arena, &route, error));
     for (size_t i = 0; i < route.layout.count; i++) {
         const Segment *segment = &route.layout.segments[i];
         const char *setter = segment_setter(segment, scan->defaults.layout);
@@ -101,16 +108,13 @@ static Status visit_segments(WidthScan *scan, const Cell *tenant, Error *error)
     return STATUS_OK;
 }
 
-static Status visit_record(void *context, const ControlRecord *record, Error *error)
+static Status visit_tenant(void *context, const Cell *tenant, Bytes key, Arena *arena, Error *error)
 {
     WidthScan *scan = context;
 
-    arena_rewind(&scan->scratch);
-
-    const Cell *tenant = registry_tenant(scan->listing.table, record->key, &scan->scratch);
-
+    (void)key;
     scan->is_cut_short = scan->listing.limit > 0 && scan->count >= scan->listing.limit;
-    return tenant == NULL || scan->is_cut_short ? STATUS_OK : visit_segments(scan, tenant, error);
+    return scan->is_cut_short ? STATUS_OK : visit_segments(scan, tenant, arena, error);
 }
 
 Status admin_list_widths(Admin *admin, WidthListing listing, bool *is_complete, Error *error)
@@ -118,13 +122,11 @@ Status admin_list_widths(Admin *admin, WidthListing listing, bool *is_complete, 
     WidthScan scan = {listing};
 
     TRY(route_look_up(listing.table, NULL, admin->arena, &scan.defaults, error));
-
-    Status status = listing.tenant != NULL ? visit_segments(&scan, listing.tenant, error)
-                                           : registry_each(listing.table, visit_record, &scan, error);
-
+    TRY(listing.tenant != NULL
+            ? visit_segments(&scan, listing.tenant, admin->arena, error)
+            : tenants_each_registered(listing.table, visit_tenant, &scan, error));
     *is_complete = !scan.is_cut_short;
-    arena_destroy(&scan.scratch);
-    return status;
+    return STATUS_OK;
 }
 
 typedef struct PartitionScan {
@@ -143,8 +145,6 @@ static Status visit_partitions(void *context, const Cell *tenant, Error *error)
 Status admin_list_partitions(Table *table, const Cell *tenant, PartitionVisitor *visit,
                              void *context, Error *error)
 {
-    PartitionScan scan = {table, visit, context};
-
-    return tenant != NULL ? visit_partitions(&scan, tenant, error)
-                          : tenants_each(table, ALL_TENANTS, visit_partitions, &scan, error);
+    return tenants_each(table, tenant_or_all(tenant), visit_partitions,
+                        &(PartitionScan){table, visit, context}, error);
 }

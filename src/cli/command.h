@@ -12,8 +12,8 @@ typedef struct Command {
     const char *examples;
     size_t fewest_operands;
     size_t most_operands;
-    OptionSet options;                   /* beside the general ones */
-    const char *own_helps[OPTION_COUNT]; /* of options that mean something else here */
+    OptionSet options;                   /* in addition to the general ones */
+    const char *own_helps[OPTION_COUNT]; /* replace an option's usual help */
     Status (*run)(Session *session, Error *error);
 } Command;
 

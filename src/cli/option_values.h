@@ -1,4 +1,4 @@
-/* Counts, sizes and lengths of time, as they are typed. */
+/* Parses an option's value as a count, a size, a duration or one of a list of choices. */
 #ifndef PAIL_CLI_OPTION_VALUES_H
 #define PAIL_CLI_OPTION_VALUES_H
 

@@ -1,4 +1,4 @@
-/* Every option of the command line, and the parsing of one command's arguments. */
+/* Every option of the command line, in one table, and the parser that reads them. */
 #ifndef PAIL_CLI_OPTIONS_H
 #define PAIL_CLI_OPTIONS_H
 

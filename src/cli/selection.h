@@ -1,4 +1,4 @@
-/* Reads times from the options, and tenants and references of the session's open table. */
+/* Parses the options that choose rows: the tenant, the time range and the reference. */
 #ifndef PAIL_CLI_SELECTION_H
 #define PAIL_CLI_SELECTION_H
 
@@ -17,17 +17,17 @@ Status selection_instant(Session *session, Option option, Instant *instant, Erro
 /* From --from, and --to or --before. */
 Status selection_range(Session *session, TimeRange *range, Error *error);
 
-/* NULL if --tenant was not given and is not required. */
+/* A tenant of the open table. It is NULL if --tenant was not given and is not required. */
 Status selection_tenant(Session *session, bool required, const Cell **tenant, Error *error);
 
-/* The tenant, the range and the reference, which may be NULL, as a read in the table's order. */
+/* Builds a read of the open table from --tenant, --from, --to and a reference, or NULL. */
 Status selection_read(Session *session, bool needs_tenant, const char *reference, Read *read,
                       Error *error);
 
-/* ISO 8601. */
+/* Formats the instant as ISO 8601. */
 const char *selection_show_instant(Instant instant, Arena *arena);
 
-/* For an option that has been read before. Null if it was not given. */
+/* The time that an option was parsed to earlier, or JSON's null if it was not given. */
 json_t *selection_moment_as_json(Session *session, Option option);
 
 #endif

@@ -14,7 +14,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-/* Seldom enough that a busy server pays little to get the pages again. */
+/* How often free memory goes back to the kernel: seldom, so a busy server pays little. */
 enum { TRIM_PERIOD = 5000 };
 
 typedef struct Server {
@@ -80,21 +80,22 @@ static Status run_retention(void *argument, Error *error)
     return STATUS_OK;
 }
 
-static void announce(Server *server, const char *door, const char *scheme, const Address *address)
+static void announce(Server *server, const char *protocol, const char *scheme,
+                     const Address *address)
 {
     const char *where =
         arena_printf(&server->session->arena, "%s%s", scheme, address_text(address).text);
 
     log_write(LEVEL_INFO, "start",
-              arena_printf(&server->session->arena, "serving %s on %s", door, where), NULL);
+              arena_printf(&server->session->arena, "serving %s on %s", protocol, where), NULL);
 }
 
 static Status open_proxy(Server *server, Error *error)
 {
     Session *session = server->session;
     ServerSettings *settings = server->settings;
-    AcceptorSettings door = {settings->cql_address, settings->thread_count, settings->tls,
-                             proxy_run, &settings->proxy};
+    AcceptorSettings listener = {settings->cql_address, settings->thread_count, settings->tls,
+                                 proxy_run, &settings->proxy};
 
     settings->proxy.cluster = session->cluster;
     settings->proxy.control_keyspace = session->store->control_keyspace;
@@ -102,23 +103,23 @@ static Status open_proxy(Server *server, Error *error)
     if (address_is_wildcard(&settings->proxy.advertised)) {
         log_warn("other proxies cannot list this one as a peer: --advertise says where it is");
     }
-    return acceptor_start(&door, &server->proxy, error);
+    return acceptor_start(&listener, &server->proxy, error);
 }
 
 static Status open_http(Server *server, Error *error)
 {
     ServerSettings *settings = server->settings;
-    AcceptorSettings door = {settings->http_address, settings->thread_count, settings->tls,
-                             http_server_run_thread, &settings->http};
+    AcceptorSettings listener = {settings->http_address, settings->thread_count, settings->tls,
+                                 http_server_run_thread, &settings->http};
 
     settings->http.open_store = session_open_another_store;
     settings->http.context = server->session;
     settings->http.process = server->session->process.settings;
     settings->http.autopilot_settings = settings->autopilot_settings;
-    return acceptor_start(&door, &server->http, error);
+    return acceptor_start(&listener, &server->http, error);
 }
 
-static Status open_doors(Server *server, Error *error)
+static Status open_listeners(Server *server, Error *error)
 {
     ServerSettings *settings = server->settings;
 
@@ -167,15 +168,15 @@ static Status serve(Server *server, Error *error)
     Task moves = {0};
     Task autopilot = {0};
     Task retention = {0};
-    Task companion = {0};
-    Status status = open_doors(server, error);
+    Task extra_task = {0};
+    Status status = open_listeners(server, error);
 
     if (status == STATUS_OK) {
         task_start(&moves, run_moves, server);
         task_start(&autopilot, run_autopilot, server);
         task_start(&retention, run_retention, server);
-        if (server->settings->companion != NULL) {
-            task_start(&companion, server->settings->companion, server->session);
+        if (server->settings->extra_task != NULL) {
+            task_start(&extra_task, server->settings->extra_task, server->session);
         }
         await_stop(server);
     }
@@ -186,7 +187,7 @@ static Status serve(Server *server, Error *error)
     if (server->http != NULL) {
         acceptor_stop(server->http);
     }
-    status = task_await_after(status, &companion, error);
+    status = task_await_after(status, &extra_task, error);
     status = task_await_after(status, &retention, error);
     status = task_await_after(status, &moves, error);
     status = task_await_after(status, &autopilot, error);

@@ -1,4 +1,7 @@
-/* The life of a server: its doors, its moves and its autopilot. */
+/*
+ * Runs a server: starts the CQL and HTTP listeners, the move scheduler, the autopilot and
+ * retention, and stops them again in order when a signal comes.
+ */
 #ifndef PAIL_CLI_SERVER_H
 #define PAIL_CLI_SERVER_H
 

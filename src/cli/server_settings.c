@@ -13,7 +13,7 @@ enum {
     RETENTION_PERIOD = 6 * MILLIS_PER_HOUR,
 };
 
-/* Leaves what the option does not say as it is. */
+/* Keeps the default address if the option is missing, and the default port if it has none. */
 static Status read_address(Session *session, Option option, Address *address, Error *error)
 {
     const char *typed = session_option(session, option);
@@ -40,7 +40,7 @@ static Status read_address(Session *session, Option option, Address *address, Er
     return STATUS_OK;
 }
 
-static Status read_doors(Session *session, ServerSettings *settings, Error *error)
+static Status read_listeners(Session *session, ServerSettings *settings, Error *error)
 {
     TlsSettings *tls = &settings->tls;
     cpu_set_t cores = {0};
@@ -83,8 +83,8 @@ static Status read_access(Session *session, ServerSettings *settings, Error *err
         return MISUSE(error, "--tokens goes with --http");
     }
     if (tokens == NULL && (origins.count > 0 || !address_is_loopback(&settings->http_address))) {
-        return MISUSE(error, "beyond loopback, and with --allow-origin, HTTP needs --tokens FILE: "
-                             "pail token makes one");
+        return MISUSE(error, "HTTP needs --tokens FILE on any address but loopback, and with "
+                             "--allow-origin: pail token makes that file");
     }
     for (size_t i = 0; i < origins.count; i++) {
         const char *separator = strstr(origins.items[i], "://");
@@ -120,7 +120,9 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
         return MISUSE(error, "--kafka-topic and --kafka-config go with --kafka");
     }
     if (settings->kafka.brokers != NULL && mode == MODE_OFF) {
-        return MISUSE(error, "--kafka carries the autopilot's events, and that is off");
+        return MISUSE(
+            error,
+            "--kafka carries reports to the autopilot, so it does not go with --autopilot off");
     }
     TRY(option_count(arguments, OPTION_HOT_RATE, 1, INT32_MAX,
                      &settings->autopilot_settings.hot_rate, error));
@@ -133,7 +135,7 @@ Status server_settings_read(Session *session, ServerSettings *settings, Error *e
     settings->retention_period = RETENTION_PERIOD;
     TRY(option_duration(&session->arguments, OPTION_RETAIN_EVERY, &settings->retention_period,
                         error));
-    TRY(read_doors(session, settings, error));
+    TRY(read_listeners(session, settings, error));
     TRY(read_access(session, settings, error));
     return read_autopilot(session, settings, error);
 }

@@ -1,4 +1,4 @@
-/* What a server is told: its doors, who may use them, and how its autopilot works. */
+/* Parses a server's options: where it listens, who may call it, and how its autopilot works. */
 #ifndef PAIL_CLI_SERVER_SETTINGS_H
 #define PAIL_CLI_SERVER_SETTINGS_H
 
@@ -8,13 +8,13 @@
 #include "http/http_worker.h"
 #include "proxy/server/proxy.h"
 
-/* What the session has of them, such as the store and the process's settings, is filled in. */
+/* server_run fills in the parts that come from the session, such as the store. */
 typedef struct ServerSettings {
     bool has_proxy;
     bool has_http;
     Address cql_address;
     Address http_address;
-    size_t thread_count; /* for each door */
+    size_t thread_count; /* for each of CQL and HTTP */
     TlsSettings tls;
     ProxySettings proxy;
     HttpSettings http;
@@ -24,11 +24,11 @@ typedef struct ServerSettings {
     AutopilotSettings autopilot_settings;
     KafkaSettings kafka; /* its brokers may be NULL */
 
-    /* May be NULL. It takes the session, and ends when the process is stopping. */
-    TaskFunction *companion;
+    /* Runs beside the server until that stops, with the session as its argument. May be NULL. */
+    TaskFunction *extra_task;
 } ServerSettings;
 
-/* From the options. For a server that has the doors that are set. May yield. */
+/* The caller has set has_proxy and has_http. May yield. */
 Status server_settings_read(Session *session, ServerSettings *settings, Error *error);
 
 #endif

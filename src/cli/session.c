@@ -235,7 +235,10 @@ Status session_switch_table(Session *session, const char *full_name, Error *erro
     return table_open(&session->process, full_name, &session->table, error);
 }
 
-/* Only a warning: the rows can still be read, and a move can be rolled back. */
+/*
+ * Takes over changes to the origin's schema. A failure is only a warning, because the rows can
+ * still be read, and a move can still be rolled back.
+ */
 static Status follow_origin(Session *session, const char *name, Error *error)
 {
     if (origin_follow(session->table, error) != STATUS_OK) {
@@ -258,8 +261,7 @@ Status session_open_table(Session *session, Error *error)
                     session_database(session));
     }
     TRY(session_switch_table(session, name.full_name, error));
-    return session_is_on_cluster(session) ? follow_origin(session, name.full_name, error)
-                                          : STATUS_OK;
+    return follow_origin(session, name.full_name, error);
 }
 
 Status session_open_table_if_named(Session *session, Error *error)

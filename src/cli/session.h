@@ -1,4 +1,7 @@
-/* What one run of a command holds. Whatever it opens is closed when the command returns. */
+/*
+ * The state of one run of a command: its arguments, its connection to the store, the table that it
+ * has open and its output. Whatever a command opens here is closed when it returns.
+ */
 #ifndef PAIL_CLI_SESSION_H
 #define PAIL_CLI_SESSION_H
 
@@ -19,7 +22,7 @@ typedef struct Session {
     Process process;
     Table *table;
     Admin admin;                         /* for the operator's actions, once it is connected */
-    const Moment *moments[OPTION_COUNT]; /* each is read once, so that `now` stands still */
+    const Moment *moments[OPTION_COUNT]; /* parsed once, so that `now` stays the same */
     Output *output;
     Printer *printer;
 } Session;
@@ -45,17 +48,17 @@ static inline bool session_has(const Session *session, Option option)
 /* Counted from the word after the command. NULL if there are fewer. */
 const char *session_operand(const Session *session, size_t index);
 
-/* OPTION_COUNT if none of the set was given. */
+/* The first option of the set that was given, or OPTION_COUNT if none was. */
 Option session_first_given(const Session *session, OptionSet set);
 
 /* The SQLite file or the cluster's address. */
 const char *session_database(const Session *session);
 bool session_is_on_cluster(const Session *session);
 
-/* The rest may yield. `create` allows a new SQLite file. */
+/* The functions below may yield. With `create`, a missing SQLite file is created. */
 Status session_connect(Session *session, bool create, Error *error);
 
-/* For another thread. It takes the session, which is connected. */
+/* Opens a second connection, for another thread. The argument is a connected session. */
 Status session_open_another_store(const void *session, Store **store, Error *error);
 
 Status session_find_table(Session *session, const char *typed, TableName *name, Error *error);

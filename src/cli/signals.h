@@ -1,6 +1,7 @@
 /*
- * SIGINT and SIGTERM end a command as a kill would, but that it first gives its lease back, so that
- * no other process waits for it. A second signal ends it at once.
+ * Handles SIGINT and SIGTERM during a command. The command ends as if it were killed, except that
+ * it first gives its lease back, so that no other process waits for it. A second signal ends it at
+ * once.
  */
 #ifndef PAIL_CLI_SIGNALS_H
 #define PAIL_CLI_SIGNALS_H

@@ -1,4 +1,4 @@
-/* The options that describe a table, or a file that is to become one. */
+/* Parses the options that describe a table, or a file that is to be loaded into one. */
 #ifndef PAIL_CLI_TABLE_OPTIONS_H
 #define PAIL_CLI_TABLE_OPTIONS_H
 
@@ -13,16 +13,16 @@
 /* Reads TABLE_OPTIONS. */
 Status table_options_read(Session *session, TableSettings *settings, Error *error);
 
-/* With --replication, sets what a missing keyspace is to be made with. */
+/* With --replication, sets the options with which a missing keyspace is created. */
 Status table_options_keyspace(Session *session, const char **keyspace_options, Error *error);
 
-/* The words of an option that repeats. */
+/* The values of an option that may be repeated. */
 NameList table_options_names(const Session *session, Option option);
 
-/* From --tenant-column and --time-column, which must be there, and the other options of a table. */
+/* Defines a table for a file. --tenant-column and --time-column must have been given. */
 Status table_options_for_file(Session *session, Schema named, Definition *definition, Error *error);
 
-/* How an input is to be read. */
+/* The options that say how to read an input file. */
 #define INPUT_OPTIONS                                                                              \
     (WITH(TENANT_COLUMN) | WITH(TIME_COLUMN) | WITH(ID_COLUMN) | WITH(TIME_FORMAT) |               \
      WITH(TIMEZONE) | WITH(ENCODING) | WITH(DIALECT) | WITH(SKIP_COLUMN))

@@ -1,6 +1,6 @@
-// What `pail advise` reports. Measuring loads the store, so it waits to be asked.
+// Shows what `pail advise` reports. Measuring puts load on the store, so it starts on a click.
 
-import { act, confirm } from "./acts.js";
+import { act, confirm } from "./actions.js";
 import { get, post, tablePath } from "./api.js";
 import { crossingChart, fullnessChart, fullnessOf, widthChart } from "./bars.js";
 import { html } from "./dom.js";

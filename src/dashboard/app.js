@@ -6,7 +6,7 @@
 import { Problem, get, token } from "./api.js";
 import { auditView } from "./audit_view.js";
 import { present } from "./dom.js";
-import { showMasthead, markCurrentLink } from "./masthead.js";
+import { showTopBar, markCurrentLink } from "./top_bar.js";
 import { movesView } from "./moves_view.js";
 import { currentRoute } from "./routes.js";
 import { signInView } from "./sign_in_view.js";
@@ -63,7 +63,7 @@ function askForToken(wasRefused) {
   me = null;
   token.forget();
   closeView();
-  showMasthead(null);
+  showTopBar(null);
   show(signInView(wasRefused, start));
   main.querySelector("input").focus();
 }
@@ -76,7 +76,7 @@ async function start() {
     if (error.status !== 401) show(failure(error.message, start));
     return;
   }
-  showMasthead(me, () => askForToken(false));
+  showTopBar(me, () => askForToken(false));
   await openView();
 }
 

@@ -1,4 +1,4 @@
-// The record of administrative acts.
+// The view of the audit log.
 
 import { get } from "./api.js";
 import { html } from "./dom.js";
@@ -29,7 +29,7 @@ export function auditView({ signal }) {
     return button(label, onclick, { "data-key": label });
   };
   const draw = ({ acts }) => {
-    if (acts.length === 0 && ends.length === 0) return empty("No act has been recorded.");
+    if (acts.length === 0 && ends.length === 0) return empty("No action has been recorded.");
 
     const pages = html(
       "div",
@@ -45,5 +45,5 @@ export function auditView({ signal }) {
     );
   };
 
-  return [heading("Audit", "Who did each administrative act, the latest first"), live(feed, draw)];
+  return [heading("Audit", "Who did each administrative action, the latest first"), live(feed, draw)];
 }

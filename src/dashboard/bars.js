@@ -51,7 +51,7 @@ function tick(share, text) {
   return svg("text", { x: along(share), y: 13, "text-anchor": "middle" }, text);
 }
 
-/** Anything above nothing stays visible. */
+/** A bar above zero has a minimum length, so that it stays visible. */
 export function bar(share, tone, ...marks) {
   const width = along(share > 0 ? Math.max(share, 0.006) : 0);
 

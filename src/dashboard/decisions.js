@@ -1,6 +1,6 @@
 // The autopilot's open cases, which an admin may apply, and its latest decisions.
 
-import { act, confirm } from "./acts.js";
+import { act, confirm } from "./actions.js";
 import { post, tablePath } from "./api.js";
 import { html } from "./dom.js";
 import { routes } from "./routes.js";
@@ -12,7 +12,7 @@ const TONES = { advised: "busy", held: "warning", started: "busy", done: "good",
 async function apply(table, decision) {
   const path = tablePath(table, `/cases/${encodeURIComponent(decision.id)}/apply`);
   const outcome = await post(path).catch(async (error) => {
-    // Only what stands against a migration can be acknowledged.
+    // Only the hazards of a migration can be acknowledged.
     if (error.status !== 409 || decision.measure !== "migrate") throw error;
 
     const question = { title: "Apply it all the same?", text: error.message, verb: "Apply" };
@@ -42,7 +42,7 @@ function entry(table, decision, key, action) {
   );
 }
 
-/** A case that is open, or a move that has ended, needs no line for how it got there. */
+/** Leaves out the earlier steps of a case that is open, or of a move that has ended. */
 function latestOfEach(cases, decisions) {
   const subject = (one) => one.move ?? `${one.tenant} ${one.decision}`;
   const seen = new Set(cases.map(subject));

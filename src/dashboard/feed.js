@@ -28,7 +28,7 @@ export class Feed {
     for (const listener of this.#listeners) listener();
   }
 
-  /** For another question, to which the last answer does not belong. */
+  /** Drops the last answer and loads again, for when the query has changed. */
   restart() {
     this.data = this.error = null;
     this.redraw();

@@ -12,19 +12,19 @@ const BACK = ["reverting", "discarding", "rolled_back"];
 const AT_REST = { completed: "good", retained: "good", reclaimed: "good", rolled_back: "plain" };
 
 const MEANINGS = {
-  planned: "One pass over the rows fixes the target",
+  planned: "The rows are being measured, to choose the destination",
   mirroring: "Writes begin to go to both sides",
   copying: "Rows are being copied; reads still use the source",
   verifying: "Both sides are being compared",
   shadowing: "A sample of reads is compared on both sides",
-  completed: "Reads use the target; the source is kept for a rollback",
+  completed: "Reads use the destination; the source is kept for a rollback",
   closing: "The source is being given up",
-  retained: "Reads use the target; the source is kept for its tombstones",
+  retained: "Reads use the destination; the source is kept for its tombstones",
   detached: "The source's rows are being deleted",
-  reclaimed: "Reads use the target, and the source is gone",
+  reclaimed: "Reads use the destination, and the source is gone",
   reverting: "Reads are going back to the source",
-  discarding: "The target's rows are being deleted",
-  rolled_back: "Reads use the source, and the target is gone",
+  discarding: "The destination's rows are being deleted",
+  rolled_back: "Reads use the source, and the destination is gone",
 };
 
 export function isRunning(move) {
@@ -85,7 +85,7 @@ function checksums(move) {
     { class: "checksums" },
     badge(`checksums ${agree ? "match" : "differ"}${soFar}`, agree ? "good" : "warning"),
     html("span", {}, "source ", html("code", {}, move.source_checksum)),
-    html("span", {}, "target ", html("code", {}, move.target_checksum)),
+    html("span", {}, "destination ", html("code", {}, move.target_checksum)),
     move.mended > 0 && html("span", {}, `${counted(move.mended, "row")} mended`),
   );
 }
@@ -104,7 +104,7 @@ export function moveCard(move, buttons) {
     ),
   );
   const waitingTone = isRunning(move) ? "warning" : "plain";
-  const standing = html(
+  const state = html(
     "div",
     { class: "buttons" },
     move.paused && badge("paused", "warning"),
@@ -115,7 +115,7 @@ export function moveCard(move, buttons) {
   return html(
     "article",
     { class: "panel move", "data-key": move.id, "aria-label": `Move ${move.id}` },
-    html("header", {}, title, standing),
+    html("header", {}, title, state),
     isRunning(move) && [steps(move), progress(move)],
     move.source_checksum !== null && checksums(move),
     move.waiting && html("p", { class: `remark ${waitingTone}` }, move.waiting),

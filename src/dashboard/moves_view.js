@@ -1,6 +1,6 @@
 // The moves, those that are running first, and the means to steer them.
 
-import { act, confirm } from "./acts.js";
+import { act, confirm } from "./actions.js";
 import { get, post } from "./api.js";
 import { html } from "./dom.js";
 import { Feed } from "./feed.js";

@@ -26,7 +26,7 @@ function update(node, wanted) {
   return node;
 }
 
-/** Moving a node takes its focus away, so the others go round the one that has it. */
+/** Moving a node takes its focus away, so the focused node stays and the others move. */
 function arrange(parent, nodes) {
   let next = parent.firstChild;
 

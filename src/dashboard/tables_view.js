@@ -1,4 +1,4 @@
-// The tables.
+// The view that lists the tables.
 
 import { get } from "./api.js";
 import { html } from "./dom.js";

@@ -1,4 +1,4 @@
-// One tenant: as an operator sees it, and as the holder of its own token does.
+// The views of one tenant: for an operator, and for a token that is limited to that tenant.
 
 import { get, tablePath } from "./api.js";
 import { bucketPanels } from "./buckets.js";

@@ -23,7 +23,7 @@ export function bucketKey(bucket) {
   return `${bucket.bucket} ${bucket.from} ${bucket.generation}`;
 }
 
-/** Of one shard, which is a partition. */
+/** How full one of the bucket's shards is, since each shard is a partition. */
 export function bucketFullness(bucket, target) {
   return fullnessOf(bucket, target) / bucket.shards;
 }

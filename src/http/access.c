@@ -1,7 +1,7 @@
 /*
- * Without tokens, all that keeps a web page elsewhere from driving pail is what browsers say:
- * Origin and Sec-Fetch-Site name the page, and Host shows a name that was pointed at the loopback
- * address.
+ * Without tokens, only the browser's headers keep another site's page from calling pail. Origin and
+ * Sec-Fetch-Site say which page is calling. Host gives away a foreign name that has been pointed at
+ * the loopback address (DNS rebinding).
  */
 #include "http/access.h"
 
@@ -24,7 +24,7 @@ static bool is_loopback_name(const char *authority, Arena *arena)
     return strcasecmp(host, "localhost") == 0 || strcmp(host, "::1") == 0;
 }
 
-/* The scheme is passed over, since a proxy in front may have ended the TLS. */
+/* Ignores the scheme, since a reverse proxy in front may have ended the TLS. */
 static bool is_own_origin(const char *origin, const char *host)
 {
     const char *separator = strstr(origin, "://");
@@ -46,7 +46,7 @@ static Status allow_origin(Call *call, const char *origin, Error *error)
         }
     }
     return REFUSE(call, FORBIDDEN, error,
-                  "a web page elsewhere may call only if --allow-origin names it");
+                  "a page of another site may call only if --allow-origin names it");
 }
 
 Status access_check_page(Call *call, bool is_public, Error *error)
@@ -55,7 +55,7 @@ Status access_check_page(Call *call, bool is_public, Error *error)
     const char *origin = call->request.headers[HEADER_ORIGIN];
     const char *site = call->request.headers[HEADER_FETCH_SITE];
 
-    if (call->worker->keyring.path == NULL && host != NULL &&
+    if (call->worker->tokens.path == NULL && host != NULL &&
         !is_loopback_name(host, &call->arena)) {
         return REFUSE(call, FORBIDDEN, error,
                       "without --tokens, pail answers only as localhost or a loopback address");
@@ -65,7 +65,7 @@ Status access_check_page(Call *call, bool is_public, Error *error)
     }
     if (!is_public && site != NULL && strcmp(site, "same-origin") != 0 &&
         strcmp(site, "none") != 0) {
-        return REFUSE(call, FORBIDDEN, error, "a web page elsewhere may not load this");
+        return REFUSE(call, FORBIDDEN, error, "a page of another site may not load this");
     }
     return STATUS_OK;
 }
@@ -73,10 +73,10 @@ Status access_check_page(Call *call, bool is_public, Error *error)
 Status access_identify(Call *call, Role needed, Error *error)
 {
     static const char scheme[] = "Bearer ";
-    Keyring *keyring = &call->worker->keyring;
+    TokenFile *tokens = &call->worker->tokens;
     const char *header = call->request.headers[HEADER_AUTHORIZATION];
 
-    if (keyring->path == NULL) {
+    if (tokens->path == NULL) {
         call->bearer = (Bearer){"anyone on this machine", ROLE_ADMIN};
         return STATUS_OK;
     }
@@ -84,8 +84,8 @@ Status access_identify(Call *call, Role needed, Error *error)
         return STATUS_OK;
     }
     if (header == NULL || strncasecmp(header, scheme, strlen(scheme)) != 0 ||
-        !keyring_find(keyring, bytes_trim(bytes_of_string(header + strlen(scheme))), &call->arena,
-                      &call->bearer)) {
+        !token_file_find(tokens, bytes_trim(bytes_of_string(header + strlen(scheme))), &call->arena,
+                         &call->bearer)) {
         buffer_add_string(&call->headers, "WWW-Authenticate: Bearer\r\n");
         return REFUSE(call, UNAUTHORIZED, error, "%s",
                       header == NULL ? "give a token, as Authorization: Bearer TOKEN"
@@ -110,7 +110,7 @@ static Status read_own_tenant(Call *call, Error *error)
     if (call->own_tenant == NULL && bearer->tenant_count > 0 &&
         typed_tenant(call->table->schema, bearer->tenant, bearer->tenant_count, &(TimeSyntax){0},
                      &call->arena, &call->own_tenant, error) != STATUS_OK) {
-        return REFUSE(call, FORBIDDEN, error, "the token's tenant cannot be one of this table");
+        return REFUSE(call, FORBIDDEN, error, "the token's tenant does not fit this table's key");
     }
     return STATUS_OK;
 }

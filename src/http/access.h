@@ -1,22 +1,22 @@
-/* Who is calling, from which web page, and what they may see. Nothing here yields. */
+/* Decides whether a request may go on, from its token and the web page that sent it. No I/O. */
 #ifndef PAIL_HTTP_ACCESS_H
 #define PAIL_HTTP_ACCESS_H
 
 #include "http/call.h"
 
-/* Refuses a web page elsewhere, unless the settings allow it. Anyone may link to a public page. */
+/* Refuses another site's page, unless --allow-origin names it. Any may link to a public route. */
 Status access_check_page(Call *call, bool is_public, Error *error);
 
-/* Sets the call's bearer, who must have the role. */
+/* Looks the token up, and sets the call's bearer. Fails unless the token has the role. */
 Status access_identify(Call *call, Role needed, Error *error);
 
-/* By the table's full name. */
+/* Whether the token may use the table with this full name. */
 bool access_allows_table(const Bearer *bearer, const char *name);
 
-/* The request's tenant, or the only one that its token has. NULL if there is none. */
+/* The tenant that the request names, or else the one that its token is limited to, or NULL. */
 Status access_tenant(Call *call, bool is_required, const Cell **tenant, Error *error);
 
-/* For a token that is limited to a tenant, this must be that one. */
+/* Fails if the token is limited to another tenant. */
 Status access_check_tenant(Call *call, const Cell *tenant, Error *error);
 
 #endif

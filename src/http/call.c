@@ -136,7 +136,7 @@ static void print_document(Call *call)
     }
 }
 
-/* What has changed something is never told to try again. */
+/* Only a GET is refused here: a request that has changed something must get its answer. */
 Status call_hold_answer(Call *call, Error *error)
 {
     if (call->is_streaming || strcmp(call->request.method, "GET") != 0) {
@@ -146,7 +146,7 @@ Status call_hold_answer(Call *call, Error *error)
     return http_connection_hold_answer(call->connection, call->body.size, error);
 }
 
-/* The head goes with the start of the body. The rest is not copied. */
+/* Sends the head together with the start of the body, and then the rest without copying it. */
 static Status send_whole(Call *call, Error *error)
 {
     bool is_head = call->request.method != NULL && strcmp(call->request.method, "HEAD") == 0;
@@ -180,7 +180,7 @@ void call_finish(Call *call, Status outcome, const Error *failure)
         call->connection->is_ending = true;
         return;
     }
-    /* A client that has gone cannot be told so. */
+    /* If the client has gone, there is nobody to report that to. */
     status_ignore(call->is_streaming ? end_stream(call, &unused) : send_whole(call, &unused));
 }
 

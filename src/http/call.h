@@ -1,4 +1,4 @@
-/* One request, and the answer that a handler builds for it. */
+/* A Call is one HTTP request, and the answer that its handler builds. */
 #ifndef PAIL_HTTP_CALL_H
 #define PAIL_HTTP_CALL_H
 
@@ -14,7 +14,7 @@ typedef struct Call {
     Arena arena;
     HttpRequest request;
     Bearer bearer;
-    Parameters parameters;  /* with the path's, under the names in its pattern */
+    Parameters parameters;  /* also those of the path, named as in its pattern */
     Table *table;           /* that the path names; it is released when the call ends */
     const Cell *own_tenant; /* the one that the token is limited to; set by access.c */
     bool is_dry_run;
@@ -31,27 +31,27 @@ typedef struct Call {
     bool is_streaming;
 } Call;
 
-/* Fails the call with a status of its own. */
+/* Fails the call with this status code. */
 #define REFUSE(call, code, error, ...)                                                             \
     ((call)->status = HTTP_CODE_##code, MISUSE(error, __VA_ARGS__))
 
-/* Each adds to the document, which owns the value. The second gives a new, empty array. */
+/* These add a member to the answer's document, which owns it. The second adds an empty array. */
 void call_set(Call *call, const char *name, json_t *value);
 json_t *call_add_list(Call *call, const char *name);
 
 /* Adds `warning` to the document, if the action gave any. */
 void call_set_warning(Call *call);
 
-/* After a handler has succeeded. Fails if the thread has no room to keep so large an answer. */
+/* Reserves memory for a finished answer. Fails if slow clients hold too much already. */
 Status call_hold_answer(Call *call, Error *error);
 
-/* The rest may yield. This sends the body so far, as a chunk. */
+/* The functions below may yield. This one sends the body so far as a chunk. */
 Status call_stream(Call *call, Error *error);
 
-/* Sends the rest of the answer, or the problem. A stream that has failed is cut off. */
+/* Sends the rest of the answer, or the error. A stream that failed lacks its last chunk. */
 void call_finish(Call *call, Status outcome, const Error *failure);
 
-/* Takes the table, by the name that a client gives. */
+/* Opens the table that a client names as the call's table, in place of any earlier one. */
 Status call_open_table(Call *call, const char *typed, Error *error);
 
 #endif

@@ -5,12 +5,12 @@
 enum {
     MOST_CONNECTIONS = 4096,
     MOST_BODY_BYTES = 4 * LARGEST_BODY,
-    SMALL_BODY = 16 * KIB, /* is taken however many large ones are under way */
+    SMALL_BODY = 16 * KIB, /* accepted even when large ones fill the limit */
     MOST_ANSWER_BYTES = 64 * MIB,
-    SMALL_ANSWER = 64 * KIB, /* is given however many large ones are under way */
+    SMALL_ANSWER = 64 * KIB, /* sent even when large ones fill the limit */
     FIRST_READ = 4 * KIB,
     BODY_READ = 64 * KIB,
-    PIECE = 64 * KIB, /* a client has its timeout again for each, either way */
+    PIECE = 64 * KIB, /* the client's timeout starts again after each */
     IDLE_TIMEOUTS = 4,
     LINGERING_TIME = 2000,
 };
@@ -103,7 +103,7 @@ Status http_connection_await_room(HttpConnection *connection, size_t size, Error
     return STATUS_OK;
 }
 
-/* Those that have waited for their room fill half of this, and the others may have the rest. */
+/* Answers that waited for room take at most half of this limit, so others can still be sent. */
 Status http_connection_hold_answer(HttpConnection *connection, size_t size, Error *error)
 {
     size_t others = connection->worker->answer_bytes - connection->answer_bytes;

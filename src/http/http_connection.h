@@ -1,4 +1,4 @@
-/* A client's connection. Its requests are answered one after another. */
+/* One client's connection: reads requests and sends answers, within limits of time and memory. */
 #ifndef PAIL_HTTP_HTTP_CONNECTION_H
 #define PAIL_HTTP_HTTP_CONNECTION_H
 
@@ -11,7 +11,7 @@ struct HttpConnection {
     Socket *socket;
     bool is_ending; /* no request follows the present one */
 
-    /* The rest is http_connection.c's own. */
+    /* Private to http_connection.c. */
     Buffer inbox;
     Bytes unread;
     bool is_idle;
@@ -32,18 +32,18 @@ bool http_connection_await_request(HttpConnection *connection);
 /* Returns the room that the request's body and answer took to the thread. */
 void http_connection_end_request(HttpConnection *connection);
 
-/* Has each connection closed once its request is answered, or at once. */
+/* Closes each of the thread's connections, after its present request or at once. */
 void http_connections_close(HttpWorker *worker, bool at_once);
 
-/* Both may yield, and after a failure the visit is ending. This reads until so much has arrived. */
+/* Both may yield, and end the connection if they fail. The first reads the head, or all. */
 Status http_connection_receive(HttpConnection *connection, HttpRequest *request, Arrival wanted,
                                Error *error);
 Status http_connection_send(HttpConnection *connection, Bytes bytes, Error *error);
 
 /*
- * An answer stays in memory until its client has read it, so a thread has room for only so many.
- * The first waits for room, before one is built, and may yield. The second takes what a finished
- * one needs. Both fail with STATUS_WAIT. The room is given back when the request ends.
+ * An answer stays in memory until its client has read it, so each thread limits their total size.
+ * The first function waits for room before an answer is built, and may yield. The second reserves
+ * what a finished answer needs. Both fail with STATUS_WAIT if there is no room.
  */
 Status http_connection_await_room(HttpConnection *connection, size_t size, Error *error);
 Status http_connection_hold_answer(HttpConnection *connection, size_t size, Error *error);

@@ -27,7 +27,7 @@ static int refuse_large_body(HttpRequest *request)
     return refuse(request, HTTP_CODE_PAYLOAD_TOO_LARGE, "a body may have 16 MiB: send it in parts");
 }
 
-/* Trailers come after the request has been admitted, so they count for nothing. */
+/* Trailers are ignored, because they arrive after the token has been checked. */
 static int keep_header(HttpRequest *request)
 {
     for (Header header = 0; header < HEADER_COUNT && request->arrival == ARRIVAL_NOTHING;
@@ -99,7 +99,7 @@ static int on_head(http_parser *parser)
     request->has_body = has_length ? parser->content_length > 0 : (parser->flags & F_CHUNKED) != 0;
     request->arrival = ARRIVAL_HEAD;
 
-    parser->upgrade = 0; /* an offer of HTTP/2 is passed over */
+    parser->upgrade = 0; /* ignore an offer of HTTP/2 */
     http_parser_pause(parser, 1);
     return 0;
 }
@@ -169,7 +169,7 @@ Status http_request_feed(HttpRequest *request, Bytes *input, Error *error)
                "the address and the headers may have 80 KiB");
     } else if (request->refusal == 0) {
         refuse(request, HTTP_CODE_BAD_REQUEST,
-               arena_printf(request->arena, "this is no HTTP/1 request: %s",
+               arena_printf(request->arena, "this is not a valid HTTP/1 request: %s",
                             http_errno_description(cause)));
     }
     return STATUS_MISUSE;

@@ -1,4 +1,7 @@
-/* Reads an HTTP/1 request as its bytes come. No I/O. */
+/*
+ * Parses an HTTP/1 request as its bytes arrive. It does no I/O. The http-parser library is no
+ * longer maintained, so only http_request.c uses it, and it can be replaced there.
+ */
 #ifndef PAIL_HTTP_HTTP_REQUEST_H
 #define PAIL_HTTP_HTTP_REQUEST_H
 
@@ -30,7 +33,7 @@ enum {
 /* The reason phrase, such as "Not Found". */
 const char *http_code_text(int code);
 
-/* The only ones that are kept. */
+/* The headers that pail reads. All others are dropped. */
 typedef enum Header {
     HEADER_HOST,
     HEADER_ORIGIN,
@@ -46,12 +49,12 @@ typedef enum Arrival { ARRIVAL_NOTHING, ARRIVAL_HEAD, ARRIVAL_WHOLE } Arrival;
 
 typedef struct HttpRequest {
     Arrival arrival;
-    int refusal; /* the status that a failure deserves */
+    int refusal; /* the status code to answer with, after a failure */
 
-    /* Once the head has arrived. They live in the arena. */
+    /* Set once the head has arrived. They live in the arena. */
     const char *method;
     const char *path;  /* not decoded */
-    const char *query; /* the same; empty if there is none */
+    const char *query; /* not decoded; empty if there is none */
     const char *headers[HEADER_COUNT];
     bool keeps_alive;
     bool takes_chunks;
@@ -59,7 +62,7 @@ typedef struct HttpRequest {
 
     Buffer body;
 
-    /* The rest is http_request.c's own. */
+    /* Private to http_request.c. */
     struct http_parser *parser;
     Arena *arena;
     Error *error;
@@ -69,11 +72,11 @@ typedef struct HttpRequest {
     bool has_value;
 } HttpRequest;
 
-/* It must stay where it is. */
+/* The parser points back to the request, so the request must not be moved. */
 void http_request_init(HttpRequest *request, Arena *arena);
 void http_request_destroy(HttpRequest *request);
 
-/* Takes bytes off the front of the input, until none is left or more of it has arrived. */
+/* Consumes the input until it is empty, or the head or the whole request has arrived. */
 Status http_request_feed(HttpRequest *request, Bytes *input, Error *error);
 
 #endif

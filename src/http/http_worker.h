@@ -1,4 +1,7 @@
-/* Serves HTTP on an acceptor's threads. Each is a process of its own. */
+/*
+ * The settings of the HTTP server, and the state of one of its threads. Each thread has its own
+ * connection to the store and its own lease, so threads share nothing that changes.
+ */
 #ifndef PAIL_HTTP_HTTP_WORKER_H
 #define PAIL_HTTP_HTTP_WORKER_H
 
@@ -17,7 +20,7 @@ typedef struct HttpSettings {
     AutopilotSettings autopilot_settings;
 
     const char *tokens_path;    /* NULL lets every client do anything */
-    const char *const *origins; /* of the web pages elsewhere that may call; `*` for any */
+    const char *const *origins; /* other sites that may call; `*` for any */
     size_t origin_count;
     Millis client_timeout;
 } HttpSettings;
@@ -32,12 +35,12 @@ typedef struct HttpWorker {
     Store *store;
     Process process;
     TableCache table_cache;
-    Keyring keyring;
+    TokenFile tokens;
 
     LIST_HEAD(, HttpConnection) connections;
     size_t connection_count;
     size_t body_bytes;   /* that the requests under way hold */
-    size_t answer_bytes; /* and their answers */
+    size_t answer_bytes; /* that their answers hold */
     Signal answer_shrunk;
     LIST_HEAD(, Export) exports; /* under way */
     Signal connection_ended;

@@ -1,4 +1,4 @@
-/* The values that the API's answers are made of. Each call gives a new one. */
+/* Builds the JSON values of the API's answers. Each call returns a new value. */
 #ifndef PAIL_HTTP_JSON_H
 #define PAIL_HTTP_JSON_H
 
@@ -19,7 +19,7 @@ json_t *json_of_members(const Member *members);
 
 json_t *json_of_count(uint64_t count);
 
-/* Null for either end of time. */
+/* JSON's null for an open end of a range. */
 json_t *json_of_instant(Instant instant);
 json_t *json_of_size(Size size);
 json_t *json_of_tenant(const Table *table, const Cell *tenant);

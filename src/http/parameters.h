@@ -1,4 +1,4 @@
-/* What a request says in its query, or in its JSON object. No I/O. A failure is a misuse. */
+/* A request's parameters, from its query or its JSON body. No I/O. Every failure is a misuse. */
 #ifndef PAIL_HTTP_PARAMETERS_H
 #define PAIL_HTTP_PARAMETERS_H
 
@@ -13,7 +13,7 @@ typedef struct Parameter {
     bool is_from_path;
 } Parameter;
 
-/* Starts zeroed, but for the arena. */
+/* Set the arena, and zero the rest. */
 typedef struct Parameters {
     Arena *arena;
     Parameter *items;
@@ -26,7 +26,7 @@ Status parameters_decode(Bytes text, bool is_query, Arena *arena, const char **d
 
 Status parameters_add_query(Parameters *parameters, const char *query, Error *error);
 
-/* An array gives its name several times, and a null is refused. An empty body gives none. */
+/* An array counts as a repeated parameter. A null is refused. An empty body adds nothing. */
 Status parameters_add_json(Parameters *parameters, Bytes body, Error *error);
 
 /*

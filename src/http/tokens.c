@@ -14,7 +14,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { LOOK_PERIOD = 500, SHORTEST_TOKEN = 16 };
+enum { CHECK_PERIOD = 500, SHORTEST_TOKEN = 16 };
 
 const char *const role_names[] = {"none", "read", "write", "admin", NULL};
 
@@ -30,8 +30,9 @@ static Status check_bearer(const Bearer *bearer, Error *error)
         return MISUSE(error, "a token needs a name, and the role read, write or admin");
     }
     if (bearer->role == ROLE_ADMIN && bearer->tenant_count > 0) {
-        return MISUSE(error,
-                      "a token that is limited to a tenant can read or write, but be no admin");
+        return MISUSE(
+            error,
+            "a token that is limited to a tenant can have the role read or write, but not admin");
     }
     return STATUS_OK;
 }
@@ -57,10 +58,10 @@ static Status read_digest(const Parameters *members, Bytes *digest, Error *error
     return STATUS_OK;
 }
 
-/* The parser's own message could quote a token. */
-static Status add_line(Keyring *keyring, Bytes line, Error *error)
+/* Does not pass on the JSON parser's message, which could quote a token. */
+static Status add_line(TokenFile *tokens, Bytes line, Error *error)
 {
-    Parameters members = {&keyring->arena};
+    Parameters members = {&tokens->arena};
     Bearer bearer = {0};
     size_t role = ROLE_NONE;
 
@@ -80,7 +81,7 @@ static Status add_line(Keyring *keyring, Bytes line, Error *error)
     bearer.table = parameter_text(&members, "table");
     bearer.tenant_count = parameter_texts(&members, "tenant", &bearer.tenant);
     TRY(check_bearer(&bearer, error));
-    ARENA_PUSH(&keyring->arena, keyring->bearers, keyring->count, bearer);
+    ARENA_PUSH(&tokens->arena, tokens->bearers, tokens->count, bearer);
     return STATUS_OK;
 }
 
@@ -89,7 +90,7 @@ static int compare_digests(const void *left, const void *right)
     return bytes_compare(((const Bearer *)left)->digest, ((const Bearer *)right)->digest);
 }
 
-static Status read_lines(Keyring *keyring, FILE *file, Error *error)
+static Status read_lines(TokenFile *tokens, FILE *file, Error *error)
 {
     Status status = STATUS_OK;
     char *line = NULL;
@@ -98,62 +99,62 @@ static Status read_lines(Keyring *keyring, FILE *file, Error *error)
 
     for (ssize_t size; status == STATUS_OK && (size = getline(&line, &capacity, file)) >= 0;
          number++) {
-        status = add_line(keyring, bytes_trim(bytes_of(line, (size_t)size)), error);
+        status = add_line(tokens, bytes_trim(bytes_of(line, (size_t)size)), error);
     }
     free(line);
-    TRY_IN(status, error, "%s, line %zu", keyring->path, number);
-    return ferror(file) ? FAIL(error, "cannot read %s: %s", keyring->path, strerror(errno))
+    TRY_IN(status, error, "%s, line %zu", tokens->path, number);
+    return ferror(file) ? FAIL(error, "cannot read %s: %s", tokens->path, strerror(errno))
                         : STATUS_OK;
 }
 
-void keyring_destroy(Keyring *keyring)
+void token_file_destroy(TokenFile *tokens)
 {
-    arena_destroy(&keyring->arena);
-    *keyring = (Keyring){keyring->path};
+    arena_destroy(&tokens->arena);
+    *tokens = (TokenFile){tokens->path};
 }
 
-Status keyring_load(Keyring *keyring, Error *error)
+Status token_file_load(TokenFile *tokens, Error *error)
 {
-    keyring_destroy(keyring);
+    token_file_destroy(tokens);
 
-    FILE *file = fopen(keyring->path, "re");
+    FILE *file = fopen(tokens->path, "re");
 
     if (file == NULL) {
-        return FAIL(error, "cannot read %s: %s", keyring->path, strerror(errno));
+        return FAIL(error, "cannot read %s: %s", tokens->path, strerror(errno));
     }
-    fstat(fileno(file), &keyring->seen);
+    fstat(fileno(file), &tokens->seen);
 
-    Status status = read_lines(keyring, file, error);
+    Status status = read_lines(tokens, file, error);
 
     fclose(file);
     if (status != STATUS_OK) {
-        keyring->count = 0;
+        tokens->count = 0;
         return STATUS_FAILED;
     }
-    if (keyring->count > 0) {
-        qsort(keyring->bearers, keyring->count, sizeof(Bearer), compare_digests);
+    if (tokens->count > 0) {
+        qsort(tokens->bearers, tokens->count, sizeof(Bearer), compare_digests);
     }
     return STATUS_OK;
 }
 
-static void follow_file(Keyring *keyring)
+static void follow_file(TokenFile *tokens)
 {
-    const struct stat *seen = &keyring->seen;
+    const struct stat *seen = &tokens->seen;
     struct stat now = {0};
     Error error;
 
-    if (clock_steady() < keyring->next_look) {
+    if (clock_steady() < tokens->next_check) {
         return;
     }
-    stat(keyring->path, &now);
+    stat(tokens->path, &now);
     if ((now.st_ino != seen->st_ino || now.st_size != seen->st_size ||
          now.st_ctim.tv_sec != seen->st_ctim.tv_sec ||
          now.st_ctim.tv_nsec != seen->st_ctim.tv_nsec) &&
-        keyring_load(keyring, &error) != STATUS_OK) {
+        token_file_load(tokens, &error) != STATUS_OK) {
         error_add_context(&error, "no token holds until this is mended");
         log_write(LEVEL_ERROR, "tokens", error.message, NULL);
     }
-    keyring->next_look = clock_after(LOOK_PERIOD);
+    tokens->next_check = clock_after(CHECK_PERIOD);
 }
 
 static const char *copy_text(const char *text, Arena *arena)
@@ -161,16 +162,16 @@ static const char *copy_text(const char *text, Arena *arena)
     return text == NULL ? NULL : arena_string(arena, bytes_of_string(text));
 }
 
-/* Digests are compared, so the time that it takes says nothing of a token. */
-bool keyring_find(Keyring *keyring, Bytes token, Arena *arena, Bearer *bearer)
+/* It compares digests, so the time that it takes reveals nothing about a token. */
+bool token_file_find(TokenFile *tokens, Bytes token, Arena *arena, Bearer *bearer)
 {
     Bearer wanted = {.digest = digest_of(token, arena)};
 
-    follow_file(keyring);
+    follow_file(tokens);
 
-    const Bearer *found = keyring->count == 0 ? NULL
-                                              : bsearch(&wanted, keyring->bearers, keyring->count,
-                                                        sizeof wanted, compare_digests);
+    const Bearer *found = tokens->count == 0 ? NULL
+                                             : bsearch(&wanted, tokens->bearers, tokens->count,
+                                                       sizeof wanted, compare_digests);
 
     if (found == NULL) {
         return false;
@@ -205,7 +206,7 @@ static Bytes render_line(const Bearer *bearer, Arena *arena)
     return buffer_finish(&line, arena);
 }
 
-/* An editor may have left the last line without its end. */
+/* An editor may have left the last line without a newline. */
 static Status append_line(const char *path, Bytes line, Error *error)
 {
     int descriptor = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -228,7 +229,7 @@ static Status append_line(const char *path, Bytes line, Error *error)
 
 Status tokens_issue(const char *path, Bearer bearer, Arena *arena, const char **token, Error *error)
 {
-    Keyring keyring = {path};
+    TokenFile tokens = {path};
 
     *token = arena_printf(arena, "pail_%016" PRIx64 "%016" PRIx64 "%016" PRIx64,
                           (uint64_t)random_positive(), (uint64_t)random_positive(),
@@ -236,14 +237,14 @@ Status tokens_issue(const char *path, Bearer bearer, Arena *arena, const char **
     bearer.digest = digest_of(bytes_of_string(*token), arena);
     TRY(check_bearer(&bearer, error));
 
-    /* What the servers could not read, in the file or in the new line, would lock everyone out. */
+    /* A line that servers cannot parse would lock everyone out, so check old and new first. */
     Bytes line = render_line(&bearer, arena);
-    Status status = access(path, F_OK) == 0 ? keyring_load(&keyring, error) : STATUS_OK;
+    Status status = access(path, F_OK) == 0 ? token_file_load(&tokens, error) : STATUS_OK;
 
     if (status == STATUS_OK) {
-        status = add_line(&keyring, line, error);
+        status = add_line(&tokens, line, error);
     }
-    keyring_destroy(&keyring);
+    token_file_destroy(&tokens);
     TRY(status);
     return append_line(path, line, error);
 }

@@ -1,4 +1,7 @@
-/* The file of tokens: a JSON object a line. These calls block the thread. */
+/*
+ * Reads and appends to the file of HTTP tokens, which has one JSON object on each line. These calls
+ * block the thread.
+ */
 #ifndef PAIL_HTTP_TOKENS_H
 #define PAIL_HTTP_TOKENS_H
 
@@ -7,7 +10,7 @@
 
 #include <sys/stat.h>
 
-/* Each may do all that those before it may. */
+/* Each role may do all that the roles before it may. */
 typedef enum Role { ROLE_NONE, ROLE_READ, ROLE_WRITE, ROLE_ADMIN } Role;
 
 /* Ends with NULL. */
@@ -22,22 +25,22 @@ typedef struct Bearer {
     Bytes digest;        /* the SHA-256 of the token */
 } Bearer;
 
-/* Starts zeroed, but for the path. */
-typedef struct Keyring {
+/* The tokens of one file, in memory. Set the path, and zero the rest. */
+typedef struct TokenFile {
     const char *path;
     Arena arena;
     Bearer *bearers; /* by digest */
     size_t count;
     struct stat seen;
-    Millis next_look;
-} Keyring;
+    Millis next_check;
+} TokenFile;
 
-/* After a failure, no token holds. */
-Status keyring_load(Keyring *keyring, Error *error);
-void keyring_destroy(Keyring *keyring);
+/* After a failure, no token is valid. */
+Status token_file_load(TokenFile *tokens, Error *error);
+void token_file_destroy(TokenFile *tokens);
 
 /* Loads the file again if that has changed. Copies the bearer into the arena. */
-bool keyring_find(Keyring *keyring, Bytes token, Arena *arena, Bearer *bearer);
+bool token_file_find(TokenFile *tokens, Bytes token, Arena *arena, Bearer *bearer);
 
 /* Makes a token for the bearer, and adds its digest to the file. */
 Status tokens_issue(const char *path, Bearer bearer, Arena *arena, const char **token,

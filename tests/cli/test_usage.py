@@ -1,12 +1,13 @@
 """Help, misuse and questions."""
 
+import json
 import os
 import pty
 import re
 import shlex
 
 import pytest
-from support.harness import Database
+from support.harness import EVENTS, Database
 from support.samples import event
 from support.servers import ROOT
 
@@ -43,6 +44,13 @@ def test_the_manual_has_every_command_and_option(sqlite):
         ("frobnicate", "unknown command"),
         ("export", "usage: pail export TABLE"),
         ("export x --nope", "unknown option --nope"),
+        ("export x --ten a", "unknown option --ten"),
+        ("export x --ten", "unknown option --ten"),
+        ("export x --nope=1", "unknown option --nope\n"),
+        ("export x -qz", "unknown option -q\n"),
+        ("drop x --yes=no", "--yes takes no value"),
+        ("drop x -yh", "--yes takes no value"),
+        ("export x -n", "--limit needs a value"),
         ("export x --width 1d", "export takes no --width"),
         ("export x --from", "needs a value"),
         ("export x --to 2020 --to 2021", "given twice"),
@@ -80,6 +88,19 @@ def test_misuse_exits_with_2(sqlite, words, cause):
     result = sqlite.run(*shlex.split(words), status=2)
 
     assert cause in result.stderr and result.stdout == ""
+
+
+def test_options_stand_anywhere_and_a_negative_number_is_an_operand(sqlite):
+    table = sqlite.create(EVENTS, "--ref-column", "ref")
+    rows = [event("a", "2024-01-01T00:00:00Z", ref, ref) for ref in ("--x", "-5")]
+    sqlite.load(table, rows)
+
+    def printed(*words):
+        result = sqlite.run("--format=jsonl", *words, environment={"POSIXLY_CORRECT": "1"})
+        return [json.loads(line) for line in result.stdout.splitlines()]
+
+    assert printed("--tenant", "a", "find", table, "-5", "-n1") == rows[1:]
+    assert printed("find", "--tenant=a", "--", table, "--x") == rows[:1]
 
 
 def test_the_database_comes_from_the_option_the_environment_or_the_default(tmp_path):

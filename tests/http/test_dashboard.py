@@ -271,7 +271,7 @@ def test_a_move_is_watched_paused_resumed_and_rolled_back(page, sqlite):
 
         button(card, "Roll back").click()
         button(page.get_by_role("dialog"), "Roll back").click()
-        expect(card).to_contain_text("the target is gone")
+        expect(card).to_contain_text("the destination is gone")
 
         page.get_by_role("link", name="Audit").click()
         expect(page.get_by_role("row").filter(has_text="rollback").first).to_contain_text("HTTP")

@@ -198,11 +198,12 @@ static Status run_advise(Session *session, Error *error)
 const Command advise_command = {
     .name = "advise",
     .synopsis = "TABLE|FILE [--scan] [--apply]",
-    .summary = "measure any table or file, and say which widths it needs",
+    .summary = "measure any table or file, and suggest bucket widths",
     .description =
-        "Reports the largest partitions, who passes the target next, each tenant's monthly volume\n"
-        "and the width that it needs, beside the alternatives. Without --apply it only reads. On\n"
-        "a cluster it samples unless you give --scan. With --format it lists every tenant.",
+        "Reports the largest partitions, the tenants that will pass the target next, and each\n"
+        "tenant's monthly volume with the width that it needs. It compares that with other ways\n"
+        "to partition the table. It changes nothing unless you give --apply. On a cluster it\n"
+        "reads samples unless you give --scan. With --format it lists every tenant.",
     .examples = "  pail advise app.events --db cql://127.0.0.1\n"
                 "  pail advise log.csv --tenant-column customer --time-column at\n"
                 "  pail advise events --apply",

@@ -46,10 +46,10 @@ const Command archive_command = {
     .synopsis = "TABLE --before T | --older-than TIME --into DIR|s3://BUCKET/PREFIX",
     .summary = "move old buckets to a directory or S3, where they can still be read",
     .description =
-        "Moves buckets into compressed JSON Lines, reads those back, and only then deletes the "
-        "hot\n"
-        "rows. Reads, writes and deletes go on as before, so every pail must be able to reach the\n"
-        "archive. After a kill, run it again.",
+        "Writes old buckets to compressed JSON Lines files, reads those back, and only then\n"
+        "deletes the rows from the database. Reads, writes and deletes of that time work as\n"
+        "before, so every pail process must be able to reach the archive. If the command is\n"
+        "killed, run it again.",
     .examples = "  pail archive events --before 2025 --into /srv/archive\n"
                 "  pail archive events --older-than 90d --into s3://cold/pail",
     .fewest_operands = 1,
@@ -78,9 +78,11 @@ static Status run_restore(Session *session, Error *error)
 const Command restore_command = {
     .name = "restore",
     .synopsis = "TABLE [--tenant V] [--from T] [--to T]",
-    .summary = "bring archived time back into buckets",
+    .summary = "move archived rows back into the database",
     .description =
-        "Moves archived time back, by whole objects and verified, and then removes those objects.",
+        "Copies archived rows back into buckets, verifies them, and then removes their files\n"
+        "from the archive. It restores whole files, so it may bring back more than the range\n"
+        "that you give. If the command is killed, run it again.",
     .examples = "  pail restore events --tenant acme --from 2024-03 --to 2024-05\n"
                 "  pail restore events",
     .fewest_operands = 1,

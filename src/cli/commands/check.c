@@ -123,8 +123,9 @@ const Command check_command = {
     .synopsis = "[TABLE] [--within 7d] [--scan]",
     .summary = "exit with 1 if a partition is over the target, or soon will be",
     .description =
-        "Measures as pail advise does, and only reads. A partition that an autopilot is there to\n"
-        "close in time does not count. It also warns of what the autopilot cannot mend.",
+        "Measures tables as pail advise does, and changes nothing. A partition that will soon\n"
+        "pass the target does not count if a running autopilot can narrow its bucket in time.\n"
+        "It also warns of problems that the autopilot cannot solve.",
     .examples = "  pail check\n"
                 "  pail check app.events --db cql://127.0.0.1 --within 30d",
     .most_operands = 1,

@@ -67,7 +67,7 @@ static Status run_decisions(Session *session, Error *error)
 const Command decisions_command = {
     .name = "decisions",
     .synopsis = "TABLE [-n 1000]",
-    .summary = "list what the autopilot has decided, with its figures",
+    .summary = "list what the autopilot has decided, and on which figures",
     .description = "Lists the autopilot's decisions of the last 400 days, the latest first.",
     .examples = "  pail decisions events\n"
                 "  pail decisions events -n 20 --format jsonl",

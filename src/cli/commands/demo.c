@@ -146,7 +146,7 @@ static Status serve(Session *session, ServerSettings *settings, Error *error)
     if (session->table == NULL) {
         TRY(session_switch_table(session, table_name, error));
     }
-    process_leave(&session->process); /* so that it counts as a server from now on */
+    process_leave(&session->process); /* so that its next lease is that of a server */
     printf("\nThe dashboard is at http://%s/ until you press Ctrl-C.\n",
            address_text(&settings->http_address).text);
     fflush(stdout);
@@ -157,7 +157,7 @@ static Status run_demo(Session *session, Error *error)
 {
     bool serves = session_option(session, OPTION_SERVE) || session_option(session, OPTION_HTTP);
     ServerSettings server = {
-        .has_http = true, .autopilot_settings.acts = true, .companion = demo_send_traffic};
+        .has_http = true, .autopilot_settings.acts = true, .extra_task = demo_send_traffic};
     uint64_t row_count = DEFAULT_ROWS;
     int descriptor;
 
@@ -177,10 +177,11 @@ static Status run_demo(Session *session, Error *error)
 const Command demo_command = {
     .name = "demo",
     .synopsis = "[--serve]",
-    .summary = "see pail at work on a made-up, heavily skewed consent log",
+    .summary = "try pail on a made-up log in which one tenant has half of the rows",
     .description =
-        "Makes up a consent log, imports it into the SQLite table consent_demo, and shows\n"
-        "the largest partition before and after. The target is scaled down to suit.",
+        "Makes up a consent log, imports it into the SQLite table consent_demo, and shows the\n"
+        "largest partition before and after. The target is scaled down to suit the small log.\n"
+        "With --serve it then shows the dashboard, with live traffic.",
     .examples = "  pail demo\n"
                 "  pail demo --serve\n"
                 "  pail demo --rows 2000000 --db demo.db",

@@ -78,13 +78,12 @@ static Status run_erase(Session *session, Error *error)
 const Command erase_command = {
     .name = "erase",
     .synopsis = "TABLE --tenant V [--from T] [--to T] [--ref REFERENCE] [--dry-run | --check]",
-    .summary = "delete a tenant, a range of its time, or one reference",
+    .summary = "delete a tenant, a time range of a tenant, or one reference",
     .description =
-        "Deletes rows, from archives too, and their reference entries. It counts them and asks "
-        "first,\n"
-        "and then lists what it removed from where. After a kill, run it again. --check proves\n"
-        "later that nothing is left. --receipt never replaces a finished receipt, or any other "
-        "file.",
+        "Deletes the rows and their reference entries from everywhere that pail stores them,\n"
+        "archives included. It counts the rows and asks first, and afterwards lists what it\n"
+        "removed from where. If it is killed, run it again. Later, --check proves that nothing\n"
+        "is left. --receipt never replaces a finished receipt, or any other file.",
     .examples = "  pail erase events --tenant acme --to 2025 --dry-run\n"
                 "  pail erase events --tenant acme --ref req-20871 --receipt req-20871.json\n"
                 "  pail erase events --tenant acme --ref req-20871 --check",

@@ -69,10 +69,10 @@ static Status run_explain(Session *session, Error *error)
 const Command explain_command = {
     .name = "explain",
     .synopsis = "STATEMENT",
-    .summary = "show the partitions that a CQL statement opens",
+    .summary = "show the partitions that a CQL statement would use",
     .description =
-        "Lists, in order, the partitions that a SELECT needs or that a write reaches, or says why\n"
-        "pail refuses the statement. It changes nothing.",
+        "Lists, in order, the partitions that a SELECT would read or a write would change, or\n"
+        "says why pail refuses the statement. It changes nothing.",
     .examples = "  pail explain \"SELECT * FROM app.events WHERE tenant = 'acme' LIMIT 50\"\n"
                 "  pail explain \"DELETE FROM events WHERE tenant = 'acme' AND at < '2026-01-01'\"",
     .fewest_operands = 1,

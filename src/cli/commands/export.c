@@ -1,4 +1,4 @@
-/* pail export, latest and find: three spellings of one read. */
+/* pail export, latest and find, which are the same read with different defaults */
 #include "bulk/export/row_order.h"
 #include "cli/commands/commands.h"
 #include "cli/listing.h"
@@ -165,13 +165,12 @@ static Status run_export(Session *session, Error *error)
 const Command export_command = {
     .name = "export",
     .synopsis = "TABLE [--tenant V] [--from T] [--to T]",
-    .summary = "print a table, a tenant or a range, as CSV by default",
+    .summary = "print a table, a tenant or a time range, as CSV by default",
     .description =
-        "Prints rows, tenant by tenant, each in the table's clustering order. What it writes as "
-        "CSV\n"
-        "or JSON Lines imports to the same table. With --output, FILE.manifest.json gets the "
-        "range,\n"
-        "the number of rows and the file's SHA-256, and a name that ends in .gz is compressed.",
+        "Prints rows tenant by tenant, each in the table's clustering order. You can import the\n"
+        "CSV or JSON Lines output to get the same table. With --output, pail also writes\n"
+        "FILE.manifest.json, with the range, the number of rows and the file's SHA-256. A name\n"
+        "that ends in .gz is compressed.",
     .examples = "  pail export events --tenant acme --from 2026-07 --to 2026-08\n"
                 "  pail export events --output events.jsonl.gz\n"
                 "  pail export events --tenant acme --spreadsheet-safe --output acme.csv",
@@ -192,8 +191,9 @@ const Command latest_command = {
     .name = "latest",
     .synopsis = "TABLE --tenant V [-n 50]",
     .summary = "print a tenant's newest rows",
-    .description = "Prints a tenant's newest rows, the newest first, whatever the table's order.\n"
-                   "With --order oldest it starts from the other end.",
+    .description =
+        "Prints a tenant's newest rows, the newest first, whatever the table's clustering\n"
+        "order. With --order oldest it prints the oldest rows instead.",
     .examples = "  pail latest events --tenant acme\n"
                 "  pail latest events --tenant acme -n 10 --to 2026-07-01 --format jsonl",
     .fewest_operands = 1,
@@ -217,10 +217,11 @@ static Status run_find(Session *session, Error *error)
 const Command find_command = {
     .name = "find",
     .synopsis = "TABLE --tenant V REFERENCE",
-    .summary = "print a tenant's rows that have a reference",
+    .summary = "print a tenant's rows that have a given reference",
     .description =
-        "Prints the tenant's rows whose reference column has this value, without knowing\n"
-        "their time. Finding none is no failure.",
+        "Prints the tenant's rows that have this value in the reference column (see\n"
+        "--ref-column of pail create). pail indexes that column, so you need not know the rows'\n"
+        "time. It exits with 0 even if it finds none.",
     .examples = "  pail find events --tenant acme req-20871\n"
                 "  pail find events --tenant acme --format csv -- -starts-with-a-dash",
     .fewest_operands = 2,

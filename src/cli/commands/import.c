@@ -46,7 +46,7 @@ static Status check_key_option(const Session *session, Option option, const Colu
     return STATUS_OK;
 }
 
-/* The command that made a table can be run again, but it cannot change the table. */
+/* The import that created a table can be run again, but its options cannot change the table. */
 static Status check_existing_table(Session *session, Error *error)
 {
     const Schema *schema = session->table->schema;
@@ -126,12 +126,12 @@ static Status run_import(Session *session, Error *error)
 const Command import_command = {
     .name = "import",
     .synopsis = "TABLE FILE|- [--tenant-column C --time-column C [--id-column C]]",
-    .summary = "load CSV, TSV or JSON, making the table if need be",
+    .summary = "load CSV, TSV or JSON into a table, and create the table if needed",
     .description =
-        "Loads CSV, TSV, JSON Lines or a JSON array, plain or gzipped. It measures the file "
-        "first,\n"
-        "and gives narrower buckets to the tenants that need them. A missing table is made, with\n"
-        "text columns. Running the same import again leaves each row once.",
+        "Loads CSV, TSV, JSON Lines or a JSON array, plain or gzipped. pail measures the file\n"
+        "first, so that it can give narrower buckets to the tenants that need them. If the\n"
+        "table does not exist, pail creates it with text columns. It is safe to run the same\n"
+        "import again: each row is stored once.",
     .examples =
         "  pail import events log.csv.gz --tenant-column customer --time-column at --id-column id\n"
         "  pail import events july.jsonl --rejects bad.jsonl\n"

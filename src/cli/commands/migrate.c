@@ -63,9 +63,11 @@ const Command migrate_command = {
     .synopsis = "TABLE --tenant V | --wide | --all [--from T] [--to T] [--dry-run]",
     .summary = "move an adopted table's rows into buckets",
     .description =
-        "Moves one tenant, those over the target, or all out of the origin, while the table is in\n"
-        "use. Each gets the widest widths that fit the target. The origin is kept until you run\n"
-        "pail move ID reclaim. After a kill, the same command takes the move up.",
+        "Moves rows out of the origin (the table that you adopted) into buckets, while the\n"
+        "table is in use. It takes one tenant, those over the target, or all. Each gets the\n"
+        "widest buckets that fit the target. The origin keeps its rows until you run pail move\n"
+        "ID reclaim, so you can roll back. If the command is killed, run it again to continue\n"
+        "the move.",
     .examples = "  pail migrate app.events --wide --dry-run\n"
                 "  pail migrate app.events --tenant acme --from now\n"
                 "  pail migrate app.events --all --max-rate 20000 --detach",
@@ -97,12 +99,12 @@ static Status run_release(Session *session, Error *error)
 const Command release_command = {
     .name = "release",
     .synopsis = "TABLE --into PLAIN_TABLE",
-    .summary = "move every row into a plain table: the way out",
+    .summary = "copy every row into a plain table, to stop using pail",
     .description =
-        "Moves every row, verified, into a plain table that is new or empty, while the table is\n"
-        "in use. From then on pail keeps the plain table current. Others may change it at once on "
-        "a\n"
-        "cluster, and on SQLite after pail drop, which leaves it alone.",
+        "Copies every row into a plain table that is new or empty, and verifies it, while the\n"
+        "table is in use. From then on pail keeps the plain table up to date. On a cluster,\n"
+        "other clients may change the plain table at once. On SQLite they must wait for pail\n"
+        "drop, which leaves the plain table alone.",
     .examples = "  pail release events --into plain_events\n"
                 "  pail release app.events --into app.events_plain --db cql://127.0.0.1",
     .fewest_operands = 1,

@@ -61,8 +61,11 @@ const Command moves_command = {
     .name = "moves",
     .synopsis = "[TABLE]",
     .summary = "list the moves, with their progress",
-    .description = "Lists the moves: phase, rows done in it, rows a second, time left until the\n"
-                   "switch, and what each is waiting for.",
+    .description =
+        "Lists the moves. A move copies rows from one set of buckets, its source, to another\n"
+        "while the table is in use, and then switches reads over. The list has each move's\n"
+        "phase, the rows done in that phase, rows a second, the time left until the switch, and\n"
+        "what the move is waiting for.",
     .examples = "  pail moves\n"
                 "  pail moves events --format jsonl",
     .most_operands = 1,
@@ -118,13 +121,15 @@ static Status run_move(Session *session, Error *error)
 const Command move_command = {
     .name = "move",
     .synopsis = "ID [pause|resume|rollback|close|reclaim|mend] [--max-rate N]",
-    .summary = "show or steer one move",
+    .summary = "show, pause, roll back or finish one move",
     .description =
-        "pause, resume and --max-rate act on whoever is running the move. The rest return when\n"
-        "they are done: rollback goes back to the source, and mend copies what only the source\n"
-        "got after the switch. close stops writing to the source, which is deleted once\n"
-        "gc_grace_seconds have passed. reclaim deletes it now, and so for that long pail refuses\n"
-        "writes whose timestamps are older than the move.",
+        "Shows one move, or steers it. pause, resume and --max-rate take effect in whichever\n"
+        "process runs the move. The other steps return when they are done.\n"
+        "rollback goes back to the source.\n"
+        "mend copies rows that were written only to the source after the switch.\n"
+        "close stops writing to the source, and deletes it after gc_grace_seconds.\n"
+        "reclaim deletes the source now. Its tombstones go with it, so for gc_grace_seconds\n"
+        "pail refuses writes whose timestamps are older than the move.",
     .examples = "  pail move 7\n"
                 "  pail move 7 --max-rate 5000\n"
                 "  pail move 7 reclaim",
@@ -162,9 +167,9 @@ const Command work_command = {
     .synopsis = "[TABLE] [--forever]",
     .summary = "work on the open moves",
     .description =
-        "Runs the moves that were detached or whose process died, and reclaims sources whose keep\n"
-        "time is over. Any number of workers, on any machines, share a move between them. It\n"
-        "returns when nothing is left to do.",
+        "Runs the moves that were started with --detach or whose process died, and reclaims\n"
+        "sources whose --keep time is over. Any number of workers, on any machines, can share\n"
+        "one move. It returns when nothing is left to do.",
     .examples = "  pail work\n"
                 "  pail work app.events --db cql://127.0.0.1 --jobs 8 --forever",
     .most_operands = 1,

@@ -63,10 +63,10 @@ const Command retain_command = {
     .synopsis = "TABLE [--tenant V] [--keep 400d|forever|default] [--dry-run]",
     .summary = "set how long rows are kept, and drop those that have expired",
     .description =
-        "--keep sets the table's retention, or a tenant's own, and asks before rows go. It then\n"
-        "drops expired and empty buckets, and deletes any other row that is a day past its rule,\n"
-        "also in the origin or an archive. Servers do the same on a schedule. --dry-run lists\n"
-        "where rows would go, and sets nothing.",
+        "Drops expired and empty buckets, and deletes any other row that is a day past its\n"
+        "rule, in the origin and in archives too. Servers do the same on a schedule. With\n"
+        "--keep it first sets the table's rule, or one tenant's, and asks if that would drop\n"
+        "rows. --dry-run lists the buckets that would lose rows, and sets nothing.",
     .examples = "  pail retain events --keep 400d --dry-run\n"
                 "  pail retain events --tenant acme --keep forever\n"
                 "  pail retain events",
@@ -74,7 +74,7 @@ const Command retain_command = {
     .most_operands = 1,
     .options = WITH(TENANT) | WITH(KEEP) | WITH(DRY_RUN) | WITH(MAX_RATE) | WITH(JOBS) |
                LIST_OPTIONS | WITH(YES),
-    .own_helps[OPTION_KEEP] = "how long rows are retained (for ever, until it is set)",
+    .own_helps[OPTION_KEEP] = "how long rows are retained (forever, until a rule is set)",
     .run = run_retain,
 };
 
@@ -117,10 +117,10 @@ const Command hold_command = {
     .synopsis = "TABLE [--tenant V [--reason TEXT | --lift]]",
     .summary = "place, lift or list legal holds",
     .description =
-        "A hold stops a tenant's retention, and refuses erasure, deletes, TRUNCATE, DROP and "
-        "writes\n"
-        "with a TTL, at every door. It warns of rows that are already expiring. Without --tenant,\n"
-        "it lists the holds.",
+        "Places a legal hold on a tenant. Every pail process then stops the tenant's retention,\n"
+        "and refuses erasure, deletes, TRUNCATE, DROP and writes with a TTL. A hold cannot stop\n"
+        "a TTL that a row already has, so pail warns of such rows. Without --tenant, it lists\n"
+        "the holds.",
     .examples = "  pail hold events --tenant acme --reason 'case 2026-114'\n"
                 "  pail hold events --tenant acme --lift",
     .fewest_operands = 1,

@@ -30,12 +30,13 @@ static Status run_serve(Session *session, Error *error)
 const Command serve_command = {
     .name = "serve",
     .synopsis = "[--cql HOST:PORT] [--http HOST:PORT] [--autopilot on|advise|off]",
-    .summary = "serve applications' own CQL, the HTTP API and the dashboard",
+    .summary = "run the CQL proxy, the HTTP API and the dashboard",
     .description =
-        "With --cql it speaks the native protocol, in front of a cluster: statements on pail's\n"
-        "tables run through their buckets, and all others pass through. With --http it serves the\n"
-        "API, the dashboard and metrics, on either store. It also works on the open moves, and\n"
-        "runs the autopilot. SIGTERM answers the requests under way.",
+        "With --cql, pail is a proxy in front of a cluster: it runs statements on its own\n"
+        "tables through their buckets, and passes all others to the cluster. With --http, it\n"
+        "serves the API, the dashboard and metrics, on SQLite or a cluster. A server also works\n"
+        "on open moves, and runs retention and the autopilot. On SIGTERM it finishes the\n"
+        "requests under way, and exits.",
     .examples =
         "  pail serve --http 127.0.0.1:8080\n"
         "  pail serve --db cql://127.0.0.1 --cql 127.0.0.1:9043\n"
@@ -71,10 +72,11 @@ static Status run_token(Session *session, Error *error)
 const Command token_command = {
     .name = "token",
     .synopsis = "NAME --role read|write|admin --tokens FILE [--table TABLE] [--tenant V]",
-    .summary = "make a token for the HTTP API",
+    .summary = "create a token for the HTTP API",
     .description =
-        "Prints a new token, once, and adds its digest to the file. Servers see the change within\n"
-        "a second. To revoke a token, remove its line.",
+        "Prints a new token, and adds its SHA-256 to the file. pail does not store the token\n"
+        "itself, so it cannot be shown again. Servers see the change within a second. To revoke\n"
+        "a token, remove its line.",
     .examples = "  pail token ops --role admin --tokens tokens.jsonl\n"
                 "  pail token acme-page --role read --tenant acme --tokens tokens.jsonl",
     .fewest_operands = 1,

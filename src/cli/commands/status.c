@@ -125,9 +125,10 @@ static Status run_status(Session *session, Error *error)
 const Command status_command = {
     .name = "status",
     .synopsis = "",
-    .summary = "show the tables, moves, decisions and nodes at a glance",
+    .summary = "show the tables, open moves, decisions and running processes",
     .description =
-        "Shows each table with its open moves and the autopilot's decisions, and the nodes.",
+        "Shows each table with its open moves and the autopilot's decisions, and then the\n"
+        "running pail processes, which it calls nodes.",
     .examples = "  pail status\n"
                 "  pail status --db cql://127.0.0.1",
     .run = run_status,
@@ -178,10 +179,11 @@ static Status run_nodes(Session *session, Error *error)
 const Command nodes_command = {
     .name = "nodes",
     .synopsis = "[evict ID]",
-    .summary = "list the pail processes that hold a lease",
+    .summary = "list the running pail processes, or evict a dead one",
     .description =
-        "Lists the pail processes that a move waits for. One that was killed stays until a move\n"
-        "has waited out its lease. With --lease forever that never ends: evict it.",
+        "Lists the pail processes that hold a lease. A move waits for each of them to learn of\n"
+        "its changes. A process that was killed stays listed until a move has waited for its\n"
+        "lease to end. With --lease forever that never happens, so evict it.",
     .examples = "  pail nodes\n"
                 "  pail nodes evict 5f0c2a9be1d47730",
     .most_operands = 2,
@@ -218,8 +220,10 @@ static Status run_audit(Session *session, Error *error)
 const Command audit_command = {
     .name = "audit",
     .synopsis = "[-n 100] [--to T]",
-    .summary = "list who did each administrative act, and when",
-    .description = "Lists the administrative acts at every door, the latest first.",
+    .summary = "list who did each administrative action, and when",
+    .description =
+        "Lists the administrative actions, the latest first. The column `door` says whether\n"
+        "each came by command line, HTTP or CQL.",
     .examples = "  pail audit\n"
                 "  pail audit -n 1000 --to 2026-07 --format csv",
     .options = WITH(LIMIT) | WITH(TO) | LIST_OPTIONS,

@@ -67,10 +67,11 @@ static Status run_create(Session *session, Error *error)
 const Command create_command = {
     .name = "create",
     .synopsis = "FILE.cql|-",
-    .summary = "make a table from its CREATE TABLE",
+    .summary = "create a table from a CREATE TABLE statement",
     .description =
-        "Makes a table from your own CREATE TABLE. Its partition key is the tenant, and its first\n"
-        "clustering column is the time. CREATE KEYSPACE, USE and CREATE TYPE may stand before it.",
+        "Creates a table from your own CREATE TABLE statement. The partition key is the tenant,\n"
+        "and the first clustering column is the time. CREATE KEYSPACE, USE and CREATE TYPE\n"
+        "statements may come before it.",
     .examples =
         "  pail create events.cql --ref-column request_id\n"
         "  pail create messages.cql --time-unit ms --time-epoch 2015-01-01 --time-shift 22\n"
@@ -114,10 +115,11 @@ static Status run_adopt(Session *session, Error *error)
 const Command adopt_command = {
     .name = "adopt",
     .synopsis = "KEYSPACE.TABLE [--dry-run]",
-    .summary = "take over a table that a cluster already has",
+    .summary = "let pail manage a table that a cluster already has",
     .description =
-        "Makes pail's tables beside yours, and moves no row: pail reads and writes your table,\n"
-        "the origin, until pail migrate. pail drop --keep-origin undoes it.",
+        "Creates pail's tables next to yours, and moves no rows. Your table becomes the origin:\n"
+        "pail reads and writes it until pail migrate moves the rows into buckets. To undo this,\n"
+        "run pail drop --keep-origin.",
     .examples = "  pail adopt app.events --db cql://127.0.0.1 --ref-column request_id --dry-run\n"
                 "  pail adopt app.events --db cql://127.0.0.1 --target-bytes 50MB",
     .fewest_operands = 1,
@@ -186,7 +188,7 @@ static Status run_tables(Session *session, Error *error)
 const Command tables_command = {
     .name = "tables",
     .synopsis = "",
-    .summary = "list the tables",
+    .summary = "list the tables that pail manages",
     .description = "Lists the tables that pail manages, with their key columns and settings.",
     .examples = "  pail tables\n"
                 "  pail tables --db cql://127.0.0.1 --format jsonl",
@@ -250,12 +252,14 @@ static Status run_set(Session *session, Error *error)
 const Command set_command = {
     .name = "set",
     .synopsis = "TABLE OPTION...",
-    .summary = "change a table's target, default width or reference",
+    .summary = "change a table's target, default width or reference column",
     .description =
-        "Changes a table's settings. A new default width starts at the next boundary. A table\n"
-        "without a reference can be given one. How an integer tells the time cannot be changed.\n"
-        "--key-ttl is for rows of the origin that have no value beside the key: the database does\n"
-        "not tell when they expire, so a migration stops at one until this is set.",
+        "Changes a table's settings. A new default width starts at the next bucket boundary.\n"
+        "You can add a reference column to a table that has none. The options of an integer\n"
+        "time cannot be changed, because they decide which bucket each row is in.\n"
+        "--key-ttl is for rows in the origin (the table that you adopted) that have only key\n"
+        "columns. The database does not tell when such a row expires, so a migration stops at\n"
+        "the first one until you set this.",
     .examples = "  pail set events --target-bytes 50MB\n"
                 "  pail set events --width 1w\n"
                 "  pail set events --ref-column request_id",
@@ -286,9 +290,10 @@ const Command drop_command = {
     .synopsis = "TABLE [--keep-origin | --drop-origin]",
     .summary = "remove a table and all of its rows",
     .description =
-        "Removes a table with its rows, references and widths, and on a cluster an origin that\n"
-        "pail made. Of an adopted table's origin you must say whether it stays. A table that it\n"
-        "was released into stays. It checks and asks first, and if it stops it can be run again.",
+        "Removes a table with its rows, references and widths. On a cluster it also removes the\n"
+        "origin (the plain table of the same name) if pail created that. For an adopted table\n"
+        "you must say whether the origin stays. A table that it was released into always stays.\n"
+        "pail checks and asks first. If it stops half-way, run it again.",
     .examples = "  pail drop events\n"
                 "  pail drop app.events --db cql://127.0.0.1 --keep-origin --yes",
     .fewest_operands = 1,

@@ -33,8 +33,9 @@ const Command verify_command = {
     .summary = "check a table's directory, references and moves against its rows",
     .description =
         "Checks that the directory lists every bucket, that every row can be found by its\n"
-        "reference, and that each open move's two sides agree. It exits with 1 if not. --repair\n"
-        "rebuilds the first two, as is needed after restoring snapshots taken minutes apart.",
+        "reference, that archived files can be read, and that each open move's source and\n"
+        "destination agree. It exits with 1 if not. --repair rebuilds the directory and the\n"
+        "references, which is needed after you restore snapshots taken minutes apart.",
     .examples = "  pail verify events\n"
                 "  pail verify events --repair\n"
                 "  pail verify app.events --db cql://127.0.0.1 --range 3/8",

@@ -53,9 +53,9 @@ const Command partitions_command = {
     .synopsis = "TABLE [--tenant V]",
     .summary = "list the partitions, with their rows and bytes",
     .description =
-        "Lists the partitions that hold rows. It reads them all, so the counts are exact. `part` "
-        "is\n"
-        "the generation times 100, plus the shard. `bytes` are those of the rows' values.",
+        "Lists the partitions that hold rows. pail reads them all, so the counts are exact.\n"
+        "`part` tells apart partitions of the same bucket: it is the generation times 100, plus\n"
+        "the shard. `bytes` counts the rows' values, without the database's overhead.",
     .examples = "  pail partitions events --tenant acme\n"
                 "  pail partitions events --format csv | sort -t, -k4 -n | tail",
     .fewest_operands = 1,
@@ -147,11 +147,11 @@ const Command width_command = {
     .synopsis = "TABLE [--tenant V] [W] [--shards N] [--from T] [--to T]",
     .summary = "show or set a tenant's bucket width and shards",
     .description =
-        "Shows how a tenant's time is cut; without --tenant, every width that is not the default.\n"
-        "With W or --shards it sets them, by default from the next boundary on, and moves any "
-        "rows\n"
-        "of that time while they are in use. W is 1y, 1mo, 1w, 1d, or hours or minutes that\n"
-        "divide a day.",
+        "Shows how much time each of a tenant's buckets covers. Without --tenant, it lists\n"
+        "every width that differs from the table's default.\n"
+        "With W or --shards it sets them, from the next bucket boundary on unless you give\n"
+        "--from. pail moves any rows of that time into the new buckets while the table is in\n"
+        "use. W is 1y, 1mo, 1w, 1d, or hours or minutes that divide a day.",
     .examples = "  pail width events --tenant acme\n"
                 "  pail width events --tenant acme 1d\n"
                 "  pail width events --tenant acme 4h --shards 8 --from now\n"
@@ -190,11 +190,12 @@ static Status run_split(Session *session, Error *error)
 const Command split_command = {
     .name = "split",
     .synopsis = "TABLE --tenant V --bucket B [--strategy time|hash]",
-    .summary = "cut one wide partition into smaller ones",
+    .summary = "split one large partition into smaller ones",
     .description =
-        "Reads one bucket and moves its rows into children of about half the target, while it is\n"
-        "in use. `time` makes ordered children; `hash` makes shards, for a burst at one instant.\n"
-        "After a kill, the same command takes the move up.",
+        "Reads one bucket, and moves its rows into partitions of about half the target while\n"
+        "the table is in use. The strategy `time` makes narrower buckets. `hash` makes shards,\n"
+        "for rows that are too close in time to be split by it. If the command is killed, run\n"
+        "it again to continue the move.",
     .examples = "  pail split events --tenant acme --bucket 2026-07\n"
                 "  pail split events --tenant acme --bucket 2026-07 --part 1200 --strategy hash",
     .fewest_operands = 1,

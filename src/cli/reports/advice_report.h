@@ -1,4 +1,4 @@
-/* What pail advise prints. */
+/* Prints the report of pail advise. pail check uses parts of it. */
 #ifndef PAIL_CLI_REPORTS_ADVICE_REPORT_H
 #define PAIL_CLI_REPORTS_ADVICE_REPORT_H
 

@@ -1,4 +1,4 @@
-/* What an import says when it is done. */
+/* Prints the summary of an import: the largest partition before and after, and warnings. */
 #ifndef PAIL_CLI_REPORTS_IMPORT_REPORT_H
 #define PAIL_CLI_REPORTS_IMPORT_REPORT_H
 

@@ -20,7 +20,7 @@ static void add_use(const char *keyspace, const char *table, const char *role, B
     add_grant("MODIFY", keyspace, table, role, text);
 }
 
-/* Whoever writes a table writes its views. */
+/* Cassandra lets a role write to a table only if it may also modify the table's views. */
 static void add_views(Session *session, const Schema *origin, const char *role, Buffer *text)
 {
     const char **views;
@@ -48,7 +48,7 @@ void preview_print_tables(Session *session, const Definition *definition)
     Buffer text = {0};
     Error unused;
 
-    /* It has been read once already. */
+    /* This cannot fail: the same URL was parsed to connect. */
     status_ignore(
         cassandra_parse_url(session_database(session), &session->arena, &address, &unused));
 

@@ -1,4 +1,4 @@
-/* What adopting or migrating a table involves, on standard output. */
+/* Prints what adopting or migrating a table would involve, for --dry-run. */
 #ifndef PAIL_CLI_REPORTS_MIGRATION_PREVIEW_H
 #define PAIL_CLI_REPORTS_MIGRATION_PREVIEW_H
 
@@ -8,7 +8,7 @@
 /* The DDL of the backing tables, and the grants that pail's role needs. */
 void preview_print_tables(Session *session, const Definition *definition);
 
-/* The duration, and the extra disk. */
+/* How long the migration would take, and how much more disk it needs. */
 void preview_print_cost(const Forecast *forecast, uint64_t max_rate);
 
 #endif

@@ -12,8 +12,8 @@
 
 enum { RECEIPT_FORMAT = 1 };
 
-/* It is the operator's to keep, so unlike the record of acts it has the reference. */
-static json_t *begin(const Receipt *receipt)
+/* The operator keeps the receipt, so it has the reference, which the audit log withholds. */
+static json_t *new_receipt(const Receipt *receipt)
 {
     Session *session = receipt->session;
     Arena *arena = &session->arena;
@@ -52,7 +52,7 @@ static Status replace(const json_t *receipt, const char *path, mode_t mode, Erro
     return status;
 }
 
-/* An unfinished receipt is the only list of what went, so a file is replaced in one step. */
+/* An unfinished receipt is the only list of what was removed, so it is replaced atomically. */
 static Status save(json_t *receipt, const char *path, Error *error)
 {
     struct stat facts;
@@ -83,7 +83,7 @@ static bool is_same_erase(const Receipt *receipt, const json_t *earlier)
 {
     static const char *const identity[] = {"receipt", "table", "tenant", "ref"};
     const Session *session = receipt->session;
-    json_t *ours = begin(receipt);
+    json_t *ours = new_receipt(receipt);
     bool is_same = !session_has(session, OPTION_CHECK) &&
                    (is_now(session, OPTION_FROM) || have_same(earlier, ours, "from")) &&
                    (is_now(session, OPTION_TO) || have_same(earlier, ours, "to"));
@@ -141,7 +141,7 @@ static const char *place_of(const json_t *copy, Arena *arena)
                         json_string_value(json_object_get(copy, "name")));
 }
 
-/* The earlier list, and the traces in places that it lacks. Releases both. */
+/* Returns the earlier list, plus the found copies in places that it lacks. Takes over both. */
 static json_t *join(json_t *earlier, json_t *found, Arena *arena)
 {
     json_t *places = memory_check(json_object());
@@ -174,7 +174,7 @@ Status receipt_write_removed(const Receipt *receipt, StoredCopies removed, bool 
     }
     TRY(read_earlier(receipt, path, &earlier, error));
 
-    json_t *written = begin(receipt);
+    json_t *written = new_receipt(receipt);
     json_t *list = erasure_list(removed);
 
     if (earlier != NULL) {
@@ -182,7 +182,7 @@ Status receipt_write_removed(const Receipt *receipt, StoredCopies removed, bool 
             join(json_incref(json_object_get(earlier, "removed")), list, &receipt->session->arena);
         json_decref(earlier);
     }
-    if (json_array_size(list) > 0) { /* the run that was killed may have left no sign of it */
+    if (json_array_size(list) > 0) { /* a killed run may have removed every sign of it */
         json_object_set_new(written, "tenant_found", json_true());
     }
     json_object_set_new(written, "finished", json_boolean(is_finished));
@@ -199,7 +199,7 @@ Status receipt_write_left(const Receipt *receipt, StoredCopies left, Error *erro
     }
     TRY(receipt_check_file(receipt, error));
 
-    json_t *written = begin(receipt);
+    json_t *written = new_receipt(receipt);
 
     json_object_set_new(written, "left", erasure_list(left));
     return save(written, path, error);

@@ -1,4 +1,4 @@
-/* What the autopilot knows and has decided, advice, and applying either. */
+/* Routes that show the autopilot's figures and decisions, give advice, and apply either. */
 #include "admin/advise.h"
 #include "autopilot/loop/action_text.h"
 #include "autopilot/loop/decision_log.h"
@@ -13,13 +13,13 @@
 
 enum {
     SHOWN_BUCKETS = 20,
-    SHOWN_CASES = 50,
+    SHOWN_ACTIONS = 50,
     DEFAULT_DECISIONS = 100,
     MOST_DECISIONS = 10000,
     MOST_CHANGES = 100,
 };
 
-static json_t *json_of_case(const PendingAction *shown, Arena *arena)
+static json_t *json_of_action(const PendingAction *shown, Arena *arena)
 {
     const Decision *decision = &shown->decision;
     Buffer id = {0};
@@ -36,12 +36,12 @@ static json_t *json_of_case(const PendingAction *shown, Arena *arena)
                        {"note", json_of_text(decision->obstacle)});
 }
 
-static void add_cases(Call *call, const char *name, PendingActions actions)
+static void add_actions(Call *call, const char *name, PendingActions actions)
 {
     json_t *list = call_add_list(call, name);
 
     for (size_t i = 0; i < actions.count; i++) {
-        json_array_append_new(list, json_of_case(&actions.items[i], &call->arena));
+        json_array_append_new(list, json_of_action(&actions.items[i], &call->arena));
     }
 }
 
@@ -51,7 +51,7 @@ static Status add_decisions(Call *call, size_t limit, Error *error)
 
     TRY(decision_log_list(call->worker->store, call->table->definition.id, limit, &call->arena,
                           &actions, error));
-    add_cases(call, "decisions", actions);
+    add_actions(call, "decisions", actions);
     return STATUS_OK;
 }
 
@@ -96,9 +96,9 @@ Status autopilot_overview(Call *call, Error *error)
     }
 
     TRY(pending_actions_list(call->worker->store, call->table->definition.id, (Bytes){0},
-                             SHOWN_CASES, &call->arena, &open, error));
-    add_cases(call, "cases", open);
-    return add_decisions(call, SHOWN_CASES, error);
+                             SHOWN_ACTIONS, &call->arena, &open, error));
+    add_actions(call, "cases", open);
+    return add_decisions(call, SHOWN_ACTIONS, error);
 }
 
 Status autopilot_apply_case(Call *call, Error *error)
@@ -127,7 +127,7 @@ Status autopilot_apply_case(Call *call, Error *error)
         return CONFLICT(error, "it cannot be done now: %s", outcome.decision.obstacle);
     }
     call->status = HTTP_CODE_ACCEPTED;
-    call->document = json_of_case(&outcome, arena);
+    call->document = json_of_action(&outcome, arena);
     return STATUS_OK;
 }
 

@@ -1,4 +1,4 @@
-/* Reading, exporting and erasing events: one selection, and three things to do with it. */
+/* Routes that read, export and erase events. All three choose rows by the same parameters. */
 #include "admin/erase.h"
 #include "bulk/export/printer.h"
 #include "bulk/export/row_order.h"
@@ -58,10 +58,10 @@ typedef struct Pager {
     uint64_t limit;
     uint64_t count;
     Cursor cursor;
-    Arena arenas[2]; /* the cursor's key lives in the one of the page before */
+    Arena arenas[2]; /* used in turn: the cursor's key is in the previous one */
 } Pager;
 
-/* One row more is read than is shown, so that the last page is known to be the last. */
+/* Reads one row more than it shows, to know whether another page follows. */
 static Status print_page(Pager *pager, Error *error)
 {
     Buffer *body = &pager->call->body;
@@ -148,7 +148,7 @@ static Status admit_export(Call *call, Error *error)
         count++;
         own_count += strcmp(other->call->bearer.name, call->bearer.name) == 0;
     }
-    if (call->worker->keyring.path != NULL && own_count >= MOST_STREAMS_OF_A_TOKEN) {
+    if (call->worker->tokens.path != NULL && own_count >= MOST_STREAMS_OF_A_TOKEN) {
         return REFUSE(call, TOO_MANY_REQUESTS, error,
                       "this token has %d exports under way: try again when one has ended",
                       MOST_STREAMS_OF_A_TOKEN);

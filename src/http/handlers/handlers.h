@@ -1,6 +1,7 @@
 /*
- * What the routes run, by the file that has each. The caller has been admitted, the parameters'
- * names checked, and the path's table opened. All may yield. openapi.json is their contract.
+ * The handlers of the routes, grouped by the file that defines them. Before a handler runs,
+ * http/server has checked the token and the parameters' names, and opened the table that the path
+ * names. All may yield. openapi.json describes what each takes and answers.
  */
 #ifndef PAIL_HTTP_HANDLERS_HANDLERS_H
 #define PAIL_HTTP_HANDLERS_HANDLERS_H

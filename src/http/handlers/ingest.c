@@ -1,4 +1,4 @@
-/* Writing events. All are read and checked before any is written, and sorted as an import's are. */
+/* The route that writes events. It checks all of them before it writes any. */
 #include "bulk/import/column_mapping.h"
 #include "bulk/import/spool.h"
 #include "cql/types/uuid.h"
@@ -14,7 +14,10 @@ enum {
     LONGEST_LEAD = 60 * MICROS_PER_SECOND, /* a later write time would outlast an erase */
 };
 
-/* In 1973. The present in seconds or milliseconds is less: such a write would lose to all. */
+/*
+ * A time in 1973. Anything less is probably in seconds or milliseconds, and would lose to every
+ * other write.
+ */
 #define EARLIEST_WRITE_TIME UINT64_C(100000000000000)
 
 typedef struct Ingest {
@@ -69,7 +72,7 @@ static Status take_events(Ingest *ingest, Error *error)
     }
 }
 
-/* With one write time, which of the two stayed would be a matter of their bytes. */
+/* Two events with one key have the same write time, so their bytes would decide which stays. */
 static Status refuse_clashes(Ingest *ingest, Error *error)
 {
     SpooledRow row;
@@ -125,7 +128,10 @@ static Status read_model(const Parameters *parameters, Write *model, Error *erro
     return STATUS_OK;
 }
 
-/* Only the client can tell a retry from an equal event: by its key, or by its write time. */
+/*
+ * Generated ids depend on the salt. Only the client can tell a retry from an equal new event, by
+ * sending the same Idempotency-Key or the same write time.
+ */
 static Bytes choose_salt(Ingest *ingest)
 {
     Call *call = ingest->call;

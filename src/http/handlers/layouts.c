@@ -1,11 +1,10 @@
-/* How a table's tenants are cut: their widths, buckets and partitions. */
+/* Routes that show a table's layout: its tenants, and their widths, buckets and partitions. */
 #include "admin/widths.h"
 #include "autopilot/stats/timeline.h"
 #include "http/access.h"
 #include "http/handlers/handlers.h"
 #include "http/json.h"
 #include "store/cassandra/cassandra.h"
-#include "table/registry.h"
 #include "table/router.h"
 #include "table/tenants.h"
 
@@ -116,22 +115,21 @@ typedef struct WidthCount {
 typedef struct TenantCount {
     Call *call;
     Route defaults;
-    Arena scratch;
     Millis deadline;
     bool is_cut_short;
 
-    json_t *list;
+    json_t *examples;
     double tenants;
     double coverage;
     WidthCount *counts; /* the default's first */
-    size_t count_count;
+    size_t width_count;
 } TenantCount;
 
 static void count_width(TenantCount *tally, Layout layout, double tenants)
 {
     const Segment *present = layout_segment_at(layout, clock_wall_millis());
 
-    for (size_t i = 0; i < tally->count_count; i++) {
+    for (size_t i = 0; i < tally->width_count; i++) {
         const Segment *model = &tally->counts[i].model;
 
         if (model->location == present->location && cuts_equal(model->cut, present->cut)) {
@@ -139,7 +137,7 @@ static void count_width(TenantCount *tally, Layout layout, double tenants)
             return;
         }
     }
-    ARENA_PUSH(&tally->call->arena, tally->counts, tally->count_count,
+    ARENA_PUSH(&tally->call->arena, tally->counts, tally->width_count,
                ((WidthCount){*present, tenants}));
 }
 
@@ -150,27 +148,25 @@ static Status count_tenant(void *context, const Cell *tenant, Error *error)
 
     (void)error;
     tally->tenants++;
-    if (json_array_size(tally->list) < MOST_EXAMPLES) {
-        json_array_append_new(tally->list, json_of_tenant(table, tenant));
+    if (json_array_size(tally->examples) < MOST_EXAMPLES) {
+        json_array_append_new(tally->examples, json_of_tenant(table, tenant));
     }
     tally->is_cut_short = clock_steady() > tally->deadline;
     fiber_share();
     return STATUS_OK;
 }
 
-static Status count_record(void *context, const ControlRecord *record, Error *error)
+static Status count_registered(void *context, const Cell *tenant, Bytes key, Arena *arena,
+                               Error *error)
 {
     TenantCount *tally = context;
-    Table *table = tally->call->table;
     Route route;
 
-    arena_rewind(&tally->scratch);
-
-    const Cell *tenant = registry_tenant(table, record->key, &tally->scratch);
-
-    tally->is_cut_short |= clock_steady() > tally->deadline;
-    if (tenant != NULL && clock_steady() <= tally->deadline) {
-        TRY(route_look_up(table, tenant, &tally->scratch, &route, error));
+    (void)key;
+    if (clock_steady() > tally->deadline) {
+        tally->is_cut_short = true;
+    } else {
+        TRY(route_look_up(tally->call->table, tenant, arena, &route, error));
         count_width(tally, route.layout, 1);
         tally->counts[0].tenants--;
     }
@@ -178,7 +174,7 @@ static Status count_record(void *context, const ControlRecord *record, Error *er
     return STATUS_OK;
 }
 
-/* Every tenant is first taken to follow the default, and the registry then names the others. */
+/* Counts all tenants under the default width, and then moves those that the registry lists. */
 static Status count_widths(TenantCount *tally, Error *error)
 {
     Table *table = tally->call->table;
@@ -192,18 +188,16 @@ static Status count_widths(TenantCount *tally, Error *error)
     tally->tenants /= tally->coverage;
     count_width(tally, tally->defaults.layout, tally->tenants);
     tally->deadline = clock_after(COUNTING_TIME);
-    return registry_each(table, count_record, tally, error);
+    return tenants_each_registered(table, count_registered, tally, error);
 }
 
 Status layouts_tenants(Call *call, Error *error)
 {
-    TenantCount tally = {call, .list = call_add_list(call, "examples"), .coverage = 1};
+    TenantCount tally = {call, .examples = call_add_list(call, "examples"), .coverage = 1};
     json_t *widths = call_add_list(call, "widths");
-    Status status = count_widths(&tally, error);
 
-    arena_destroy(&tally.scratch);
-    TRY(status);
-    for (size_t i = 0; i < tally.count_count; i++) {
+    TRY(count_widths(&tally, error));
+    for (size_t i = 0; i < tally.width_count; i++) {
         const WidthCount *count = &tally.counts[i];
 
         if (count->tenants >= 1) {

@@ -1,4 +1,4 @@
-/* Watching and steering moves. */
+/* Routes that list and steer moves. */
 #include "admin/moves.h"
 #include "http/access.h"
 #include "http/handlers/handlers.h"

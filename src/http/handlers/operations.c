@@ -1,4 +1,4 @@
-/* For those who run pail: health, metrics, the processes, and the record of acts. */
+/* Routes for operating pail: health, metrics, the running processes and the audit log. */
 #include "admin/status.h"
 #include "autopilot/stats/watchlist.h"
 #include "control/audit_log.h"
@@ -17,7 +17,7 @@ Status operations_health(Call *call, Error *error)
     return STATUS_OK;
 }
 
-/* Anyone may ask, so the answer does not say why. The keeper of the lease reads the state often. */
+/* This needs no token, so a failure gives no cause. Renewing the lease keeps the state fresh. */
 Status operations_readiness(Call *call, Error *error)
 {
     Process *process = &call->worker->process;
@@ -94,7 +94,7 @@ static Status measure_store(Call *call, Error *error)
     return STATUS_OK;
 }
 
-/* A store that is away must not make the scrape late, which would lose the process's figures. */
+/* Does not wait for a store that is down: a late scrape would lose the process's own metrics. */
 Status operations_metrics(Call *call, Error *error)
 {
     enum { LONGEST_SILENCE = 5000 };

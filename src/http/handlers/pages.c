@@ -1,4 +1,4 @@
-/* The files that are built in: the dashboard's, and the OpenAPI document. */
+/* Routes for the files that are built in: the dashboard and the OpenAPI document. */
 #include "http/assets.h"
 #include "http/handlers/handlers.h"
 

@@ -1,4 +1,4 @@
-/* Listing, creating, adopting, changing and dropping tables. */
+/* Routes that list, create, adopt, change and drop tables. */
 #include "admin/tables.h"
 #include "http/access.h"
 #include "http/handlers/handlers.h"

@@ -83,8 +83,8 @@ static Status serve(HttpWorker *worker, Error *error)
 {
     Task upkeep = {0};
 
-    if (worker->keyring.path != NULL) {
-        TRY(keyring_load(&worker->keyring, error));
+    if (worker->tokens.path != NULL) {
+        TRY(token_file_load(&worker->tokens, error));
     }
     TRY(process_join(&worker->process, error));
 
@@ -97,7 +97,7 @@ static Status serve(HttpWorker *worker, Error *error)
 Status http_server_run_thread(void *thread, Error *error)
 {
     const HttpSettings *settings = ((const AcceptorThread *)thread)->context;
-    HttpWorker worker = {thread, settings, .keyring.path = settings->tokens_path};
+    HttpWorker worker = {thread, settings, .tokens.path = settings->tokens_path};
     ProcessSettings process = settings->process;
     Arena arena = {.is_small = true};
 
@@ -109,7 +109,7 @@ Status http_server_run_thread(void *thread, Error *error)
 
     Status status = serve(&worker, error);
 
-    keyring_destroy(&worker.keyring);
+    token_file_destroy(&worker.tokens);
     table_cache_destroy(&worker.table_cache);
     process_leave(&worker.process);
     store_close(worker.store);

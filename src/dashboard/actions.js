@@ -1,4 +1,4 @@
-// Asks before an act, and says how it went.
+// Asks the operator to confirm an action, runs it, and shows the outcome.
 
 import { html } from "./dom.js";
 import { button } from "./widgets.js";
@@ -6,7 +6,7 @@ import { button } from "./widgets.js";
 const NOTICE_TIME = 6000;
 const underWay = new Set();
 
-/** Gives a promise of whether the operator agreed. Focus starts on the way out. */
+/** Resolves to whether the operator agreed. The button that cancels has the focus at first. */
 export function confirm({ title, text, verb, dangerous = false }) {
   const dialog = html(
     "dialog",

@@ -1,4 +1,4 @@
-// The bar at the top: where to go, how the server stands, and who is signed in.
+// The bar at the top: links to the views, the server's state, and who is signed in.
 
 import { get, token } from "./api.js";
 import { html } from "./dom.js";
@@ -27,7 +27,7 @@ function links(me) {
   ];
 }
 
-function serverStanding({ data, error }) {
+function serverState({ data, error }) {
   if (error) return badge(error.status === 0 ? "No connection" : "Server in trouble", "bad");
   if (!data) return null;
 
@@ -41,7 +41,7 @@ function serverStanding({ data, error }) {
 }
 
 /** `me` is null while nobody is signed in. */
-export function showMasthead(me, signOut) {
+export function showTopBar(me, signOut) {
   const server = html("div", { class: "cluster" });
 
   shown.abort();
@@ -51,7 +51,7 @@ export function showMasthead(me, signOut) {
 
   if (me?.tenant === null) {
     const status = new Feed(shown.signal, 5000, () => get("status"));
-    status.watch(() => patch(server, serverStanding(status)));
+    status.watch(() => patch(server, serverState(status)));
   }
   if (me && token.get()) {
     standing.append(html("span", {}, `${me.name} (${me.role})`), button("Sign out", signOut));
