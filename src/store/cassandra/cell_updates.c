@@ -14,7 +14,6 @@ typedef struct Update {
 typedef struct Updates {
     Store *store;
     Update *items;
-
 } Updates;
 
 static void add_assignment(Statement *statement, const Column *column,

@@ -16,7 +16,6 @@ typedef struct Inserts {
     const Schema *relation;
     const Write *writes;
     Query query; /* without values */
-
 } Inserts;
 
 static Query insert_query(const Schema *relation, Consistency consistency, Arena *arena)
