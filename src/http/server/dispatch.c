@@ -173,7 +173,7 @@ static void report(const Call *call, const Endpoint *endpoint, Status outcome, c
     }
 }
 
-void dispatch_request(HttpConnection *connection)
+void http_dispatch(HttpConnection *connection)
 {
     Call call = {connection->worker, connection, .parameters.arena = &call.arena};
     const Endpoint *endpoint = NULL;

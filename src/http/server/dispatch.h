@@ -9,6 +9,6 @@
 #include "http/http_connection.h"
 
 /* May yield. */
-void dispatch_request(HttpConnection *connection);
+void http_dispatch(HttpConnection *connection);
 
 #endif

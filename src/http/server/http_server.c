@@ -47,7 +47,7 @@ static Status run_upkeep(void *argument, Error *error)
 static void serve_connection(void *connection)
 {
     while (http_connection_await_request(connection)) {
-        dispatch_request(connection);
+        http_dispatch(connection);
         http_connection_end_request(connection);
         fiber_share();
     }
