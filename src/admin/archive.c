@@ -6,7 +6,8 @@
 #include "table/router.h"
 
 /* With an age, the span ends with the last whole bucket that is so old. */
-static Status choose_span(Admin *admin, const ArchiveTableRequest *request, Span *span, Error *error)
+static Status choose_span(Admin *admin, const ArchiveTableRequest *request, Span *span,
+                          Error *error)
 {
     Millis age;
     Width width;
@@ -23,21 +24,26 @@ static Status choose_span(Admin *admin, const ArchiveTableRequest *request, Span
     return STATUS_OK;
 }
 
-static Status check_has_buckets(Admin *admin, Table *table, const ArchiveRequest *request, Error *error)
+static Status check_has_buckets(Admin *admin, Table *table, const ArchiveRequest *request,
+                                Error *error)
 {
     Route route;
 
     TRY(route_look_up(table, request->tenant, admin->arena, &route, error));
     if (route.layout.segments->location == LOCATION_PLAIN) {
-        return CONFLICT(error, "%s has been released, so it has no buckets to archive", table->name);
+        return CONFLICT(error, "%s has been released, so it has no buckets to archive",
+                        table->name);
     }
-    if (layout_find(layout_at_location(route.layout, LOCATION_ORIGIN, admin->arena), request->span, false) != NULL) {
-        ADMIN_TELL(admin, WARNING, "what is still in the origin stays there: pail migrate moves it into buckets");
+    if (layout_find(layout_at_location(route.layout, LOCATION_ORIGIN, admin->arena), request->span,
+                    false) != NULL) {
+        ADMIN_TELL(admin, WARNING,
+                   "what is still in the origin stays there: pail migrate moves it into buckets");
     }
     return STATUS_OK;
 }
 
-Status admin_archive(Admin *admin, const ArchiveTableRequest *request, ArchiveResult *result, Error *error)
+Status admin_archive(Admin *admin, const ArchiveTableRequest *request, ArchiveResult *result,
+                     Error *error)
 {
     const ArchiveSelection *selection = &request->selection;
     Table *table = selection->table;
@@ -50,7 +56,7 @@ Status admin_archive(Admin *admin, const ArchiveTableRequest *request, ArchiveRe
     TRY(object_store_resolve(request->into, admin->arena, &result->url, error));
     TRY(choose_span(admin, request, &moves.span, error));
     admin_warn_if_unknown(admin, table, selection->tenant);
-    TRY(as_conflict(line_check_schema(table->schema, error), error));
+    TRY(as_conflict(row_encoder_check_schema(table->schema, error), error));
     TRY(check_has_buckets(admin, table, &moves, error));
 
     TRY(admin_begin_audit(admin, error));
@@ -61,7 +67,8 @@ Status admin_archive(Admin *admin, const ArchiveTableRequest *request, ArchiveRe
     return STATUS_OK;
 }
 
-Status admin_restore(Admin *admin, const ArchiveSelection *selection, ArchiveResult *result, Error *error)
+Status admin_restore(Admin *admin, const ArchiveSelection *selection, ArchiveResult *result,
+                     Error *error)
 {
     ArchiveRequest moves = {MOVE_RESTORE, selection->tenant, selection->range.span};
     MoveRunner runner = {selection->table, admin->worker, selection->max_rate};

@@ -11,7 +11,7 @@ void row_encoder_destroy(RowEncoder *encoder)
     buffer_destroy(&encoder->exact);
 }
 
-Status line_check_schema(const Schema *schema, Error *error)
+Status row_encoder_check_schema(const Schema *schema, Error *error)
 {
     if (schema_column(schema, WRITTEN_NAME) != NULL || schema_column(schema, EXACT_NAME) != NULL) {
         return FAIL(error, "an archive needs the names " WRITTEN_NAME " and " EXACT_NAME

@@ -23,7 +23,7 @@ typedef struct RowEncoder {
 void row_encoder_destroy(RowEncoder *encoder);
 
 /* Fails if the table has a column called `pail_written` or `pail_exact`. */
-Status line_check_schema(const Schema *schema, Error *error);
+Status row_encoder_check_schema(const Schema *schema, Error *error);
 
 /* `read_at` is the second from which the row's TTLs count. */
 void row_encoder_write(RowEncoder *encoder, const Cell *tenant, Row row, int64_t read_at,
