@@ -57,7 +57,8 @@ add_library(pail_core STATIC ${SOURCES} embedded_assets.c)
 target_include_directories(pail_core PUBLIC src)
 target_link_libraries(pail_core PUBLIC PkgConfig::LIBRARIES Threads::Threads csv http_parser snappy unistring m)
 
-add_executable(pail src/main.c)
+# Every object is linked, so that two functions of one name are an error.
+add_executable(pail src/main.c $<TARGET_OBJECTS:pail_core>)
 target_link_libraries(pail PRIVATE pail_core)
 
 foreach(probe latest routing)

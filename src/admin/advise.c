@@ -78,7 +78,7 @@ static Status apply_change(void *argument, size_t index, Error *error)
 {
     ChangeRun *run = argument;
     const AdviseResult *advised = run->request->advised;
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     if (run->request->most_moves > 0 && run->move_count >= run->request->most_moves) {
         return STATUS_OK;
@@ -87,10 +87,7 @@ static Status apply_change(void *argument, size_t index, Error *error)
         run->admin,
         (Progress){.activity = "applying", .done = index, .total = advised->change_count});
 
-    Status status = change_width(run, &advised->changes[index], &arena, error);
-
-    arena_destroy(&arena);
-    return status;
+    return change_width(run, &advised->changes[index], &arena, error);
 }
 
 Status admin_apply_advice(Admin *admin, const ApplyRequest *request, Error *error)

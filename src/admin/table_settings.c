@@ -26,7 +26,7 @@ void table_settings_apply(const TableSettings *settings, Definition *definition)
 
 Status table_settings_current(Table *table, Definition *definition, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Route defaults;
     Status status = route_look_up(table, NULL, &arena, &defaults, error);
 
@@ -34,7 +34,6 @@ Status table_settings_current(Table *table, Definition *definition, Error *error
     if (status == STATUS_OK && !definition->adopted) {
         definition->width = layout_segment_at(defaults.layout, INSTANT_LAST)->cut.width;
     }
-    arena_destroy(&arena);
     return status;
 }
 

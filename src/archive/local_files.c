@@ -51,12 +51,13 @@ static Status make_folder(const char *path, Arena *arena, Error *error)
     return sync_parent(path, arena, error);
 }
 
-static Status put(const char *path, Bytes content, Arena *arena, Error *error)
+Status local_files_put(const char *path, Bytes content, Error *error)
 {
+    ScopedArena arena = {.is_small = true};
     const char *partial =
-        arena_printf(arena, "%s.%08" PRIx32 ".partial", path, (uint32_t)random_positive());
+        arena_printf(&arena, "%s.%08" PRIx32 ".partial", path, (uint32_t)random_positive());
 
-    TRY(make_folder(parent_of(path, arena), arena, error));
+    TRY(make_folder(parent_of(path, &arena), &arena, error));
 
     int descriptor = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
 
@@ -74,16 +75,7 @@ static Status put(const char *path, Bytes content, Arena *arena, Error *error)
         unlink(partial);
         return status;
     }
-    return sync_parent(path, arena, error);
-}
-
-Status local_files_put(const char *path, Bytes content, Error *error)
-{
-    Arena arena = {.is_small = true};
-    Status status = put(path, content, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
+    return sync_parent(path, &arena, error);
 }
 
 static Status read_range(int descriptor, uint64_t offset, size_t size, Buffer *out, Error *error)
@@ -122,11 +114,9 @@ Status local_files_remove(const char *path, Error *error)
         return errno == ENOENT ? STATUS_OK : system_failure(error);
     }
 
-    Arena arena = {.is_small = true};
-    Status status = sync_parent(path, &arena, error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return sync_parent(path, &arena, error);
 }
 
 static Status listing_failure(const char *path, Error *error)
@@ -148,7 +138,7 @@ static Status visit_entry(const char *path, UrlVisitor *visit, void *context, Er
 Status local_files_each(const char *folder, UrlVisitor *visit, void *context, Error *error)
 {
     DIR *entries = opendir(folder);
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Status status = STATUS_OK;
 
     if (entries == NULL) {
@@ -170,6 +160,5 @@ Status local_files_each(const char *folder, UrlVisitor *visit, void *context, Er
         }
     }
     closedir(entries);
-    arena_destroy(&arena);
     return status;
 }

@@ -110,7 +110,7 @@ static Status list(void *argument, Error *error)
 
 Status object_store_each(const char *folder, UrlVisitor *visit, void *context, Error *error)
 {
-    Buffer page = {0};
+    ScopedBuffer page = {0};
     Job job = {folder, .out = &page};
     Status status;
 
@@ -127,7 +127,6 @@ Status object_store_each(const char *folder, UrlVisitor *visit, void *context, E
             next += strlen(url) + 1;
         }
     } while (status == STATUS_OK && job.token.size > 0);
-    buffer_destroy(&page);
     buffer_destroy(&job.token);
     return status;
 }

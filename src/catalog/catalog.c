@@ -275,8 +275,10 @@ static Status try_creating(Store *store, Definition definition, Arena *arena, bo
     return STATUS_FAILED;
 }
 
-static Status create(Store *store, const Definition *definition, Arena *arena, Error *error)
+Status catalog_create(Store *store, const Definition *definition, Error *error)
 {
+    ScopedArena arena = {0};
+
     TRY(definition_check(definition, error));
     if (store->has_grants && definition->adopted) {
         TRY_IN(cassandra_check_use(store, &definition->schema, error), error,
@@ -284,7 +286,7 @@ static Status create(Store *store, const Definition *definition, Arena *arena, E
     }
     for (int claims = 1;; claims++) {
         bool is_raced = false;
-        Status status = try_creating(store, *definition, arena, &is_raced, error);
+        Status status = try_creating(store, *definition, &arena, &is_raced, error);
 
         if (!is_raced || claims == MOST_CLAIMS) {
             return status;
@@ -292,18 +294,9 @@ static Status create(Store *store, const Definition *definition, Arena *arena, E
     }
 }
 
-Status catalog_create(Store *store, const Definition *definition, Error *error)
-{
-    Arena arena = {0};
-    Status status = create(store, definition, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
-}
-
 Status catalog_check_use(Store *store, const Definition *definition, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     BackingTables backing = backing_tables_of(definition, &arena);
     const Schema *used[] = {
         definition->adopted ? &definition->schema : NULL,
@@ -316,7 +309,6 @@ Status catalog_check_use(Store *store, const Definition *definition, Error *erro
     for (size_t i = 0; store->has_grants && status == STATUS_OK && i < COUNT_OF(used); i++) {
         status = used[i] != NULL ? cassandra_check_use(store, used[i], error) : STATUS_OK;
     }
-    arena_destroy(&arena);
     return status;
 }
 
@@ -396,34 +388,23 @@ static Status check_drop(Store *store, const char *name, OriginChoice choice, Ar
 Status catalog_check_drop(Store *store, const char *name, OriginChoice choice, bool *drops_origin,
                           Error *error)
 {
-    Arena arena = {0};
-    Status status = check_drop(store, name, choice, &arena, &(Definition){0}, drops_origin, error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&arena);
-    return status;
-}
-
-static Status drop(Process *process, const char *name, OriginChoice choice, Arena *arena,
-                   Error *error)
-{
-    Definition definition;
-    bool drops_origin;
-
-    TRY(check_drop(process->store, name, choice, arena, &definition, &drops_origin, error));
-    if (definition.state != TABLE_DROPPING) {
-        TRY(begin_dropping(process->store, &definition, error));
-    }
-    TRY(barrier_pass(process, (StateUpdate){0}, error));
-    TRY_IN(drop_everything(process->store, &definition, drops_origin, arena, error), error,
-           "%s is half dropped, and pail drop finishes that", name);
-    return STATUS_OK;
+    return check_drop(store, name, choice, &arena, &(Definition){0}, drops_origin, error);
 }
 
 Status catalog_drop(Process *process, const char *name, OriginChoice choice, Error *error)
 {
-    Arena arena = {0};
-    Status status = drop(process, name, choice, &arena, error);
+    ScopedArena arena = {0};
+    Definition definition;
+    bool drops_origin;
 
-    arena_destroy(&arena);
-    return status;
+    TRY(check_drop(process->store, name, choice, &arena, &definition, &drops_origin, error));
+    if (definition.state != TABLE_DROPPING) {
+        TRY(begin_dropping(process->store, &definition, error));
+    }
+    TRY(barrier_pass(process, (StateUpdate){0}, error));
+    TRY_IN(drop_everything(process->store, &definition, drops_origin, &arena, error), error,
+           "%s is half dropped, and pail drop finishes that", name);
+    return STATUS_OK;
 }

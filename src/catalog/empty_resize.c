@@ -83,7 +83,7 @@ typedef struct RecordEdit {
 static Status check_for_rows(RecordEdit *edit, Error *error)
 {
     EmptyResize *resize = edit->resize;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status = STATUS_OK;
 
     for (size_t i = 0; status == STATUS_OK && i < resize->span_count; i++) {
@@ -96,7 +96,6 @@ static Status check_for_rows(RecordEdit *edit, Error *error)
             resize->outcome = EMPTY_RESIZE_HAS_ROWS;
         }
     }
-    arena_destroy(&arena);
     TRY_IN(status, error, "every replica must confirm that the time holds no rows");
     return STATUS_OK;
 }
@@ -162,16 +161,17 @@ static Status finish(RecordEdit *edit, int64_t generation, Arena *arena, Error *
     return write_record(edit, error);
 }
 
-static Status apply(Table *table, EmptyResize *resizes, size_t count, Arena *arena, Error *error)
+Status empty_resizes_apply(Table *table, EmptyResize *resizes, size_t count, Error *error)
 {
-    RecordEdit *edits = ARENA_ARRAY(arena, RecordEdit, count);
-    uint64_t *hashes = ARENA_ARRAY(arena, uint64_t, count);
+    ScopedArena arena = {0};
+    RecordEdit *edits = ARENA_ARRAY(&arena, RecordEdit, count);
+    uint64_t *hashes = ARENA_ARRAY(&arena, uint64_t, count);
     size_t fenced = 0;
     int64_t generation;
 
     for (size_t i = 0; i < count; i++) {
         edits[fenced] = (RecordEdit){.table = table, .resize = &resizes[i]};
-        TRY(put_up_fence(&edits[fenced], arena, error));
+        TRY(put_up_fence(&edits[fenced], &arena, error));
         hashes[fenced] = registry_hash(table, edits[fenced].key);
         fenced += resizes[i].outcome == EMPTY_RESIZE_DONE;
     }
@@ -183,16 +183,7 @@ static Status apply(Table *table, EmptyResize *resizes, size_t count, Arena *are
     TRY(barrier_pass(table->process, (StateUpdate){hashes, fenced}, error));
     TRY(control_state_reserve(table->store, COUNTER_GENERATIONS, 1, &generation, error));
     for (size_t i = 0; i < fenced; i++) {
-        TRY(finish(&edits[i], generation, arena, error));
+        TRY(finish(&edits[i], generation, &arena, error));
     }
     return STATUS_OK;
-}
-
-Status empty_resizes_apply(Table *table, EmptyResize *resizes, size_t count, Error *error)
-{
-    Arena arena = {0};
-    Status status = apply(table, resizes, count, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
 }

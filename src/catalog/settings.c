@@ -83,12 +83,10 @@ static Status backfill_rows(void *context, const Cell *tenant, const Rows *rows,
 
 static Status create_relation(Table *table, const Definition *changed, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     BackingTables backing = backing_tables_of(changed, &arena);
-    Status status = store_create(table->store, &backing.references, error);
 
-    arena_destroy(&arena);
-    return status;
+    return store_create(table->store, &backing.references, error);
 }
 
 /* Every process writes entries for new rows before the old rows are read, so none is missed. */

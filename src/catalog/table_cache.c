@@ -83,7 +83,7 @@ static CachedTable *keep_or_replace(const TableCache *cache, const Definition *d
 static Status list_again(TableCache *cache, Error *error)
 {
     TableCache fresh = {cache->process, cache->process->state.version};
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Definition *definitions;
     Status status =
         definition_read_all(cache->process->store, &arena, &definitions, &fresh.count, error);
@@ -97,7 +97,6 @@ static Status list_again(TableCache *cache, Error *error)
         table_cache_destroy(cache);
         *cache = fresh;
     }
-    arena_destroy(&arena);
     return status;
 }
 

@@ -42,13 +42,11 @@ static Status put(Store *store, const AuditEntry *audit_entry, Arena *arena, Err
 
 static Status record(Store *store, AuditEntry *audit_entry, const char *outcome, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     audit_entry->outcome = outcome;
 
-    Status status = put(store, audit_entry, &arena, error);
-    arena_destroy(&arena);
-    return status;
+    return put(store, audit_entry, &arena, error);
 }
 
 Status audit_log_begin(Store *store, AuditEntry *audit_entry, Error *error)

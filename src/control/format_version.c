@@ -6,7 +6,7 @@
 
 static Status find_older_process(Store *store, bool *is_found, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Membership membership;
     Status status = membership_read(store, &arena, &membership, error);
 
@@ -16,7 +16,6 @@ static Status find_older_process(Store *store, bool *is_found, Error *error)
 
         *is_found |= entry->format < NEWEST_FORMAT && membership_seems_alive(entry);
     }
-    arena_destroy(&arena);
     return status;
 }
 

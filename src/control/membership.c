@@ -51,16 +51,14 @@ static const Schema *membership_relation(const Store *store, Arena *arena)
 
 Status membership_create(Store *store, Error *error)
 {
-    Arena arena = {0};
-    Status status = store_create(store, membership_relation(store, &arena), error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&arena);
-    return status;
+    return store_create(store, membership_relation(store, &arena), error);
 }
 
 Status membership_write(Store *store, const MembershipEntry *entry, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Cell group = cell_of_bigint(&arena, entry->id % GROUP_COUNT);
     Cell row[CELL_COUNT] = {
         [CELL_ID] = cell_of_bigint(&arena, entry->id),
@@ -74,24 +72,20 @@ Status membership_write(Store *store, const MembershipEntry *entry, Error *error
             entry->address != NULL ? bytes_of_string(entry->datacenter) : CELL_UNSET,
     };
     Write write = {&group, row, entry->heartbeat, TTL_NONE};
-    Status status = store_write(store, membership_relation(store, &arena), &write, 1,
-                                CONSISTENCY_QUORUM, error);
 
-    arena_destroy(&arena);
-    return status;
+    return store_write(store, membership_relation(store, &arena), &write, 1, CONSISTENCY_QUORUM,
+                       error);
 }
 
 Status membership_remove(Store *store, const MembershipEntry *entry, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     const Schema *relation = membership_relation(store, &arena);
     Cell group = cell_of_bigint(&arena, entry->id % GROUP_COUNT);
     Cell id = cell_of_bigint(&arena, entry->id);
     Slice slice = {relation, &group, key_range_of_prefix(relation, &id, 1, &arena)};
-    Status status = store_erase(store, &slice, 1, entry->heartbeat, CONSISTENCY_QUORUM, error);
 
-    arena_destroy(&arena);
-    return status;
+    return store_erase(store, &slice, 1, entry->heartbeat, CONSISTENCY_QUORUM, error);
 }
 
 typedef struct Reading {

@@ -29,11 +29,9 @@ static const Schema *notes_relation(const Store *store, Arena *arena)
 
 Status notes_provide(Store *store, Error *error)
 {
-    Arena arena = {0};
-    Status status = store_create(store, notes_relation(store, &arena), error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&arena);
-    return status;
+    return store_create(store, notes_relation(store, &arena), error);
 }
 
 /* Every call starts here. `slice->relation` is NULL if the store has no notes. */
@@ -84,12 +82,10 @@ static Status put(Store *store, Topic topic, Row row, Arena *arena, Error *error
 
 Status note_put(Store *store, Topic topic, Bytes key, json_t *object, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Cell row[CELL_COUNT] = {key, object != NULL ? control_render(object, &arena) : CELL_NULL};
-    Status status = put(store, topic, row, &arena, error);
 
-    arena_destroy(&arena);
-    return status;
+    return put(store, topic, row, &arena, error);
 }
 
 static Status decode(Row row, json_t **object, Error *error)
@@ -113,14 +109,11 @@ static Status get(Store *store, Topic topic, Bytes key, Arena *arena, json_t **o
 
 Status note_get(Store *store, Topic topic, Bytes key, Fields *fields, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     fields->object = NULL;
 
-    Status status = get(store, topic, key, &arena, &fields->object, error);
-
-    arena_destroy(&arena);
-    return status;
+    return get(store, topic, key, &arena, &fields->object, error);
 }
 
 typedef struct Visits {
@@ -164,27 +157,25 @@ Status notes_each(Store *store, NoteRange range, NoteVisitor *visit, void *conte
         .limit = range.limit > 0 ? MIN_OF(range.limit, NOTES_PER_PAGE) : NOTES_PER_PAGE,
         .consistency = CONSISTENCY_QUORUM,
     };
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status = find_slice(store, range, &arena, &scan.slice, error);
 
     if (status == STATUS_OK && scan.slice.relation != NULL) {
         status = store_scan_all(store, scan, visit_page, &visits, error);
     }
     arena_destroy(&visits.arena);
-    arena_destroy(&arena);
     return visits.has_ended ? STATUS_OK : status;
 }
 
 Status notes_erase(Store *store, NoteRange range, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Slice slice;
     Status status = find_slice(store, range, &arena, &slice, error);
 
     if (status == STATUS_OK && slice.relation != NULL) {
         status = erase_slice(store, &slice, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 

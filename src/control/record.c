@@ -46,7 +46,7 @@ Bytes control_render(json_t *object, Arena *arena)
 Status control_read(Store *store, const char *scope, Bytes key, json_t **object, int64_t *version,
                     Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     ControlRecord record = {0};
     Status status = store_control_get(store, scope, key, &arena, &record, error);
 
@@ -55,14 +55,13 @@ Status control_read(Store *store, const char *scope, Bytes key, json_t **object,
     if (status == STATUS_OK && record.version != 0) {
         status = control_decode(&record, object, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 
 Status control_write(Store *store, const char *scope, Bytes key, json_t *object, int64_t *version,
                      Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     ControlRecord record = {.key = key};
 
     if (object != NULL) {
@@ -73,29 +72,25 @@ Status control_write(Store *store, const char *scope, Bytes key, json_t *object,
     if (status == STATUS_OK) {
         *version = record.version;
     }
-    arena_destroy(&arena);
     return status;
 }
 
 Status control_remove(Store *store, const char *scope, Bytes key, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     ControlRecord record = {0};
-    Status status = store_control_get(store, scope, key, &arena, &record, error);
 
-    arena_destroy(&arena);
-    TRY(status);
+    TRY(store_control_get(store, scope, key, &arena, &record, error));
     return record.version == 0 ? STATUS_OK
                                : control_write(store, scope, key, NULL, &record.version, error);
 }
 
 Status control_has_any(Store *store, const char *scope, bool *has_any, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     ControlPage page = {0};
     Status status = store_control_scan(store, scope, CELL_NULL, &arena, &page, error);
 
-    arena_destroy(&arena);
     *has_any = page.count > 0;
     return status;
 }
@@ -127,4 +122,30 @@ Status control_retry(Status (*attempt)(void *argument, Error *error), void *argu
         status = attempt(argument, error);
     }
     return status;
+}
+
+bool control_pause_to_retry(Status status, int attempt_count)
+{
+    if (status != STATUS_CONFLICT || attempt_count == MOST_ATTEMPTS) {
+        return false;
+    }
+    fiber_sleep(random_positive() % LONGEST_CONFLICT_PAUSE);
+    return true;
+}
+
+Status control_list(Store *store, const char *scope, Arena *arena, ControlRecords *records,
+                    Error *error)
+{
+    ControlPage page;
+
+    *records = (ControlRecords){0};
+    do {
+        Cell after = records->count > 0 ? records->items[records->count - 1].key : CELL_NULL;
+
+        TRY(store_control_scan(store, scope, after, arena, &page, error));
+        for (size_t i = 0; i < page.count; i++) {
+            ARENA_PUSH(arena, records->items, records->count, page.records[i]);
+        }
+    } while (page.count > 0);
+    return STATUS_OK;
 }

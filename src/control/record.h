@@ -45,6 +45,30 @@ Status control_clear(Store *store, const char *scope, Error *error);
 /* Runs a read-and-swap again, after a pause, while it meets STATUS_CONFLICT. May yield. */
 Status control_retry(Status (*attempt)(void *argument, Error *error), void *argument, Error *error);
 
+typedef struct ControlRecords {
+    ControlRecord *items;
+    size_t count;
+} ControlRecords;
+
+/* Gives every record of a scope that is known to be small, in key order, in the arena. May yield.
+ */
+Status control_list(Store *store, const char *scope, Arena *arena, ControlRecords *records,
+                    Error *error);
+
+/* For TRY_RETRYING: pauses, and returns true, if the attempt is to be repeated. */
+bool control_pause_to_retry(Status status, int attempt_count);
+
+/* Like TRY, for a read-and-swap: repeats the call while it gives STATUS_CONFLICT. May yield. */
+#define TRY_RETRYING(call)                                                                         \
+    do {                                                                                           \
+        Status attempt_;                                                                           \
+        int attempt_count_ = 0;                                                                    \
+        do {                                                                                       \
+            attempt_ = (call);                                                                     \
+        } while (control_pause_to_retry(attempt_, ++attempt_count_));                              \
+        TRY(attempt_);                                                                             \
+    } while (0)
+
 #define CONTROL_DAMAGED(error, what) FAIL(error, "the stored record of %s is damaged", what)
 
 #endif

@@ -88,16 +88,13 @@ static Bytes minute_key(Instant instant, Arena *arena)
 Status reports_post(Store *store, UsageReports reports, Error *error)
 {
     Instant now = clock_wall_millis();
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Bytes minute = minute_key(now, &arena);
-    Status status = note_put(store, events_of(minute), note_key_at(now, &arena),
-                             reports_to_json(reports), error);
 
-    if (status == STATUS_OK) {
-        status = note_put(store, minutes, minute, memory_check(json_object()), error);
-    }
-    arena_destroy(&arena);
-    return status;
+    TRY(note_put(store, events_of(minute), note_key_at(now, &arena), reports_to_json(reports),
+                 error));
+
+    return note_put(store, minutes, minute, memory_check(json_object()), error);
 }
 
 typedef struct Collection {

@@ -42,10 +42,9 @@ json_t *json_of_size(Size size)
 
 json_t *json_of_tenant(const Table *table, const Cell *tenant)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     json_t *string = json_of_text(arena_string(&arena, tenant_show(table, tenant, &arena)));
 
-    arena_destroy(&arena);
     return string;
 }
 

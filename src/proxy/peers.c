@@ -56,7 +56,7 @@ static void take_membership(Peers *peers, Membership membership, Millis now)
 void peers_refresh(Peers *peers, Millis oldest)
 {
     Millis now = clock_steady();
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Membership membership;
     Error unused;
 
@@ -65,5 +65,4 @@ void peers_refresh(Peers *peers, Millis oldest)
         now >= peers->read_at) {
         take_membership(peers, membership, now);
     }
-    arena_destroy(&arena);
 }

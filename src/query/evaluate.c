@@ -276,7 +276,7 @@ Status evaluate_ttl(const Evaluator *evaluator, const Term *term, int32_t *ttl, 
 static bool is_well_formed(const Type *type, Cell cell)
 {
     size_t fixed_size = type_fixed_size(type);
-    Buffer key = {0};
+    ScopedBuffer key = {0};
 
     if (type_is_text(type)) {
         return utf8_is_valid(cell);
@@ -285,10 +285,7 @@ static bool is_well_formed(const Type *type, Cell cell)
         return cell.size == fixed_size || cell.size == 0;
     }
 
-    bool is_whole = sort_key_add(type, cell, false, &key);
-
-    buffer_destroy(&key);
-    return is_whole;
+    return sort_key_add(type, cell, false, &key);
 }
 
 Status evaluate_as_key(const Evaluator *evaluator, const Column *column, Cell *cell, Error *error)

@@ -281,13 +281,11 @@ static Status explain_write(Explainer *explainer, const Dml *dml, const Evaluato
 Status explain_statement(Table *table, const Dml *dml, OpenedVisitor *visit, void *context,
                          Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Evaluator evaluator = {table->store, &arena};
     Explainer explainer = {
         table, visit, context, &arena, .left = NO_LIMIT, .left_of_tenant = NO_LIMIT};
-    Status status = dml->verb == VERB_SELECT ? explain_select(&explainer, dml, &evaluator, error)
-                                             : explain_write(&explainer, dml, &evaluator, error);
 
-    arena_destroy(&arena);
-    return status;
+    return dml->verb == VERB_SELECT ? explain_select(&explainer, dml, &evaluator, error)
+                                    : explain_write(&explainer, dml, &evaluator, error);
 }

@@ -21,7 +21,7 @@ bool paging_state_decode(const Schema *schema, Cell state, Arena *arena, PagingS
 {
     Reader reader = reader_of(state);
     uint64_t format = reader_integer(&reader, 1);
-    Buffer key = {0};
+    ScopedBuffer key = {0};
     Error unused;
 
     paging_state->taken = reader_varying(&reader);
@@ -29,12 +29,9 @@ bool paging_state_decode(const Schema *schema, Cell state, Arena *arena, PagingS
     paging_state->tenant = cells_unpack(&reader, arena, schema->partition_count);
     paging_state->key = cells_unpack(&reader, arena, schema->clustering_count);
 
-    bool is_sound = cursor_unseal(schema, state, &reader, &paging_state->scanned) &&
-                    format == PAGING_STATE_FORMAT &&
-                    limits_check_tenant(schema, paging_state->tenant, &unused) == STATUS_OK &&
-                    cells_size(paging_state->key, schema->clustering_count) <= UINT16_MAX &&
-                    key_encode(schema, paging_state->key, schema->clustering_count, &key);
-
-    buffer_destroy(&key);
-    return is_sound;
+    return cursor_unseal(schema, state, &reader, &paging_state->scanned) &&
+           format == PAGING_STATE_FORMAT &&
+           limits_check_tenant(schema, paging_state->tenant, &unused) == STATUS_OK &&
+           cells_size(paging_state->key, schema->clustering_count) <= UINT16_MAX &&
+           key_encode(schema, paging_state->key, schema->clustering_count, &key);
 }

@@ -159,15 +159,11 @@ static Status run_moves(Archiving *archiving, Error *error)
 
 Status archiving_run(MoveRunner *runner, const ArchiveRequest *request, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Archiving archiving = {runner, *request, &arena};
 
     TRY(move_runner_finish_open(runner, is_of_kind, request, error));
-
-    Status status = run_moves(&archiving, error);
-
-    arena_destroy(&arena);
-    return status;
+    return run_moves(&archiving, error);
 }
 
 static Status rewrite(MoveRunner *runner, const ArchiveRequest *request, Layout parts, Arena *arena,
@@ -188,9 +184,7 @@ Status archiving_rewrite(MoveRunner *runner, const Cell *tenant, Layout parts, i
                          Error *error)
 {
     ArchiveRequest request = {MOVE_ARCHIVE, tenant, layout_span(parts), folder_id};
-    Arena arena = {0};
-    Status status = rewrite(runner, &request, parts, &arena, error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&arena);
-    return status;
+    return rewrite(runner, &request, parts, &arena, error);
 }

@@ -102,7 +102,7 @@ static Status look_for_recent_deletes(void *argument, Error *error)
     Table *table = walk->scan->table;
     int64_t life = schema_tombstone_life(table->schema);
     int64_t oldest = clock_wall_micros() - life * MICROS_PER_SECOND;
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     RecordedDelete *deletes;
     size_t count = 0;
     Status status = directory_read_deletes(table, walk->tenant, recent->bucket->generation,
@@ -112,7 +112,6 @@ static Status look_for_recent_deletes(void *argument, Error *error)
     for (size_t i = 0; i < count; i++) {
         recent->exist |= deletes[i].timestamp > oldest;
     }
-    arena_destroy(&arena);
     return status;
 }
 

@@ -7,7 +7,7 @@
 static Status finish(MoveRunner *runner, int64_t id, bool may_roll_back, Error *error)
 {
     MoveWorkerSettings settings = runner->settings;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Move ended = {0};
 
     settings.leaves_paused = true;
@@ -22,7 +22,6 @@ static Status finish(MoveRunner *runner, int64_t id, bool may_roll_back, Error *
                       ended.paused ? "paused" : phase_names[ended.phase],
                       ended.note != NULL ? ": " : "", ended.note != NULL ? ended.note : "");
     }
-    arena_destroy(&arena);
     return status;
 }
 
@@ -40,7 +39,7 @@ Status move_runner_run(MoveRunner *runner, Move *proposal, Error *error)
 Status move_runner_finish_open(MoveRunner *runner, MoveTest *test, const void *context,
                                Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Moves moves = {0};
     Status status = moves_read(runner->table->store, false, &arena, &moves, error);
 
@@ -51,6 +50,5 @@ Status move_runner_finish_open(MoveRunner *runner, MoveTest *test, const void *c
             status = finish(runner, move->id, true, error);
         }
     }
-    arena_destroy(&arena);
     return status;
 }

@@ -59,7 +59,7 @@ static Status run_pass(TenantPass *pass, VerdictVisitor *count, TenantVisitor *v
     RetentionRun *run = pass->run;
     Table *table = run->runner.table;
     Throttle throttle = {(double)run->runner.max_rate, table->store->overloads};
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     pass->scan = (ExpiryScan){table, &run->retention, run->now, {0}, throttle, count, run};
 
@@ -69,7 +69,6 @@ static Status run_pass(TenantPass *pass, VerdictVisitor *count, TenantVisitor *v
         status = tenants_each(table, tenant_or_all(run->tenant), visit, pass, error);
     }
     arena_destroy(&pass->arena);
-    arena_destroy(&arena);
     return status;
 }
 
@@ -328,7 +327,7 @@ static Status finish_earlier_run(RetentionRun *run, Error *error)
 
 static Status apply(RetentionRun *run, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Error later;
 
     TRY(finish_earlier_run(run, error));
@@ -341,7 +340,6 @@ static Status apply(RetentionRun *run, Error *error)
 
     Status status = run->tenant == NULL ? drop_for_all(run, &arena, error) : STATUS_OK;
 
-    arena_destroy(&arena);
     TRY(status);
     status = drop_for_each(run, error);
     if (status != STATUS_OK) {

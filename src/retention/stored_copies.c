@@ -317,7 +317,7 @@ const char *stored_copies_warn_of_tenant(Table *table, const Cell *tenant, Arena
 Status stored_copies_read_objects(Table *table, const Cell *tenant, uint64_t *object_count,
                                   Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     StoredCopies copies = {0};
     CopySearch search = {table, &(Read){tenant, key_range_all()}, &arena, &copies, DEPTH_ROWS};
     Status status = route_look_up(table, tenant, &arena, &search.route, error);
@@ -327,6 +327,5 @@ Status stored_copies_read_objects(Table *table, const Cell *tenant, uint64_t *ob
     }
     *object_count += copies.count;
     arena_destroy(&search.scratch);
-    arena_destroy(&arena);
     return status;
 }

@@ -48,13 +48,10 @@ static Bytes note_key(uint8_t mark, int64_t first, int64_t second, Arena *arena)
 static Status put(Process *process, const char *table_id, int64_t generation, uint8_t mark,
                   int64_t number, json_t *object, Error *error)
 {
-    Arena arena = {.is_small = true};
-    Status status =
-        note_put(process->store, topic_of(table_id, generation, &arena),
-                 note_key(mark, process->entry.id, number, &arena), memory_check(object), error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return note_put(process->store, topic_of(table_id, generation, &arena),
+                    note_key(mark, process->entry.id, number, &arena), memory_check(object), error);
 }
 
 static Status write_owed_note(Process *process, Slot *slot, Error *error)
@@ -89,7 +86,7 @@ static Status write_owed_notes(Process *process, Error *error)
 static void remove_own_notes(Process *process)
 {
     MirroredMoves *moves = process->hooks.context;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Error unused;
     Status status = STATUS_OK;
     NoteRange own = {
@@ -106,7 +103,6 @@ static void remove_own_notes(Process *process)
             status = notes_erase(process->store, own, &unused);
         }
     }
-    arena_destroy(&arena);
     free(moves);
 }
 
@@ -155,7 +151,7 @@ static json_t *describe_failure(const Table *table, const Cell *tenant, const Ke
                                 size_t count)
 {
     json_t *object = memory_check(json_object());
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Buffer packed = {0};
 
     for (size_t i = 0; i < count; i++) {
@@ -166,7 +162,6 @@ static json_t *describe_failure(const Table *table, const Cell *tenant, const Ke
     }
     field_set_bytes(object, "tenant", registry_key(table, tenant, &arena));
     field_set_bytes(object, "ranges", buffer_finish(&packed, &arena));
-    arena_destroy(&arena);
     return object;
 }
 
@@ -194,7 +189,7 @@ void mirror_note_failed_writes(Table *table, const Route *route, Span span, cons
                                size_t count)
 {
     const Schema *schema = table->schema;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     KeyRange *ranges = ARENA_ARRAY(&arena, KeyRange, count);
 
     for (size_t i = 0; i < count; i++) {
@@ -207,7 +202,6 @@ void mirror_note_failed_writes(Table *table, const Route *route, Span span, cons
         count = 1;
     }
     mirror_note_failure(table, writes->partition, route, span, ranges, count);
-    arena_destroy(&arena);
 }
 
 typedef struct Reading {
@@ -266,20 +260,16 @@ Status mirror_read_failures(Table *table, int64_t generation, Arena *arena,
 Status mirror_forget_failure(Table *table, int64_t generation, const MirrorFailure *failure,
                              Error *error)
 {
-    Arena arena = {.is_small = true};
-    Status status = note_put(table->store, topic_of(table->definition.id, generation, &arena),
-                             failure->note, NULL, error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return note_put(table->store, topic_of(table->definition.id, generation, &arena), failure->note,
+                    NULL, error);
 }
 
 Status mirror_forget_all(Table *table, int64_t generation, Error *error)
 {
-    Arena arena = {.is_small = true};
-    Status status = notes_erase(
-        table->store, (NoteRange){topic_of(table->definition.id, generation, &arena)}, error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return notes_erase(table->store,
+                       (NoteRange){topic_of(table->definition.id, generation, &arena)}, error);
 }

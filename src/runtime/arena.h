@@ -21,6 +21,9 @@ typedef struct Arena {
 
 void arena_destroy(Arena *arena);
 
+/* A local arena that is destroyed on every way out of its block, so that TRY may follow it. */
+#define ScopedArena __attribute__((cleanup(arena_destroy))) Arena
+
 /* Releases every allocation and keeps the blocks for the next ones. */
 void arena_rewind(Arena *arena);
 

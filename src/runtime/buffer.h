@@ -11,6 +11,9 @@ typedef struct Buffer {
 } Buffer;
 
 void buffer_destroy(Buffer *buffer);
+
+/* A local buffer that is destroyed on every way out of its block. */
+#define ScopedBuffer __attribute__((cleanup(buffer_destroy))) Buffer
 void buffer_enlarge(Buffer *buffer, size_t extra);
 
 /* Returns room for `extra` bytes after the end. The size stays as it is. */

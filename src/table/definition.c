@@ -296,22 +296,18 @@ Status definition_read_all(Store *store, Arena *arena, Definition **definitions,
 
 Status definition_write(Store *store, Definition *definition, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Bytes key = bytes_of_string(definition_name(&definition->schema, &arena));
-    Status status = control_write(store, scope, key, to_json(definition, &arena),
-                                  &definition->record_version, error);
 
-    arena_destroy(&arena);
-    return status;
+    return control_write(store, scope, key, to_json(definition, &arena),
+                         &definition->record_version, error);
 }
 
 Status definition_remove(Store *store, const Definition *definition, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Bytes key = bytes_of_string(definition_name(&definition->schema, &arena));
     int64_t version = definition->record_version;
-    Status status = control_write(store, scope, key, NULL, &version, error);
 
-    arena_destroy(&arena);
-    return status;
+    return control_write(store, scope, key, NULL, &version, error);
 }

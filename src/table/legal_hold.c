@@ -127,25 +127,21 @@ static Status refuse(const char *whose, const char *what, Error *error)
 
 Status holds_refuse_if_any(Store *store, const char *table_id, const char *what, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     bool has_any;
-    Status status = control_has_any(store, scope_of(table_id, &arena), &has_any, error);
 
-    arena_destroy(&arena);
-    TRY(status);
+    TRY(control_has_any(store, scope_of(table_id, &arena), &has_any, error));
     return has_any ? refuse("a tenant of the table", what, error) : STATUS_OK;
 }
 
 Status hold_refuse_if_listed(Table *table, Bytes key, const char *what, Error *error)
 {
     Store *store = table->store;
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     ControlRecord record;
-    Status status = store_control_get(store, scope_of(table->definition.id, &arena), key, &arena,
-                                      &record, error);
 
-    arena_destroy(&arena);
-    TRY(status);
+    TRY(store_control_get(store, scope_of(table->definition.id, &arena), key, &arena, &record,
+                          error));
     return record.version != 0 ? refuse("the tenant", what, error) : STATUS_OK;
 }
 

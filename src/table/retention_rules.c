@@ -84,11 +84,9 @@ Status retention_forget(Store *store, const char *table_id, Error *error)
 {
     TRY(control_remove(store, retention_state_scope, bytes_of_string(table_id), error));
 
-    Arena arena = {.is_small = true};
-    Status status = control_clear(store, scope_of(table_id, &arena), error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return control_clear(store, scope_of(table_id, &arena), error);
 }
 
 static int compare_keys(const void *left, const void *right)

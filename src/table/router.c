@@ -324,7 +324,7 @@ Status route_look_up(Table *table, const Cell *tenant, Arena *arena, Route *rout
 
 Status route_default_width(Table *table, Width *width, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Route defaults;
     Status status = route_look_up(table, NULL, &arena, &defaults, error);
 
@@ -333,6 +333,5 @@ Status route_default_width(Table *table, Width *width, Error *error)
 
         *width = usual->location == LOCATION_BUCKETS ? usual->cut.width : table->definition.width;
     }
-    arena_destroy(&arena);
     return status;
 }

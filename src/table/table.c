@@ -26,7 +26,7 @@ static void copy_settings(Table *table, const Definition *current)
 static Status refresh(Table *table, Error *error)
 {
     int64_t version = table->process->state.version;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Definition current;
     Status status = definition_read(table->store, table->name, &arena, &current, error);
 
@@ -41,7 +41,6 @@ static Status refresh(Table *table, Error *error)
         copy_settings(table, &current);
         table->version = version;
     }
-    arena_destroy(&arena);
     return status;
 }
 

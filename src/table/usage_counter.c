@@ -55,7 +55,7 @@ static void add_report(UsageReporter *reporter, const Table *table, const Cell *
                        UsageReport report, uint64_t hash)
 {
     ReportTransport transport = reporter->settings.transport;
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     report.table_id = bytes_of_string(table->definition.id);
     report.key = registry_key(table, tenant, &arena);
@@ -64,7 +64,6 @@ static void add_report(UsageReporter *reporter, const Table *table, const Cell *
         !transport.carry(transport.context, &report)) {
         reporter_add(reporter, report, hash);
     }
-    arena_destroy(&arena);
 }
 
 static uint64_t hash_of(const Table *table, const Cell *tenant, const Bucket *bucket)

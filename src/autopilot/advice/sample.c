@@ -46,7 +46,7 @@ static bool probe_takes(void *context, Instant instant, Row row)
 
 static Status take_probe(Sample *sample, Span span, bool from_end, Probe *probe, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Read read = {sample->query.read.tenant, bounds_of_span(sample->table, span, &arena),
                  from_end != bounds_go_back(sample->table, false)};
     MeasureQuery query = {read,
@@ -62,7 +62,6 @@ static Status take_probe(Sample *sample, Span span, bool from_end, Probe *probe,
     Status status = measure_tenant(sample->table, &query, &probe->rows, error);
 
     sample->query.page_rows = query.page_rows;
-    arena_destroy(&arena);
     return status;
 }
 

@@ -89,14 +89,12 @@ static ResumePoint *find_resume_point(Autopilot *autopilot, const char *table_id
 
 static Status review(RoundContext *round, const Subject *subject, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     PendingAction outcome;
-    Status status = round->table->process->is_stopping
-                        ? STATUS_OK
-                        : review_subject(round, subject, &arena, &outcome, error);
 
-    arena_destroy(&arena);
-    return status;
+    return round->table->process->is_stopping
+               ? STATUS_OK
+               : review_subject(round, subject, &arena, &outcome, error);
 }
 
 static Status run_table_round(RoundContext *round, UsageReports reports, PendingActions actions,
@@ -186,7 +184,7 @@ static UsageReports reports_of_table(UsageReports sorted, const char *table_id)
 
 static Status scan_table(Autopilot *autopilot, const TableCacheEntry *entry, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     RoundContext round = {NULL, autopilot->settings, &arena};
 
     TRY(table_cache_take(&autopilot->table_cache, entry->name, &round.table, error));
@@ -195,14 +193,13 @@ static Status scan_table(Autopilot *autopilot, const TableCacheEntry *entry, Err
 
     find_resume_point(autopilot, entry->id)->next_look = 0;
     table_cache_release(round.table);
-    arena_destroy(&arena);
     return status;
 }
 
 static Status scan_tables(void *argument, Error *error)
 {
     Autopilot *autopilot = argument;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     TableCacheList tables = {0};
 
     if (table_cache_list(&autopilot->table_cache, &arena, &tables, error) != STATUS_OK) {
@@ -213,7 +210,6 @@ static Status scan_tables(void *argument, Error *error)
             tell_failure(autopilot, error);
         }
     }
-    arena_destroy(&arena);
     return STATUS_OK;
 }
 

@@ -10,13 +10,10 @@ static Topic decision_log_topic(const char *table_id)
 Status decision_log_add(Store *store, const char *table_id, const PendingAction *decided,
                         Error *error)
 {
-    Arena arena = {.is_small = true};
-    Status status =
-        note_put(store, decision_log_topic(table_id), note_key_at(clock_write_time(), &arena),
-                 pending_action_to_json(decided), error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return note_put(store, decision_log_topic(table_id), note_key_at(clock_write_time(), &arena),
+                    pending_action_to_json(decided), error);
 }
 
 Status decision_log_list(Store *store, const char *table_id, size_t limit, Arena *arena,
@@ -29,13 +26,9 @@ Status decision_log_list(Store *store, const char *table_id, size_t limit, Arena
 
 Status decision_log_forget(Store *store, const char *table_id, Instant before, Error *error)
 {
-    Buffer key = {0};
+    ScopedBuffer key = {0};
 
     note_key_add(&key, before * MICROS_PER_MILLI);
-
-    Status status = notes_erase(
-        store, (NoteRange){decision_log_topic(table_id), .to = buffer_bytes(&key)}, error);
-
-    buffer_destroy(&key);
-    return status;
+    return notes_erase(store, (NoteRange){decision_log_topic(table_id), .to = buffer_bytes(&key)},
+                       error);
 }

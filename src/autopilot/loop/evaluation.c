@@ -165,13 +165,12 @@ static Status reevaluate(void *context, const BucketUsage *usage, Error *error)
     const Evaluation *evaluation = context;
     RoundContext *round = evaluation->round;
     Subject subject = {SUBJECT_BUCKET, evaluation->subject.key, usage->bucket};
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Layout live = layout_of_bucket(evaluation->route.layout, &usage->bucket, &arena);
     bool needs_more =
         live.count > 0 &&
         policy_decide(usage, layout_span(live), round_situation(round)).action_kind != ACTION_NONE;
 
-    arena_destroy(&arena);
     if (!size_stats_still_needs(&evaluation->route, &usage->bucket)) {
         return size_stats_remove(round->table, subject.key, &usage->bucket, error);
     }

@@ -128,7 +128,7 @@ static Status set_from_file(rd_kafka_conf_t *settings, const char *path, Error *
 {
     FILE *file = fopen(path, "re");
     Status status = STATUS_OK;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     char *line = NULL;
     size_t capacity = 0;
 
@@ -140,7 +140,6 @@ static Status set_from_file(rd_kafka_conf_t *settings, const char *path, Error *
     }
     free(line);
     fclose(file);
-    arena_destroy(&arena);
     TRY_IN(status, error, "%s", path);
     return STATUS_OK;
 }
@@ -251,14 +250,13 @@ static bool produce(void *context, const UsageReport *report)
 {
     Kafka *kafka = context;
     UsageReport copy = *report;
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Bytes text = control_render(reports_to_json((UsageReports){&copy, 1}), &arena);
     rd_kafka_resp_err_t outcome =
         rd_kafka_producev(kafka->producer, RD_KAFKA_V_TOPIC(kafka->settings.topic),
                           RD_KAFKA_V_VALUE((void *)text.data, text.size),
                           RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY), RD_KAFKA_V_END);
 
-    arena_destroy(&arena);
     return outcome == RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 

@@ -5,7 +5,7 @@ static const char leader_key[] = "autopilot";
 
 static Status leader_read(Store *store, Leader *leader, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Fields fields = {0};
     ControlRecord record = {0};
     Status status =
@@ -16,7 +16,6 @@ static Status leader_read(Store *store, Leader *leader, Error *error)
     }
     *leader = (Leader){field_integer(&fields, "node"), field_flag(&fields, "acts"), record.version};
     json_decref(fields.object);
-    arena_destroy(&arena);
     return status;
 }
 
@@ -24,14 +23,13 @@ static Status leader_read(Store *store, Leader *leader, Error *error)
 static Status is_alive(Store *store, int64_t id, bool *alive, Error *error)
 {
     enum { LONGEST_SILENCE = 60000 };
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Membership membership = {0};
     Status status = membership_read(store, &arena, &membership, error);
     const MembershipEntry *entry = membership_find(membership, id);
 
     *alive = membership_seems_alive(entry) &&
              clock_wall_millis() - entry->heartbeat / MICROS_PER_MILLI < LONGEST_SILENCE;
-    arena_destroy(&arena);
     return status;
 }
 

@@ -129,13 +129,10 @@ Status pending_actions_read(Store *store, const char *table_id, const Subject *s
 Status pending_actions_write(Store *store, const char *table_id, const PendingAction *written,
                              Error *error)
 {
-    Arena arena = {.is_small = true};
-    Status status =
-        note_put(store, pending_actions_topic(table_id), subject_key(&written->subject, &arena),
-                 written->state == STATE_NONE ? NULL : pending_action_to_json(written), error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return note_put(store, pending_actions_topic(table_id), subject_key(&written->subject, &arena),
+                    written->state == STATE_NONE ? NULL : pending_action_to_json(written), error);
 }
 
 typedef struct Collection {

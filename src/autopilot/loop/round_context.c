@@ -34,28 +34,20 @@ Status round_has_room(RoundContext *round, ActionKind action_kind, bool *has_roo
     return STATUS_OK;
 }
 
-static Status queue(RoundContext *round, const Subject *subject, Arena *arena, Error *error)
+Status round_queue_subject(RoundContext *round, const Subject *subject, Error *error)
 {
+    ScopedArena arena = {0};
     Table *table = round->table;
-    const Cell *tenant = registry_tenant(table, subject->key, arena);
+    const Cell *tenant = registry_tenant(table, subject->key, &arena);
     PendingAction queued;
 
-    TRY(pending_actions_read(table->store, table->definition.id, subject, arena, &queued, error));
+    TRY(pending_actions_read(table->store, table->definition.id, subject, &arena, &queued, error));
     if (queued.state != STATE_NONE) {
         return STATUS_OK;
     }
-    queued.tenant = arena_string(arena, tenant_show(table, tenant, arena));
+    queued.tenant = arena_string(&arena, tenant_show(table, tenant, &arena));
     queued.state = STATE_WAITING;
     queued.at = clock_wall_millis();
     round->has_written_action = true;
     return pending_actions_write(table->store, table->definition.id, &queued, error);
-}
-
-Status round_queue_subject(RoundContext *round, const Subject *subject, Error *error)
-{
-    Arena arena = {0};
-    Status status = queue(round, subject, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
 }

@@ -42,12 +42,10 @@ Status recount_bucket(Table *table, const Cell *tenant, Layout live, BucketUsage
                       Error *error)
 {
     PartitionToMeasure first = {tenant, usage->bucket, .layout = live, .page_rows = FIRST_PAGE};
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Size size = {0};
-    Status status = count_shards(table, first, usage_of_rows(usage), &arena, &size, error);
 
-    arena_destroy(&arena);
-    TRY(status);
+    TRY(count_shards(table, first, usage_of_rows(usage), &arena, &size, error));
     if (usage->deleted_at + schema_tombstone_life(table->schema) * (int64_t)MILLIS_PER_SECOND <
         clock_wall_millis()) {
         usage->tombstones = 0;

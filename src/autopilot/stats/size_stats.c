@@ -33,7 +33,7 @@ static Status usage_from_fields(Fields *fields, BucketUsage *usage, Error *error
 Status size_stats_read(Table *table, Bytes key, const Bucket *bucket, BucketUsage *usage,
                        Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Fields fields = {.arena = &arena};
     Status status = note_get(table->store, usage_topic(table, key),
                              key_of(bucket->span.from, bucket->generation, &arena), &fields, error);
@@ -43,18 +43,15 @@ Status size_stats_read(Table *table, Bytes key, const Bucket *bucket, BucketUsag
         status = usage_from_fields(&fields, usage, error);
     }
     json_decref(fields.object);
-    arena_destroy(&arena);
     return status;
 }
 
 static Status put(Table *table, Bytes key, const Bucket *bucket, json_t *object, Error *error)
 {
-    Arena arena = {.is_small = true};
-    Status status = note_put(table->store, usage_topic(table, key),
-                             key_of(bucket->span.from, bucket->generation, &arena), object, error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return note_put(table->store, usage_topic(table, key),
+                    key_of(bucket->span.from, bucket->generation, &arena), object, error);
 }
 
 Status size_stats_write(Table *table, Bytes key, const BucketUsage *usage, Error *error)
@@ -95,13 +92,11 @@ static Status visit_note(void *context, Bytes key, Fields *fields, Error *error)
 Status size_stats_each(Table *table, Bytes key, Span starts, const bool *until, UsageVisitor *visit,
                        void *context, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     NoteRange range = {usage_topic(table, key), key_of(starts.from, 0, &arena),
                        key_of(starts.to, 0, &arena), .reverse = true, .until = until};
-    Status status = notes_each(table->store, range, visit_note, &(Visits){visit, context}, error);
 
-    arena_destroy(&arena);
-    return status;
+    return notes_each(table->store, range, visit_note, &(Visits){visit, context}, error);
 }
 
 Status tenant_stats_read(Table *table, Bytes key, TenantStats *tenant_stats, Error *error)

@@ -76,7 +76,7 @@ static Status assess(Table *table, Watched *watched, bool keeps_coming, Arena *a
 /* A route can be large, so only one is kept in memory at a time. */
 static Status rank(Table *table, Watchlist *list, bool keeps_coming, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status = STATUS_OK;
     size_t kept = 0;
 
@@ -89,7 +89,6 @@ static Status rank(Table *table, Watchlist *list, bool keeps_coming, Error *erro
             list->items[kept++] = list->items[i];
         }
     }
-    arena_destroy(&arena);
     TRY(status);
 
     list->count = kept;

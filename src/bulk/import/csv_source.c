@@ -356,7 +356,7 @@ static Status find_header(CsvSource *csv, KeyNames keys, Arena *arena, Error *er
 Status csv_source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error)
 {
     CsvSource *csv = memory_new(1, sizeof *csv);
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     csv->source =
         (Source){.input = input, .dialect = dialect, .next = next_record, .free = free_source};
@@ -364,7 +364,6 @@ Status csv_source_open(Input *input, KeyNames keys, Dialect dialect, Source **so
     csv_set_blk_size(&csv->parser, FIELD_BLOCK);
 
     Status status = find_header(csv, keys, &arena, error);
-    arena_destroy(&arena);
     if (status != STATUS_OK) {
         free_source(&csv->source);
         return status;

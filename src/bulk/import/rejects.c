@@ -87,7 +87,7 @@ static void render_csv(const Mapping *mapping, const Source *source, const Cell 
 Status rejects_add_row(Rejects *rejects, uint64_t line, const Cell *cells, const char *cause,
                        Error *error)
 {
-    Buffer text = {0};
+    ScopedBuffer text = {0};
 
     if (rejects->source->separator == 0) {
         render_json(rejects->mapping->schema, cells, &text);
@@ -95,9 +95,7 @@ Status rejects_add_row(Rejects *rejects, uint64_t line, const Cell *cells, const
         render_csv(rejects->mapping, rejects->source, cells, &text);
     }
 
-    Status status = rejects_add_text(rejects, line, buffer_bytes(&text), cause, error);
-    buffer_destroy(&text);
-    return status;
+    return rejects_add_text(rejects, line, buffer_bytes(&text), cause, error);
 }
 
 Status rejects_check(Rejects *rejects, Error *error)

@@ -219,7 +219,7 @@ static Status meet_needs(Table *table, const Need *needs, size_t count, Arena *a
 
 Status survey_apply(const Survey *survey, Table *table, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status = STATUS_OK;
 
     for (size_t first = 0; first < survey->need_count; first += TENANTS_PER_BARRIER) {
@@ -232,6 +232,5 @@ Status survey_apply(const Survey *survey, Table *table, Error *error)
             status = meet_needs(table, survey->needs + first, count, &arena, &settled, error);
         }
     }
-    arena_destroy(&arena);
     return status;
 }

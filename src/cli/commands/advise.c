@@ -25,7 +25,7 @@ static const Heading headings[] = {
 
 static Status list_profile(Session *session, const Profile *profile, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Size largest = profile->footprints[SCHEME_PRESENT].largest;
     Label width = width_name(profile->cut.width);
     Cell cells[] = {
@@ -43,10 +43,8 @@ static Status list_profile(Session *session, const Profile *profile, Error *erro
         profile->crossing == INSTANT_END ? CELL_NULL : cell_of_bigint(&arena, profile->crossing),
         listing_text(profile->is_estimate ? "sampled" : "exactly"),
     };
-    Status status = listing_add(session, cells, error);
 
-    arena_destroy(&arena);
-    return status;
+    return listing_add(session, cells, error);
 }
 
 typedef struct Measurement {

@@ -63,7 +63,7 @@ Status demo_send_traffic(void *session, Error *error)
     const Schema *schema = table->schema;
     Millis began = clock_steady();
     Status status = STATUS_OK;
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     if (schema->partition_count != 1 || schema_row_size(schema) != DEMO_ROW_SIZE) {
         status = FAIL(error, "%s has other columns than the demo's", table->name);
@@ -73,7 +73,6 @@ Status demo_send_traffic(void *session, Error *error)
         status = send_tick(table, (clock_steady() - began) % CYCLE, &arena, error);
         fiber_sleep(TICK);
     }
-    arena_destroy(&arena);
     if (status != STATUS_OK) {
         error_add_context(error, "the demo's traffic has stopped");
         log_warn(error->message);

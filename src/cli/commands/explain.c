@@ -8,17 +8,15 @@
 static Status list_partition(void *context, const Opened *opened, Error *error)
 {
     Session *session = context;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Cell cells[] = {
         tenant_show(session->table, opened->tenant, &arena),
         listing_text(opened->bucket),
         cell_of_bigint(&arena, opened->part),
         listing_text(opened->relation->name),
     };
-    Status status = listing_add(session, cells, error);
 
-    arena_destroy(&arena);
-    return status;
+    return listing_add(session, cells, error);
 }
 
 static Status explain(Session *session, const Dml *dml, Error *error)

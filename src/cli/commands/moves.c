@@ -142,11 +142,10 @@ const Command move_command = {
 
 static void print_move_at_rest(const Move *move)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     terminal_print_result(arena_printf(&arena, "%s%s", move_describe(move, &arena),
                                        move->paused ? ", and paused" : ""));
-    arena_destroy(&arena);
 }
 
 static Status run_work(Session *session, Error *error)

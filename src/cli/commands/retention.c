@@ -12,15 +12,13 @@ static Status list_bucket(void *context, const Cell *tenant, const Bucket *bucke
                           Error *error)
 {
     Session *session = context;
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Label label = bucket_name(bucket);
     Label location = location_label(bucket->location);
     Cell cells[] = {tenant_show(session->table, tenant, &arena), listing_text(label.text),
                     listing_text(location.text), listing_text(verdict_names[verdict])};
-    Status status = listing_add(session, cells, error);
 
-    arena_destroy(&arena);
-    return status;
+    return listing_add(session, cells, error);
 }
 
 static Status run_retain(Session *session, Error *error)

@@ -13,7 +13,7 @@ static Status list_partition(void *context, const Cell *tenant, const PartitionS
 {
     Session *session = context;
     Label location = location_label(partition->location);
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Cell cells[] = {
         tenant_show(session->table, tenant, &arena),
         listing_text(partition->bucket.text),
@@ -22,10 +22,8 @@ static Status list_partition(void *context, const Cell *tenant, const PartitionS
         cell_of_bigint(&arena, (int64_t)partition->size.bytes),
         listing_text(location.text),
     };
-    Status status = listing_add(session, cells, error);
 
-    arena_destroy(&arena);
-    return status;
+    return listing_add(session, cells, error);
 }
 
 static Status run_partitions(Session *session, Error *error)
@@ -77,7 +75,7 @@ static Status list_segment(void *context, const Cell *tenant, const Segment *seg
 {
     Session *session = context;
     Label width = segment_width_name(segment);
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Cell cells[] = {
         tenant_show(session->table, tenant, &arena),
         show_bound(segment->span.from, &arena),
@@ -87,10 +85,8 @@ static Status list_segment(void *context, const Cell *tenant, const Segment *seg
         cell_of_bigint(&arena, segment->generation),
         listing_text(setter),
     };
-    Status status = listing_add(session, cells, error);
 
-    arena_destroy(&arena);
-    return status;
+    return listing_add(session, cells, error);
 }
 
 static Status change_width(Session *session, const Cell *tenant, Error *error)

@@ -305,7 +305,7 @@ Status driver_await_agreement(Driver *driver, Error *error)
         .text = bytes_of_string("SELECT schema_version FROM system.local WHERE key='local'"),
         .consistency = CONSISTENCY_ONE,
     };
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Reply reply;
     Attempt poll = {driver, &query, .arena = &arena, .reply = &reply};
     Millis deadline = clock_after(driver->patience);
@@ -315,7 +315,6 @@ Status driver_await_agreement(Driver *driver, Error *error)
         fiber_sleep(AGREEMENT_POLL);
     }
     buffer_destroy(&poll.body);
-    arena_destroy(&arena);
     return agreed ? STATUS_OK : FAIL(error, "the nodes do not agree on the schema: try again");
 }
 

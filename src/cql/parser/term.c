@@ -164,10 +164,9 @@ static bool is_constant_or_field(const Lexer *lexer)
 {
     static const char *const names[] = {"null", "true", "false", "nan", "infinity", NULL};
     Lexer ahead = *lexer;
-    Buffer duration = {0};
+    ScopedBuffer duration = {0};
     bool is_duration = duration_parse(lexer->token.text, &duration);
 
-    buffer_destroy(&duration);
     lexer_advance(&ahead);
     return is_duration || is_any_of(lexer->token.text, names) || lexer_is_at(&ahead, ":");
 }

@@ -99,7 +99,7 @@ Status http_server_run_thread(void *thread, Error *error)
     const HttpSettings *settings = ((const AcceptorThread *)thread)->context;
     HttpWorker worker = {thread, settings, .tokens.path = settings->tokens_path};
     ProcessSettings process = settings->process;
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
 
     TRY(settings->open_store(settings->context, &worker.store, error));
     process.description =
@@ -113,6 +113,5 @@ Status http_server_run_thread(void *thread, Error *error)
     table_cache_destroy(&worker.table_cache);
     process_leave(&worker.process);
     store_close(worker.store);
-    arena_destroy(&arena);
     return status;
 }

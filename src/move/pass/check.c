@@ -50,7 +50,7 @@ Status check_move_sides(const TableCheck *check, const Move *move, Findings *fin
 {
     Sides sides = {check->table, move, findings};
     TenantRange range = check->range;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status = choose_mode(&sides, &arena, error);
 
     *findings = (Findings){0};
@@ -65,7 +65,6 @@ Status check_move_sides(const TableCheck *check, const Move *move, Findings *fin
             status = compare_tenant(&sides, tenant, error);
         }
     }
-    arena_destroy(&arena);
     return status;
 }
 
@@ -73,7 +72,7 @@ Status check_each_partition(const TableCheck *check, const Schema *relation,
                             PartitionsVisitor *visit, void *context, Error *error)
 {
     Store *store = check->table->store;
-    Arena bounds = {0};
+    ScopedArena bounds = {0};
     Arena arenas[2] = {0}; /* one holds the position to continue from */
     PartitionList list = {0};
     PartitionQuery query = {
@@ -95,7 +94,6 @@ Status check_each_partition(const TableCheck *check, const Schema *relation,
     }
     arena_destroy(&arenas[0]);
     arena_destroy(&arenas[1]);
-    arena_destroy(&bounds);
     return status;
 }
 

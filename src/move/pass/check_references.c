@@ -55,12 +55,10 @@ static Status look_for_row(void *argument, Error *error)
 {
     const EntryCheck *check = argument;
     Entry *entry = check->entry;
-    Arena arena = {0};
-    Status status = row_has_reference(check->table, entry->partition, entry->cells + 1,
-                                      entry->cells[0], &arena, &entry->is_live, error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&arena);
-    return status;
+    return row_has_reference(check->table, entry->partition, entry->cells + 1, entry->cells[0],
+                             &arena, &entry->is_live, error);
 }
 
 static Status check_entry(void *argument, size_t index, Error *error)
@@ -274,7 +272,7 @@ static Status check_tenant(void *context, const Cell *tenant, Error *error)
 {
     Search *search = context;
     Table *table = search->check->table;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Route route;
     Status status = route_look_up(table, tenant, &arena, &route, error);
 
@@ -283,7 +281,6 @@ static Status check_tenant(void *context, const Cell *tenant, Error *error)
 
         status = table_stream(table, &read, (Cursor){NULL, NO_LIMIT}, check_rows, search, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 

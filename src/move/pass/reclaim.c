@@ -129,8 +129,8 @@ static Status erase_leftover_page(Reclaim *reclaim, const MovePage *move_page, L
 
 static Status erase_leftovers(Reclaim *reclaim, const DeadBucket *dead_bucket, Error *error)
 {
-    Arena arena = {0};
-    Buffer key = {0};
+    ScopedArena arena = {0};
+    ScopedBuffer key = {0};
     MovePage move_page = *reclaim->move_page;
     Status status = STATUS_OK;
 
@@ -139,8 +139,6 @@ static Status erase_leftovers(Reclaim *reclaim, const DeadBucket *dead_bucket, E
         status = erase_leftover_page(reclaim, &move_page, (Layout){&dead_bucket->segment, 1}, &key,
                                      &more, error);
     }
-    buffer_destroy(&key);
-    arena_destroy(&arena);
     return status;
 }
 

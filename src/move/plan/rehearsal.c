@@ -8,7 +8,7 @@ enum { MOST_OBJECTIONS = 500, MOST_OF_ONE_CAUSE = 10 };
 
 Status rehearsal_lasts(Store *store, const Definition *definition, bool *lasts, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Moves moves = {0};
 
     *lasts = definition->adopted && !definition->has_left_origin;
@@ -18,7 +18,6 @@ Status rehearsal_lasts(Store *store, const Definition *definition, bool *lasts, 
         *lasts &= strcmp(moves.items[i].table_id, definition->id) != 0 ||
                   moves.items[i].phase == PHASE_ROLLED_BACK;
     }
-    arena_destroy(&arena);
     return status;
 }
 
@@ -54,11 +53,10 @@ static Status record(Store *store, const char *scope, Objection objection, Arena
 
 Status rehearsal_record(Store *store, const char *table_id, Objection objection, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status =
         record(store, definition_objections_scope(table_id, &arena), objection, &arena, error);
 
-    arena_destroy(&arena);
     return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
 

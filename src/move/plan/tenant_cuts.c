@@ -62,7 +62,7 @@ static Status visit_record(void *context, const ControlRecord *record, Error *er
 Status tenant_cuts_keep(Table *table, Span span, Cut cut, Error *error)
 {
     CutKeeper keeper = {table, span, cut};
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status =
         registry_read(table, registry_key(table, NULL, &arena), &arena, &keeper.defaults, error);
 
@@ -70,6 +70,5 @@ Status tenant_cuts_keep(Table *table, Span span, Cut cut, Error *error)
         status = registry_each(table, visit_record, &keeper, error);
     }
     arena_destroy(&keeper.arena);
-    arena_destroy(&arena);
     return status;
 }

@@ -274,7 +274,7 @@ Status move_write(Store *store, Move *move, Error *error)
 static Status change_archive(Store *store, const Move *move, bool present, Error *error)
 {
     int64_t slot = move->id % ARCHIVE_SLOTS;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Move held;
     Status status = read_slot(store, archive_scope, slot, &arena, &held, error);
 
@@ -282,7 +282,6 @@ static Status change_archive(Store *store, const Move *move, bool present, Error
         status = write_slot(store, archive_scope, slot, present ? to_json(move) : NULL,
                             &held.record_version, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 

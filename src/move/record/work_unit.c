@@ -69,7 +69,7 @@ Status work_unit_write(Store *store, const MoveSpec *spec, WorkUnit *unit, Error
 Status work_unit_add_stretch(Store *store, const MoveSpec *spec, Bytes tenant, Span span,
                              Error *error)
 {
-    Buffer key = {0};
+    ScopedBuffer key = {0};
 
     buffer_add_byte(&key, STRETCH_MARK);
     buffer_add_integer(&key, sizeof span.from, (uint64_t)span.from);
@@ -78,7 +78,6 @@ Status work_unit_add_stretch(Store *store, const MoveSpec *spec, Bytes tenant, S
     WorkUnit unit = {buffer_bytes(&key), .tenant = tenant, .is_stretch = true, .span = span};
     Status status = work_unit_write(store, spec, &unit, error);
 
-    buffer_destroy(&key);
     return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
 

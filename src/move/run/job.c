@@ -290,7 +290,7 @@ static Status work_on_unit(Job *job, Checkpoint start, Arena *arena, Error *erro
 
 Status job_run(JobGroup *group, const MoveSpec *spec, Pass pass, WorkUnit unit, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Job job = {
         .group = group,
         .table = group->table,
@@ -317,6 +317,5 @@ Status job_run(JobGroup *group, const MoveSpec *spec, Pass pass, WorkUnit unit, 
     buffer_destroy(&job.draft);
     buffer_destroy(&job.packed_planner);
     arena_destroy(&job.arena);
-    arena_destroy(&arena);
     return status;
 }

@@ -20,7 +20,7 @@ struct CommandRequest {
 static Status attempt(void *argument, Error *error)
 {
     const CommandRequest *request = argument;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Move move;
     Status status = move_read(request->store, request->id, &arena, &move, error);
 
@@ -30,7 +30,6 @@ static Status attempt(void *argument, Error *error)
     if (status == STATUS_OK && !phase_has_ended(move.phase)) {
         status = move_write(request->store, &move, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 

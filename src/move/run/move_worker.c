@@ -62,7 +62,7 @@ MoveWorkerSettings move_worker_default_settings(const Store *store)
 static void record_wait(MoveWorker *worker, const char *message)
 {
     Store *store = worker->table->store;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Error unused;
     Move move;
 
@@ -72,7 +72,6 @@ static void record_wait(MoveWorker *worker, const char *message)
         move.waiting = message[0] != '\0' ? message : NULL;
         status_ignore(move_write(store, &move, &unused));
     }
-    arena_destroy(&arena);
 }
 
 static void tell_wait(void *context, const char *message)

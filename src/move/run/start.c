@@ -27,7 +27,7 @@ static bool is_same_request(const Move *move, const Move *proposal)
 Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move *earlier,
                           Error *error)
 {
-    Arena scratch = {0};
+    ScopedArena scratch = {0};
     Moves moves = {0};
     int64_t id = 0;
     Status status = moves_read(store, false, &scratch, &moves, error);
@@ -35,7 +35,6 @@ Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move
     for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
         id = is_same_request(&moves.items[i], proposal) ? moves.items[i].id : id;
     }
-    arena_destroy(&scratch);
     TRY(status);
     *earlier = (Move){0};
     return id == 0 ? STATUS_OK : move_read(store, id, arena, earlier, error);
@@ -124,11 +123,9 @@ static Status clear_all(Table *table, const Move *proposal, const MoveWorkerSett
 Status start_move(Table *table, Move *proposal, const MoveWorkerSettings *settings, Error *error)
 {
     Store *store = table->store;
-    Arena arena = {0};
-    Status status = clear_all(table, proposal, settings, &arena, error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&arena);
-    TRY(status);
+    TRY(clear_all(table, proposal, settings, &arena, error));
     TRY(control_state_reserve(store, COUNTER_MOVES, 1, &proposal->id, error));
     TRY(control_state_reserve(store, COUNTER_GENERATIONS, 1, &proposal->spec.generation, error));
     proposal->phase_began = clock_wall_micros();

@@ -54,7 +54,7 @@ static Status pause_move(void *argument, Error *error)
 static Status count_truncation(void *argument, Error *error)
 {
     Table *table = argument;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Definition definition;
     Status status = definition_read(table->store, table->name, &arena, &definition, error);
 
@@ -62,7 +62,6 @@ static Status count_truncation(void *argument, Error *error)
         definition.truncations++;
         status = definition_write(table->store, &definition, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 
@@ -86,31 +85,32 @@ static Status truncate_relations(Table *table, Arena *arena, Error *error)
     return orphan_files_remove_voided(table, error);
 }
 
-static Status pause_and_truncate(Table *table, Arena *arena, Error *error)
+Status truncate_table(Table *table, Error *error)
 {
+    ScopedArena arena = {0};
     Store *store = table->store;
     Status status = STATUS_OK;
     Moves moves;
     Error later;
 
     TRY(holds_refuse_if_any(store, table->definition.id, "a truncation", error));
-    TRY(moves_read(store, false, arena, &moves, error));
+    TRY(moves_read(store, false, &arena, &moves, error));
     for (size_t i = 0; i < moves.count; i++) {
         if (strcmp(moves.items[i].table_id, table->definition.id) == 0) {
             TRY(refuse_if_mended(&moves.items[i], error));
         }
     }
 
-    PausedMove *paused_moves = ARENA_ARRAY(arena, PausedMove, moves.count);
+    PausedMove *paused_moves = ARENA_ARRAY(&arena, PausedMove, moves.count);
 
     for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
-        paused_moves[i] = (PausedMove){store, arena, moves.items[i].id};
+        paused_moves[i] = (PausedMove){store, &arena, moves.items[i].id};
         if (strcmp(moves.items[i].table_id, table->definition.id) == 0) {
             status = control_retry(pause_move, &paused_moves[i], error);
         }
     }
     if (status == STATUS_OK) {
-        status = truncate_relations(table, arena, error);
+        status = truncate_relations(table, &arena, error);
     }
     for (size_t i = 0; i < moves.count; i++) {
         if (paused_moves[i].was_running) {
@@ -118,14 +118,5 @@ static Status pause_and_truncate(Table *table, Arena *arena, Error *error)
             status_ignore(move_command_pause(store, paused_moves[i].id, false, &later));
         }
     }
-    return status;
-}
-
-Status truncate_table(Table *table, Error *error)
-{
-    Arena arena = {0};
-    Status status = pause_and_truncate(table, &arena, error);
-
-    arena_destroy(&arena);
     return status;
 }

@@ -124,8 +124,10 @@ static Status register_for_events(Client *client, Frame frame, Error *error)
     return STATUS_OK;
 }
 
-static Status answer(Client *client, Frame frame, Arena *arena, Error *error)
+Status startup_answer(Client *client, Frame frame, Error *error)
 {
+    ScopedArena arena = {.is_small = true};
+
     static const char *const expected[] = {
         [CLIENT_NEW] = "STARTUP or OPTIONS",
         [CLIENT_LOGGING_IN] = "AUTH_RESPONSE",
@@ -136,9 +138,9 @@ static Status answer(Client *client, Frame frame, Arena *arena, Error *error)
         answer_options(client, frame.stream);
         return STATUS_OK;
     }
-    TRY(startup_unpack(client, &frame, arena, error));
+    TRY(startup_unpack(client, &frame, &arena, error));
     if (frame.opcode == OPCODE_STARTUP && client->state == CLIENT_NEW) {
-        return start_up(client, frame, arena, error);
+        return start_up(client, frame, &arena, error);
     }
     if (frame.opcode == OPCODE_AUTH_RESPONSE && client->state == CLIENT_LOGGING_IN) {
         return log_in(client, frame, error);
@@ -148,13 +150,4 @@ static Status answer(Client *client, Frame frame, Arena *arena, Error *error)
     }
     return refuse("Unexpected message, expecting ", bytes_of_string(expected[client->state]),
                   error);
-}
-
-Status startup_answer(Client *client, Frame frame, Error *error)
-{
-    Arena arena = {.is_small = true};
-    Status status = answer(client, frame, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
 }

@@ -20,42 +20,33 @@ static const char *folders_scope(const char *table_id, Arena *arena)
     return arena_printf(arena, "archives/%s/places", table_id);
 }
 
-static Status add_folder(Table *table, const char *url, Arena *arena, int64_t *folder_id,
-                         Error *error)
+Status archive_folders_add(Table *table, const char *url, int64_t *folder_id, Error *error)
 {
-    const char *folder = arena_printf(arena, "%s/%s-%s", url, table->name, table->definition.id);
+    ScopedArena arena = {0};
+    const char *folder = arena_printf(&arena, "%s/%s-%s", url, table->name, table->definition.id);
     Buffer schema = {0};
     int64_t version = 0;
 
     schema_render(table->schema, &schema);
-    TRY(object_store_put(arena_printf(arena, "%s/%s", folder, schema_file),
-                         buffer_finish(&schema, arena), error));
+    TRY(object_store_put(arena_printf(&arena, "%s/%s", folder, schema_file),
+                         buffer_finish(&schema, &arena), error));
 
     json_t *object = memory_check(json_object());
 
     *folder_id = (int64_t)(XXH3_64bits(folder, strlen(folder)) >> 1);
     field_set_string(object, "folder", folder);
 
-    Status status = control_write(table->store, folders_scope(table->definition.id, arena),
-                                  cell_of_bigint(arena, *folder_id), object, &version, error);
+    Status status = control_write(table->store, folders_scope(table->definition.id, &arena),
+                                  cell_of_bigint(&arena, *folder_id), object, &version, error);
 
     return status == STATUS_CONFLICT ? STATUS_OK : status;
-}
-
-Status archive_folders_add(Table *table, const char *url, int64_t *folder_id, Error *error)
-{
-    Arena arena = {0};
-    Status status = add_folder(table, url, &arena, folder_id, error);
-
-    arena_destroy(&arena);
-    return status;
 }
 
 static Status read_folder(const ControlRecord *record, Arena *arena, const char **folder,
                           Error *error)
 {
     Fields fields = {.arena = arena};
-    Buffer schema = {0};
+    ScopedBuffer schema = {0};
 
     TRY(control_decode(record, &fields.object, error));
     *folder = field_string(&fields, "folder");
@@ -67,7 +58,6 @@ static Status read_folder(const ControlRecord *record, Arena *arena, const char 
     Status status =
         object_store_get(arena_printf(arena, "%s/%s", *folder, schema_file), 0, 1, &schema, error);
 
-    buffer_destroy(&schema);
     TRY_IN(status, error,
            "an archive is away (if it is gone for good, make this file anew, with any text)");
     return STATUS_OK;
@@ -152,12 +142,10 @@ Status archive_folders_each_file(Table *table, const Cell *tenant, UrlVisitor *v
 
 Status archive_folders_has_any(Table *table, bool *has_any, Error *error)
 {
-    Arena arena = {.is_small = true};
-    Status status =
-        control_has_any(table->store, folders_scope(table->definition.id, &arena), has_any, error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return control_has_any(table->store, folders_scope(table->definition.id, &arena), has_any,
+                           error);
 }
 
 static Status check_folder(void *arena, const ControlRecord *record, Error *error)

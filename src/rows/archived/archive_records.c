@@ -50,14 +50,13 @@ Bytes archive_record_encode(const ArchivedBucket *archived, const ArchiveRecord 
 
 Status archive_record_store(Table *table, Bytes encoded, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Reader reader = reader_of(encoded);
     Bytes key = bytes_unpack(&reader);
     ControlRecord record = control_record_new(key, reader.rest);
     Status status =
         store_control_swap(table->store, scope_of(table, key, &arena), 0, &record, error);
 
-    arena_destroy(&arena);
     return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
 
@@ -116,31 +115,23 @@ Status archive_record_find(const ArchivedBucket *archived, Arena *arena, Archive
     return STATUS_OK;
 }
 
-static Status remove_entry(const ArchivedBucket *archived, Arena *arena, Error *error)
+Status archive_record_remove(const ArchivedBucket *archived, Error *error)
 {
-    Bytes key = key_of(archived, arena);
+    ScopedArena arena = {.is_small = true};
+    Bytes key = key_of(archived, &arena);
     Entry entry;
 
-    TRY(read_entry(archived, arena, &entry, error));
+    TRY(read_entry(archived, &arena, &entry, error));
     if (entry.record_version == 0) {
         return STATUS_OK;
     }
-    TRY(control_write(archived->table->store, scope_of(archived->table, key, arena), key, NULL,
+    TRY(control_write(archived->table->store, scope_of(archived->table, key, &arena), key, NULL,
                       &entry.record_version, error));
     FAULT_POINT("archive.before_removal", error);
-    TRY(object_store_remove(arena_printf(arena, "%s" OBJECT_SUFFIX, entry.record.object.stem),
+    TRY(object_store_remove(arena_printf(&arena, "%s" OBJECT_SUFFIX, entry.record.object.stem),
                             error));
-    return object_store_remove(arena_printf(arena, "%s" MANIFEST_SUFFIX, entry.record.object.stem),
+    return object_store_remove(arena_printf(&arena, "%s" MANIFEST_SUFFIX, entry.record.object.stem),
                                error);
-}
-
-Status archive_record_remove(const ArchivedBucket *archived, Error *error)
-{
-    Arena arena = {.is_small = true};
-    Status status = remove_entry(archived, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
 }
 
 Status archive_record_names_file(const ArchivedBucket *archived, const char *url, Arena *arena,

@@ -94,10 +94,9 @@ static Status remove_orphan(void *context, const char *url, Error *error)
         return STATUS_OK;
     }
 
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Status status = is_covered(*archived, &arena, &covered, error);
 
-    arena_destroy(&arena);
     return status == STATUS_OK && covered ? object_store_remove(url, error) : status;
 }
 

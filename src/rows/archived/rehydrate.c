@@ -106,11 +106,10 @@ static Status run(Rehydrating *rehydrating, const Rehydration *rehydration, Aren
 Status rehydrate_rows(const Rehydration *rehydration, Error *error)
 {
     Rehydrating rehydrating = {0};
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status = run(&rehydrating, rehydration, &arena, error);
 
     arena_destroy(&rehydrating.arena);
-    arena_destroy(&arena);
     return status;
 }
 

@@ -87,7 +87,7 @@ static Status delete_in_buckets(const Deletion *deletion, const Bucket *buckets,
                                 Error *error)
 {
     Store *store = deletion->table->store;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status = STATUS_OK;
 
     for (size_t next = 0; status == STATUS_OK && next < count; arena_rewind(&arena)) {
@@ -102,7 +102,6 @@ static Status delete_in_buckets(const Deletion *deletion, const Bucket *buckets,
                                  error);
         }
     }
-    arena_destroy(&arena);
     return status;
 }
 
@@ -275,11 +274,9 @@ Status directory_delete(Table *table, const Cell *tenant, KeyRange range, int64_
                         const Route *route, Consistency consistency, Error *error)
 {
     Deletion deletion = {table, tenant, range, timestamp, consistency, INT64_MAX};
-    Arena arena = {0};
-    Status status = record_then_delete(&deletion, route, &arena, error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&arena);
-    return status;
+    return record_then_delete(&deletion, route, &arena, error);
 }
 
 typedef struct DeleteList {
@@ -326,11 +323,9 @@ Status directory_read_deletes(Table *table, const Cell *tenant, int64_t generati
 Status directory_reopen(Table *table, const Cell *tenant, const Bucket *bucket, Error *error)
 {
     Opening opening = {tenant, *bucket};
-    Arena arena = {0};
+    ScopedArena arena = {0};
 
     *slot_for(table, fingerprint(table, &opening)) = (XXH128_hash_t){0};
-    Status status = directory_open(table, &opening, 1, &arena, error);
 
-    arena_destroy(&arena);
-    return status;
+    return directory_open(table, &opening, 1, &arena, error);
 }

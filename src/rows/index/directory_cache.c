@@ -65,7 +65,7 @@ static void run_read(void *argument)
 {
     DirectoryRead *read = argument;
     Slot *slot = read->slot;
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     BucketList list;
     Error unused; /* each reader then asks for itself */
 
@@ -77,7 +77,6 @@ static void run_read(void *argument)
         read->has_succeeded = slot->is_known = true;
         slot->list = read->list;
     }
-    arena_destroy(&arena);
 
     slot->in_flight = NULL;
     if (slot->waiting != NULL) {

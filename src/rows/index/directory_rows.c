@@ -104,27 +104,21 @@ typedef struct ListVisits {
 static Status visit_page(void *context, const Page *page, Error *error)
 {
     const ListVisits *visits = context;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     BucketList list;
-    Status status = read_buckets(page, &arena, &list, error);
 
-    if (status == STATUS_OK) {
-        status = visits->visit(visits->context, &list, error);
-    }
-    arena_destroy(&arena);
-    return status;
+    TRY(read_buckets(page, &arena, &list, error));
+    return visits->visit(visits->context, &list, error);
 }
 
 Status directory_each_list(Table *table, const Cell *tenant, BucketListVisitor *visit,
                            void *context, Error *error)
 {
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     KeyRange entries = {range_of_deletes(table, &arena).end, key_range_all().end};
-    Status status = store_scan_all(table->store, scan_of(table, tenant, entries), visit_page,
-                                   &(ListVisits){visit, context}, error);
 
-    arena_destroy(&arena);
-    return status;
+    return store_scan_all(table->store, scan_of(table, tenant, entries), visit_page,
+                          &(ListVisits){visit, context}, error);
 }
 
 typedef struct BucketVisits {
@@ -161,24 +155,20 @@ static Scan scan_of_entry(const Table *table, const Cell *tenant, const Bucket *
 Status directory_has(Table *table, const Cell *tenant, const Bucket *bucket, bool *listed,
                      Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Scan scan = scan_of_entry(table, tenant, bucket, &arena);
     Page page;
     Status status = store_scan(table->store, &scan, &arena, &page, error);
 
     *listed = status == STATUS_OK && page.count > 0 &&
               cells_equal(page.rows[0], directory_entry_row(bucket, &arena), DIRECTORY_SHARDS + 1);
-    arena_destroy(&arena);
     return status;
 }
 
 Status directory_remove_entry(Table *table, const Cell *tenant, const Bucket *bucket, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Scan scan = scan_of_entry(table, tenant, bucket, &arena);
-    Status status =
-        store_erase(table->store, &scan.slice, 1, clock_write_time(), CONSISTENCY_QUORUM, error);
 
-    arena_destroy(&arena);
-    return status;
+    return store_erase(table->store, &scan.slice, 1, clock_write_time(), CONSISTENCY_QUORUM, error);
 }

@@ -15,12 +15,10 @@ bool references_encode(const Table *table, Cell reference, Buffer *out)
 
 bool references_match(const Table *table, Row row, Bytes encoded)
 {
-    Buffer own = {0};
-    bool same = references_encode(table, row[table_reference_index(table)], &own) &&
-                bytes_equal(buffer_bytes(&own), encoded);
+    ScopedBuffer own = {0};
 
-    buffer_destroy(&own);
-    return same;
+    return references_encode(table, row[table_reference_index(table)], &own) &&
+           bytes_equal(buffer_bytes(&own), encoded);
 }
 
 static const Cell *slot_partition(const Table *table, const Cell *tenant, uint32_t slot_count,
@@ -182,7 +180,7 @@ static Status announce(void *argument, Error *error)
 {
     const Announcement *announcement = argument;
     Table *table = announcement->table;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Definition definition;
     Status status = definition_read(table->store, table->name, &arena, &definition, error);
 
@@ -191,7 +189,6 @@ static Status announce(void *argument, Error *error)
         definition.references_swept_at = announcement->timestamp;
         status = definition_write(table->store, &definition, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 
@@ -235,8 +232,8 @@ static Status sweep_page(void *context, const Page *page, Error *error)
     const SlotSweep *slot_sweep = context;
     const Sweep *sweep = slot_sweep->sweep;
     const Schema *schema = sweep->table->schema;
-    Arena arena = {0};
-    Buffer key = {0};
+    ScopedArena arena = {0};
+    ScopedBuffer key = {0};
     Slice *matching = NULL;
     size_t count = 0;
 
@@ -252,10 +249,7 @@ static Status sweep_page(void *context, const Page *page, Error *error)
         }
     }
 
-    Status status = count == 0 ? STATUS_OK : erase_slices(sweep, matching, count, error);
-    buffer_destroy(&key);
-    arena_destroy(&arena);
-    return status;
+    return count == 0 ? STATUS_OK : erase_slices(sweep, matching, count, error);
 }
 
 static Status sweep_slot(void *argument, size_t index, Error *error)
@@ -294,16 +288,14 @@ static Status sweep_slots(Sweep *sweep, const Cell *tenant, uint32_t slot_count,
 
 static Status sweep_tenant(Sweep *sweep, const Cell *tenant, Error *error)
 {
-    Arena route_arena = {0};
-    Arena step_arena = {0};
+    ScopedArena route_arena = {0};
+    ScopedArena step_arena = {0};
     Route route;
     Status status = route_look_up(sweep->table, tenant, &route_arena, &route, error);
 
     for (size_t i = 0; status == STATUS_OK && i < route.slot_count_count; i++) {
         status = sweep_slots(sweep, tenant, route.slot_counts[i], &step_arena, error);
     }
-    arena_destroy(&route_arena);
-    arena_destroy(&step_arena);
     return status;
 }
 

@@ -49,7 +49,7 @@ const char *cursor_encode(const Schema *schema, Cursor cursor, Arena *arena)
 
 Status cursor_decode(const Schema *schema, Bytes text, Arena *arena, Cursor *cursor, Error *error)
 {
-    Buffer scratch = {0};
+    ScopedBuffer scratch = {0};
     bool is_hex = buffer_add_from_hex(&scratch, text);
     Bytes content = buffer_finish(&scratch, arena);
     Reader reader = reader_of(content);
@@ -62,7 +62,6 @@ Status cursor_decode(const Schema *schema, Bytes text, Arena *arena, Cursor *cur
     bool well_formed = key_encode(schema, cursor->after, schema->clustering_count, &scratch);
     bool is_whole = cursor_unseal(schema, content, &reader, &cursor->scanned);
 
-    buffer_destroy(&scratch);
     if (!is_hex || format != CURSOR_FORMAT || !well_formed || !is_whole) {
         return MISUSE(error, "this is not a cursor that this pail gave for this table");
     }

@@ -80,11 +80,9 @@ static Status check_values(const Check *check, const Write *write, Arena *arena,
 static Status check_row(void *argument, size_t index, Error *error)
 {
     const Check *check = argument;
-    Arena arena = {.is_small = true};
-    Status status = check_values(check, &check->rows[index], &arena, error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return check_values(check, &check->rows[index], &arena, error);
 }
 
 Status held_writes_check(Table *table, const Route *route, const Write *rows, size_t count,

@@ -141,11 +141,9 @@ static Status prepare(KeyCheck *check, Error *error)
 /* Without a key TTL, no such key has been copied. */
 Status old_delete_prepare(const OldWrites *old_writes, const Write *write, Error *error)
 {
-    Arena arena = {0};
-    Status status = old_writes->table->definition.key_ttl == KEY_TTL_UNSET
-                        ? STATUS_OK
-                        : prepare(&(KeyCheck){old_writes, write, .arena = &arena}, error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&arena);
-    return status;
+    return old_writes->table->definition.key_ttl == KEY_TTL_UNSET
+               ? STATUS_OK
+               : prepare(&(KeyCheck){old_writes, write, .arena = &arena}, error);
 }

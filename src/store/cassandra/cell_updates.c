@@ -79,7 +79,7 @@ static Status send_updates(void *context, size_t first, size_t count, Error *err
 {
     const Updates *updates = context;
     Query query = updates->items[first].query;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Reply reply;
 
     Cell *values = ARENA_ARRAY(&arena, Cell, count * query.value_count);
@@ -91,9 +91,7 @@ static Status send_updates(void *context, size_t first, size_t count, Error *err
             mempcpy(values, updates->items[i].query.values, query.value_count * sizeof *values);
     }
 
-    Status status = driver_run(cassandra_of(updates->store)->driver, &query, &arena, &reply, error);
-    arena_destroy(&arena);
-    return status;
+    return driver_run(cassandra_of(updates->store)->driver, &query, &arena, &reply, error);
 }
 
 Status cassandra_update_cells(Store *store, const Schema *relation, const CellUpdate *cell_updates,
@@ -101,7 +99,7 @@ Status cassandra_update_cells(Store *store, const Schema *relation, const CellUp
 {
     /* Each update has its own statement until it is sent, so this limits the memory. */
     enum { AT_ONCE = 4096 };
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Status status = STATUS_OK;
 
     for (size_t first = 0; status == STATUS_OK && first < count; first += AT_ONCE) {
@@ -122,6 +120,5 @@ Status cassandra_update_cells(Store *store, const Schema *relation, const CellUp
         status = batcher_send(&batcher, store, error);
         arena_rewind(&arena);
     }
-    arena_destroy(&arena);
     return status;
 }

@@ -110,7 +110,7 @@ static bool was_applied(const Reply *reply, int64_t new_version)
 Status cassandra_control_swap(Store *store, const char *scope, int64_t expected,
                               const ControlRecord *record, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Query query = swap_query(store, bytes_of_string(scope), expected, record, &arena);
     Reply reply;
     Status status = driver_run(cassandra_of(store)->driver, &query, &arena, &reply, error);
@@ -118,6 +118,5 @@ Status cassandra_control_swap(Store *store, const char *scope, int64_t expected,
     if (status == STATUS_OK && !was_applied(&reply, record->version)) {
         status = CONTROL_CONFLICT(error);
     }
-    arena_destroy(&arena);
     return status;
 }

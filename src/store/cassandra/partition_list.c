@@ -125,7 +125,7 @@ static Status add_keys_with_rows(void *context, KeyRange range, bool *has_enough
 {
     Listing *listing = context;
     const Schema *relation = listing->wanted->relation;
-    Arena arena = {.is_small = true};
+    ScopedArena arena = {.is_small = true};
     Restrictions restrictions = restrictions_of(&(Slice){relation, NULL, range}, &arena);
     Status status = STATUS_OK;
 
@@ -137,7 +137,6 @@ static Status add_keys_with_rows(void *context, KeyRange range, bool *has_enough
         statement_add(&statement, " PER PARTITION LIMIT 1 ALLOW FILTERING");
         status = add_keys(listing, &statement, listing->first, false, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 

@@ -8,17 +8,13 @@ enum { ROLE_IS_SUPERUSER = 1 }; /* a column of LIST ROLES */
 Status cassandra_check_use(Store *store, const Schema *relation, Error *error)
 {
     Driver *driver = cassandra_of(store)->driver;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Query read = system_query_probe_of(relation, false, &arena);
     Query change = system_query_probe_of(relation, true, &arena);
     Reply reply;
-    Status status = driver_run(driver, &read, &arena, &reply, error);
 
-    if (status == STATUS_OK) {
-        status = driver_run(driver, &change, &arena, &reply, error);
-    }
-    arena_destroy(&arena);
-    return status;
+    TRY(driver_run(driver, &read, &arena, &reply, error));
+    return driver_run(driver, &change, &arena, &reply, error);
 }
 
 /*
@@ -72,34 +68,26 @@ static bool lacks_right_to_drop(Store *store, const Schema *relation, Arena *are
     return true;
 }
 
-static Status check_drop(Store *store, const Schema *relation, Arena *arena, Error *error)
+Status cassandra_check_drop(Store *store, const Schema *relation, Error *error)
 {
+    ScopedArena arena = {0};
     const char *role = cassandra_of(store)->role;
     const char **views;
     size_t count;
 
-    TRY(system_query_view_names(store, relation, arena, &views, &count, error));
+    TRY(system_query_view_names(store, relation, &arena, &views, &count, error));
     if (count > 0) {
         return FAIL(error, "%s.%s has the materialized view %s: drop that first",
                     relation->keyspace, relation->name, views[0]);
     }
-    if (role != NULL && lacks_right_to_drop(store, relation, arena)) {
+    if (role != NULL && lacks_right_to_drop(store, relation, &arena)) {
         Buffer grant = {0};
 
         name_render(relation->keyspace, relation->name, &grant);
         buffer_add_string(&grant, " TO ");
         name_render(NULL, role, &grant);
         return FAIL(error, "pail's own role lacks a right: GRANT DROP ON TABLE %s",
-                    buffer_finish_string(&grant, arena));
+                    buffer_finish_string(&grant, &arena));
     }
     return STATUS_OK;
-}
-
-Status cassandra_check_drop(Store *store, const Schema *relation, Error *error)
-{
-    Arena arena = {0};
-    Status status = check_drop(store, relation, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
 }

@@ -57,16 +57,17 @@ static Status create_keyspace(Store *store, const char *keyspace, const char *op
     return STATUS_OK;
 }
 
-static Status provide(Store *store, const char *keyspace, const char *keyspace_options,
-                      Arena *arena, Error *error)
+Status cassandra_provide_keyspace(Store *store, const char *keyspace, const char *keyspace_options,
+                                  Error *error)
 {
+    ScopedArena arena = {0};
     const char *replication;
     const char *control_replication;
 
-    TRY(read_replication(store, keyspace, arena, &replication, error));
+    TRY(read_replication(store, keyspace, &arena, &replication, error));
     if (replication == NULL && keyspace_options != NULL) {
-        TRY(create_keyspace(store, keyspace, keyspace_options, arena, error));
-        TRY(read_replication(store, keyspace, arena, &replication, error));
+        TRY(create_keyspace(store, keyspace, keyspace_options, &arena, error));
+        TRY(read_replication(store, keyspace, &arena, &replication, error));
     }
     if (replication == NULL) {
         return FAIL(error,
@@ -75,39 +76,28 @@ static Status provide(Store *store, const char *keyspace, const char *keyspace_o
                     keyspace);
     }
 
-    TRY(read_replication(store, store->control_keyspace, arena, &control_replication, error));
+    TRY(read_replication(store, store->control_keyspace, &arena, &control_replication, error));
     if (control_replication == NULL) {
         /* Before 2025.4, ScyllaDB has no lightweight transactions on tablets. */
         if (driver_is_to_scylla(cassandra_of(store)->driver)) {
-            replication = arena_printf(arena, "%s AND tablets = {'enabled': false}", replication);
+            replication = arena_printf(&arena, "%s AND tablets = {'enabled': false}", replication);
         }
-        TRY(create_keyspace(store, store->control_keyspace, replication, arena, error));
+        TRY(create_keyspace(store, store->control_keyspace, replication, &arena, error));
     }
 
-    Schema control = cassandra_control_schema(store, arena);
+    Schema control = cassandra_control_schema(store, &arena);
     return cassandra_create(store, &control, error);
-}
-
-Status cassandra_provide_keyspace(Store *store, const char *keyspace, const char *keyspace_options,
-                                  Error *error)
-{
-    Arena arena = {0};
-    Status status = provide(store, keyspace, keyspace_options, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
 }
 
 Status cassandra_has(Store *store, const Schema *relation, bool *exists, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Statement statement =
         statement_about(&arena, "SELECT table_name FROM system_schema.tables", relation);
     Reply reply;
     Status status = statement_run(&statement, store, &reply, error);
 
     *exists = status == STATUS_OK && reply.row_count > 0;
-    arena_destroy(&arena);
     return status;
 }
 
@@ -161,8 +151,9 @@ static Status create_missing_types(Store *store, const Schema *relation, Arena *
     return STATUS_OK;
 }
 
-static Status create_table(Store *store, const Schema *relation, Arena *arena, Error *error)
+Status cassandra_create(Store *store, const Schema *relation, Error *error)
 {
+    ScopedArena arena = {0};
     Reply reply;
     bool exists;
 
@@ -171,19 +162,19 @@ static Status create_table(Store *store, const Schema *relation, Arena *arena, E
     if (exists) {
         return STATUS_OK;
     }
-    TRY(create_missing_types(store, relation, arena, error));
+    TRY(create_missing_types(store, relation, &arena, error));
 
-    Statement statement = statement_begin(arena, "");
+    Statement statement = statement_begin(&arena, "");
     Schema made = *relation;
 
     /* ScyllaDB's default mode is `repair`, which a table that was described also has. */
     if (schema_drops_tombstones_early(relation) ||
         (driver_is_to_scylla(cassandra_of(store)->driver) &&
          schema_option(relation, "tombstone_gc") == NULL)) {
-        made = schema_keeping_tombstones(relation, arena);
+        made = schema_keeping_tombstones(relation, &arena);
     }
     if (made.marker != NULL) {
-        made.columns = memcpy(ARENA_ARRAY(arena, Column, made.column_count + 1), made.columns,
+        made.columns = memcpy(ARENA_ARRAY(&arena, Column, made.column_count + 1), made.columns,
                               made.column_count * sizeof(Column));
         made.columns[made.column_count] =
             (Column){made.marker, type_native(TYPE_BOOLEAN), made.column_count};
@@ -191,15 +182,6 @@ static Status create_table(Store *store, const Schema *relation, Arena *arena, E
     }
     schema_render_table(&made, &statement.text);
     return statement_run(&statement, store, &reply, error);
-}
-
-Status cassandra_create(Store *store, const Schema *relation, Error *error)
-{
-    Arena arena = {0};
-    Status status = create_table(store, relation, &arena, error);
-
-    arena_destroy(&arena);
-    return status;
 }
 
 Status cassandra_drop(Store *store, const Schema *relation, Error *error)

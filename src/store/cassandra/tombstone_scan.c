@@ -142,11 +142,9 @@ static Status narrow(Search *search, const Branch *branch, KeyRange range, Error
         return STATUS_FAILED;
     }
 
-    Arena arena = {.is_small = true};
-    Status status = read_children(search, branch, range, &arena, error);
+    ScopedArena arena = {.is_small = true};
 
-    arena_destroy(&arena);
-    return status;
+    return read_children(search, branch, range, &arena, error);
 }
 
 Status tombstone_scan_read(const Schema *relation, KeyRange range, bool reverse, PieceReader *read,

@@ -40,7 +40,7 @@ static Status send_inserts(void *context, size_t first, size_t count, Error *err
     const Write *writes = inserts->writes + first;
     const Schema *relation = inserts->relation;
     Query query = inserts->query;
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Reply reply;
 
     query.value_count = relation->column_count + USING_VALUES;
@@ -60,15 +60,13 @@ static Status send_inserts(void *context, size_t first, size_t count, Error *err
                         : cell_of_integer(&arena, sizeof write->ttl, write->ttl);
     }
 
-    Status status = driver_run(cassandra_of(inserts->store)->driver, &query, &arena, &reply, error);
-    arena_destroy(&arena);
-    return status;
+    return driver_run(cassandra_of(inserts->store)->driver, &query, &arena, &reply, error);
 }
 
 Status cassandra_write(Store *store, const Schema *relation, const Write *writes, size_t count,
                        Consistency consistency, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Inserts inserts = {store, relation, writes, insert_query(relation, consistency, &arena)};
     Batcher batcher = {&arena, SPLIT_SEQUENTIAL, send_inserts, &inserts};
 
@@ -78,10 +76,7 @@ Status cassandra_write(Store *store, const Schema *relation, const Write *writes
                         cells_size(writes[i].row, schema_row_size(relation)));
     }
 
-    Status status = batcher_send(&batcher, store, error);
-
-    arena_destroy(&arena);
-    return status;
+    return batcher_send(&batcher, store, error);
 }
 
 typedef struct Deletes {
@@ -110,14 +105,13 @@ static Status erase_slice(void *argument, size_t index, Error *error)
 {
     const Deletes *deletes = argument;
     const Slice *slice = &deletes->slices[index];
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Restrictions restrictions = restrictions_of(slice, &arena);
     Status status = STATUS_OK;
 
     for (size_t i = 0; status == STATUS_OK && i < restrictions.count; i++) {
         status = send_delete(deletes, slice, &restrictions.items[i], &arena, error);
     }
-    arena_destroy(&arena);
     return status;
 }
 

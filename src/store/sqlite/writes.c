@@ -166,7 +166,7 @@ Status sqlite_write(Store *store, const Schema *relation, const Write *writes, s
 Status sqlite_update_cells(Store *store, const Schema *relation, const CellUpdate *cell_updates,
                            size_t count, Consistency consistency, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Write *writes = ARENA_ARRAY(&arena, Write, count);
 
     for (size_t i = 0; i < count; i++) {
@@ -178,9 +178,7 @@ Status sqlite_update_cells(Store *store, const Schema *relation, const CellUpdat
             (Write){cell_updates[i].partition, row, stamped_cell->written, stamped_cell->ttl};
     }
 
-    Status status = sqlite_write(store, relation, writes, count, consistency, error);
-    arena_destroy(&arena);
-    return status;
+    return sqlite_write(store, relation, writes, count, consistency, error);
 }
 
 static Status remove_covered(Database *database, const Slice *slice, int64_t timestamp,
