@@ -33,7 +33,7 @@ static Status list_gaps(void *argument, Error *error)
     Gaps *gaps = argument;
     Span gap = SPAN_ALL;
     Route route;
-    LiveBucket live_bucket;
+    LiveBucket live;
 
     gaps->spans = NULL;
     gaps->count = 0;
@@ -48,17 +48,16 @@ static Status list_gaps(void *argument, Error *error)
         .arena = gaps->arena,
     };
     do {
-        TRY(bucket_iterator_next(&iterator, &live_bucket, error));
-        Span opened = live_bucket.segment == NULL
-                          ? (Span){INSTANT_END, INSTANT_END}
-                          : span_intersect(live_bucket.bucket.span, live_bucket.segment->span);
+        TRY(bucket_iterator_next(&iterator, &live, error));
+        Span opened = live.segment == NULL ? (Span){INSTANT_END, INSTANT_END}
+                                           : span_intersect(live.bucket.span, live.segment->span);
 
         gap.to = opened.from;
         if (!span_is_empty(gap)) {
             ARENA_PUSH(gaps->arena, gaps->spans, gaps->count, gap);
         }
         gap.from = opened.to;
-    } while (live_bucket.segment != NULL);
+    } while (live.segment != NULL);
     return STATUS_OK;
 }
 

@@ -5,11 +5,6 @@
 #include "control/record.h"
 #include "store/cassandra/cassandra.h"
 
-typedef struct Addition {
-    Table *table;
-    Arena arena;
-} Addition;
-
 /* Several processes may do this at once, and all but one then fail to add the column. */
 static Status add_column(Store *store, const Definition *definition, Arena *arena, Error *error)
 {
@@ -27,18 +22,17 @@ static Status add_column(Store *store, const Definition *definition, Arena *aren
     return status;
 }
 
-static Status add_and_record(void *argument, Error *error)
+static Status add_and_record(Table *table, Error *error)
 {
-    Addition *addition = argument;
-    Table *table = addition->table;
+    ScopedArena arena = {0};
     Definition definition;
 
-    TRY(definition_read(table->store, table->name, &addition->arena, &definition, error));
+    TRY(definition_read(table->store, table->name, &arena, &definition, error));
     if (!definition_is_still(&definition, table->definition.id) || definition.has_markers) {
         return STATUS_OK;
     }
     definition.has_markers = true;
-    TRY_IN(add_column(table->store, &definition, &addition->arena, error), error,
+    TRY_IN(add_column(table->store, &definition, &arena, error), error,
            "cannot add a column to the data table of %s", table->name);
     TRY(control_state_read_counter(table->store, COUNTER_GENERATIONS, &definition.first_marked,
                                    error));
@@ -49,7 +43,7 @@ static Status add_and_record(void *argument, Error *error)
 /* A generation gets no write before a barrier, so every process knows of the column by then. */
 Status marker_column_add(Table *table, Error *error)
 {
-    Addition addition = {table};
+
     bool may_write = table->store->hides_row_markers && !table->definition.has_markers;
 
     TRY(may_write ? format_raise(table->store, &may_write, error) : STATUS_OK);
@@ -57,9 +51,6 @@ Status marker_column_add(Table *table, Error *error)
         return STATUS_OK;
     }
 
-    Status status = control_retry(add_and_record, &addition, error);
-
-    arena_destroy(&addition.arena);
-    TRY(status);
+    TRY_RETRYING(add_and_record(table, error));
     return barrier_pass(table->process, (StateUpdate){0}, error);
 }

@@ -81,14 +81,6 @@ static Status backfill_rows(void *context, const Cell *tenant, const Rows *rows,
     return table_run(backfill->table, write_entries, backfill, error);
 }
 
-static Status create_relation(Table *table, const Definition *changed, Error *error)
-{
-    ScopedArena arena = {0};
-    BackingTables backing = backing_tables_of(changed, &arena);
-
-    return store_create(table->store, &backing.references, error);
-}
-
 /* Every process writes entries for new rows before the old rows are read, so none is missed. */
 Status settings_add_reference(Table *table, const char *column, Error *error)
 {
@@ -106,7 +98,9 @@ Status settings_add_reference(Table *table, const char *column, Error *error)
     }
     changed.reference = column;
     TRY(definition_check(&changed, error));
-    TRY(create_relation(table, &changed, error));
+    BackingTables backing = backing_tables_of(&changed, &table->arena);
+
+    TRY(store_create(table->store, &backing.references, error));
     TRY(publish(table, &changed, error));
 
     Backfill backfill = {.table = table};

@@ -24,45 +24,37 @@ static Bytes key_of(int64_t number, int64_t id, Arena *arena)
     return buffer_finish(&key, arena);
 }
 
-static Status put(Store *store, const AuditEntry *audit_entry, Arena *arena, Error *error)
+static Status record(Store *store, AuditEntry *entry, const char *outcome, Error *error)
 {
-    Bytes day = key_of(audit_entry->began / MICROS_PER_MILLI / MILLIS_PER_DAY, 0, arena);
+    ScopedArena arena = {0};
+    Bytes day = key_of(entry->began / MICROS_PER_MILLI / MILLIS_PER_DAY, 0, &arena);
 
+    entry->outcome = outcome;
     TRY(note_put(store, days, day, memory_check(json_object()), error));
 
     json_t *object = memory_check(json_object());
-    field_set_integer(object, "began", audit_entry->began);
-    field_set_string(object, "who", audit_entry->who);
-    field_set_string(object, "door", audit_entry->door);
-    field_set_string(object, "what", audit_entry->what);
-    field_set_string(object, "outcome", audit_entry->outcome);
-    return note_put(store, entries_of(day), key_of(audit_entry->began, audit_entry->id, arena),
-                    object, error);
+    field_set_integer(object, "began", entry->began);
+    field_set_string(object, "who", entry->who);
+    field_set_string(object, "door", entry->door);
+    field_set_string(object, "what", entry->what);
+    field_set_string(object, "outcome", entry->outcome);
+    return note_put(store, entries_of(day), key_of(entry->began, entry->id, &arena), object, error);
 }
 
-static Status record(Store *store, AuditEntry *audit_entry, const char *outcome, Error *error)
+Status audit_log_begin(Store *store, AuditEntry *entry, Error *error)
 {
-    ScopedArena arena = {0};
-
-    audit_entry->outcome = outcome;
-
-    return put(store, audit_entry, &arena, error);
-}
-
-Status audit_log_begin(Store *store, AuditEntry *audit_entry, Error *error)
-{
-    audit_entry->began = clock_write_time();
-    audit_entry->id = random_positive();
-    TRY_IN(record(store, audit_entry, "begun", error), error, "cannot write to the audit log");
+    entry->began = clock_write_time();
+    entry->id = random_positive();
+    TRY_IN(record(store, entry, "begun", error), error, "cannot write to the audit log");
     return STATUS_OK;
 }
 
-void audit_log_end(Store *store, AuditEntry *audit_entry, bool has_succeeded)
+void audit_log_end(Store *store, AuditEntry *entry, bool has_succeeded)
 {
     Error error;
 
-    if (audit_entry->began != 0 &&
-        record(store, audit_entry, has_succeeded ? "done" : "failed", &error) != STATUS_OK) {
+    if (entry->began != 0 &&
+        record(store, entry, has_succeeded ? "done" : "failed", &error) != STATUS_OK) {
         log_warn("an action's outcome could not be written to the audit log");
     }
 }
@@ -84,14 +76,13 @@ static Status add_entry(void *context, Bytes key, Fields *fields, Error *error)
     (void)key;
     fields->arena = listing->arena;
 
-    AuditEntry audit_entry = {field_string(fields, "who"), field_string(fields, "door"),
-                              field_string(fields, "what"), field_string(fields, "outcome"),
-                              field_integer(fields, "began")};
-    if (audit_entry.who == NULL || audit_entry.door == NULL || audit_entry.what == NULL ||
-        audit_entry.outcome == NULL) {
+    AuditEntry entry = {field_string(fields, "who"), field_string(fields, "door"),
+                        field_string(fields, "what"), field_string(fields, "outcome"),
+                        field_integer(fields, "began")};
+    if (entry.who == NULL || entry.door == NULL || entry.what == NULL || entry.outcome == NULL) {
         return CONTROL_DAMAGED(error, "an entry of the audit log");
     }
-    ARENA_PUSH(listing->arena, listing->entries, listing->count, audit_entry);
+    ARENA_PUSH(listing->arena, listing->entries, listing->count, entry);
     listing->is_full = listing->count == listing->limit;
     return STATUS_OK;
 }

@@ -17,12 +17,12 @@ typedef struct AuditEntry {
 } AuditEntry;
 
 /* Call it before the action, so that one that is killed half-way stays in the log as `begun`. */
-Status audit_log_begin(Store *store, AuditEntry *audit_entry, Error *error);
+Status audit_log_begin(Store *store, AuditEntry *entry, Error *error);
 
 /*
  * Does nothing for an entry that has not begun. After a failure here, the entry stays as `begun`.
  */
-void audit_log_end(Store *store, AuditEntry *audit_entry, bool has_succeeded);
+void audit_log_end(Store *store, AuditEntry *entry, bool has_succeeded);
 
 /* Gives the latest entries before a time, the latest first, in the arena. */
 Status audit_log_list(Store *store, Instant before, size_t limit, Arena *arena,

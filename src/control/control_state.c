@@ -71,20 +71,12 @@ static void apply_update(ControlState *state, StateUpdate update)
     }
 }
 
-typedef struct Publication {
-    Store *store;
-    StateUpdate update;
-    ControlState state;
-} Publication;
-
-static Status publish(void *argument, Error *error)
+static Status publish(Store *store, StateUpdate update, ControlState *state, Error *error)
 {
-    Publication *publication = argument;
-    ControlState *state = &publication->state;
     int64_t record_version;
 
-    TRY(read_state(publication->store, state, &record_version, error));
-    apply_update(state, publication->update);
+    TRY(read_state(store, state, &record_version, error));
+    apply_update(state, update);
 
     json_t *changes = memory_check(json_array());
     json_t *object = memory_check(json_pack("{s:o}", "changes", changes));
@@ -98,16 +90,16 @@ static Status publish(void *argument, Error *error)
     field_set_integer(object, "version", state->version);
     field_set_integer(object, "listed_since", state->listed_since);
     control_set_format(object, state->format);
-    return control_write(publication->store, scope, bytes_of_string(version_key), object,
-                         &record_version, error);
+    return control_write(store, scope, bytes_of_string(version_key), object, &record_version,
+                         error);
 }
 
 Status control_state_publish(Store *store, StateUpdate update, int64_t *version, Error *error)
 {
-    Publication publication = {.store = store, .update = update};
+    ControlState state;
 
-    TRY(control_retry(publish, &publication, error));
-    *version = publication.state.version;
+    TRY_RETRYING(publish(store, update, &state, error));
+    *version = state.version;
     return STATUS_OK;
 }
 
@@ -130,34 +122,25 @@ Status control_state_read_counter(Store *store, Counter counter, int64_t *last, 
     return read_counter(store, counter, last, &record_version, error);
 }
 
-typedef struct Reservation {
-    Store *store;
-    Counter counter;
-    size_t count;
-    int64_t last; /* before this one */
-} Reservation;
-
-static Status reserve(void *argument, Error *error)
+static Status reserve(Store *store, Counter counter, size_t count, int64_t *last, Error *error)
 {
-    Reservation *reservation = argument;
     int64_t record_version;
 
-    TRY(read_counter(reservation->store, reservation->counter, &reservation->last, &record_version,
-                     error));
+    TRY(read_counter(store, counter, last, &record_version, error));
+
     json_t *object = memory_check(json_object());
 
-    field_set_integer(object, "last", reservation->last + (int64_t)reservation->count);
-    return control_write(reservation->store, scope,
-                         bytes_of_string(counter_keys[reservation->counter]), object,
+    field_set_integer(object, "last", *last + (int64_t)count);
+    return control_write(store, scope, bytes_of_string(counter_keys[counter]), object,
                          &record_version, error);
 }
 
 Status control_state_reserve(Store *store, Counter counter, size_t count, int64_t *first,
                              Error *error)
 {
-    Reservation reservation = {.store = store, .counter = counter, .count = count};
+    int64_t last;
 
-    TRY(control_retry(reserve, &reservation, error));
-    *first = reservation.last + 1;
+    TRY_RETRYING(reserve(store, counter, count, &last, error));
+    *first = last + 1;
     return STATUS_OK;
 }

@@ -62,16 +62,18 @@ static Status erase_slice(Store *store, const Slice *slice, Error *error)
     return store_erase(store, slice, 1, clock_write_time(), CONSISTENCY_QUORUM, error);
 }
 
-static Status put(Store *store, Topic topic, Row row, Arena *arena, Error *error)
+Status note_put(Store *store, Topic topic, Bytes key, json_t *object, Error *error)
 {
+    ScopedArena arena = {0};
+    Cell row[CELL_COUNT] = {key, object != NULL ? control_render(object, &arena) : CELL_NULL};
     Slice slice;
 
-    TRY(find_slice(store, (NoteRange){topic}, arena, &slice, error));
+    TRY(find_slice(store, (NoteRange){topic}, &arena, &slice, error));
     if (slice.relation == NULL) {
         return STATUS_OK;
     }
     if (!cell_has_value(row[CELL_VALUE])) {
-        slice.range = key_range_of_prefix(slice.relation, row, 1, arena);
+        slice.range = key_range_of_prefix(slice.relation, row, 1, &arena);
         return erase_slice(store, &slice, error);
     }
 
@@ -80,40 +82,25 @@ static Status put(Store *store, Topic topic, Row row, Arena *arena, Error *error
     return store_write(store, slice.relation, &write, 1, CONSISTENCY_QUORUM, error);
 }
 
-Status note_put(Store *store, Topic topic, Bytes key, json_t *object, Error *error)
-{
-    ScopedArena arena = {0};
-    Cell row[CELL_COUNT] = {key, object != NULL ? control_render(object, &arena) : CELL_NULL};
-
-    return put(store, topic, row, &arena, error);
-}
-
 static Status decode(Row row, json_t **object, Error *error)
 {
     return control_decode(&(ControlRecord){.value = row[CELL_VALUE]}, object, error);
 }
 
-static Status get(Store *store, Topic topic, Bytes key, Arena *arena, json_t **object, Error *error)
-{
-    Scan scan = {.limit = 1, .consistency = CONSISTENCY_QUORUM};
-    Page page;
-
-    TRY(find_slice(store, (NoteRange){topic}, arena, &scan.slice, error));
-    if (scan.slice.relation == NULL) {
-        return STATUS_OK;
-    }
-    scan.slice.range = key_range_of_prefix(scan.slice.relation, &key, 1, arena);
-    TRY(store_scan(store, &scan, arena, &page, error));
-    return page.count == 0 ? STATUS_OK : decode(page.rows[0], object, error);
-}
-
 Status note_get(Store *store, Topic topic, Bytes key, Fields *fields, Error *error)
 {
     ScopedArena arena = {0};
+    Scan scan = {.limit = 1, .consistency = CONSISTENCY_QUORUM};
+    Page page;
 
     fields->object = NULL;
-
-    return get(store, topic, key, &arena, &fields->object, error);
+    TRY(find_slice(store, (NoteRange){topic}, &arena, &scan.slice, error));
+    if (scan.slice.relation == NULL) {
+        return STATUS_OK;
+    }
+    scan.slice.range = key_range_of_prefix(scan.slice.relation, &key, 1, &arena);
+    TRY(store_scan(store, &scan, &arena, &page, error));
+    return page.count == 0 ? STATUS_OK : decode(page.rows[0], &fields->object, error);
 }
 
 typedef struct Visits {
@@ -171,52 +158,38 @@ Status notes_erase(Store *store, NoteRange range, Error *error)
 {
     ScopedArena arena = {0};
     Slice slice;
-    Status status = find_slice(store, range, &arena, &slice, error);
 
-    if (status == STATUS_OK && slice.relation != NULL) {
-        status = erase_slice(store, &slice, error);
-    }
-    return status;
-}
-
-static Status erase_next_topics(Store *store, PartitionQuery *query, const char *table_id,
-                                Arena *arena, Error *error)
-{
-    PartitionList list;
-
-    arena_rewind(arena);
-    TRY(store_list_partitions(store, query, arena, &list, error));
-    query->resume = list.resume;
-    for (size_t i = 0; i < list.count; i++) {
-        Row cells = list.keys[i];
-        Topic topic = {arena_string(arena, cells[TOPIC_TABLE]),
-                       arena_string(arena, cells[TOPIC_NAME]), cells[TOPIC_SUBJECT]};
-
-        if (strcmp(topic.table_id, table_id) == 0) {
-            TRY(notes_erase(store, (NoteRange){topic}, error));
-        }
-    }
-    return STATUS_OK;
+    TRY(find_slice(store, range, &arena, &slice, error));
+    return slice.relation == NULL ? STATUS_OK : erase_slice(store, &slice, error);
 }
 
 Status notes_erase_table(Store *store, const char *table_id, Error *error)
 {
-    /* Each list is read into one arena while the other still holds the place to go on from. */
-    Arena arenas[2] = {0};
-    Arena arena = {0};
-    Slice slice = {0};
-    Status status = find_slice(store, (NoteRange){{"", ""}}, &arena, &slice, error);
-    PartitionQuery query = {.relation = slice.relation, .consistency = CONSISTENCY_QUORUM};
-    bool more = slice.relation != NULL;
+    ScopedArena arena = {0};
+    PartitionQuery query = {.consistency = CONSISTENCY_QUORUM};
+    Slice slice;
 
-    for (size_t turn = 0; status == STATUS_OK && more; turn++) {
-        status = erase_next_topics(store, &query, table_id, &arenas[turn % 2], error);
-        more = cell_has_value(query.resume);
+    TRY(find_slice(store, (NoteRange){{"", ""}}, &arena, &slice, error));
+    for (query.relation = slice.relation; query.relation != NULL;) {
+        ScopedArena list_arena = {0};
+        PartitionList list;
+
+        TRY(store_list_partitions(store, &query, &list_arena, &list, error));
+        for (size_t i = 0; i < list.count; i++) {
+            Row cells = list.keys[i];
+            Topic topic = {arena_string(&list_arena, cells[TOPIC_TABLE]),
+                           arena_string(&list_arena, cells[TOPIC_NAME]), cells[TOPIC_SUBJECT]};
+
+            if (strcmp(topic.table_id, table_id) == 0) {
+                TRY(notes_erase(store, (NoteRange){topic}, error));
+            }
+        }
+        if (!cell_has_value(list.resume)) {
+            break;
+        }
+        query.resume = arena_copy(&arena, list.resume);
     }
-    arena_destroy(&arenas[0]);
-    arena_destroy(&arenas[1]);
-    arena_destroy(&arena);
-    return status;
+    return STATUS_OK;
 }
 
 void note_key_add(Buffer *key, int64_t number)

@@ -68,11 +68,9 @@ Status control_write(Store *store, const char *scope, Bytes key, json_t *object,
         record = control_record_new(key, control_render(object, &arena));
     }
 
-    Status status = store_control_swap(store, scope, *version, &record, error);
-    if (status == STATUS_OK) {
-        *version = record.version;
-    }
-    return status;
+    TRY(store_control_swap(store, scope, *version, &record, error));
+    *version = record.version;
+    return STATUS_OK;
 }
 
 Status control_remove(Store *store, const char *scope, Bytes key, Error *error)

@@ -10,98 +10,96 @@ enum { RETRY_PERIOD = 5000 };
 
 ProxyTable *proxy_table_new(CachedTable *cached)
 {
-    ProxyTable *proxy_table = memory_new(1, sizeof *proxy_table);
+    ProxyTable *table = memory_new(1, sizeof *table);
 
-    proxy_table->users = 1;
-    proxy_table->cached = cached;
+    table->users = 1;
+    table->cached = cached;
     cached->users++;
-    return proxy_table;
+    return table;
 }
 
-void proxy_table_release(ProxyTable *proxy_table)
+void proxy_table_release(ProxyTable *table)
 {
-    if (--proxy_table->users == 0) {
-        cached_table_release(proxy_table->cached);
-        free(proxy_table);
+    if (--table->users == 0) {
+        cached_table_release(table->cached);
+        free(table);
     }
 }
 
-static Status follow(ProxyTable *proxy_table, uint64_t epoch, Error *error)
+static Status follow(ProxyTable *table, uint64_t epoch, Error *error)
 {
     Millis began = clock_steady();
 
-    TRY(cached_table_open(proxy_table->cached, error));
-    proxy_table->table = proxy_table->cached->table;
-    proxy_table->follow_status = origin_follow(proxy_table->table, &proxy_table->follow_error);
-    proxy_table->followed_epoch = epoch;
-    proxy_table->followed_at = began;
+    TRY(cached_table_open(table->cached, error));
+    table->table = table->cached->table;
+    table->follow_status = origin_follow(table->table, &table->follow_error);
+    table->followed_epoch = epoch;
+    table->followed_at = began;
     return STATUS_OK;
 }
 
-static bool needs_following(const ProxyTable *proxy_table, uint64_t epoch)
+static bool needs_following(const ProxyTable *table, uint64_t epoch)
 {
-    return proxy_table->table == NULL || proxy_table->followed_epoch < epoch ||
-           (proxy_table->follow_status != STATUS_OK &&
-            clock_steady() - proxy_table->followed_at > RETRY_PERIOD);
+    return table->table == NULL || table->followed_epoch < epoch ||
+           (table->follow_status != STATUS_OK &&
+            clock_steady() - table->followed_at > RETRY_PERIOD);
 }
 
-Status proxy_table_get_ready(ProxyTable *proxy_table, uint64_t epoch, Error *error)
+Status proxy_table_get_ready(ProxyTable *table, uint64_t epoch, Error *error)
 {
-    if (proxy_table->cached->listed.state != TABLE_READY) {
-        return MISUSE(error, "pail is %s it",
-                      definition_state_name(proxy_table->cached->listed.state));
+    if (table->cached->listed.state != TABLE_READY) {
+        return MISUSE(error, "pail is %s it", definition_state_name(table->cached->listed.state));
     }
-    while (proxy_table->is_following && needs_following(proxy_table, epoch)) {
-        signal_await(&proxy_table->followed, MILLIS_FOREVER); /* the store's calls have deadlines */
+    while (table->is_following && needs_following(table, epoch)) {
+        signal_await(&table->followed, MILLIS_FOREVER); /* the store's calls have deadlines */
     }
-    if (needs_following(proxy_table, epoch)) {
-        proxy_table->is_following = true;
-        Status status = follow(proxy_table, epoch, error);
+    if (needs_following(table, epoch)) {
+        table->is_following = true;
+        Status status = follow(table, epoch, error);
 
-        proxy_table->is_following = false;
-        signal_wake(&proxy_table->followed);
+        table->is_following = false;
+        signal_wake(&table->followed);
         TRY(status);
     }
-    if (proxy_table->table->is_outdated) {
+    if (table->table->is_outdated) {
         return CONFLICT(error, "the table has been altered");
     }
-    if (proxy_table->follow_status == STATUS_MISUSE) {
-        *error = proxy_table->follow_error;
+    if (table->follow_status == STATUS_MISUSE) {
+        *error = table->follow_error;
         return STATUS_MISUSE;
     }
     return STATUS_OK;
 }
 
-static bool needs_rights_check(const ProxyTable *proxy_table, uint64_t epoch)
+static bool needs_rights_check(const ProxyTable *table, uint64_t epoch)
 {
-    bool was_denied = error_is_denial(&proxy_table->denial);
+    bool was_denied = error_is_denial(&table->denial);
 
-    return proxy_table->checked_epoch < epoch ||
-           (!proxy_table->has_rights &&
-            (!was_denied || clock_steady() - proxy_table->checked_at > RETRY_PERIOD));
+    return table->checked_epoch < epoch ||
+           (!table->has_rights &&
+            (!was_denied || clock_steady() - table->checked_at > RETRY_PERIOD));
 }
 
 /* Any other failure is left for the statement to meet. */
-const char *proxy_table_find_denial(ProxyTable *proxy_table, uint64_t epoch)
+const char *proxy_table_find_denial(ProxyTable *table, uint64_t epoch)
 {
-    while (proxy_table->is_checking && needs_rights_check(proxy_table, epoch)) {
-        signal_await(&proxy_table->checked, MILLIS_FOREVER); /* the store's calls have deadlines */
+    while (table->is_checking && needs_rights_check(table, epoch)) {
+        signal_await(&table->checked, MILLIS_FOREVER); /* the store's calls have deadlines */
     }
-    if (needs_rights_check(proxy_table, epoch)) {
+    if (needs_rights_check(table, epoch)) {
         Error error;
 
-        proxy_table->is_checking = true;
-        proxy_table->has_rights =
-            catalog_check_use(proxy_table->cached->process->store, &proxy_table->table->definition,
-                              &error) == STATUS_OK ||
-            !error_is_denial(&error);
-        proxy_table->denial = proxy_table->has_rights ? (Error){0} : error;
-        proxy_table->checked_epoch = epoch;
-        proxy_table->checked_at = clock_steady();
-        proxy_table->is_checking = false;
-        signal_wake(&proxy_table->checked);
+        table->is_checking = true;
+        table->has_rights = catalog_check_use(table->cached->process->store,
+                                              &table->table->definition, &error) == STATUS_OK ||
+                            !error_is_denial(&error);
+        table->denial = table->has_rights ? (Error){0} : error;
+        table->checked_epoch = epoch;
+        table->checked_at = clock_steady();
+        table->is_checking = false;
+        signal_wake(&table->checked);
     }
-    return proxy_table->has_rights ? NULL : proxy_table->denial.message;
+    return table->has_rights ? NULL : table->denial.message;
 }
 
 Status proxy_table_ask_if_rehearsing(ProxyTable *proxy_table, bool *is_rehearsing, Error *error)
@@ -119,18 +117,18 @@ Status proxy_table_ask_if_rehearsing(ProxyTable *proxy_table, bool *is_rehearsin
     return STATUS_OK;
 }
 
-void proxy_table_record_objection(ProxyTable *proxy_table, Objection objection)
+void proxy_table_record_objection(ProxyTable *table, Objection objection)
 {
     uint64_t hash = XXH3_64bits_withSeed(objection.statement, strlen(objection.statement),
                                          XXH3_64bits(objection.cause, strlen(objection.cause)));
-    uint64_t *slot = &proxy_table->objections[hash % REMEMBERED_OBJECTIONS];
+    uint64_t *slot = &table->objections[hash % REMEMBERED_OBJECTIONS];
     Error unused;
 
     /* After a failure the statement's next run tries again. */
     if (*slot != hash) {
         *slot = hash;
-        if (rehearsal_record(proxy_table->cached->process->store, proxy_table->cached->listed.id,
-                             objection, &unused) != STATUS_OK) {
+        if (rehearsal_record(table->cached->process->store, table->cached->listed.id, objection,
+                             &unused) != STATUS_OK) {
             *slot = 0;
         }
     }

@@ -38,26 +38,26 @@ typedef struct ProxyTable {
 } ProxyTable;
 
 ProxyTable *proxy_table_new(CachedTable *cached);
-void proxy_table_release(ProxyTable *proxy_table);
+void proxy_table_release(ProxyTable *table);
 
 /*
  * Opens the table, and follows its origin once in each epoch of the schema. Gives STATUS_MISUSE if
  * the table cannot be served, and STATUS_CONFLICT if it has been altered, so that the caller needs
  * a new snapshot. This and the calls below may yield.
  */
-Status proxy_table_get_ready(ProxyTable *proxy_table, uint64_t epoch, Error *error);
+Status proxy_table_get_ready(ProxyTable *table, uint64_t epoch, Error *error);
 
 /*
  * Says why pail's role may not use a table that is ready, or gives NULL. The text lasts until the
  * next yield. The rights are checked once in each epoch, and every few seconds while they are
  * lacking.
  */
-const char *proxy_table_find_denial(ProxyTable *proxy_table, uint64_t epoch);
+const char *proxy_table_find_denial(ProxyTable *table, uint64_t epoch);
 
 /* Call it inside a request. */
-Status proxy_table_ask_if_rehearsing(ProxyTable *proxy_table, bool *is_rehearsing, Error *error);
+Status proxy_table_ask_if_rehearsing(ProxyTable *table, bool *is_rehearsing, Error *error);
 
 /* Records the objection, unless this worker already has. */
-void proxy_table_record_objection(ProxyTable *proxy_table, Objection objection);
+void proxy_table_record_objection(ProxyTable *table, Objection objection);
 
 #endif

@@ -16,18 +16,18 @@ void snapshot_release(SchemaSnapshot *snapshot)
     free(snapshot);
 }
 
-void schema_cache_destroy(SchemaCache *schema_cache)
+void schema_cache_destroy(SchemaCache *cache)
 {
     Error unused;
 
-    status_ignore(task_await(&schema_cache->checking, &unused)); /* nobody wants its result */
-    snapshot_release(schema_cache->snapshot);
-    table_cache_destroy(&schema_cache->tables);
+    status_ignore(task_await(&cache->checking, &unused)); /* nobody wants its result */
+    snapshot_release(cache->snapshot);
+    table_cache_destroy(&cache->tables);
 }
 
-void schema_cache_invalidate(SchemaCache *schema_cache)
+void schema_cache_invalidate(SchemaCache *cache)
 {
-    schema_cache->epoch++;
+    cache->epoch++;
 }
 
 ProxyTable *snapshot_find_table(const SchemaSnapshot *snapshot, QualifiedName name)
@@ -102,18 +102,18 @@ static Status add_tables(SchemaCache *schema_cache, SchemaSnapshot *snapshot, bo
     TRY(table_cache_refresh(cache, error));
     for (size_t i = 0; i < cache->count; i++) {
         CachedTable *cached = cache->tables[i];
-        ProxyTable *proxy_table = snapshot_find_table(old, cached->name);
+        ProxyTable *table = snapshot_find_table(old, cached->name);
 
         if (is_left_to_origin(&cached->listed)) {
             continue;
         }
-        if (proxy_table != NULL && proxy_table->cached == cached) {
-            proxy_table->users++;
+        if (table != NULL && table->cached == cached) {
+            table->users++;
         } else {
-            proxy_table = proxy_table_new(cached);
+            table = proxy_table_new(cached);
             *is_same = false;
         }
-        ARENA_PUSH(&snapshot->arena, snapshot->tables, snapshot->table_count, proxy_table);
+        ARENA_PUSH(&snapshot->arena, snapshot->tables, snapshot->table_count, table);
     }
     *is_same = *is_same && old->table_count == snapshot->table_count;
     return STATUS_OK;
@@ -159,25 +159,25 @@ static Status add_views_and_functions(Store *store, SchemaSnapshot *snapshot, Er
 
 static Status load_snapshot(void *argument, Error *error)
 {
-    SchemaCache *schema_cache = argument;
-    int64_t version = schema_cache->tables.process->state.version;
-    SchemaSnapshot *old = schema_cache->snapshot;
+    SchemaCache *cache = argument;
+    int64_t version = cache->tables.process->state.version;
+    SchemaSnapshot *old = cache->snapshot;
     SchemaSnapshot *snapshot = memory_new(1, sizeof *snapshot);
     bool is_same;
 
-    *snapshot = (SchemaSnapshot){.users = 1, .epoch = schema_cache->epoch};
+    *snapshot = (SchemaSnapshot){.users = 1, .epoch = cache->epoch};
     snapshot->number = old != NULL ? old->number + 1 : 1;
 
-    Status status = add_tables(schema_cache, snapshot, &is_same, error);
+    Status status = add_tables(cache, snapshot, &is_same, error);
 
     if (status == STATUS_OK && !is_same) {
-        status = add_views_and_functions(schema_cache->tables.process->store, snapshot, error);
+        status = add_views_and_functions(cache->tables.process->store, snapshot, error);
     }
     if (status == STATUS_OK) {
-        schema_cache->version = version;
-        schema_cache->snapshot = is_same ? old : snapshot;
+        cache->version = version;
+        cache->snapshot = is_same ? old : snapshot;
     }
-    snapshot_release(schema_cache->snapshot == snapshot ? old : snapshot);
+    snapshot_release(cache->snapshot == snapshot ? old : snapshot);
     return status;
 }
 
@@ -190,40 +190,40 @@ static Status read_state(void *process, Error *error)
  * A process that was frozen may have missed an adoption. One that is cut off from the state goes on
  * with what it knows, and pail adopt names it.
  */
-static void check_state(SchemaCache *schema_cache)
+static void check_state(SchemaCache *cache)
 {
-    Process *process = schema_cache->tables.process;
+    Process *process = cache->tables.process;
     Millis now = clock_steady();
 
     while (process->state_read_at < now - PROCESS_FRESHNESS &&
-           process->state_read_at != schema_cache->cut_off_at) {
-        if (!schema_cache->checking.running) {
-            task_start(&schema_cache->checking, read_state, process);
+           process->state_read_at != cache->cut_off_at) {
+        if (!cache->checking.running) {
+            task_start(&cache->checking, read_state, process);
         }
-        if (!signal_await(&schema_cache->checking.finished, now + STATE_CHECK_TIMEOUT) ||
-            schema_cache->checking.status != STATUS_OK) {
-            schema_cache->cut_off_at = process->state_read_at;
+        if (!signal_await(&cache->checking.finished, now + STATE_CHECK_TIMEOUT) ||
+            cache->checking.status != STATUS_OK) {
+            cache->cut_off_at = process->state_read_at;
         }
     }
 }
 
-Status schema_cache_take(SchemaCache *schema_cache, SchemaSnapshot **snapshot, Error *error)
+Status schema_cache_take(SchemaCache *cache, SchemaSnapshot **snapshot, Error *error)
 {
-    uint64_t epoch = schema_cache->epoch;
+    uint64_t epoch = cache->epoch;
 
-    check_state(schema_cache);
-    for (int loads = 0; schema_cache->snapshot == NULL || schema_cache->snapshot->epoch < epoch ||
-                        schema_cache->version != schema_cache->tables.process->state.version;
+    check_state(cache);
+    for (int loads = 0; cache->snapshot == NULL || cache->snapshot->epoch < epoch ||
+                        cache->version != cache->tables.process->state.version;
          loads++) {
         if (loads == MOST_LOADS) {
             return FAIL(error, "pail's tables keep changing: try again");
         }
-        if (!schema_cache->loading.running) {
-            task_start(&schema_cache->loading, load_snapshot, schema_cache);
+        if (!cache->loading.running) {
+            task_start(&cache->loading, load_snapshot, cache);
         }
-        TRY(task_await(&schema_cache->loading, error));
+        TRY(task_await(&cache->loading, error));
     }
-    *snapshot = schema_cache->snapshot;
-    schema_cache->snapshot->users++;
+    *snapshot = cache->snapshot;
+    cache->snapshot->users++;
     return STATUS_OK;
 }

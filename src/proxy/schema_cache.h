@@ -40,13 +40,13 @@ typedef struct SchemaCache {
 } SchemaCache;
 
 /* May yield. */
-void schema_cache_destroy(SchemaCache *schema_cache);
+void schema_cache_destroy(SchemaCache *cache);
 
 /* Has the next request look at the schema again. */
-void schema_cache_invalidate(SchemaCache *schema_cache);
+void schema_cache_invalidate(SchemaCache *cache);
 
 /* Gives a snapshot of the process's state as it is on return. It needs no lease. May yield. */
-Status schema_cache_take(SchemaCache *schema_cache, SchemaSnapshot **snapshot, Error *error);
+Status schema_cache_take(SchemaCache *cache, SchemaSnapshot **snapshot, Error *error);
 void snapshot_release(SchemaSnapshot *snapshot);
 
 /* Each gives NULL if the name is not one of those. */

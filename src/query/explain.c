@@ -103,16 +103,16 @@ static Status list_buckets(void *argument, Error *error)
         .guessing = listing->guessing,
         .arena = explainer->arena,
     };
-    LiveBucket live_bucket;
+    LiveBucket live;
 
     explainer->buckets = NULL;
     explainer->bucket_count = 0;
     for (;;) {
-        TRY(bucket_iterator_next(&iterator, &live_bucket, error));
-        if (live_bucket.segment == NULL) {
+        TRY(bucket_iterator_next(&iterator, &live, error));
+        if (live.segment == NULL) {
             return STATUS_OK;
         }
-        ARENA_PUSH(explainer->arena, explainer->buckets, explainer->bucket_count, live_bucket);
+        ARENA_PUSH(explainer->arena, explainer->buckets, explainer->bucket_count, live);
     }
 }
 
@@ -144,15 +144,14 @@ static Status show_range(Explainer *explainer, Layout layout, Guessing guessing,
 {
     TRY(table_run(explainer->table, list_buckets, &(Listing){explainer, layout, guessing}, error));
     for (size_t i = 0; i < explainer->bucket_count; i++) {
-        const LiveBucket *live_bucket = &explainer->buckets[i];
+        const LiveBucket *live = &explainer->buckets[i];
         uint64_t wanted = MIN_OF(explainer->left, explainer->left_of_tenant);
 
-        for (int shard = 0; shard < live_bucket->bucket.cut.shards && wanted > 0; shard++) {
-            TRY(show_bucket(explainer, &live_bucket->bucket, (uint32_t)shard, error));
+        for (int shard = 0; shard < live->bucket.cut.shards && wanted > 0; shard++) {
+            TRY(show_bucket(explainer, &live->bucket, (uint32_t)shard, error));
         }
         if (wanted > 0 && wanted != NO_LIMIT) {
-            TRY(read_within(explainer,
-                            span_intersect(live_bucket->bucket.span, live_bucket->segment->span),
+            TRY(read_within(explainer, span_intersect(live->bucket.span, live->segment->span),
                             error));
         }
     }

@@ -67,10 +67,10 @@ static Status write_owed_note(Process *process, Slot *slot, Error *error)
     return STATUS_OK;
 }
 
-static bool is_mirrored(const TenantMove *tenant_move, Span span)
+static bool is_mirrored(const TenantMove *move, Span span)
 {
-    return tenant_move->stage >= STAGE_MIRRORED && tenant_move->stage <= STAGE_SWITCHED &&
-           !tenant_move->expires && layout_find(tenant_move->source, span, false) != NULL;
+    return move->stage >= STAGE_MIRRORED && move->stage <= STAGE_SWITCHED && !move->expires &&
+           layout_find(move->source, span, false) != NULL;
 }
 
 /* The process may leave while a note is being written, so the slots are looked up each time. */

@@ -22,11 +22,11 @@ static int32_t ttl_left(const Copy *copy, int32_t ttl)
     return ttl == TTL_NONE ? TTL_NONE : MAX_OF(ttl - copy->seconds_passed, 1);
 }
 
-static void add_cell_update(Copy *copy, Row row, StampedCell stamped_cell)
+static void add_cell_update(Copy *copy, Row row, StampedCell cell)
 {
-    stamped_cell.ttl = ttl_left(copy, stamped_cell.ttl);
+    cell.ttl = ttl_left(copy, cell.ttl);
     ARENA_PUSH(copy->arena, copy->row_copy.cell_updates, copy->row_copy.cell_update_count,
-               ((CellUpdate){copy->partition, row, stamped_cell}));
+               ((CellUpdate){copy->partition, row, cell}));
 }
 
 static void take_apart(Copy *copy, Row row)
@@ -38,14 +38,14 @@ static void take_apart(Copy *copy, Row row)
 
     marker = marker.state == MARKER_UNKNOWN ? marker_guess(stamped_cells) : marker;
     for (size_t i = 0; i < stamped_cells.count; i++) {
-        const StampedCell *stamped_cell = &stamped_cells.items[i];
+        const StampedCell *cell = &stamped_cells.items[i];
 
         /* Inserting a whole non-frozen value would delete older elements that are on their way. */
-        if (marker.state == MARKER_PRESENT && stamped_cell->written == marker.written &&
-            stamped_cell->ttl == marker.ttl && !cell_has_value(stamped_cell->element)) {
-            cells[stamped_cell->column] = stamped_cell->value;
+        if (marker.state == MARKER_PRESENT && cell->written == marker.written &&
+            cell->ttl == marker.ttl && !cell_has_value(cell->element)) {
+            cells[cell->column] = cell->value;
         } else {
-            add_cell_update(copy, row, *stamped_cell);
+            add_cell_update(copy, row, *cell);
         }
     }
     if (marker.state == MARKER_PRESENT) {
@@ -65,37 +65,36 @@ RowCopy row_copy_of(const Table *table, const Cell *partition, const Row *rows, 
     return copy.row_copy;
 }
 
-Status row_copy_update_cells(Table *table, const Schema *relation, const RowCopy *row_copy,
+Status row_copy_update_cells(Table *table, const Schema *relation, const RowCopy *copy,
                              Error *error)
 {
-    if (row_copy->cell_update_count == 0) {
+    if (copy->cell_update_count == 0) {
         return STATUS_OK;
     }
-    return store_update_cells(table->store, relation, row_copy->cell_updates,
-                              row_copy->cell_update_count, CONSISTENCY_QUORUM, error);
+    return store_update_cells(table->store, relation, copy->cell_updates, copy->cell_update_count,
+                              CONSISTENCY_QUORUM, error);
 }
 
-Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *row_copy, Arena *arena,
+Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *copy, Arena *arena,
                                 Error *error)
 {
-    CellUpdate *cell_updates = row_copy->cell_updates;
+    CellUpdate *updates = copy->cell_updates;
     Slice slice = {0};
     size_t count = 0;
 
-    for (size_t i = 0; i < row_copy->cell_update_count; i++) {
-        if (!table_row_slice(table, cell_updates[i].partition, layout, cell_updates[i].key, arena,
-                             &slice)) {
+    for (size_t i = 0; i < copy->cell_update_count; i++) {
+        if (!table_row_slice(table, updates[i].partition, layout, updates[i].key, arena, &slice)) {
             continue;
         }
-        if (count > 0 && cells_equal(cell_updates[count - 1].partition, slice.partition,
+        if (count > 0 && cells_equal(updates[count - 1].partition, slice.partition,
                                      slice.relation->partition_count)) {
-            slice.partition = cell_updates[count - 1].partition;
+            slice.partition = updates[count - 1].partition;
         }
-        cell_updates[count] = cell_updates[i];
-        cell_updates[count++].partition = slice.partition;
+        updates[count] = updates[i];
+        updates[count++].partition = slice.partition;
     }
-    row_copy->cell_update_count = count;
-    return row_copy_update_cells(table, slice.relation, row_copy, error);
+    copy->cell_update_count = count;
+    return row_copy_update_cells(table, slice.relation, copy, error);
 }
 
 Status row_copy_write_one(Store *store, const Slice *slice, Write write, Arena *arena, Error *error)

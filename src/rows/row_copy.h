@@ -22,9 +22,9 @@ RowCopy row_copy_of(const Table *table, const Cell *partition, const Row *rows, 
  * Call one of these after the writes, to store the other cells at quorum. The first takes each
  * partition for a tenant, and places it by the layout. Both may yield.
  */
-Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *row_copy, Arena *arena,
+Status row_copy_update_cells_in(Table *table, Layout layout, RowCopy *copy, Arena *arena,
                                 Error *error);
-Status row_copy_update_cells(Table *table, const Schema *relation, const RowCopy *row_copy,
+Status row_copy_update_cells(Table *table, const Schema *relation, const RowCopy *copy,
                              Error *error);
 
 /* Sends one write, with an operation or without, to the slice's partition at quorum. May yield. */

@@ -11,21 +11,20 @@ Status scratch_open(Scratch *scratch, Table *table, const Cell *tenant, const Ro
     const Schema *data = &table->backing.data;
     const Cell *partition = table_partition_key(table, tenant, bytes_of_string("workbench"),
                                                 cell_of_bigint(arena, -random_positive()), arena);
-    RowCopy row_copy = row_copy_of(table, partition, rows, count, 0, arena);
+    RowCopy copy = row_copy_of(table, partition, rows, count, 0, arena);
 
     *scratch = (Scratch){
         table, {data, partition, key_range_all()}, clock_after(LONGEST_USE), clock_write_time()};
-    for (size_t i = 0; i < row_copy.count; i++) {
-        row_copy.writes[i].ttl = LIFE_SECONDS;
-        scratch->newest = MAX_OF(scratch->newest, row_copy.writes[i].timestamp);
+    for (size_t i = 0; i < copy.count; i++) {
+        copy.writes[i].ttl = LIFE_SECONDS;
+        scratch->newest = MAX_OF(scratch->newest, copy.writes[i].timestamp);
     }
-    for (size_t i = 0; i < row_copy.cell_update_count; i++) {
-        row_copy.cell_updates[i].stamped_cell.ttl = LIFE_SECONDS;
-        scratch->newest = MAX_OF(scratch->newest, row_copy.cell_updates[i].stamped_cell.written);
+    for (size_t i = 0; i < copy.cell_update_count; i++) {
+        copy.cell_updates[i].stamped_cell.ttl = LIFE_SECONDS;
+        scratch->newest = MAX_OF(scratch->newest, copy.cell_updates[i].stamped_cell.written);
     }
-    TRY(store_write(table->store, data, row_copy.writes, row_copy.count, CONSISTENCY_QUORUM,
-                    error));
-    return row_copy_update_cells(table, data, &row_copy, error);
+    TRY(store_write(table->store, data, copy.writes, copy.count, CONSISTENCY_QUORUM, error));
+    return row_copy_update_cells(table, data, &copy, error);
 }
 
 Status scratch_close(const Scratch *scratch, Status status, Error *error)

@@ -267,30 +267,17 @@ Status definition_read(Store *store, const char *name, Arena *arena, Definition 
     return record.version == 0 ? STATUS_OK : decode(&record, arena, definition, error);
 }
 
-typedef struct Collection {
-    Arena *arena;
-    Definition *definitions;
-    size_t count;
-} Collection;
-
-static Status collect(void *context, const ControlRecord *record, Error *error)
-{
-    Collection *collection = context;
-    Definition definition;
-
-    TRY(decode(record, collection->arena, &definition, error));
-    ARENA_PUSH(collection->arena, collection->definitions, collection->count, definition);
-    return STATUS_OK;
-}
-
 Status definition_read_all(Store *store, Arena *arena, Definition **definitions, size_t *count,
                            Error *error)
 {
-    Collection collection = {.arena = arena};
+    ControlRecords records;
 
-    TRY(store_control_each(store, scope, collect, &collection, error));
-    *definitions = collection.definitions;
-    *count = collection.count;
+    TRY(control_list(store, scope, arena, &records, error));
+    *definitions = ARENA_ARRAY(arena, Definition, records.count);
+    *count = records.count;
+    for (size_t i = 0; i < records.count; i++) {
+        TRY(decode(&records.items[i], arena, &(*definitions)[i], error));
+    }
     return STATUS_OK;
 }
 

@@ -10,110 +10,81 @@ static const char *scope_of(const char *table_id, Arena *arena)
     return arena_printf(arena, "holds/%s", table_id);
 }
 
-typedef struct HoldChange {
-    Table *table;
-    bool holds;
-    const char *reason;
-    Arena arena;
-    Bytes key;
-} HoldChange;
-
 /* A hold that is placed again keeps its date, and its reason unless it is given another. */
-static Status change_list(void *argument, Error *error)
+static Status change_list(Table *table, Bytes key, bool holds, const char *reason, Error *error)
 {
-    HoldChange *change = argument;
-    Store *store = change->table->store;
-    const char *scope = scope_of(change->table->definition.id, &change->arena);
+    ScopedArena arena = {0};
+    const char *scope = scope_of(table->definition.id, &arena);
     json_t *object;
     int64_t version;
 
-    if (!change->holds) {
-        return control_remove(store, scope, change->key, error);
+    if (!holds) {
+        return control_remove(table->store, scope, key, error);
     }
-    TRY(control_read(store, scope, change->key, &object, &version, error));
+    TRY(control_read(table->store, scope, key, &object, &version, error));
     if (object == NULL) {
         object = memory_check(json_object());
         field_set_integer(object, "since", clock_wall_millis());
     }
-    field_set_string(object, "reason", change->reason);
-    return control_write(store, scope, change->key, object, &version, error);
+    field_set_string(object, "reason", reason);
+    return control_write(table->store, scope, key, object, &version, error);
 }
 
-static Status change_route(void *argument, Error *error)
+static Status change_route(Table *table, Bytes key, bool holds, Error *error)
 {
-    HoldChange *change = argument;
+    ScopedArena arena = {0};
     Registration own;
 
-    TRY(registry_read(change->table, change->key, &change->arena, &own, error));
-    if (own.is_held == change->holds) {
+    TRY(registry_read(table, key, &arena, &own, error));
+    if (own.is_held == holds) {
         return STATUS_OK;
     }
-    own.is_held = change->holds;
-    return registry_write(change->table, change->key, &own, error);
+    own.is_held = holds;
+    return registry_write(table, key, &own, error);
 }
 
 /* The list gets the hold before the route does, and loses it after. */
-static Status apply_change(HoldChange *change, Error *error)
+static Status change_hold(Table *table, const Cell *tenant, bool holds, const char *reason,
+                          Error *error)
 {
-    uint64_t hash = registry_hash(change->table, change->key);
+    ScopedArena arena = {0};
+    Bytes key = registry_key(table, tenant, &arena);
+    uint64_t hash = registry_hash(table, key);
 
-    TRY(change->holds ? control_retry(change_list, change, error) : STATUS_OK);
+    TRY_RETRYING(holds ? change_list(table, key, true, reason, error) : STATUS_OK);
     FAULT_POINT("hold.before_route", error);
-    TRY(control_retry(change_route, change, error));
-    TRY(barrier_pass(change->table->process, (StateUpdate){&hash, 1}, error));
-    TRY(change->holds ? STATUS_OK : control_retry(change_list, change, error));
-    return table_refresh(change->table, error); /* which fails if a drop came first */
-}
-
-static Status change_hold(HoldChange change, const Cell *tenant, Error *error)
-{
-    change.key = registry_key(change.table, tenant, &change.arena);
-
-    Status status = apply_change(&change, error);
-
-    arena_destroy(&change.arena);
-    return status;
+    TRY_RETRYING(change_route(table, key, holds, error));
+    TRY(barrier_pass(table->process, (StateUpdate){&hash, 1}, error));
+    TRY_RETRYING(holds ? STATUS_OK : change_list(table, key, false, NULL, error));
+    return table_refresh(table, error); /* which fails if a drop came first */
 }
 
 Status hold_place(Table *table, const Cell *tenant, const char *reason, Error *error)
 {
-    return change_hold((HoldChange){table, true, reason}, tenant, error);
+    return change_hold(table, tenant, true, reason, error);
 }
 
 Status hold_lift(Table *table, const Cell *tenant, Error *error)
 {
-    return change_hold((HoldChange){table, false}, tenant, error);
-}
-
-typedef struct Collection {
-    Arena *arena;
-    LegalHold *holds;
-    size_t count;
-} Collection;
-
-static Status collect(void *context, const ControlRecord *record, Error *error)
-{
-    Collection *collection = context;
-    Fields fields = {.arena = collection->arena};
-
-    TRY(control_decode(record, &fields.object, error));
-
-    LegalHold hold = {arena_copy(collection->arena, record->key), field_string(&fields, "reason"),
-                      field_integer(&fields, "since")};
-
-    json_decref(fields.object);
-    ARENA_PUSH(collection->arena, collection->holds, collection->count, hold);
-    return STATUS_OK;
+    return change_hold(table, tenant, false, NULL, error);
 }
 
 Status holds_read(Store *store, const char *table_id, Arena *arena, LegalHold **holds,
                   size_t *count, Error *error)
 {
-    Collection collection = {arena};
+    ControlRecords records;
 
-    TRY(store_control_each(store, scope_of(table_id, arena), collect, &collection, error));
-    *holds = collection.holds;
-    *count = collection.count;
+    TRY(control_list(store, scope_of(table_id, arena), arena, &records, error));
+    *holds = ARENA_ARRAY(arena, LegalHold, records.count);
+    *count = records.count;
+    for (size_t i = 0; i < records.count; i++) {
+        Fields fields = {.arena = arena};
+
+        TRY(control_decode(&records.items[i], &fields.object, error));
+        (*holds)[i] = (LegalHold){records.items[i].key, field_string(&fields, "reason"),
+                                  field_integer(&fields, "since")};
+        json_decref(fields.object);
+    }
     return STATUS_OK;
 }
 

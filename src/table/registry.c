@@ -117,17 +117,17 @@ static json_t *add_item(json_t *object, const char *list)
     return item;
 }
 
-static void add_move_entry(json_t *object, const char *list, const MoveEntry *move_entry)
+static void add_move_entry(json_t *object, const char *list, const MoveEntry *entry)
 {
     json_t *item = add_item(object, list);
 
-    field_set_integer(item, "move", move_entry->move);
-    field_set_integer(item, "generation", move_entry->generation);
-    field_set_string(item, "stage", stage_names[move_entry->stage]);
-    field_set_layout(item, "source", move_entry->source);
-    field_set_layout(item, "target", move_entry->destination);
-    field_set_integer(item, "mirrored_since", move_entry->mirrored_since);
-    field_set_flag(item, "expires", move_entry->expires);
+    field_set_integer(item, "move", entry->move);
+    field_set_integer(item, "generation", entry->generation);
+    field_set_string(item, "stage", stage_names[entry->stage]);
+    field_set_layout(item, "source", entry->source);
+    field_set_layout(item, "target", entry->destination);
+    field_set_integer(item, "mirrored_since", entry->mirrored_since);
+    field_set_flag(item, "expires", entry->expires);
 }
 
 static json_t *to_json(const Registration *registration)

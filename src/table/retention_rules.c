@@ -11,37 +11,25 @@ static const char *scope_of(const char *table_id, Arena *arena)
     return arena_printf(arena, "retention/%s", table_id);
 }
 
-typedef struct Setting {
-    Table *table;
-    const Cell *tenant;
-    Millis keep;
-    Arena arena;
-} Setting;
-
-static Status set(void *argument, Error *error)
+static Status set(Table *table, const Cell *tenant, Millis keep, Error *error)
 {
-    Setting *setting = argument;
-    Store *store = setting->table->store;
-    const char *scope = scope_of(setting->table->definition.id, &setting->arena);
-    Bytes key = registry_key(setting->table, setting->tenant, &setting->arena);
+    ScopedArena arena = {0};
+    const char *scope = scope_of(table->definition.id, &arena);
+    Bytes key = registry_key(table, tenant, &arena);
     ControlRecord record;
 
-    if (setting->keep == KEEP_UNSET) {
-        return control_remove(store, scope, key, error);
+    if (keep == KEEP_UNSET) {
+        return control_remove(table->store, scope, key, error);
     }
-    TRY(store_control_get(store, scope, key, &setting->arena, &record, error));
-    return control_write(store, scope, key,
-                         memory_check(json_pack("{s:I}", "keep", (json_int_t)setting->keep)),
+    TRY(store_control_get(table->store, scope, key, &arena, &record, error));
+    return control_write(table->store, scope, key,
+                         memory_check(json_pack("{s:I}", "keep", (json_int_t)keep)),
                          &record.version, error);
 }
 
 Status retention_set(Table *table, const Cell *tenant, Millis keep, Error *error)
 {
-    Setting setting = {table, tenant, keep};
-    Status status = control_retry(set, &setting, error);
-
-    arena_destroy(&setting.arena);
-    TRY(status);
+    TRY_RETRYING(set(table, tenant, keep, error));
     return barrier_pass(table->process, (StateUpdate){0}, error);
 }
 
@@ -145,7 +133,7 @@ Status retention_read_cutoff(Table *table, Bytes key, Arena *arena, Instant *cut
     return STATUS_OK;
 }
 
-Status retention_state_read(Table *table, RetentionState *retention_state, Error *error)
+Status retention_state_read(Table *table, RetentionState *state, Error *error)
 {
     Fields fields = {0};
     int64_t version;
@@ -153,20 +141,20 @@ Status retention_state_read(Table *table, RetentionState *retention_state, Error
         control_read(table->store, retention_state_scope, bytes_of_string(table->definition.id),
                      &fields.object, &version, error);
 
-    *retention_state =
+    *state =
         (RetentionState){field_integer(&fields, "last_run"), field_flag(&fields, "needs_sweep"),
                          field_integer(&fields, "sweep_before"), version};
     json_decref(fields.object);
     return status;
 }
 
-Status retention_state_write(Table *table, RetentionState *retention_state, Error *error)
+Status retention_state_write(Table *table, RetentionState *state, Error *error)
 {
     json_t *object = memory_check(json_object());
 
-    field_set_integer(object, "last_run", retention_state->last_run);
-    field_set_flag(object, "needs_sweep", retention_state->needs_sweep);
-    field_set_integer(object, "sweep_before", retention_state->sweep_before);
+    field_set_integer(object, "last_run", state->last_run);
+    field_set_flag(object, "needs_sweep", state->needs_sweep);
+    field_set_integer(object, "sweep_before", state->sweep_before);
     return control_write(table->store, retention_state_scope, bytes_of_string(table->definition.id),
-                         object, &retention_state->record_version, error);
+                         object, &state->record_version, error);
 }

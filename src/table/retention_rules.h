@@ -49,9 +49,9 @@ typedef struct RetentionState {
     int64_t record_version;
 } RetentionState;
 
-Status retention_state_read(Table *table, RetentionState *retention_state, Error *error);
+Status retention_state_read(Table *table, RetentionState *state, Error *error);
 
 /* A compare-and-set against the record version, which it updates. */
-Status retention_state_write(Table *table, RetentionState *retention_state, Error *error);
+Status retention_state_write(Table *table, RetentionState *state, Error *error);
 
 #endif

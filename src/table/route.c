@@ -39,36 +39,36 @@ Layout route_inherited(const Definition *definition, const Registration *default
                                    own, arena);
 }
 
-static TenantMove tenant_move_of(const MoveEntry *move_entry, const Registration *own, Arena *arena)
+static TenantMove tenant_move_of(const MoveEntry *entry, const Registration *own, Arena *arena)
 {
-    const TenantCuts *tenant_cuts = registration_tenant_cuts(own, move_entry->generation);
+    const TenantCuts *tenant_cuts = registration_tenant_cuts(own, entry->generation);
 
     return (TenantMove){
-        .move = move_entry->move,
-        .generation = move_entry->generation,
-        .stage = move_entry->stage,
+        .move = entry->move,
+        .generation = entry->generation,
+        .stage = entry->stage,
         .shared = tenant_cuts != NULL && tenant_cuts->shared,
-        .source = move_entry->source,
-        .destination = route_apply_tenant_cuts(move_entry->destination, own, arena),
-        .mirrored_since = move_entry->mirrored_since,
-        .expires = move_entry->expires,
+        .source = entry->source,
+        .destination = route_apply_tenant_cuts(entry->destination, own, arena),
+        .mirrored_since = entry->mirrored_since,
+        .expires = entry->expires,
     };
 }
 
 /* A release takes all of a tenant. Any other table-wide move takes what follows the default. */
-static TenantMove table_wide_tenant_move(const MoveEntry *move_entry, const Registration *own,
+static TenantMove table_wide_tenant_move(const MoveEntry *entry, const Registration *own,
                                          Layout settled, Layout own_time, Arena *arena)
 {
-    TenantMove tenant_move = tenant_move_of(move_entry, own, arena);
+    TenantMove move = tenant_move_of(entry, own, arena);
 
-    if (is_released(move_entry->destination)) {
-        tenant_move.source = settled;
+    if (is_released(entry->destination)) {
+        move.source = settled;
     } else {
-        tenant_move.source = layout_without(route_apply_tenant_cuts(tenant_move.source, own, arena),
-                                            own_time, arena);
-        tenant_move.destination = layout_without(tenant_move.destination, own_time, arena);
+        move.source =
+            layout_without(route_apply_tenant_cuts(move.source, own, arena), own_time, arena);
+        move.destination = layout_without(move.destination, own_time, arena);
     }
-    return tenant_move;
+    return move;
 }
 
 static Layout without_older(Layout layout, Layout own_time, int64_t generation, Arena *arena)
@@ -88,20 +88,20 @@ static Layout without_older(Layout layout, Layout own_time, int64_t generation, 
  * What a table-wide move took of this tenant. Time that was the tenant's own by then has an older
  * generation than the move, and shows in its overrides or in the source of a move of its own.
  */
-static Layout table_wide_past_move_source(const MoveEntry *past_move, const Registration *own,
+static Layout table_wide_past_move_source(const MoveEntry *past, const Registration *own,
                                           Arena *arena)
 {
-    Layout source = route_apply_tenant_cuts(past_move->source, own, arena);
+    Layout source = route_apply_tenant_cuts(past->source, own, arena);
 
-    if (is_released(past_move->destination)) {
+    if (is_released(past->destination)) {
         return layout_overlay(source, own->overrides, arena);
     }
-    source = without_older(source, own->overrides, past_move->generation, arena);
+    source = without_older(source, own->overrides, past->generation, arena);
     for (size_t i = 0; i < own->move_entry_count; i++) {
-        source = without_older(source, own->move_entries[i].source, past_move->generation, arena);
+        source = without_older(source, own->move_entries[i].source, past->generation, arena);
     }
     for (size_t i = 0; i < own->past_move_count; i++) {
-        source = without_older(source, own->past_moves[i].source, past_move->generation, arena);
+        source = without_older(source, own->past_moves[i].source, past->generation, arena);
     }
     return source;
 }
@@ -114,12 +114,12 @@ static void resolve_past_moves(const Registration *defaults, const Registration 
 
     for (size_t i = 0; i < count; i++) {
         bool is_own = i < own->past_move_count;
-        const MoveEntry *past_move =
+        const MoveEntry *past =
             is_own ? &own->past_moves[i] : &defaults->past_moves[i - own->past_move_count];
 
-        past_moves[i] = tenant_move_of(past_move, &(Registration){0}, arena);
+        past_moves[i] = tenant_move_of(past, &(Registration){0}, arena);
         past_moves[i].source =
-            is_own ? past_move->source : table_wide_past_move_source(past_move, own, arena);
+            is_own ? past->source : table_wide_past_move_source(past, own, arena);
         past_moves[i].destination = (Layout){0};
     }
     route->past_moves = past_moves;
@@ -152,11 +152,11 @@ Route route_resolve(const Definition *definition, const Registration *defaults,
     if (!is_released(route.layout)) {
         route.layout = layout_overlay(route.layout, own->overrides, arena);
     }
-    for (const MoveEntry *move_entry = own->move_entries;
-         route.tenant_move_count < own->move_entry_count; move_entry++) {
-        tenant_moves[route.tenant_move_count++] = tenant_move_of(move_entry, own, arena);
-        if (move_entry->stage != STAGE_CLAIMED) {
-            own_time = layout_overlay(own_time, move_entry->source, arena);
+    for (const MoveEntry *entry = own->move_entries;
+         route.tenant_move_count < own->move_entry_count; entry++) {
+        tenant_moves[route.tenant_move_count++] = tenant_move_of(entry, own, arena);
+        if (entry->stage != STAGE_CLAIMED) {
+            own_time = layout_overlay(own_time, entry->source, arena);
         }
     }
     for (size_t i = 0; i < defaults->move_entry_count; i++) {
@@ -164,11 +164,10 @@ Route route_resolve(const Definition *definition, const Registration *defaults,
             table_wide_tenant_move(&defaults->move_entries[i], own, route.layout, own_time, arena);
     }
     for (size_t i = 0; i < route.tenant_move_count; i++) {
-        const TenantMove *tenant_move = &tenant_moves[i];
+        const TenantMove *move = &tenant_moves[i];
 
-        if (tenant_move->stage != STAGE_CLAIMED) {
-            Layout side = reads_destination(tenant_move->stage) ? tenant_move->destination
-                                                                : tenant_move->source;
+        if (move->stage != STAGE_CLAIMED) {
+            Layout side = reads_destination(move->stage) ? move->destination : move->source;
 
             route.layout = layout_overlay(route.layout, side, arena);
         }
@@ -186,17 +185,17 @@ void route_for_writes(const Route *route, bool deletes, Arena *arena, Layout *fi
     *first = route->layout;
     *second = (Layout){0};
     for (size_t i = 0; i < route->tenant_move_count; i++) {
-        const TenantMove *tenant_move = &route->tenant_moves[i];
+        const TenantMove *move = &route->tenant_moves[i];
 
-        if (writes_both(tenant_move->stage)) {
-            *first = layout_overlay(*first, tenant_move->source, arena);
-            *second = layout_overlay(*second, tenant_move->destination, arena);
-        } else if (deletes && tenant_move->stage == STAGE_DETACHED) {
-            Layout origin = layout_at_location(tenant_move->source, LOCATION_ORIGIN, arena);
+        if (writes_both(move->stage)) {
+            *first = layout_overlay(*first, move->source, arena);
+            *second = layout_overlay(*second, move->destination, arena);
+        } else if (deletes && move->stage == STAGE_DETACHED) {
+            Layout origin = layout_at_location(move->source, LOCATION_ORIGIN, arena);
 
             *first = layout_overlay(*first, origin, arena);
-            *second = layout_overlay(*second,
-                                     layout_within(tenant_move->destination, origin, arena), arena);
+            *second =
+                layout_overlay(*second, layout_within(move->destination, origin, arena), arena);
         }
     }
 }
@@ -206,11 +205,10 @@ static Layout other_sides(const Route *route, Stage earliest, Stage latest, Span
     Layout layout = {0};
 
     for (size_t i = 0; i < route->tenant_move_count; i++) {
-        const TenantMove *tenant_move = &route->tenant_moves[i];
-        Layout side =
-            reads_destination(tenant_move->stage) ? tenant_move->source : tenant_move->destination;
+        const TenantMove *move = &route->tenant_moves[i];
+        Layout side = reads_destination(move->stage) ? move->source : move->destination;
 
-        if (tenant_move->stage >= earliest && tenant_move->stage <= latest &&
+        if (move->stage >= earliest && move->stage <= latest &&
             layout_find(side, span, false) != NULL) {
             layout = layout_overlay(layout.count > 0 ? layout : route->layout, side, arena);
         }
@@ -256,11 +254,11 @@ bool route_reaches(const Route *route, Location location, Span span)
     bool reaches = layout_reaches(route->layout, location, span);
 
     for (size_t i = 0; !reaches && i < route->tenant_move_count; i++) {
-        const TenantMove *tenant_move = &route->tenant_moves[i];
+        const TenantMove *move = &route->tenant_moves[i];
 
-        reaches = tenant_move->stage != STAGE_CLAIMED &&
-                  (layout_reaches(tenant_move->source, location, span) ||
-                   layout_reaches(tenant_move->destination, location, span));
+        reaches =
+            move->stage != STAGE_CLAIMED && (layout_reaches(move->source, location, span) ||
+                                             layout_reaches(move->destination, location, span));
     }
     return reaches;
 }

@@ -326,12 +326,11 @@ Status route_default_width(Table *table, Width *width, Error *error)
 {
     ScopedArena arena = {.is_small = true};
     Route defaults;
-    Status status = route_look_up(table, NULL, &arena, &defaults, error);
 
-    if (status == STATUS_OK) {
-        const Segment *usual = layout_segment_at(defaults.layout, INSTANT_LAST);
+    TRY(route_look_up(table, NULL, &arena, &defaults, error));
 
-        *width = usual->location == LOCATION_BUCKETS ? usual->cut.width : table->definition.width;
-    }
-    return status;
+    const Segment *last = layout_segment_at(defaults.layout, INSTANT_LAST);
+
+    *width = last->location == LOCATION_BUCKETS ? last->cut.width : table->definition.width;
+    return STATUS_OK;
 }

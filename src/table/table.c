@@ -23,25 +23,23 @@ static void copy_settings(Table *table, const Definition *current)
     }
 }
 
-static Status refresh(Table *table, Error *error)
+static Status refresh(Table *table, int64_t version, Error *error)
 {
-    int64_t version = table->process->state.version;
     ScopedArena arena = {0};
     Definition current;
-    Status status = definition_read(table->store, table->name, &arena, &current, error);
 
-    if (status == STATUS_OK && !definition_is_still(&current, table->definition.id)) {
-        status = FAIL(error, "the table %s has been dropped", table->name);
+    TRY(definition_read(table->store, table->name, &arena, &current, error));
+    if (!definition_is_still(&current, table->definition.id)) {
+        return FAIL(error, "the table %s has been dropped", table->name);
     }
-    if (status == STATUS_OK && current.reference != NULL &&
-        schema_column(table->schema, current.reference) == NULL) {
-        status = FAIL(error, "the table %s has been altered: run the command again", table->name);
+    if (current.reference != NULL && schema_column(table->schema, current.reference) == NULL) {
+        return FAIL(error, "the table %s has been altered: run the command again", table->name);
     }
-    if (status == STATUS_OK && version > table->version) {
+    if (version > table->version) {
         copy_settings(table, &current);
         table->version = version;
     }
-    return status;
+    return STATUS_OK;
 }
 
 typedef struct Run {
@@ -52,10 +50,10 @@ typedef struct Run {
 
 Status table_catch_up(Table *table, Error *error)
 {
-    if (table->version == table->process->state.version || table->is_unmanaged) {
-        return STATUS_OK;
-    }
-    return refresh(table, error);
+    int64_t version = table->process->state.version;
+
+    return table->version == version || table->is_unmanaged ? STATUS_OK
+                                                            : refresh(table, version, error);
 }
 
 static Status run_request(void *argument, Error *error)

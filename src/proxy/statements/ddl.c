@@ -59,20 +59,19 @@ static Status check_dropped(const Table *table, Lexer *lexer, Arena *arena, Erro
 }
 
 /* Renaming a key column back is what mends a table whose origin was renamed directly. */
-static Status check_alter(const ProxyTable *proxy_table, Lexer lexer, Arena *arena, Error *error)
+static Status check_alter(const ProxyTable *table, Lexer lexer, Arena *arena, Error *error)
 {
     bool adds = lexer_accept(&lexer, "add");
 
-    if (proxy_table->table == NULL) {
-        return FAIL(error, "pail is %s it",
-                    definition_state_name(proxy_table->cached->listed.state));
+    if (table->table == NULL) {
+        return FAIL(error, "pail is %s it", definition_state_name(table->cached->listed.state));
     }
     if (adds || lexer_accept(&lexer, "drop")) {
         skip_condition(&lexer);
-        return adds ? check_added(proxy_table->table, &lexer, arena, error)
-                    : check_dropped(proxy_table->table, &lexer, arena, error);
+        return adds ? check_added(table->table, &lexer, arena, error)
+                    : check_dropped(table->table, &lexer, arena, error);
     }
-    if (lexer_accept(&lexer, "rename") && proxy_table->follow_status != STATUS_MISUSE) {
+    if (lexer_accept(&lexer, "rename") && table->follow_status != STATUS_MISUSE) {
         return FAIL(error, "the key columns of a managed table cannot be renamed");
     }
     if (lexer_accept(&lexer, "alter")) {
@@ -133,12 +132,11 @@ static const char *role_of(const Backend *backend, Arena *arena)
  * Call it only after the database has shown that the client has the right, so that strangers cannot
  * fill the log.
  */
-static Status begin_audit(ProxyRequest *request, const Plan *plan, AuditEntry *audit_entry,
-                          Error *error)
+static Status begin_audit(ProxyRequest *request, const Plan *plan, AuditEntry *entry, Error *error)
 {
-    *audit_entry = (AuditEntry){role_of(request->backend, &request->arena), "cql",
-                                show_printable(plan->text, &request->arena)};
-    return audit_log_begin(request->worker->store, audit_entry, error);
+    *entry = (AuditEntry){role_of(request->backend, &request->arena), "cql",
+                          show_printable(plan->text, &request->arena)};
+    return audit_log_begin(request->worker->store, entry, error);
 }
 
 static Status check_holds(const ProxyRequest *request, const Plan *plan, Error *error)
@@ -168,15 +166,14 @@ static Status check_drop(ProxyRequest *request, const Plan *plan, Error *error)
                                    : status;
 }
 
-static Status run_ddl(ProxyRequest *request, const Plan *plan, AuditEntry *audit_entry,
-                      Error *error)
+static Status run_ddl(ProxyRequest *request, const Plan *plan, AuditEntry *entry, Error *error)
 {
     Reply reply;
 
     if (plan->outline.verb == VERB_TRUNCATE) {
         TRY(relay_check_statement(request, plan, error));
         TRY(authorization_check(request, plan->tables[0]->cached->name, true, error));
-        TRY(begin_audit(request, plan, audit_entry, error));
+        TRY(begin_audit(request, plan, entry, error));
         TRY(truncate_table(plan->tables[0]->table, error));
         request_answer_void(request);
         return STATUS_OK;
@@ -188,7 +185,7 @@ static Status run_ddl(ProxyRequest *request, const Plan *plan, AuditEntry *audit
     /* Any other reply, as to a DROP IF EXISTS of nothing, is no proof of the right to do it. */
     if (reply.kind == RESULT_SCHEMA_CHANGE) {
         /* It is done, and must be followed even if it cannot be recorded. */
-        status_ignore(begin_audit(request, plan, audit_entry, error));
+        status_ignore(begin_audit(request, plan, entry, error));
         TRY(follow(request, plan, error));
     }
     request_answer_reply(request, &reply);
@@ -197,9 +194,9 @@ static Status run_ddl(ProxyRequest *request, const Plan *plan, AuditEntry *audit
 
 Status ddl_answer(ProxyRequest *request, const Plan *plan, Error *error)
 {
-    AuditEntry audit_entry = {0};
-    Status status = run_ddl(request, plan, &audit_entry, error);
+    AuditEntry entry = {0};
+    Status status = run_ddl(request, plan, &entry, error);
 
-    audit_log_end(request->worker->store, &audit_entry, status == STATUS_OK);
+    audit_log_end(request->worker->store, &entry, status == STATUS_OK);
     return status;
 }

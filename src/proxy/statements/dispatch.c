@@ -41,16 +41,16 @@ static Status find_plans(ProxyRequest *request, bool *is_answered, Error *error)
 /* Nothing has been changed yet, so this can be done again with a newer schema snapshot. */
 static Status get_ready(ProxyRequest *request, bool *is_answered, Error *error)
 {
-    SchemaCache *schema_cache = &request->worker->schema_cache;
+    SchemaCache *cache = &request->worker->schema_cache;
     Status status = STATUS_CONFLICT;
 
     request->began = clock_steady();
     for (int attempt = 0; status == STATUS_CONFLICT && attempt < MOST_ATTEMPTS; attempt++) {
         if (attempt > 0) {
-            schema_cache_invalidate(schema_cache);
+            schema_cache_invalidate(cache);
             request_start_over(request);
         }
-        TRY(schema_cache_take(schema_cache, &request->snapshot, error));
+        TRY(schema_cache_take(cache, &request->snapshot, error));
         *is_answered = request->frame.opcode == OPCODE_PREPARE;
         status =
             *is_answered ? prepare_answer(request, error) : find_plans(request, is_answered, error);

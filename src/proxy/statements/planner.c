@@ -26,18 +26,16 @@ static void refuse(const PlanBuilder *builder, const Error *cause)
  * A column may be unknown only because the origin has just been altered. Then the caller tries
  * again.
  */
-static Status refuse_if_failed(const PlanBuilder *builder, const ProxyTable *proxy_table,
-                               Status status, Error *error)
+static Status refuse_if_failed(const PlanBuilder *builder, const ProxyTable *table, Status status,
+                               Error *error)
 {
-    bool is_behind = proxy_table->follow_status != STATUS_OK;
+    bool is_behind = table->follow_status != STATUS_OK;
 
-    if (status == STATUS_CONFLICT && !is_behind &&
-        proxy_table->followed_at < builder->request->began) {
+    if (status == STATUS_CONFLICT && !is_behind && table->followed_at < builder->request->began) {
         return STATUS_CONFLICT;
     }
     if (status != STATUS_OK) {
-        refuse(builder,
-               status == STATUS_CONFLICT && is_behind ? &proxy_table->follow_error : error);
+        refuse(builder, status == STATUS_CONFLICT && is_behind ? &table->follow_error : error);
     }
     return STATUS_OK;
 }
@@ -109,13 +107,13 @@ static Status compile_select(const PlanBuilder *builder, const Metadata *columns
 static Status make_select(const PlanBuilder *builder, Error *error)
 {
     Plan *plan = builder->plan;
-    const ProxyTable *proxy_table = plan->tables[0];
+    const ProxyTable *table = plan->tables[0];
     Select *select = &plan->select;
     Metadata columns;
     Error cause;
 
     plan->kind = PLAN_SELECT;
-    *select = (Select){proxy_table->table, plan->script.statements};
+    *select = (Select){table->table, plan->script.statements};
 
     Status status = where_compile(&select->table->definition, select->dml, builder->arena,
                                   &select->where, &cause);
@@ -128,7 +126,7 @@ static Status make_select(const PlanBuilder *builder, Error *error)
     if (status == STATUS_OK) {
         status = compile_select(builder, &columns, &cause);
     }
-    return refuse_if_failed(builder, proxy_table, status, &cause);
+    return refuse_if_failed(builder, table, status, &cause);
 }
 
 static Status make_write(const PlanBuilder *builder, Error *error)
@@ -140,12 +138,12 @@ static Status make_write(const PlanBuilder *builder, Error *error)
     plan->modifications = ARENA_ARRAY(builder->arena, Modification, plan->script.count);
     for (size_t i = 0; i < plan->script.count && plan->kind == PLAN_WRITE; i++) {
         const Dml *dml = &plan->script.statements[i];
-        const ProxyTable *proxy_table = snapshot_find_table(request->snapshot, dml->table);
+        const ProxyTable *table = snapshot_find_table(request->snapshot, dml->table);
 
         TRY(describe(builder, dml_shape(dml, true, &request->arena), NULL, error));
-        if (proxy_table != NULL) {
-            TRY(refuse_if_failed(builder, proxy_table,
-                                 modification_compile(proxy_table->table, dml, builder->arena,
+        if (table != NULL) {
+            TRY(refuse_if_failed(builder, table,
+                                 modification_compile(table->table, dml, builder->arena,
                                                       &plan->modifications[i], error),
                                  error));
         }
@@ -190,16 +188,16 @@ static Status make_managed(const PlanBuilder *builder, Error *error)
     return verb == VERB_SELECT ? make_select(builder, error) : make_write(builder, error);
 }
 
-static bool concerns(const PlanBuilder *builder, QualifiedName name, const ProxyTable *proxy_table)
+static bool concerns(const PlanBuilder *builder, QualifiedName name, const ProxyTable *table)
 {
     const View *view = snapshot_find_view(builder->request->snapshot, name);
     Verb verb = builder->plan->outline.verb;
 
     if (verb == VERB_DROP_KEYSPACE) {
-        return strcmp(name.keyspace, proxy_table->cached->name.keyspace) == 0;
+        return strcmp(name.keyspace, table->cached->name.keyspace) == 0;
     }
-    return names_equal(proxy_table->cached->name, name) ||
-           (verb == VERB_SELECT && view != NULL && view->base == proxy_table);
+    return names_equal(table->cached->name, name) ||
+           (verb == VERB_SELECT && view != NULL && view->base == table);
 }
 
 /*
@@ -215,12 +213,11 @@ static bool would_break_own_table(const ProxyRequest *request, const Outline *ou
         return false;
     }
     for (size_t i = 0; i < snapshot->table_count; i++) {
-        const ProxyTable *proxy_table = snapshot->tables[i];
-        const char *mark = arena_printf(arena, "_pail_%s_", proxy_table->cached->listed.id);
+        const ProxyTable *table = snapshot->tables[i];
+        const char *mark = arena_printf(arena, "_pail_%s_", table->cached->listed.id);
 
         if (strcmp(name->keyspace, request->worker->store->control_keyspace) == 0 ||
-            (name->name != NULL &&
-             strcmp(name->keyspace, proxy_table->cached->name.keyspace) == 0 &&
+            (name->name != NULL && strcmp(name->keyspace, table->cached->name.keyspace) == 0 &&
              strstr(name->name, mark) != NULL)) {
             return true;
         }

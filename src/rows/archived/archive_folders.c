@@ -63,6 +63,19 @@ static Status read_folder(const ControlRecord *record, Arena *arena, const char 
     return STATUS_OK;
 }
 
+static Status list_folders(Store *store, const char *table_id, Arena *arena, Folders *folders,
+                           Error *error)
+{
+    ControlRecords records;
+
+    TRY(control_list(store, folders_scope(table_id, arena), arena, &records, error));
+    *folders = (Folders){ARENA_ARRAY(arena, const char *, records.count), records.count};
+    for (size_t i = 0; i < records.count; i++) {
+        TRY(read_folder(&records.items[i], arena, &folders->urls[i], error));
+    }
+    return STATUS_OK;
+}
+
 static const char *tenant_folder(const Table *table, const Cell *tenant, const char *folder,
                                  Arena *arena)
 {
@@ -111,33 +124,18 @@ bool archive_folders_parse_name(const char *url, Bucket *bucket)
     return *end == '.' && bucket->span.from >= INSTANT_FIRST && bucket->span.from < INSTANT_END;
 }
 
-typedef struct FileVisits {
-    const Table *table;
-    const Cell *tenant;
-    UrlVisitor *visit;
-    void *context;
-    Arena arena;
-} FileVisits;
-
-static Status visit_folder(void *context, const ControlRecord *record, Error *error)
-{
-    FileVisits *visits = context;
-    const char *folder;
-
-    TRY(read_folder(record, &visits->arena, &folder, error));
-    return object_store_each(tenant_folder(visits->table, visits->tenant, folder, &visits->arena),
-                             visits->visit, visits->context, error);
-}
-
 Status archive_folders_each_file(Table *table, const Cell *tenant, UrlVisitor *visit, void *context,
                                  Error *error)
 {
-    FileVisits visits = {table, tenant, visit, context};
-    const char *scope = folders_scope(table->definition.id, &visits.arena);
-    Status status = store_control_each(table->store, scope, visit_folder, &visits, error);
+    ScopedArena arena = {0};
+    Folders folders;
 
-    arena_destroy(&visits.arena);
-    return status;
+    TRY(list_folders(table->store, table->definition.id, &arena, &folders, error));
+    for (size_t i = 0; i < folders.count; i++) {
+        TRY(object_store_each(tenant_folder(table, tenant, folders.urls[i], &arena), visit, context,
+                              error));
+    }
+    return STATUS_OK;
 }
 
 Status archive_folders_has_any(Table *table, bool *has_any, Error *error)
@@ -148,16 +146,9 @@ Status archive_folders_has_any(Table *table, bool *has_any, Error *error)
                            error);
 }
 
-static Status check_folder(void *arena, const ControlRecord *record, Error *error)
-{
-    const char *folder;
-
-    return read_folder(record, arena, &folder, error);
-}
-
 Status archive_folders_check(Store *store, const char *table_id, Arena *arena, Error *error)
 {
-    return store_control_each(store, folders_scope(table_id, arena), check_folder, arena, error);
+    return list_folders(store, table_id, arena, &(Folders){0}, error);
 }
 
 static Status remove_file(void *context, const char *url, Error *error)
@@ -167,27 +158,14 @@ static Status remove_file(void *context, const char *url, Error *error)
                                                            : object_store_remove(url, error);
 }
 
-typedef struct Emptying {
-    Arena *arena;
-    Folders *folders;
-} Emptying;
-
-static Status empty_folder(void *context, const ControlRecord *record, Error *error)
-{
-    const Emptying *emptying = context;
-    const char *folder;
-
-    TRY(read_folder(record, emptying->arena, &folder, error));
-    ARENA_PUSH(emptying->arena, emptying->folders->urls, emptying->folders->count, folder);
-    return object_store_each(folder, remove_file, NULL, error);
-}
-
 Status archive_folders_empty(Store *store, const char *table_id, Arena *arena, Folders *folders,
                              Error *error)
 {
-    *folders = (Folders){0};
-    return store_control_each(store, folders_scope(table_id, arena), empty_folder,
-                              &(Emptying){arena, folders}, error);
+    TRY(list_folders(store, table_id, arena, folders, error));
+    for (size_t i = 0; i < folders->count; i++) {
+        TRY(object_store_each(folders->urls[i], remove_file, NULL, error));
+    }
+    return STATUS_OK;
 }
 
 /* The schema files go last, since two URLs may be one folder. */

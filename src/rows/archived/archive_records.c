@@ -150,14 +150,6 @@ Status archive_record_names_file(const ArchivedBucket *archived, const char *url
     return STATUS_OK;
 }
 
-static Status clear_records(Store *store, const char *table_id, Arena *arena, Error *error)
-{
-    for (uint32_t number = 0; number < SCOPE_COUNT; number++) {
-        TRY(control_clear(store, objects_scope(table_id, number, arena), error));
-    }
-    return STATUS_OK;
-}
-
 Status archive_records_remove_all(Store *store, const char *table_id, Arena *arena, Error *error)
 {
     Folders folders;
@@ -166,6 +158,8 @@ Status archive_records_remove_all(Store *store, const char *table_id, Arena *are
     if (folders.count == 0) {
         return STATUS_OK;
     }
-    TRY(clear_records(store, table_id, arena, error));
+    for (uint32_t number = 0; number < SCOPE_COUNT; number++) {
+        TRY(control_clear(store, objects_scope(table_id, number, arena), error));
+    }
     return archive_folders_forget(store, table_id, folders, arena, error);
 }

@@ -50,16 +50,16 @@ Row archived_live_row(const ArchivedView *view, const ArchivedRow *row, Arena *a
     }
 
     int64_t age = MAX_OF(clock_wall_micros() / MICROS_PER_SECOND - row->read_at, 0);
-    StampedCells stamped_cells = stamped_cells_of(table->store, table->schema, row->cells, arena);
-    StampedCells left = {stamped_cells.items};
+    StampedCells cells = stamped_cells_of(table->store, table->schema, row->cells, arena);
+    StampedCells left = {cells.items};
     Marker marker = marker_of(table->schema, row->cells);
 
-    marker = marker.state == MARKER_UNKNOWN ? marker_guess(stamped_cells) : marker;
-    for (size_t i = 0; i < stamped_cells.count; i++) {
-        StampedCell stamped_cell = stamped_cells.items[i];
+    marker = marker.state == MARKER_UNKNOWN ? marker_guess(cells) : marker;
+    for (size_t i = 0; i < cells.count; i++) {
+        StampedCell cell = cells.items[i];
 
-        if (outlasts(stamped_cell.written, &stamped_cell.ttl, deleted_at, age)) {
-            left.items[left.count++] = stamped_cell;
+        if (outlasts(cell.written, &cell.ttl, deleted_at, age)) {
+            left.items[left.count++] = cell;
         }
     }
     if (marker.state == MARKER_PRESENT && !outlasts(marker.written, &marker.ttl, deleted_at, age)) {
@@ -114,19 +114,18 @@ static void end_at(Window *window, Row last)
         key_bound(schema, last, schema->clustering_count, !reverse, window->arena);
 }
 
-static void take_stored(Window *window, const FrameRows *frame_rows)
+static void take_stored(Window *window, const FrameRows *frame)
 {
-    size_t count = MIN_OF(frame_rows->count, window->size);
+    size_t count = MIN_OF(frame->count, window->size);
 
     for (size_t i = 0; i < count; i++) {
-        const ArchivedRow *stored =
-            &frame_rows->rows[window->scan->reverse ? frame_rows->count - 1 - i : i];
+        const ArchivedRow *stored = &frame->rows[window->scan->reverse ? frame->count - 1 - i : i];
         Row row = archived_live_row(window->view, stored, window->arena);
 
         if (row != NULL) {
             add_row(&window->stored, row, window->arena);
         }
-        if (i + 1 == count && (frame_rows->more || count < frame_rows->count)) {
+        if (i + 1 == count && (frame->more || count < frame->count)) {
             end_at(window, stored->cells);
         }
     }

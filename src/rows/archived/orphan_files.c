@@ -19,10 +19,10 @@ typedef struct OrphanSearch {
 static bool is_being_written(const Route *route, int64_t generation, Arena *arena)
 {
     for (size_t i = 0; i < route->tenant_move_count; i++) {
-        const TenantMove *tenant_move = &route->tenant_moves[i];
+        const TenantMove *move = &route->tenant_moves[i];
 
-        if (tenant_move->stage < STAGE_SWITCHED &&
-            layout_of_generation(tenant_move->destination, generation, arena).count > 0) {
+        if (move->stage < STAGE_SWITCHED &&
+            layout_of_generation(move->destination, generation, arena).count > 0) {
             return true;
         }
     }

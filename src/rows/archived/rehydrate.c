@@ -27,16 +27,15 @@ static Status take_if_unmarked(Rehydrating *rehydrating, Row key, Error *error)
     Arena *arena = &rehydrating->arena;
     KeyRange range = key_range_of_prefix(schema, key, schema->clustering_count, arena);
     Page marks;
-    FrameRows frame_rows;
+    FrameRows frame;
 
     TRY(object_reader_read(archived->table->object_reader, &rehydrating->view.record.object, range,
-                           false, &frame_rows, error));
+                           false, &frame, error));
 
-    Row row = frame_rows.count == 0 ? NULL
-                                    : archived_live_row(&rehydrating->view, frame_rows.rows, arena);
+    Row row = frame.count == 0 ? NULL : archived_live_row(&rehydrating->view, frame.rows, arena);
 
     row = row == NULL ? NULL : cells_copy(arena, row, stamped_row_size(schema));
-    frame_rows_release(&frame_rows);
+    frame_rows_release(&frame);
     if (row == NULL) {
         return STATUS_OK;
     }
@@ -57,7 +56,7 @@ static Status copy_and_mark(Rehydrating *rehydrating, Error *error)
     Arena *arena = &rehydrating->arena;
     Segment segment = {archived->bucket.span, archived->bucket.cut, archived->bucket.generation,
                        .location = LOCATION_ARCHIVE};
-    RowCopy row_copy =
+    RowCopy copy =
         row_copy_of(table, archived->tenant, rehydrating->rows, rehydrating->count, 0, arena);
     Write *marks = ARENA_ARRAY(arena, Write, rehydrating->count);
     const Cell *marks_partition = archived_marks(archived, key_range_all(), arena).partition;
@@ -66,16 +65,15 @@ static Status copy_and_mark(Rehydrating *rehydrating, Error *error)
         marks[i] = (Write){marks_partition, row_of_key(data, rehydrating->rows[i], arena),
                            clock_write_time(), TTL_NONE};
     }
-    for (size_t i = 0; i < row_copy.count; i++) {
+    for (size_t i = 0; i < copy.count; i++) {
         Slice slice;
 
-        table_row_slice(table, archived->tenant, (Layout){&segment, 1}, row_copy.writes[i].row,
-                        arena, &slice);
-        row_copy.writes[i].partition = slice.partition;
+        table_row_slice(table, archived->tenant, (Layout){&segment, 1}, copy.writes[i].row, arena,
+                        &slice);
+        copy.writes[i].partition = slice.partition;
     }
-    TRY(store_write(table->store, data, row_copy.writes, row_copy.count, CONSISTENCY_QUORUM,
-                    error));
-    TRY(row_copy_update_cells_in(table, (Layout){&segment, 1}, &row_copy, arena, error));
+    TRY(store_write(table->store, data, copy.writes, copy.count, CONSISTENCY_QUORUM, error));
+    TRY(row_copy_update_cells_in(table, (Layout){&segment, 1}, &copy, arena, error));
     FAULT_POINT("thaw.before_marks", error);
     TRY(store_write(table->store, data, marks, rehydrating->count, CONSISTENCY_QUORUM, error));
     FAULT_POINT("thaw.marked", error);

@@ -53,16 +53,16 @@ static Status list_more(BucketIterator *iterator, Error *error)
     return STATUS_OK;
 }
 
-Status bucket_iterator_next(BucketIterator *iterator, LiveBucket *live_bucket, Error *error)
+Status bucket_iterator_next(BucketIterator *iterator, LiveBucket *live, Error *error)
 {
     while (iterator->taken == iterator->listed.count) {
         if (span_is_empty(iterator->left)) {
-            live_bucket->segment = NULL;
+            live->segment = NULL;
             return STATUS_OK;
         }
         TRY(list_more(iterator, error));
     }
-    *live_bucket = (LiveBucket){iterator->listed.buckets[iterator->taken++], iterator->segment};
-    live_bucket->bucket.location = iterator->segment->location; /* the directory does not say */
+    *live = (LiveBucket){iterator->listed.buckets[iterator->taken++], iterator->segment};
+    live->bucket.location = iterator->segment->location; /* the directory does not say */
     return STATUS_OK;
 }

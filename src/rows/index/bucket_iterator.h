@@ -37,6 +37,6 @@ typedef struct LiveBucket {
 } LiveBucket;
 
 /* Inside a request. May yield. */
-Status bucket_iterator_next(BucketIterator *iterator, LiveBucket *live_bucket, Error *error);
+Status bucket_iterator_next(BucketIterator *iterator, LiveBucket *live, Error *error);
 
 #endif

@@ -130,7 +130,7 @@ static bool has_no_gap(const ShortList *list, const BucketQuery *query)
     return list->more;
 }
 
-Status directory_cache_list(Table *table, const BucketQuery *query, CachedLists *cached_lists,
+Status directory_cache_list(Table *table, const BucketQuery *query, CachedLists *lists,
                             Arena *arena, BucketList *list, Error *error)
 {
     XXH128_hash_t key = key_of(table, query);
@@ -151,10 +151,10 @@ Status directory_cache_list(Table *table, const BucketQuery *query, CachedLists 
     }
 
     DirectoryRead *read = join(table, slot, query);
-    if (slot->is_known && cached_lists->count < MOST_CACHED_LISTS) {
+    if (slot->is_known && lists->count < MOST_CACHED_LISTS) {
         *taken = slot->list;
-        cached_lists->lists[cached_lists->count] = taken;
-        cached_lists->reads[cached_lists->count++] = read;
+        lists->lists[lists->count] = taken;
+        lists->reads[lists->count++] = read;
     } else if (!leave(read, taken)) {
         return directory_list(table, query, arena, list, error);
     }
@@ -172,15 +172,14 @@ static bool lists_equal(const ShortList *left, const ShortList *right)
     return same;
 }
 
-bool cached_lists_confirm(CachedLists *cached_lists)
+bool cached_lists_confirm(CachedLists *lists)
 {
     bool held = true;
 
-    for (size_t i = 0; i < cached_lists->count; i++) {
+    for (size_t i = 0; i < lists->count; i++) {
         ShortList fresh;
 
-        held &=
-            leave(cached_lists->reads[i], &fresh) && lists_equal(&fresh, cached_lists->lists[i]);
+        held &= leave(lists->reads[i], &fresh) && lists_equal(&fresh, lists->lists[i]);
     }
     return held;
 }

@@ -30,13 +30,13 @@ typedef struct CachedLists {
 DirectoryCache *directory_cache_new(void);
 
 /* Like directory_list, for a limit of CACHED_LIST_SIZE. */
-Status directory_cache_list(Table *table, const BucketQuery *query, CachedLists *cached_lists,
+Status directory_cache_list(Table *table, const BucketQuery *query, CachedLists *lists,
                             Arena *arena, BucketList *list, Error *error);
 
 /*
  * Must follow directory_cache_list, in the same request. False if a list was out of date. May
  * yield.
  */
-bool cached_lists_confirm(CachedLists *cached_lists);
+bool cached_lists_confirm(CachedLists *lists);
 
 #endif

@@ -140,10 +140,9 @@ static Write stamp_of_entry(const Table *table, const Cell *tenant, Row row, Are
         entry.timestamp = cell_integer(stamps[0]);
         entry.ttl = (int32_t)cell_integer(stamps[1]);
     } else {
-        StampedCells stamped_cells = stamped_cells_of(table->store, schema, row, arena);
+        StampedCells cells = stamped_cells_of(table->store, schema, row, arena);
 
-        entry.timestamp =
-            stamped_cells.count > 0 ? stamped_cells_newest(stamped_cells) : clock_write_time();
+        entry.timestamp = cells.count > 0 ? stamped_cells_newest(cells) : clock_write_time();
     }
     entry.timestamp = swept_at != 0 ? MAX_OF(entry.timestamp, swept_at + 1) : entry.timestamp;
     return entry;
@@ -171,30 +170,23 @@ Status references_write(Table *table, const Entries *entries, Consistency consis
                        consistency, error);
 }
 
-typedef struct Announcement {
-    Table *table;
-    int64_t timestamp;
-} Announcement;
-
-static Status announce(void *argument, Error *error)
+static Status announce(Table *table, int64_t timestamp, Error *error)
 {
-    const Announcement *announcement = argument;
-    Table *table = announcement->table;
     ScopedArena arena = {0};
     Definition definition;
-    Status status = definition_read(table->store, table->name, &arena, &definition, error);
 
-    if (status == STATUS_OK && definition_is_still(&definition, table->definition.id) &&
-        definition.references_swept_at < announcement->timestamp) {
-        definition.references_swept_at = announcement->timestamp;
-        status = definition_write(table->store, &definition, error);
+    TRY(definition_read(table->store, table->name, &arena, &definition, error));
+    if (!definition_is_still(&definition, table->definition.id) ||
+        definition.references_swept_at >= timestamp) {
+        return STATUS_OK;
     }
-    return status;
+    definition.references_swept_at = timestamp;
+    return definition_write(table->store, &definition, error);
 }
 
 Status references_announce_sweep(Table *table, int64_t timestamp, Error *error)
 {
-    TRY(control_retry(announce, &(Announcement){table, timestamp}, error));
+    TRY_RETRYING(announce(table, timestamp, error));
     return barrier_pass(table->process, (StateUpdate){0}, error);
 }
 
@@ -291,12 +283,12 @@ static Status sweep_tenant(Sweep *sweep, const Cell *tenant, Error *error)
     ScopedArena route_arena = {0};
     ScopedArena step_arena = {0};
     Route route;
-    Status status = route_look_up(sweep->table, tenant, &route_arena, &route, error);
 
-    for (size_t i = 0; status == STATUS_OK && i < route.slot_count_count; i++) {
-        status = sweep_slots(sweep, tenant, route.slot_counts[i], &step_arena, error);
+    TRY(route_look_up(sweep->table, tenant, &route_arena, &route, error));
+    for (size_t i = 0; i < route.slot_count_count; i++) {
+        TRY(sweep_slots(sweep, tenant, route.slot_counts[i], &step_arena, error));
     }
-    return status;
+    return STATUS_OK;
 }
 
 Status references_erase_range(Table *table, const Cell *tenant, KeyRange range, int64_t timestamp,

@@ -75,7 +75,7 @@ static void count_scan(const PageRead *page, const LiveBucket *live_bucket, Size
     usage_count_scan(table, page->query->tenant, &live_bucket->bucket, before, page->rows->scanned);
 }
 
-static Status drain(PageRead *page, const LiveBucket *live_bucket, Merge *merge, Error *error)
+static Status drain(PageRead *page, const LiveBucket *live, Merge *merge, Error *error)
 {
     Rows *rows = page->rows;
     Size before = {rows->count, rows->bytes};
@@ -92,9 +92,8 @@ static Status drain(PageRead *page, const LiveBucket *live_bucket, Merge *merge,
         rows->bytes += cells_size(row, row_size);
     }
     if (page->query->counted != NULL && rows->count > before.rows &&
-        live_bucket->bucket.location != LOCATION_ARCHIVE) {
-        count_scan(page, live_bucket,
-                   (Size){rows->count - before.rows, rows->bytes - before.bytes});
+        live->bucket.location != LOCATION_ARCHIVE) {
+        count_scan(page, live, (Size){rows->count - before.rows, rows->bytes - before.bytes});
     }
     return STATUS_OK;
 }
@@ -108,15 +107,15 @@ static Status read_round(PageRead *page, BucketIterator *iterator, size_t width,
     size_t count = 0;
 
     for (size_t partitions = 0; partitions < width && !*ended;) {
-        LiveBucket live_bucket;
+        LiveBucket live;
 
-        TRY(bucket_iterator_next(iterator, &live_bucket, error));
-        *ended = live_bucket.segment == NULL;
+        TRY(bucket_iterator_next(iterator, &live, error));
+        *ended = live.segment == NULL;
         if (!*ended) {
-            buckets[count] = live_bucket;
-            merges[count++] = merge_shards(page, &live_bucket);
-            partitions += (size_t)live_bucket.bucket.cut.shards;
-            page->rows->partition_count += (size_t)live_bucket.bucket.cut.shards;
+            buckets[count] = live;
+            merges[count++] = merge_shards(page, &live);
+            partitions += (size_t)live.bucket.cut.shards;
+            page->rows->partition_count += (size_t)live.bucket.cut.shards;
         }
     }
     TRY(merges_start(merges, count, page->query->wanted - page->rows->count, error));
@@ -138,8 +137,8 @@ static size_t partitions_needed(const PageRead *page)
     return (missing * rows->partition_count + rows->count - 1) / rows->count;
 }
 
-static Status read_in_rounds(Table *table, const PageQuery *query, CachedLists *cached_lists,
-                             Arena *arena, Rows *rows, Error *error)
+static Status read_in_rounds(Table *table, const PageQuery *query, CachedLists *lists, Arena *arena,
+                             Rows *rows, Error *error)
 {
     PageRead page = {table, query, arena, rows};
     BucketIterator iterator = {
@@ -151,7 +150,7 @@ static Status read_in_rounds(Table *table, const PageQuery *query, CachedLists *
         .guessing = query->guessing,
         .list_size = query->wanted / ROWS_PER_LISTED_BUCKET,
         .arena = arena,
-        .cached_lists = cached_lists,
+        .cached_lists = lists,
     };
     size_t widest = MIN_OF(table->store->parallelism, LARGEST_ROUND);
     bool ended = false;
@@ -168,10 +167,10 @@ static Status read_in_rounds(Table *table, const PageQuery *query, CachedLists *
 Status page_read(Table *table, const PageQuery *query, Arena *arena, Rows *rows, Error *error)
 {
     if (query->guessing == GUESS_IF_NARROW && table->store->parallelism > 1) {
-        CachedLists cached_lists = {0};
-        Status status = read_in_rounds(table, query, &cached_lists, arena, rows, error);
+        CachedLists lists = {0};
+        Status status = read_in_rounds(table, query, &lists, arena, rows, error);
 
-        if (cached_lists_confirm(&cached_lists)) {
+        if (cached_lists_confirm(&lists)) {
             return status;
         }
     }

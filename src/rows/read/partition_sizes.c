@@ -30,14 +30,14 @@ static bool makes_live(const Segment *segment, const Bucket *bucket)
 }
 
 /* The iterator returns a bucket twice if another segment cuts it in two. It is counted once. */
-static bool was_met_before(Layout layout, const LiveBucket *live_bucket)
+static bool was_met_before(Layout layout, const LiveBucket *live)
 {
-    const Segment *segment = layout_segment_at(layout, live_bucket->bucket.span.from);
+    const Segment *segment = layout_segment_at(layout, live->bucket.span.from);
 
-    while (!makes_live(segment, &live_bucket->bucket)) {
+    while (!makes_live(segment, &live->bucket)) {
         segment++;
     }
-    return segment != live_bucket->segment;
+    return segment != live->segment;
 }
 
 static Status count_partition(void *argument, size_t index, Error *error)
@@ -80,16 +80,16 @@ static Status take_step(void *argument, Error *error)
         .arena = &scan->arena,
     };
     while (scan->tally_count < PARTITIONS_PER_STEP) {
-        LiveBucket live_bucket;
+        LiveBucket live;
 
-        TRY(bucket_iterator_next(&iterator, &live_bucket, error));
-        if (live_bucket.segment == NULL) {
+        TRY(bucket_iterator_next(&iterator, &live, error));
+        if (live.segment == NULL) {
             scan->next = INSTANT_END;
             break;
         }
-        scan->next = MIN_OF(live_bucket.bucket.span.to, live_bucket.segment->span.to);
-        if (!was_met_before(route.layout, &live_bucket)) {
-            add_tallies(scan, route.layout, &live_bucket.bucket);
+        scan->next = MIN_OF(live.bucket.span.to, live.segment->span.to);
+        if (!was_met_before(route.layout, &live)) {
+            add_tallies(scan, route.layout, &live.bucket);
         }
     }
     return tasks_run(scan->tally_count, MIN_OF(scan->table->store->parallelism, COUNTED_AT_ONCE),

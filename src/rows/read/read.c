@@ -45,13 +45,12 @@ static bool may_fall_back(const Reading *reading, const Route *route)
     Error unused;
 
     for (size_t i = 0; i < route->tenant_move_count; i++) {
-        const TenantMove *tenant_move = &route->tenant_moves[i];
+        const TenantMove *move = &route->tenant_moves[i];
         MirrorFailures failures = {0};
 
-        if (tenant_move->stage == STAGE_SWITCHED &&
-            (tenant_move->expires ||
-             mirror_read_failures(reading->table, tenant_move->generation, reading->arena,
-                                  &failures, &unused) != STATUS_OK)) {
+        if (move->stage == STAGE_SWITCHED &&
+            (move->expires || mirror_read_failures(reading->table, move->generation, reading->arena,
+                                                   &failures, &unused) != STATUS_OK)) {
             return false;
         }
         for (size_t j = 0; j < failures.count; j++) {

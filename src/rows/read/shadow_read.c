@@ -81,19 +81,18 @@ static void report(Shadow *shadow, const Route *route, Row key)
     Error unused;
 
     for (size_t i = 0; i < route->tenant_move_count; i++) {
-        const TenantMove *tenant_move = &route->tenant_moves[i];
+        const TenantMove *move = &route->tenant_moves[i];
         int64_t version = 0;
 
-        if (tenant_move->stage == STAGE_SHADOWED &&
-            layout_find_at(tenant_move->source, instant) != NULL) {
+        if (move->stage == STAGE_SHADOWED && layout_find_at(move->source, instant) != NULL) {
             json_t *object = memory_check(json_object());
 
             field_set_string(object, "row",
                              tenant_show_row(table, shadow->query->tenant, key, &shadow->arena));
             /* An earlier report that is still there says enough. */
             status_ignore(control_write(table->store, scope,
-                                        cell_of_bigint(&shadow->arena, tenant_move->generation),
-                                        object, &version, &unused));
+                                        cell_of_bigint(&shadow->arena, move->generation), object,
+                                        &version, &unused));
         }
     }
 }

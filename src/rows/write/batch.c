@@ -75,7 +75,7 @@ static Status add_range_delete(BatchRun *run, const Action *action, Layout layou
     Table *table = action->table;
     Arena *arena = run->arena;
     const Write *write = &action->write;
-    LiveBucket live_bucket;
+    LiveBucket live;
     BucketIterator iterator = {
         .table = table,
         .tenant = write->partition,
@@ -86,16 +86,16 @@ static Status add_range_delete(BatchRun *run, const Action *action, Layout layou
     };
 
     for (;;) {
-        TRY(bucket_iterator_next(&iterator, &live_bucket, error));
-        if (live_bucket.segment == NULL) {
+        TRY(bucket_iterator_next(&iterator, &live, error));
+        if (live.segment == NULL) {
             return STATUS_OK;
         }
-        for (uint32_t shard = 0; shard < (uint32_t)live_bucket.bucket.cut.shards; shard++) {
+        for (uint32_t shard = 0; shard < (uint32_t)live.bucket.cut.shards; shard++) {
             Write placed = *write;
 
             placed.partition =
-                table_data_partition(table, write->partition, &live_bucket.bucket, shard, arena);
-            add_to_batch(&run->first, table_relation(table, live_bucket.bucket.location), placed,
+                table_data_partition(table, write->partition, &live.bucket, shard, arena);
+            add_to_batch(&run->first, table_relation(table, live.bucket.location), placed,
                          table->schema, arena);
         }
     }

@@ -30,7 +30,7 @@ typedef struct Erasure {
     const Rows *rows;
     size_t found_count;
     bool has_entries_left;
-    Arena arena;
+    Arena *arena;
 } Erasure;
 
 static Status erase_slices(const Erasure *erasure, const Slice *slices, size_t count, Error *error)
@@ -63,10 +63,10 @@ static Status delete_range(void *argument, Error *error)
     Erasure *erasure = argument;
     Table *table = erasure->table;
     const Read *selection = erasure->selection;
-    Span span = bounds_span(table, selection->range, &erasure->arena);
+    Span span = bounds_span(table, selection->range, erasure->arena);
     Route route;
 
-    TRY(route_for_reading(table, selection->tenant, &erasure->arena, &route, error));
+    TRY(route_for_reading(table, selection->tenant, erasure->arena, &route, error));
     TRY(hold_refuse_if_held(&route, "deletes", error));
     TRY(mirror_begin(table, &route, span, error));
 
@@ -82,14 +82,14 @@ static Status delete_range(void *argument, Error *error)
 
 static Status delete_rows_in(Erasure *erasure, Layout layout, Error *error)
 {
-    Slice *slices = ARENA_ARRAY(&erasure->arena, Slice, erasure->rows->count);
+    Slice *slices = ARENA_ARRAY(erasure->arena, Slice, erasure->rows->count);
     size_t count = 0;
 
     TRY(rehydrate_keys(erasure->table, erasure->selection->tenant, layout, erasure->rows->rows,
                        erasure->rows->count, error));
     for (size_t i = 0; i < erasure->rows->count; i++) {
         count += table_row_slice(erasure->table, erasure->selection->tenant, layout,
-                                 erasure->rows->rows[i], &erasure->arena, &slices[count]);
+                                 erasure->rows->rows[i], erasure->arena, &slices[count]);
     }
     return count == 0 ? STATUS_OK : erase_slices(erasure, slices, count, error);
 }
@@ -101,9 +101,9 @@ static Status delete_rows_everywhere(Erasure *erasure, const Route *route, Error
 
     for (size_t i = 0; i < route->tenant_move_count; i++) {
         if (route->tenant_moves[i].stage != STAGE_CLAIMED) {
-            sources = layout_overlay(sources, route->tenant_moves[i].source, &erasure->arena);
+            sources = layout_overlay(sources, route->tenant_moves[i].source, erasure->arena);
             destinations =
-                layout_overlay(destinations, route->tenant_moves[i].destination, &erasure->arena);
+                layout_overlay(destinations, route->tenant_moves[i].destination, erasure->arena);
         }
     }
     for (size_t i = 0; i < route->past_move_count; i++) {
@@ -124,15 +124,15 @@ static Status delete_rows(void *argument, Error *error)
     const Rows *rows = erasure->rows;
     Route route;
 
-    arena_rewind(&erasure->arena);
-    TRY(route_for_reading(table, tenant, &erasure->arena, &route, error));
+    arena_rewind(erasure->arena);
+    TRY(route_for_reading(table, tenant, erasure->arena, &route, error));
     TRY(hold_refuse_if_held(&route, "deletes", error));
     TRY(mirror_begin(table, &route, SPAN_ALL, error));
 
     Status status = delete_rows_everywhere(erasure, &route, error);
 
     if (status != STATUS_OK) {
-        Write *keys = ARENA_ARRAY(&erasure->arena, Write, rows->count);
+        Write *keys = ARENA_ARRAY(erasure->arena, Write, rows->count);
 
         for (size_t i = 0; i < rows->count; i++) {
             keys[i] = (Write){tenant, rows->rows[i]};
@@ -150,9 +150,9 @@ static void add_entry_slices(Erasure *erasure, const Route *route, KeyRange rang
 
     for (size_t i = 0; i < route->slot_count_count; i++) {
         Slice slice = references_slice(erasure->table, selection->tenant, route->slot_counts[i],
-                                       selection->reference, range, &erasure->arena);
+                                       selection->reference, range, erasure->arena);
 
-        ARENA_PUSH(&erasure->arena, *slices, *count, slice);
+        ARENA_PUSH(erasure->arena, *slices, *count, slice);
     }
 }
 
@@ -164,11 +164,11 @@ static Status delete_entries_of_rows(void *argument, Error *error)
     size_t count = 0;
     Route route;
 
-    TRY(route_for_reading(erasure->table, erasure->selection->tenant, &erasure->arena, &route,
+    TRY(route_for_reading(erasure->table, erasure->selection->tenant, erasure->arena, &route,
                           error));
     for (size_t i = 0; i < erasure->rows->count; i++) {
         KeyRange key = key_range_of_prefix(schema, erasure->rows->rows[i], schema->clustering_count,
-                                           &erasure->arena);
+                                           erasure->arena);
 
         add_entry_slices(erasure, &route, key, &slices, &count);
     }
@@ -205,7 +205,7 @@ static Status list_all_entries(Erasure *erasure, Slice **slices, size_t *count, 
     const Read *selection = erasure->selection;
     Route route;
 
-    TRY(route_for_reading(erasure->table, selection->tenant, &erasure->arena, &route, error));
+    TRY(route_for_reading(erasure->table, selection->tenant, erasure->arena, &route, error));
     add_entry_slices(erasure, &route, selection->range, slices, count);
     return STATUS_OK;
 }
@@ -223,7 +223,7 @@ static Status look_for_entries(void *argument, Error *error)
         Scan scan = {slices[i], false, 1, erasure->table->process->settings.consistency};
         Page page;
 
-        TRY(store_scan(store, &scan, &erasure->arena, &page, error));
+        TRY(store_scan(store, &scan, erasure->arena, &page, error));
         erasure->has_entries_left |= page.count > 0;
     }
     return STATUS_OK;
@@ -273,42 +273,36 @@ static Status erase(Erasure *erasure, Error *error)
 
 Status table_erase(Table *table, const Read *selection, int64_t timestamp, Error *error)
 {
-    Erasure erasure = {.table = table, .selection = selection, .timestamp = timestamp};
+    ScopedArena arena = {0};
+    Erasure erasure = {table, selection, timestamp, .arena = &arena};
 
     TRY(limits_check_tenant(table->schema, selection->tenant, error));
-    Status status = key_range_is_empty(selection->range) ? STATUS_OK : erase(&erasure, error);
-
-    arena_destroy(&erasure.arena);
-    return status;
+    return key_range_is_empty(selection->range) ? STATUS_OK : erase(&erasure, error);
 }
 
 Status table_erase_rows(Table *table, const Read *selection, int64_t timestamp, Error *error)
 {
-    Erasure erasure = {.table = table, .selection = selection, .timestamp = timestamp};
-    Status status = table_run(table, delete_range, &erasure, error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&erasure.arena);
-    return status;
+    return table_run(table, delete_range, &(Erasure){table, selection, timestamp, .arena = &arena},
+                     error);
 }
 
 Status table_erase_rows_in_request(Table *table, const Read *selection, int64_t timestamp,
                                    Error *error)
 {
-    Erasure erasure = {.table = table, .selection = selection, .timestamp = timestamp};
-    Status status = delete_range(&erasure, error);
+    ScopedArena arena = {0};
 
-    arena_destroy(&erasure.arena);
-    return status;
+    return delete_range(&(Erasure){table, selection, timestamp, .arena = &arena}, error);
 }
 
 Status table_erase_keys(Table *table, const Read *selection, const Rows *keys, int64_t timestamp,
                         Error *error)
 {
-    Erasure erasure = {table, selection, timestamp, keys};
-    Status status = table_run(table, delete_rows, &erasure, error);
+    ScopedArena arena = {0};
+    Erasure erasure = {table, selection, timestamp, keys, .arena = &arena};
 
-    arena_destroy(&erasure.arena);
-    return status;
+    return table_run(table, delete_rows, &erasure, error);
 }
 
 Status table_erase_and_check(Table *table, const Read *selection, int64_t timestamp, Error *error)

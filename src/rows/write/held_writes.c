@@ -61,28 +61,23 @@ static Status try_operation(const Check *check, const Write *write, Arena *arena
     return STATUS_OK;
 }
 
-static Status check_values(const Check *check, const Write *write, Arena *arena, Error *error)
+static Status check_row(void *argument, size_t index, Error *error)
 {
+    const Check *check = argument;
+    const Write *write = &check->rows[index];
+    ScopedArena arena = {.is_small = true};
     bool keeps = true;
     Row before;
 
-    TRY(read_row(check, write, false, arena, &before, error));
+    TRY(read_row(check, write, false, &arena, &before, error));
     if (before != NULL && write->operation != NULL) {
-        TRY(try_operation(check, write, arena, &keeps, error));
+        TRY(try_operation(check, write, &arena, &keeps, error));
     } else if (before != NULL) {
         keeps = keeps_cells(check->table->schema, before, write->row);
     }
     return keeps
                ? STATUS_OK
                : hold_refuse_if_held(check->route, "writes that replace or remove a value", error);
-}
-
-static Status check_row(void *argument, size_t index, Error *error)
-{
-    const Check *check = argument;
-    ScopedArena arena = {.is_small = true};
-
-    return check_values(check, &check->rows[index], &arena, error);
 }
 
 Status held_writes_check(Table *table, const Route *route, const Write *rows, size_t count,

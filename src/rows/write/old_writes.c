@@ -100,25 +100,25 @@ static bool makes_marker(const Write *write)
 }
 
 /* Only the database knows what an operation's CQL does. */
-static Status find_stamped_cells(const OldWrites *old_writes, OldWrite *old_write, Error *error)
+static Status find_stamped_cells(const OldWrites *old_writes, OldWrite *old, Error *error)
 {
     Table *table = old_writes->table;
     const Schema *schema = table->schema;
     Row made;
 
-    if (old_write->has_stamped_cells) {
+    if (old->has_stamped_cells) {
         return STATUS_OK;
     }
-    if (old_write->write->operation != NULL) {
-        TRY(scratch_try_write(table, NULL, old_write->write, old_writes->arena, &made, error));
+    if (old->write->operation != NULL) {
+        TRY(scratch_try_write(table, NULL, old->write, old_writes->arena, &made, error));
     } else {
         made = memcpy(ARENA_ARRAY(old_writes->arena, Cell, stamped_row_size(schema)),
-                      old_write->write->row, schema_row_size(schema) * sizeof(Cell));
+                      old->write->row, schema_row_size(schema) * sizeof(Cell));
     }
-    old_write->stamped_cells =
-        made == NULL ? (StampedCells){0}
-                     : stamped_cells_of(table->store, schema, made, old_writes->arena);
-    old_write->has_stamped_cells = true;
+    old->stamped_cells = made == NULL
+                             ? (StampedCells){0}
+                             : stamped_cells_of(table->store, schema, made, old_writes->arena);
+    old->has_stamped_cells = true;
     return STATUS_OK;
 }
 
@@ -140,11 +140,11 @@ static bool is_marker_hidden(const Table *table, Layout source, const Write *wri
 }
 
 /* With `counts_older`, a cell is also hidden if the place has it only from an older write. */
-static Status find_hidden(const OldWrites *old_writes, OldWrite *old_write, Layout layout,
+static Status find_hidden(const OldWrites *old_writes, OldWrite *old, Layout layout,
                           bool counts_older, Hidden *hidden, Error *error)
 {
     Table *table = old_writes->table;
-    const Write *write = old_write->write;
+    const Write *write = old->write;
     Scan scan = {.limit = 1, .consistency = CONSISTENCY_QUORUM, .stamped = true};
     Page page;
 
@@ -154,7 +154,7 @@ static Status find_hidden(const OldWrites *old_writes, OldWrite *old_write, Layo
     if (hidden->is_row) {
         return STATUS_OK;
     }
-    TRY(find_stamped_cells(old_writes, old_write, error));
+    TRY(find_stamped_cells(old_writes, old, error));
 
     StampedCells shown = page.count == 0 ? (StampedCells){0}
                                          : stamped_cells_of(table->store, table->schema,
@@ -165,13 +165,13 @@ static Status find_hidden(const OldWrites *old_writes, OldWrite *old_write, Layo
         hidden->is_row = true;
         return STATUS_OK;
     }
-    for (size_t i = 0, next = 0; i < old_write->stamped_cells.count; i++) {
+    for (size_t i = 0, next = 0; i < old->stamped_cells.count; i++) {
         const StampedCell *found =
-            stamped_cells_find(table->schema, shown, &old_write->stamped_cells.items[i], &next);
+            stamped_cells_find(table->schema, shown, &old->stamped_cells.items[i], &next);
 
         if (found == NULL || (counts_older && found->written < write->timestamp)) {
             ARENA_PUSH(old_writes->arena, hidden->stamped_cells.items, hidden->stamped_cells.count,
-                       old_write->stamped_cells.items[i]);
+                       old->stamped_cells.items[i]);
         }
     }
     return STATUS_OK;
@@ -213,30 +213,28 @@ static Status hide_in(const OldWrites *old_writes, const Write *write, Hidden hi
         return store_erase(store, &row, 1, write->timestamp, CONSISTENCY_QUORUM, error);
     }
     for (size_t i = 0; i < hidden.stamped_cells.count; i++) {
-        const StampedCell *stamped_cell = &hidden.stamped_cells.items[i];
+        const StampedCell *cell = &hidden.stamped_cells.items[i];
 
         deletes[i] = (CellUpdate){
-            row.partition,
-            write->row,
-            {stamped_cell->column, stamped_cell->element, CELL_NULL, write->timestamp}};
+            row.partition, write->row, {cell->column, cell->element, CELL_NULL, write->timestamp}};
     }
     return store_update_cells(store, row.relation, deletes, hidden.stamped_cells.count,
                               CONSISTENCY_QUORUM, error);
 }
 
-static Status hide_everywhere(const OldWrites *old_writes, const OldWrite *old_write, Hidden hidden,
+static Status hide_everywhere(const OldWrites *old_writes, const OldWrite *old, Hidden hidden,
                               Error *error)
 {
-    const Route *route = old_write->route;
+    const Route *route = old->route;
     Layout first;
     Layout second;
 
     route_for_writes(route, false, old_writes->arena, &first, &second);
-    TRY(hide_in(old_writes, old_write->write, hidden, first, error));
-    TRY(hide_in(old_writes, old_write->write, hidden, second, error));
+    TRY(hide_in(old_writes, old->write, hidden, first, error));
+    TRY(hide_in(old_writes, old->write, hidden, second, error));
     for (size_t i = 0; i < route->past_move_count; i++) {
         if (route->past_moves[i].stage == STAGE_RETAINED) {
-            TRY(hide_in(old_writes, old_write->write, hidden, route->past_moves[i].source, error));
+            TRY(hide_in(old_writes, old->write, hidden, route->past_moves[i].source, error));
         }
     }
     return STATUS_OK;
@@ -251,11 +249,11 @@ Status old_writes_check_lease(const OldWrites *old_writes, Error *error)
     return STATUS_OK;
 }
 
-static Status ask_source(const OldWrites *old_writes, OldWrite *old_write, const TenantMove *move,
+static Status ask_source(const OldWrites *old_writes, OldWrite *old, const TenantMove *move,
                          Hidden *hidden, Error *error)
 {
     FAULT_POINT("replay.before_reading", error);
-    TRY(find_hidden(old_writes, old_write, move->source, false, hidden, error));
+    TRY(find_hidden(old_writes, old, move->source, false, hidden, error));
     return old_writes_check_lease(old_writes, error);
 }
 
@@ -278,12 +276,12 @@ Status old_writes_refuse(const OldWrites *old_writes, const TenantMove *move, Er
 }
 
 /* It needs no source if it adds nothing to the row, or if a delete that is on record hides it. */
-static Status check_without_source(const OldWrites *old_writes, OldWrite *old_write,
+static Status check_without_source(const OldWrites *old_writes, OldWrite *old,
                                    const TenantMove *move, Error *error)
 {
     Table *table = old_writes->table;
-    const Write *write = old_write->write;
-    Layout layout = old_write->route->layout;
+    const Write *write = old->write;
+    Layout layout = old->route->layout;
     const Segment *segment = layout_segment_at(layout, table_instant_of(table, write->row));
     KeyRange key = key_range_of_prefix(table->schema, write->row, table->schema->clustering_count,
                                        old_writes->arena);
@@ -291,7 +289,7 @@ static Status check_without_source(const OldWrites *old_writes, OldWrite *old_wr
     size_t count = 0;
     Hidden added;
 
-    TRY(find_hidden(old_writes, old_write, layout, true, &added, error));
+    TRY(find_hidden(old_writes, old, layout, true, &added, error));
     if (!added.is_row && added.stamped_cells.count == 0) {
         return STATUS_OK;
     }
@@ -308,29 +306,29 @@ static Status check_without_source(const OldWrites *old_writes, OldWrite *old_wr
 }
 
 /* The rule may have changed since the expiry, and the tenant may be newer than that. */
-static Status find_if_expired(const OldWrites *old_writes, OldWrite *old_write, Error *error)
+static Status find_if_expired(const OldWrites *old_writes, OldWrite *old, Error *error)
 {
     Table *table = old_writes->table;
-    Bytes key = registry_key(table, old_write->write->partition, old_writes->arena);
+    Bytes key = registry_key(table, old->write->partition, old_writes->arena);
     Retention retention;
 
     TRY(retention_read(table, old_writes->arena, &retention, error));
-    old_write->is_expired =
-        !old_write->route->is_held && table_instant_of(table, old_write->write->row) <
-                                          retention_cutoff(&retention, key, clock_wall_millis());
+    old->is_expired =
+        !old->route->is_held && table_instant_of(table, old->write->row) <
+                                    retention_cutoff(&retention, key, clock_wall_millis());
     return STATUS_OK;
 }
 
 static Status check(void *argument, size_t index, Error *error)
 {
     const OldWrites *old_writes = argument;
-    OldWrite *old_write = &old_writes->items[index];
+    OldWrite *old = &old_writes->items[index];
     const TenantMove *latest = NULL;
     bool has_expiry = false;
 
-    for (size_t i = 0; i < route_move_count(old_write->route); i++) {
-        const TenantMove *move = route_move_at(old_write->route, i);
-        SourceRole role = source_role(old_writes->table, move, old_write->write);
+    for (size_t i = 0; i < route_move_count(old->route); i++) {
+        const TenantMove *move = route_move_at(old->route, i);
+        SourceRole role = source_role(old_writes->table, move, old->write);
 
         has_expiry |= role == SOURCE_EXPIRED;
         if (role >= SOURCE_DELETED &&
@@ -338,10 +336,9 @@ static Status check(void *argument, size_t index, Error *error)
             latest = move;
         }
     }
-    TRY(has_expiry ? find_if_expired(old_writes, old_write, error) : STATUS_OK);
-    return latest == NULL || old_write->is_expired
-               ? STATUS_OK
-               : check_without_source(old_writes, old_write, latest, error);
+    TRY(has_expiry ? find_if_expired(old_writes, old, error) : STATUS_OK);
+    return latest == NULL || old->is_expired ? STATUS_OK
+                                             : check_without_source(old_writes, old, latest, error);
 }
 
 Status old_writes_check(OldWrites *old_writes, Error *error)
@@ -350,11 +347,11 @@ Status old_writes_check(OldWrites *old_writes, Error *error)
 }
 
 /* A bucket that the directory does not list has had no delete of a key, or has been reclaimed. */
-static Status ask_retained_source(const OldWrites *old_writes, OldWrite *old_write,
+static Status ask_retained_source(const OldWrites *old_writes, OldWrite *old,
                                   const TenantMove *move, Error *error)
 {
     Table *table = old_writes->table;
-    const Write *write = old_write->write;
+    const Write *write = old->write;
     Instant instant = table_instant_of(table, write->row);
     Bucket bucket = segment_bucket_at(layout_segment_at(move->source, instant), instant);
     bool exists = true;
@@ -370,23 +367,23 @@ static Status ask_retained_source(const OldWrites *old_writes, OldWrite *old_wri
     if (write_deletes(write)) {
         return STATUS_OK;
     }
-    TRY(ask_source(old_writes, old_write, move, &hidden, error));
-    return hide_everywhere(old_writes, old_write, hidden, error);
+    TRY(ask_source(old_writes, old, move, &hidden, error));
+    return hide_everywhere(old_writes, old, hidden, error);
 }
 
 static Status ask_retained(void *argument, size_t index, Error *error)
 {
     const OldWrites *old_writes = argument;
-    OldWrite *old_write = &old_writes->items[index];
+    OldWrite *old = &old_writes->items[index];
 
-    if (old_write->is_expired) {
-        return hide_everywhere(old_writes, old_write, (Hidden){.is_row = true}, error);
+    if (old->is_expired) {
+        return hide_everywhere(old_writes, old, (Hidden){.is_row = true}, error);
     }
-    for (size_t i = 0; i < old_write->route->past_move_count; i++) {
-        const TenantMove *move = &old_write->route->past_moves[i];
+    for (size_t i = 0; i < old->route->past_move_count; i++) {
+        const TenantMove *move = &old->route->past_moves[i];
 
-        if (source_role(old_writes->table, move, old_write->write) == SOURCE_RETAINED) {
-            TRY(ask_retained_source(old_writes, old_write, move, error));
+        if (source_role(old_writes->table, move, old->write) == SOURCE_RETAINED) {
+            TRY(ask_retained_source(old_writes, old, move, error));
         }
     }
     return STATUS_OK;
@@ -400,20 +397,20 @@ Status old_writes_ask_retained(OldWrites *old_writes, Error *error)
 static Status ask_mirrored(void *argument, size_t index, Error *error)
 {
     const OldWrites *old_writes = argument;
-    OldWrite *old_write = &old_writes->items[index];
+    OldWrite *old = &old_writes->items[index];
 
-    for (size_t i = 0; i < old_write->route->tenant_move_count; i++) {
-        const TenantMove *move = &old_write->route->tenant_moves[i];
+    for (size_t i = 0; i < old->route->tenant_move_count; i++) {
+        const TenantMove *move = &old->route->tenant_moves[i];
         Hidden hidden;
 
-        if (source_role(old_writes->table, move, old_write->write) != SOURCE_MIRRORED) {
+        if (source_role(old_writes->table, move, old->write) != SOURCE_MIRRORED) {
             continue;
         }
 
         /* The first half may be on fewer replicas than it takes to see it, so it is made again. */
-        TRY(write_in(old_writes, old_write->write, move->source, error));
-        TRY(ask_source(old_writes, old_write, move, &hidden, error));
-        TRY(hide_in(old_writes, old_write->write, hidden, move->destination, error));
+        TRY(write_in(old_writes, old->write, move->source, error));
+        TRY(ask_source(old_writes, old, move, &hidden, error));
+        TRY(hide_in(old_writes, old->write, hidden, move->destination, error));
     }
     return STATUS_OK;
 }
