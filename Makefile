@@ -9,6 +9,8 @@ FUZZ_RUNS ?= 30000
 MINUTES ?= 20
 # How far clang-tidy follows the paths of one function. Its own limit, 225000, takes a quarter of an hour.
 ANALYZER_NODES ?= 25000
+# It goes that far in this many files, those that were changed last.
+RECENT ?= all
 
 VENV := build/venv
 C_FILES = $(shell find src tests bench packaging -name '*.[ch]')
@@ -73,7 +75,7 @@ lint: packages-lint $(VENV)/ready
 	@cmake -S . -B build/lint -DPAIL_TESTING=ON -DPAIL_FUZZING=ON -DCMAKE_C_COMPILER=clang >/dev/null
 	scripts/check-includes
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 scripts/tidy build/lint $(ANALYZER_NODES)
+	@scripts/tidy build/lint $(JOBS) $(ANALYZER_NODES) $(RECENT) $(filter %.c,$(C_FILES))
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
