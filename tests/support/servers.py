@@ -27,7 +27,10 @@ QUICK_JVM = [
     "-XX:+UseTransparentHugePages",
     "-XX:ParallelGCThreads=1",
     "-Dcassandra.skip_sync=true",
+    "-Dcassandra.approximate_time_precision_ms=50",
 ]
+# Idle threads of these pools spin.
+FEW_THREADS = "native_transport_max_threads: 8\nconcurrent_reads: 4\nconcurrent_writes: 4"
 # This makes CREATE TABLE several times cheaper, but a node that is killed forgets its tables.
 UNFLUSHED_SCHEMA = "-Dcassandra.test.flush_local_schema_changes=false"
 
@@ -85,7 +88,8 @@ class LocalCassandra:
         self.port = free_ports()
         self.url = f"cql://127.0.0.1:{self.port}"
         jvm = " ".join(QUICK_JVM + [UNFLUSHED_SCHEMA] * (nodes == 1))
-        self.start_words = ["start", nodes, "--port", self.port, "--jvm", jvm, *options]
+        self.start_words = ["start", nodes, "--port", self.port, *options]
+        self.start_words += ["--jvm", jvm, "--setting", FEW_THREADS]
 
     def script(self, *words):
         command = [ROOT / "scripts/cassandra", "--dir", self.folder, *map(str, words)]
