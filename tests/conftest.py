@@ -11,17 +11,37 @@ from support.harness import Database
 from support.proxies import Proxy
 from support.servers import PASSWORD, LocalCassandra, connect, eventually, make_certificate
 
+# These start first, so that the run does not end with one process working alone.
+LONGEST = (
+    "tests/move/test_three_nodes.py",
+    "tests/store/test_three_nodes.py",
+    "tests/project/test_safeguards.py",
+    "tests/proxy/test_differential.py",
+    "tests/rows/test_model.py",
+    "tests/simulation/",
+)
+
 # A run in the background starts with Ctrl-C ignored, which its children would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Sets the markers that follow from others, and from fixtures. pyproject.toml explains them."""
+    seen = set()
     for item in items:
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         needs_one = {"cluster", "servers"} & set(item.fixturenames)
-        if needs_one or "cassandra" in parameters.values():
+        on_cassandra = bool(needs_one) or "cassandra" in parameters.values()
+        if on_cassandra:
             item.add_marker("cluster")
+        if on_cassandra and item.get_closest_marker("slow_on_cassandra"):
+            item.add_marker("slow")
+        if (item.function, on_cassandra) in seen and item.get_closest_marker("slow_after_first"):
+            item.add_marker("slow")
+        seen.add((item.function, on_cassandra))
+
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
 
 
 @pytest.fixture(scope="session")

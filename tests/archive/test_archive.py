@@ -27,6 +27,7 @@ from support.wire import INVALID
 pytestmark = pytest.mark.threads
 
 
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize("order", ["ASC", "DESC"])
 def test_archived_time_reads_as_before_and_comes_back(db, order):
     table = filled(db, rest=f"WITH CLUSTERING ORDER BY (at {order}, id ASC)")
@@ -95,13 +96,14 @@ def test_late_writes_and_deletes_are_honoured_and_can_be_folded_in(db):
     assert_holds(db, table, expected)
 
 
+@pytest.mark.slow_on_cassandra
 def test_write_times_and_ttls_survive(db):
     table = db.create(EVENTS)
     rows = [event("a", "2024-01-01T00:00:00Z", id, "r", "n") for id in ("lasts", "fades", "goes")]
     node = db.driver(table)
     node.call(write=[write_of(row, timestamp=5) for row in rows[:2]])
     node.call(
-        write=[write_of({**rows[1], "ref": False}, timestamp=7, ttl=8), write_of(rows[2], ttl=8)]
+        write=[write_of({**rows[1], "ref": False}, timestamp=7, ttl=20), write_of(rows[2], ttl=20)]
     )
 
     db.run(*archiving(db, table))
@@ -177,6 +179,7 @@ KILLS += [
 ]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("point", [*KILLS, "archive.before_removal"])
 def test_the_same_command_takes_up_a_killed_one(sqlite, point):
     table = filled(sqlite, FEW)
@@ -193,6 +196,7 @@ def test_the_same_command_takes_up_a_killed_one(sqlite, point):
     assert (objects(sqlite), sqlite.stored_count(table, "data")) == ([], len(FEW))
 
 
+@pytest.mark.slow_on_cassandra
 def test_changes_between_the_picture_and_its_record_are_mended(db):
     table = filled(db, BIG[:100])
     node = db.driver(table)
@@ -298,6 +302,7 @@ def s3(tmp_path_factory):
         yield server
 
 
+@pytest.mark.slow_on_cassandra
 def test_s3(db, s3):
     table, prefix = filled(db, FEW), db.folder.name
     words = ("archive", table, "--before", "2025", "--into", f"s3://{BUCKET}/{prefix}")
@@ -343,6 +348,7 @@ def test_a_drop_goes_through_every_page_of_a_listing(sqlite, s3):
     assert s3.keys("many") == []
 
 
+@pytest.mark.slow
 def test_s3_goes_away_in_the_middle_of_an_upload(sqlite, s3):
     table, aws = filled(sqlite, FEW), {"environment": s3.variables}
     words = ("archive", table, "--before", "2025", "--into", f"s3://{BUCKET}/away")
@@ -363,6 +369,7 @@ def test_s3_goes_away_in_the_middle_of_an_upload(sqlite, s3):
     assert f"{len(stems)} objects" in sqlite.run("verify", table, **aws).stdout
 
 
+@pytest.mark.slow
 def test_archived_values_follow_a_renamed_field(cassandra):
     spot = cassandra.new_name()
     cassandra.session.execute(f"CREATE TYPE {spot} (x int, y int)")

@@ -151,6 +151,7 @@ def test_a_width_set_by_hand_is_left_alone(sqlite):
         eventually(lambda: ("done", "split") in standings(sqlite, table))
 
 
+@pytest.mark.slow
 def test_a_failed_move_is_tried_again_later(sqlite):
     table = wide_bucket(sqlite)
     sqlite.run("export", table)
@@ -174,6 +175,7 @@ def test_only_a_few_moves_run_at_once(sqlite):
     assert_bounded(sqlite, table, 2400)
 
 
+@pytest.mark.slow
 def test_references_get_more_slots_as_they_grow(sqlite):
     table = sqlite.create(EVENTS, "--ref-column", "ref", "--target-rows", 50, "--width", "1h")
     rows = [
@@ -240,6 +242,7 @@ def test_a_drop_takes_the_events_that_no_autopilot_took(sqlite):
     assert sqlite.sql(events) == []
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("by_range", [False, True])
 def test_deletes_fill_a_bucket_as_rows_do(alone, by_range):
     """As a queue uses a table: no count of its rows finds more than a few."""
@@ -261,6 +264,7 @@ def test_deletes_fill_a_bucket_as_rows_do(alone, by_range):
     assert len(alone.rows("width", table, "--tenant", "acme")) > 1
 
 
+@pytest.mark.slow
 def test_a_bucket_of_old_deletes_is_rewritten_without_them(alone):
     table, kept = alone.create(EVENTS, "--target-rows", TARGET), WIDE[:3]
     alone.load(table, kept)

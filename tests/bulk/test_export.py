@@ -23,6 +23,7 @@ def table(db):
     return name
 
 
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.csv.gz"])
 def test_a_file_has_a_manifest_and_imports_to_the_same_table(db, table, name):
     path = db.folder / name

@@ -302,6 +302,7 @@ def test_an_empty_field_clears_a_value_only_when_asked(db):
     assert db.rows("export", table)[0]["note"] is None
 
 
+@pytest.mark.slow_on_cassandra
 def test_large_rows(db):
     table = db.create()
     rows = [event("a", ROWS[0]["at"], f"{n}", note=f"{n}" * 3_000_000) for n in range(8)]

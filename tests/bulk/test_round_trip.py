@@ -179,6 +179,7 @@ def test_references_get_more_slots_and_old_entries_are_still_found(db):
     assert db.stored_count(table, "refs") == len(many) - 1
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_changed_reference_is_not_found_and_its_entry_is_erased(db):
     table = db.new_name()
     before = event("a", "2024-01-01T00:00:00Z", "1", "old")

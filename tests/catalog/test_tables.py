@@ -175,6 +175,7 @@ def test_rows_expire_but_their_bucket_stays_listed(db):
     assert db.rows("find", table, "--tenant", "a", "r") == [lasting]
 
 
+@pytest.mark.slow_on_cassandra
 def test_set_changes_the_default_width_without_hiding_rows(db):
     table = db.create()
     db.run("set", table, "--width", "1y", "--target-rows", 5000)

@@ -14,6 +14,7 @@ def holds_lease(db, process):
     return f"process {process.popen.pid}" in db.run("nodes").stdout
 
 
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_move_that_is_interrupted_keeps_no_lease(db, number):
     table = db.create()

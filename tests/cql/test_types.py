@@ -130,6 +130,7 @@ def test_all_types_print_and_parse_unharmed(db):
         assert ours == theirs
 
 
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize("type", KEY_VALUES)
 def test_keys_merge_in_the_databases_order(db, type):
     descending = list(KEY_VALUES).index(type) % 2 == 1
@@ -174,6 +175,7 @@ def test_different_bytes_of_one_key_are_one_row(db, type, spellings):
         assert row[2] == signed(len(spellings) - 1, 4)
 
 
+@pytest.mark.slow_on_cassandra
 def test_the_ends_of_time(db):
     table = db.create("t text, at timestamp, PRIMARY KEY (t, at)", "--width", "1w")
     times = [
@@ -240,9 +242,7 @@ def test_a_type_of_the_keyspace_is_used_and_not_redefined(cassandra):
     assert cassandra.rows("export", table) == [row]
 
 
-@pytest.mark.parametrize(
-    "db", ["sqlite", pytest.param("cassandra", marks=pytest.mark.slow)], indirect=True
-)
+@pytest.mark.slow_on_cassandra
 def test_a_zero_length_value_is_not_null(db):
     kinds = ["int", "bigint", "varint", "decimal", "float", "double", "boolean", "timestamp"]
     kinds += ["uuid", "timeuuid", "inet", "blob", "tuple<int, text>", "frozen<point>"]

@@ -21,7 +21,9 @@ def await_phase(server, move, phase):
 
 
 def test_the_contract_has_the_routes_and_their_parameters(sqlite):
-    source = (ROOT / "src/http/server/routes.c").read_text().replace('TABLE "', '"/v1/tables/{table}')
+    source = (
+        (ROOT / "src/http/server/routes.c").read_text().replace('TABLE "', '"/v1/tables/{table}')
+    )
     routes = set(
         re.findall(
             r'\{"([A-Z]+)",\s+"(/[^"]*)"', source.replace(" TABLE,", ' "/v1/tables/{table}",')
@@ -45,6 +47,7 @@ def test_the_contract_has_the_routes_and_their_parameters(sqlite):
             assert set(detail.split("takes: ")[1].split()) == (names or {"none"}), pattern
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_table_from_its_creation_to_its_drop(db):
     table = db.new_name()
     path = f"/v1/tables/{table}"
@@ -77,6 +80,7 @@ def test_a_table_from_its_creation_to_its_drop(db):
         eventually(lambda: server.request("GET", path).status == 404)
 
 
+@pytest.mark.slow_on_cassandra
 def test_moves_are_started_and_steered(db):
     table = db.create(EVENTS, "--target-rows", 400)
     path, big = f"/v1/tables/{table}", {"tenant": "big"}

@@ -60,6 +60,7 @@ def test_reads_give_what_was_written(db):
         assert in_key_order(map(json.loads, lines)) == in_key_order(ROWS)
 
 
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize("order", ["ASC", "DESC"])
 def test_random_steps_agree_with_a_sorted_list(db, order):
     """Pages come from two servers in turn, while the widths change under them."""

@@ -31,6 +31,7 @@ def audited(db, table):
     ]
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_rule_is_tried_acknowledged_shown_and_run(db):
     rows = aged("usual") + aged("lasting")
     table = filled(db, rows)
@@ -80,6 +81,7 @@ def test_a_rule_is_tried_acknowledged_shown_and_run(db):
     ]
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_hold_is_placed_listed_and_lifted(db):
     table = filled(db, aged("a") + aged("b"))
     db.driver(table).call(write=[write_of(*aged("a", [2]), ttl=86400)])
@@ -115,6 +117,7 @@ def test_a_hold_that_was_interrupted_is_listed_as_not_in_force(sqlite):
         assert [hold["in_force"] for hold in server.call("GET", path)["holds"]] == [True]
 
 
+@pytest.mark.slow_on_cassandra
 def test_time_is_archived_and_restored(db):
     table = filled(db, FEW)
     path, cold = f"/v1/tables/{table}", str(db.folder / "cold")

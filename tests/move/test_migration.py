@@ -69,6 +69,7 @@ def test_the_wide_tenants_move_first_and_then_all(db):
     db.run("verify", table)
 
 
+@pytest.mark.slow
 def test_new_events_move_first_and_history_later(db):
     table = db.adopt(ROWS, *OPTIONS)
 
@@ -145,12 +146,14 @@ def test_cells_and_elements_keep_their_write_times_and_ttls(db):
     assert thousands(read(data, "ttl({})")) == [None, 5, [7, 90], [90, 5], [7, 90], 5]
 
 
+@pytest.mark.slow
 def test_rows_that_expire_during_a_migration_do_not_stop_it(db):
-    table = db.adopt([], rest="WITH default_time_to_live = 3")
+    table = db.adopt([], rest="WITH default_time_to_live = 20")
     db.load(table, BIG)
+    expired_at = time.monotonic() + 20
     move = db.freeze_at("verify.between_sides", "migrate", table, "--all", "--yes", "--lease=1h")
 
-    time.sleep(3)
+    time.sleep(max(0, expired_at - time.monotonic()))
     move.thaw()
     move.finish()
 
@@ -180,6 +183,7 @@ def test_a_planted_difference_is_found_before_the_switch(db, statement, note):
     assert db.rows("export", table) == BIG[:50]
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("remedy", ["mend", "target wins"])
 def test_a_row_written_straight_to_the_origin_stops_the_reclaim(db, remedy):
     table = db.adopt(BIG, *OPTIONS)
@@ -252,6 +256,7 @@ def test_a_table_that_cannot_be_copied_exactly_is_not_adopted(db, column, cause)
     assert db.backing_tables(table) == {}
 
 
+@pytest.mark.slow
 def test_a_new_default_width_spares_the_tenants_that_a_migration_narrowed(db):
     now = datetime.now(timezone.utc)
     rows = [event("big", iso(now - timedelta(minutes=10 * age)), "1") for age in range(500)]

@@ -43,6 +43,7 @@ def reclaim_if_retained(db, table):
     db.run("move", first["id"], "reclaim")
 
 
+@pytest.mark.slow_on_cassandra
 def test_history_is_cut_up_and_merged_again(db):
     table = wide_table(db)
 
@@ -74,6 +75,7 @@ def test_a_width_from_now_closes_the_open_bucket_and_takes_future_rows_along(db)
     assert db.stored_count(table, "data") == 2
 
 
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize("order", ["", DESCENDING])
 def test_a_split_by_time_gives_ordered_children_of_half_the_target(db, order):
     table = wide_table(db, rest=order)
@@ -86,6 +88,7 @@ def test_a_split_by_time_gives_ordered_children_of_half_the_target(db, order):
     assert_holds(db, table, ROWS)
 
 
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize("strategy", ["time", "hash"])
 def test_a_burst_at_one_instant_is_spread_over_shards(db, strategy):
     burst = [event("big", iso(START), f"{number:04}") for number in range(900)]
@@ -97,6 +100,7 @@ def test_a_burst_at_one_instant_is_spread_over_shards(db, strategy):
     assert db.rows("export", table) == burst
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_child_can_be_split_again(db):
     table = wide_table(db)
     db.run("split", table, *SPLIT)
@@ -109,6 +113,7 @@ def test_a_child_can_be_split_again(db):
     assert_holds(db, table, ROWS)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("verb", ["rollback", "reclaim"])
 def test_writes_and_deletes_during_a_move_and_after_it_are_kept(db, verb):
     table = wide_table(db)
@@ -130,6 +135,8 @@ def test_writes_and_deletes_during_a_move_and_after_it_are_kept(db, verb):
     assert (len(sizes(db, table)) == 1) == (verb == "rollback")
 
 
+@pytest.mark.slow_after_first
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize(
     ("point", "count"),
     [
@@ -154,6 +161,7 @@ def test_the_same_command_takes_up_a_killed_move(db, point, count):
     assert db.stored_count(table, "data") == len(ROWS)
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_running_move_is_watched_paused_and_sped_up(db):
     table = wide_table(db)
     db.run("width", table, *DAILY, "--max-rate", 5, "--detach")
@@ -174,6 +182,7 @@ def test_a_running_move_is_watched_paused_and_sped_up(db):
     assert (db.move(table)["phase"], db.move(table)["total"]) == ("completed", len(BIG))
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_worker_reclaims_a_source_whose_keep_time_is_over(db):
     table = wide_table(db)
     db.run("width", table, *DAILY, "--keep", "2s")
@@ -186,6 +195,7 @@ def test_a_worker_reclaims_a_source_whose_keep_time_is_over(db):
     assert "too late" in db.run("move", db.move(table)["id"], "rollback", status=1).stderr
 
 
+@pytest.mark.slow_on_cassandra
 def test_two_moves_of_one_time_are_refused(db):
     table = wide_table(db)
     db.run("width", table, *DAILY, "--detach")
@@ -195,6 +205,7 @@ def test_two_moves_of_one_time_are_refused(db):
     db.run("split", table, *SPLIT)
 
 
+@pytest.mark.slow_on_cassandra
 def test_reads_are_shadowed_before_the_switch(db):
     table = wide_table(db)
     move = db.start("width", table, *DAILY, "--shadow", "1h")
@@ -211,6 +222,7 @@ def execute(db, statement):
     return list(db.session.execute(statement)) if db.session else db.sql(statement)
 
 
+@pytest.mark.slow_on_cassandra
 @pytest.mark.parametrize("role", ["directory", "refs"])
 def test_verify_finds_and_repairs_what_an_older_snapshot_lacks(db, role):
     table = wide_table(db)
@@ -222,6 +234,7 @@ def test_verify_finds_and_repairs_what_an_older_snapshot_lacks(db, role):
     assert_holds(db, table, ROWS)
 
 
+@pytest.mark.slow_on_cassandra
 def test_repair_removes_entries_whose_rows_have_changed(db):
     table = db.create(EVENTS, "--ref-column", "ref")
     for reference in ("old", "new"):
@@ -234,6 +247,7 @@ def test_repair_removes_entries_whose_rows_have_changed(db):
     assert len(db.rows("find", table, "--tenant", "a", "new")) == 1
 
 
+@pytest.mark.slow_on_cassandra
 def test_the_ranges_of_verify_cover_the_table_once(db):
     table = wide_table(db)
 

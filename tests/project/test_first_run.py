@@ -3,9 +3,11 @@
 import os
 import subprocess
 
+import pytest
 from support.servers import ROOT
 
 
+@pytest.mark.slow
 def test_clusters_that_start_at_once_share_one_download(tmp_path):
     command = [ROOT / "scripts/cassandra", "fetch"]
     empty_cache = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}

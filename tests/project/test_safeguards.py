@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from support.harness import QUICK_BUILD
 from support.servers import ROOT
 
 pytestmark = pytest.mark.slow
@@ -322,8 +323,9 @@ def selection_of(safeguard):
 def build_and_test(copy, targets, selection):
     build = ["cmake", "--build", copy / "build", "--parallel", str(os.cpu_count())]
     subprocess.run([*build, "--target", *targets], check=True, capture_output=True)
+    folder = "tests/simulation" if targets == ["simulation"] else "tests"
     return subprocess.run(
-        [sys.executable, "-m", "pytest", "-x", "-m", "not slow", "-k", selection],
+        [sys.executable, "-m", "pytest", folder, "-x", "-m", "not slow", "-k", selection],
         cwd=ROOT,
         env={**os.environ, "PAIL_TEST_BUILD": str(copy / "build")},
         capture_output=True,
@@ -337,7 +339,8 @@ def copy(tmp_path_factory):
     for name in ("src", "tests", "bench", "scripts", "packaging"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "CMakeLists.txt", folder)
-    subprocess.run(["cmake", "-S", folder, "-B", folder / "build", "-DPAIL_TESTING=ON"], check=True)
+    options = ["-DPAIL_TESTING=ON", QUICK_BUILD]
+    subprocess.run(["cmake", "-S", folder, "-B", folder / "build", *options], check=True)
 
     every_test = " or ".join(map(selection_of, [*SAFEGUARDS, *MOVE_SAFEGUARDS]))
     targets = ["pail", "table_driver", "simulation"]

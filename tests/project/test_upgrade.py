@@ -6,7 +6,7 @@ import uuid
 from contextlib import closing
 
 import pytest
-from support.harness import Database, in_key_order
+from support.harness import QUICK_BUILD, Database, in_key_order
 from support.proxies import Proxy
 from support.samples import event, skewed_events
 from support.servers import ROOT
@@ -29,7 +29,7 @@ def first_release():
     folder.mkdir(exist_ok=True)
     source = subprocess.check_output(["git", "-C", ROOT, "archive", FIRST_RELEASE])
     subprocess.run(["tar", "-xC", folder], input=source, check=True)
-    subprocess.run(["cmake", "-S", folder, "-B", folder / "build"], check=True)
+    subprocess.run(["cmake", "-S", folder, "-B", folder / "build", QUICK_BUILD], check=True)
     build = ["cmake", "--build", folder / "build", "--parallel", str(os.cpu_count())]
     subprocess.run([*build, "--target", "pail"], check=True)
     return folder / "build/pail"

@@ -19,8 +19,6 @@ LATER = iso(MIDDLE + timedelta(days=30))[:7]
 # The count of `steer.before_step` at which an expiry has taken its rows from reads.
 SWITCHED = 5
 
-SLOW_ON_A_CLUSTER = ["sqlite", pytest.param("cassandra", marks=pytest.mark.slow)]
-
 
 def rows_of(tenants, days=EXPIRED + KEPT):
     return in_key_order(
@@ -34,7 +32,7 @@ def count_in(db, table):
     return db.session.execute(f"SELECT count(*) FROM {table}").one()[0]
 
 
-@pytest.mark.parametrize("db", SLOW_ON_A_CLUSTER, indirect=True)
+@pytest.mark.slow_on_cassandra
 def test_no_row_outlives_its_rule_by_more_than_a_day(db):
     table = filled(db, rows_of("ah") + rows_of("b", KEPT))
     db.run("hold", table, "--tenant", "h")
@@ -91,6 +89,7 @@ def test_a_rule_reaches_a_released_table(cassandra):
     assert count_in(cassandra, plain) == count_in(cassandra, table) == 2 * len(KEPT)
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("ending", ["rollback", "reclaim"])
 @pytest.mark.parametrize("steps", [1, 3, None])
 def test_a_rule_reaches_time_that_is_being_moved(sqlite, steps, ending):
@@ -110,7 +109,7 @@ def test_a_rule_reaches_time_that_is_being_moved(sqlite, steps, ending):
     assert sqlite.stored_count(table, "data") == 2 * len(KEPT)
 
 
-@pytest.mark.parametrize("db", SLOW_ON_A_CLUSTER, indirect=True)
+@pytest.mark.slow_on_cassandra
 def test_expired_rows_leave_the_archive_in_one_move_for_all_that_follow_the_default(db):
     table = filled(db, rows_of("abch"))
     db.run("width", table, "--tenant", "c", "1y", "--from", "2000", "--keep", 0)

@@ -62,6 +62,7 @@ def test_retention_drops_whole_buckets_by_each_tenants_rule(db):
     db.run("verify", table)
 
 
+@pytest.mark.slow_on_cassandra
 def test_buckets_that_an_erase_or_ttls_have_emptied_go_too(db):
     table = filled(db, aged("a") + aged("b"))
     db.run("erase", table, "--tenant", "a", "--ref", "r500", "--yes")
@@ -115,6 +116,7 @@ def test_servers_run_retention(sqlite):
     assert_holds(sqlite, table, aged("a", [300, 1]))
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     "point",
     ["steer.before_step", "expiry.before_exemption", "retire.before_entry", "retain.before_sweep"],
@@ -128,6 +130,7 @@ def test_a_killed_run_of_retention_is_finished_by_the_next(sqlite, point):
     assert sqlite.stored_count(table, "data") == sqlite.stored_count(table, "refs") == 7
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("saving", [("hold",), ("retain", "--keep", "forever")])
 @pytest.mark.parametrize(
     "fault", ["start.before_record:freeze", *(f"steer.before_step:freeze:{n}" for n in (1, 3, 5))]
@@ -144,6 +147,7 @@ def test_a_hold_or_a_longer_rule_stops_retention_that_is_under_way(sqlite, fault
     assert_holds(sqlite, table, aged("a"))
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_hold_refuses_at_the_command_line_and_over_http(db):
     table = filled(db, aged("a") + aged("b"))
     db.driver(table).call(write=[write_of(*aged("a", [2]), ttl=86400)])
@@ -247,6 +251,7 @@ def test_the_check_sees_what_reads_do_not(sqlite):
     assert objects(sqlite) == []
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize("option", [("--ref", "ref-6"), ("--to", "2024-01-03T12:00")])
 @pytest.mark.parametrize(
     "point",

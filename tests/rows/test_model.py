@@ -277,10 +277,12 @@ class Scenario:
         self.db.run("verify", self.table)
 
 
+@pytest.mark.slow_on_cassandra
 def test_pail_answers_as_a_plain_table(db):
     Scenario(db, "timestamp", FIRST_SEED).run()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("time_kind", ["timeuuid", "snowflake"])
 def test_pail_answers_as_a_plain_table_whose_time_is_an_id(sqlite, time_kind):
     Scenario(sqlite, time_kind, FIRST_SEED).run()

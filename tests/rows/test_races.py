@@ -21,6 +21,8 @@ def crowded_table(db):
     return table, ("import", table, db.file(to_csv(CROWD)))
 
 
+@pytest.mark.slow_on_cassandra
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("point", "count"),
     [
@@ -103,6 +105,7 @@ def test_a_delete_stays_when_its_time_gets_a_new_width(db):
     assert db.rows("export", table) == []
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_killed_erase_is_finished_by_running_it_again(db):
     table = db.create(EVENTS, "--ref-column", "ref")
     for selection in ([], ["--to", "2025"], ["--ref", "r"]):
@@ -202,6 +205,7 @@ def test_a_node_does_not_cache_a_width_that_is_changing(db):
     assert db.rows("export", table) == CROWD
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_cursor_outlives_its_node_and_a_change_of_width(db):
     table = db.create()
     rows = [event("a", ROW["at"], f"{number:04}") for number in range(3000)]
@@ -219,6 +223,7 @@ def test_a_cursor_outlives_its_node_and_a_change_of_width(db):
     assert ids == [row["id"] for row in rows] + ["later"]
 
 
+@pytest.mark.slow_on_cassandra
 def test_a_stalled_export_holds_nothing_up(db):
     table = db.create()
     rows = [event("a", ROW["at"], f"{number:04}", note="n" * 2000) for number in range(4000)]
@@ -247,6 +252,7 @@ def test_a_node_with_an_endless_lease_is_waited_for_until_evicted(db):
     change.finish()
 
 
+@pytest.mark.slow_on_cassandra
 def test_imports_at_once_lose_nothing(db):
     table = db.create(EVENTS, "--target-rows", 150)
     rows = skewed_events(6000)

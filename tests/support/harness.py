@@ -18,6 +18,9 @@ from support.servers import ROOT, eventually
 BUILD = Path(os.environ.get("PAIL_TEST_BUILD", ROOT / "build/test"))
 PATIENCE = 300
 
+# For CMake: no optimisation and no debug information.
+QUICK_BUILD = "-DCMAKE_BUILD_TYPE=None"
+
 # A sanitizer's finding must not pass for one of pail's own exit statuses.
 SANITIZER_EXIT = 99
 ENVIRONMENT = {

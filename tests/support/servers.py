@@ -24,6 +24,8 @@ CLAIMS = {}
 # what is written outlives a killed process without fsync.
 QUICK_JVM = [
     "-XX:TieredStopAtLevel=1",
+    "-XX:ReservedCodeCacheSize=128m",
+    "-XX:-UseCodeCacheFlushing",
     "-XX:+UseTransparentHugePages",
     "-XX:ParallelGCThreads=1",
     "-Dcassandra.skip_sync=true",
