@@ -12,7 +12,6 @@ static CachedTable *cached_table_new(Process *process, const Definition *definit
         .arena.is_small = true, .users = 1, .process = process, .has_reference = has_reference};
     cached->name =
         name_copy((QualifiedName){definition->schema.keyspace, definition->schema.name}, arena);
-    cached->full_name = definition_name(&definition->schema, arena);
     cached->listed = (Definition){
         .id = arena_string(arena, bytes_of_string(definition->id)),
         .state = definition->state,
@@ -22,6 +21,7 @@ static CachedTable *cached_table_new(Process *process, const Definition *definit
         .revision = definition->revision,
         .schema = {cached->name.keyspace, cached->name.name},
     };
+    cached->full_name = definition_name(&cached->listed.schema, arena);
     return cached;
 }
 
@@ -124,7 +124,7 @@ Status table_cache_list(TableCache *cache, Arena *arena, TableCacheList *list, E
 
         if (listed->state == TABLE_READY) {
             list->items[list->count++] =
-                (TableCacheEntry){definition_name(&listed->schema, arena),
+                (TableCacheEntry){arena_string(arena, bytes_of_string(cache->tables[i]->full_name)),
                                   arena_string(arena, bytes_of_string(listed->id)), listed->target};
         }
     }
