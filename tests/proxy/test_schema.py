@@ -173,6 +173,7 @@ VIEW = """CREATE MATERIALIZED VIEW {t}_view AS SELECT tenant, at, id, ref, note 
     WHERE tenant IS NOT NULL AND at IS NOT NULL AND id IS NOT NULL AND ref IS NOT NULL"""
 
 
+@pytest.mark.slow_after_first
 @pytest.mark.parametrize(
     ("definition", "suffix"),
     [

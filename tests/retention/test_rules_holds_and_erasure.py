@@ -30,6 +30,7 @@ def tombstones(sqlite, table):
     )
 
 
+@pytest.mark.slow_on_cassandra
 def test_retention_drops_whole_buckets_by_each_tenants_rule(db):
     tenants = ["usual", "narrow", "brief", "lasting", "held"]
     table = filled(db, [row for tenant in tenants for row in aged(tenant)])
