@@ -1,6 +1,6 @@
 /*
  * What every operator action needs. An action is one function in this folder, such as admin_split,
- * which takes an Admin and a request struct. It makes all the checks, asks before it destroys
+ * which takes an Admin and the request. It makes all the checks, asks before it destroys
  * anything, writes the audit record, and does the work. The command line and HTTP only parse a
  * request, call the action and print its result.
  *

@@ -54,40 +54,36 @@ typedef struct ChangeRun {
     size_t move_count;
 } ChangeRun;
 
-static Status change_width(ChangeRun *run, const Profile *profile, Arena *arena, Error *error)
-{
-    const ApplyRequest *request = run->request;
-    MoveWorkerSettings settings = move_worker_default_settings(run->admin->store);
-    Move move;
-
-    TRY(as_conflict(advisor_start_change(request->table, profile, arena, &move, error), error));
-    if (move.id == 0) {
-        return STATUS_OK;
-    }
-    run->move_count++;
-    if (request->runs) {
-        TRY(move_worker_run(request->table, move.id, &settings, arena, &move, error));
-    }
-    if (move.phase == PHASE_ROLLED_BACK) {
-        return FAIL(error, "move %" PRId64 " was rolled back: pail moves says why", move.id);
-    }
-    return request->visit == NULL ? STATUS_OK : request->visit(request->context, &move, error);
-}
-
 static Status apply_change(void *argument, size_t index, Error *error)
 {
     ChangeRun *run = argument;
-    const AdviseResult *advised = run->request->advised;
+    const ApplyRequest *request = run->request;
+    const AdviseResult *advised = request->advised;
     ScopedArena arena = {0};
+    MoveWorkerSettings settings = move_worker_default_settings(run->admin->store);
+    Move move;
 
-    if (run->request->most_moves > 0 && run->move_count >= run->request->most_moves) {
+    if (request->most_moves > 0 && run->move_count >= request->most_moves) {
         return STATUS_OK;
     }
     admin_show_progress(
         run->admin,
         (Progress){.activity = "applying", .done = index, .total = advised->change_count});
 
-    return change_width(run, &advised->changes[index], &arena, error);
+    TRY(as_conflict(
+        advisor_start_change(request->table, &advised->changes[index], &arena, &move, error),
+        error));
+    if (move.id == 0) {
+        return STATUS_OK;
+    }
+    run->move_count++;
+    if (request->runs) {
+        TRY(move_worker_run(request->table, move.id, &settings, &arena, &move, error));
+    }
+    if (move.phase == PHASE_ROLLED_BACK) {
+        return FAIL(error, "move %" PRId64 " was rolled back: pail moves says why", move.id);
+    }
+    return request->visit == NULL ? STATUS_OK : request->visit(request->context, &move, error);
 }
 
 Status admin_apply_advice(Admin *admin, const ApplyRequest *request, Error *error)

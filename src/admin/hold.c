@@ -18,7 +18,6 @@ static const char *show_tenant(Admin *admin, const Table *table, const Cell *ten
 
 typedef struct TtlCount {
     const Table *table;
-    Arena scratch;
     uint64_t count;
     int32_t shortest_ttl;
 } TtlCount;
@@ -26,19 +25,19 @@ typedef struct TtlCount {
 static Status count_expiring(void *context, const Cell *tenant, const Rows *rows, Error *error)
 {
     TtlCount *expiring = context;
+    const Table *table = expiring->table;
+    ScopedArena arena = {0};
 
     (void)tenant;
     (void)error;
-    arena_rewind(&expiring->scratch);
     for (size_t i = 0; i < rows->count; i++) {
-        StampedCells stamped_cells = stamped_cells_of(
-            expiring->table->store, expiring->table->schema, rows->rows[i], &expiring->scratch);
+        StampedCells cells = stamped_cells_of(table->store, table->schema, rows->rows[i], &arena);
         int32_t shortest = INT32_MAX;
 
-        for (size_t j = 0; j < stamped_cells.count; j++) {
-            shortest = stamped_cells.items[j].ttl == TTL_NONE
-                           ? shortest
-                           : MIN_OF(shortest, stamped_cells.items[j].ttl);
+        for (size_t j = 0; j < cells.count; j++) {
+            if (cells.items[j].ttl != TTL_NONE) {
+shortest = MIN_OF(shortest, cells.items[j].ttl);
+}
         }
         expiring->count += shortest != INT32_MAX;
         expiring->shortest_ttl = MIN_OF(expiring->shortest_ttl, shortest);
@@ -46,23 +45,24 @@ static Status count_expiring(void *context, const Cell *tenant, const Rows *rows
     return STATUS_OK;
 }
 
-
 static Status warn_of_ttls(Admin *admin, Table *table, const Cell *tenant, Error *error)
 {
     TtlCount expiring = {table, .shortest_ttl = INT32_MAX};
     Read read = {tenant, key_range_all(), .stamped = true};
-    Status status = table_stream(table, &read, (Cursor){NULL, NO_LIMIT}, count_expiring, &expiring, error);
 
-    arena_destroy(&expiring.scratch);
-    TRY_IN(status, error, "the hold is in force, but its rows could not be checked for TTLs");
+    TRY_IN(table_stream(table, &read, (Cursor){NULL, NO_LIMIT}, count_expiring, &expiring, error),
+           error, "the hold is in force, but its rows could not be checked for TTLs");
     if (expiring.count > 0) {
         ADMIN_TELL(admin, WARNING,
-                   "a hold cannot stop a TTL, and %s will expire, the first in %s. Export them, or write them again with a TTL of 0",
+                   "a hold cannot stop a TTL, and %s will expire, the first in %s. Export them, or "
+                   "write them again with a TTL of 0",
                    show_counted(expiring.count, "row").text,
                    show_duration(expiring.shortest_ttl * MILLIS_PER_SECOND).text);
     }
     if (schema_default_ttl(table->schema) > 0) {
-        ADMIN_TELL(admin, WARNING, "the table has a default TTL, so this tenant's writes are refused unless they give a TTL of 0");
+        ADMIN_TELL(admin, WARNING,
+                   "the table has a default TTL, so this tenant's writes are refused unless they "
+                   "give a TTL of 0");
     }
     return STATUS_OK;
 }
@@ -73,39 +73,44 @@ static Status pause_expiries(Admin *admin, Moves expiries, Error *error)
     for (size_t i = 0; i < expiries.count; i++) {
         const Move *move = &expiries.items[i];
 
-        ADMIN_TELL(admin, WARNING, "retention had begun to delete expired time, which cannot be undone");
+        ADMIN_TELL(admin, WARNING,
+                   "retention had begun to delete expired time, which cannot be undone");
         if (!phase_has_ended(move->phase)) {
-            TRY_IN(move_command_pause(admin->store, move->id, true, error), error, "the hold is in force");
-            ADMIN_TELL(admin, WARNING,
+            TRY_IN(move_command_pause(admin->store, move->id, true, error), error,
+                   "the hold is in force");
+            ADMIN_TELL(
+                admin, WARNING,
                 "what it has not deleted yet stays in the database, where no read sees it, and the "
-                "table's retention waits, until: pail move %" PRId64 " resume", move->id);
+                "table's retention waits, until: pail move %" PRId64 " resume",
+                move->id);
         }
     }
     return STATUS_OK;
 }
 
-Status admin_place_hold(Admin *admin, const HoldRequest *request, bool *has_rolled_back, Error *error)
+Status admin_place_hold(Admin *admin, Table *table, const Cell *tenant, const char *reason,
+                        bool *has_rolled_back, Error *error)
 {
-    Table *table = request->table;
-    const Cell *tenant = request->tenant;
     ExpiryRollback rollback;
 
     TRY(admin_confirm_if_unknown(admin, table, tenant, error));
     TRY(admin_begin_audit(admin, error));
-    TRY_IN(hold_place(table, tenant, request->reason, error), error, "the hold is not in force yet (run this again)");
-    TRY_IN(expiries_roll_back(table, tenant, admin->arena, &rollback, error), error, "retention is not stopped yet (run this again)");
+    TRY_IN(hold_place(table, tenant, reason, error), error,
+           "the hold is not in force yet (run this again)");
+    TRY_IN(expiries_roll_back(table, tenant, admin->arena, &rollback, error), error,
+           "retention is not stopped yet (run this again)");
     TRY(pause_expiries(admin, rollback.too_late, error));
     *has_rolled_back = rollback.has_rolled_back;
     ADMIN_TELL(admin, RESULT, "%s is under legal hold", show_tenant(admin, table, tenant));
     return warn_of_ttls(admin, table, tenant, error);
 }
 
-Status admin_lift_hold(Admin *admin, const HoldRequest *request, Error *error)
+Status admin_lift_hold(Admin *admin, Table *table, const Cell *tenant, Error *error)
 {
-    admin_warn_if_unknown(admin, request->table, request->tenant);
+    admin_warn_if_unknown(admin, table, tenant);
     TRY(admin_begin_audit(admin, error));
-    TRY(hold_lift(request->table, request->tenant, error));
-    ADMIN_TELL(admin, RESULT, "%s is not under legal hold", show_tenant(admin, request->table, request->tenant));
+    TRY(hold_lift(table, tenant, error));
+    ADMIN_TELL(admin, RESULT, "%s is not under legal hold", show_tenant(admin, table, tenant));
     return STATUS_OK;
 }
 
@@ -122,7 +127,8 @@ Status admin_list_holds(Admin *admin, Table *table, ListedHolds *list, Error *er
         TRY(route_look_up(table, tenant, admin->arena, &route, error));
         list->items[i] = (ListedHold){tenant, holds[i].reason, holds[i].since, route.is_held};
         if (!route.is_held) {
-            ADMIN_TELL(admin, WARNING, "the hold on %s is only half in force: place or lift it again",
+            ADMIN_TELL(admin, WARNING,
+                       "the hold on %s is only half in force: place or lift it again",
                        show_tenant(admin, table, tenant));
         }
     }

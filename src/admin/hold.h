@@ -4,18 +4,14 @@
 
 #include "admin/admin.h"
 
-typedef struct HoldRequest {
-    Table *table;
-    const Cell *tenant;
-    const char *reason; /* may be NULL */
-} HoldRequest;
-
 /*
  * Places the hold, and stops any expiry that would take the tenant's rows: `has_rolled_back` says
  * whether one was rolled back. It then reads the tenant's rows, to warn of those that have a TTL.
+ * `reason` may be NULL.
  */
-Status admin_place_hold(Admin *admin, const HoldRequest *request, bool *has_rolled_back, Error *error);
-Status admin_lift_hold(Admin *admin, const HoldRequest *request, Error *error);
+Status admin_place_hold(Admin *admin, Table *table, const Cell *tenant, const char *reason,
+                        bool *has_rolled_back, Error *error);
+Status admin_lift_hold(Admin *admin, Table *table, const Cell *tenant, Error *error);
 
 typedef struct ListedHold {
     const Cell *tenant;

@@ -39,13 +39,6 @@ static Status make_forecast(const MigrateRequest *request, const TableInfo *orig
     return STATUS_OK;
 }
 
-static Status propose_migration(Admin *admin, const void *argument, Move *proposal, Error *error)
-{
-    const MigrateRequest *request = argument;
-
-    return proposal_migrate(request->table, request->range.span, admin->arena, proposal, error);
-}
-
 /* A NULL tenant stands for all that follow the table's default. */
 static Status migrate_tenant(Admin *admin, const MigrateRequest *request, const Cell *tenant,
                              MigrateResult *result, Error *error)
@@ -53,9 +46,13 @@ static Status migrate_tenant(Admin *admin, const MigrateRequest *request, const 
     const char *asked = move_request_with_range("out of the origin", &request->range, admin->arena);
     Move move = proposal_begin(request->table, tenant, MOVE_MIGRATE, asked, admin->arena);
 
-    TRY(admin_start_move(
-        admin, (MoveRequest){request->table, request->options, propose_migration, request}, &move,
-        error));
+    TRY(admin_take_up_move(admin, request->options, &move, error));
+    if (move.id == 0) {
+        TRY(as_conflict(
+            proposal_migrate(request->table, request->range.span, admin->arena, &move, error),
+            error));
+    }
+    TRY(admin_start_move(admin, request->table, request->options, &move, error));
     result->move_count += move.id != 0;
     return move.id == 0 ? STATUS_OK : request->visit(request->context, &move, error);
 }
@@ -90,30 +87,17 @@ Status admin_migrate(Admin *admin, const MigrateRequest *request, MigrateResult 
     return STATUS_OK;
 }
 
-typedef struct Release {
-    Table *table;
-    PlainName plain;
-} Release;
-
-static Status propose_release(Admin *admin, const void *argument, Move *proposal, Error *error)
+Status admin_release(Admin *admin, Table *table, const char *into, MoveOptions options,
+                     ReleaseResult *result, Error *error)
 {
-    const Release *release = argument;
-
-    return proposal_release(release->table, release->plain, admin->arena, proposal, error);
-}
-
-Status admin_release(Admin *admin, const ReleaseRequest *request, ReleaseResult *result,
-                     Error *error)
-{
-    Table *table = request->table;
     Arena *arena = admin->arena;
     PlainName plain = {table->schema->keyspace};
     const char *objections;
 
-    if (request->into == NULL) {
+    if (into == NULL) {
         return ADMIN_MISUSE(admin, error, "give --into, a plain table that is new or empty");
     }
-    TRY(typed_table_name(request->into, arena, &plain.keyspace, &plain.name, error));
+    TRY(typed_table_name(into, arena, &plain.keyspace, &plain.name, error));
     TRY(migration_objections(admin->store, &table->definition, arena, &objections, error));
     TRY(admin_confirm_hazards(admin, objections, "release in spite of that", error));
 
@@ -123,7 +107,9 @@ Status admin_release(Admin *admin, const ReleaseRequest *request, ReleaseResult 
     result->plain_name = definition_name(&named, arena);
     result->move = proposal_begin(table, NULL, MOVE_RELEASE,
                                   arena_printf(arena, "into %s", result->plain_name), arena);
-    return admin_start_move(
-        admin, (MoveRequest){table, request->options, propose_release, &(Release){table, plain}},
-        &result->move, error);
+    TRY(admin_take_up_move(admin, options, &result->move, error));
+    if (result->move.id == 0) {
+        TRY(as_conflict(proposal_release(table, plain, arena, &result->move, error), error));
+    }
+    return admin_start_move(admin, table, options, &result->move, error);
 }

@@ -26,19 +26,16 @@ typedef struct MigrateResult {
     size_t move_count;
 } MigrateResult;
 
-Status admin_migrate(Admin *admin, const MigrateRequest *request, MigrateResult *result, Error *error);
-
-typedef struct ReleaseRequest {
-    Table *table;
-    const char *into; /* [KEYSPACE.]TABLE, as typed */
-    MoveOptions options;
-} ReleaseRequest;
+Status admin_migrate(Admin *admin, const MigrateRequest *request, MigrateResult *result,
+                     Error *error);
 
 typedef struct ReleaseResult {
     Move move;
     const char *plain_name;
 } ReleaseResult;
 
-Status admin_release(Admin *admin, const ReleaseRequest *request, ReleaseResult *result, Error *error);
+/* `into` is [KEYSPACE.]TABLE, as typed. */
+Status admin_release(Admin *admin, Table *table, const char *into, MoveOptions options,
+                     ReleaseResult *result, Error *error);
 
 #endif

@@ -10,8 +10,17 @@
 
 enum { POLL_PERIOD = 50 };
 
-static Status take_up(Admin *admin, MoveOptions options, Move *move, Error *error)
+Status admin_take_up_move(Admin *admin, MoveOptions options, Move *move, Error *error)
 {
+    Move earlier;
+
+    TRY(admin_begin_audit(admin, error));
+    TRY(start_find_earlier(admin->store, move, admin->arena, &earlier, error));
+    if (earlier.id == 0) {
+        return STATUS_OK;
+    }
+
+    *move = earlier;
     if (!phase_has_switched(move->phase)) {
         ADMIN_TELL(admin, NOTE, "taking up move %" PRId64 ", which is %s", move->id,
                    move->paused ? "paused" : phase_names[move->phase]);
@@ -26,14 +35,8 @@ static Status take_up(Admin *admin, MoveOptions options, Move *move, Error *erro
     return move_command_rate(admin->store, move->id, move->max_rate, error);
 }
 
-static Status start(Admin *admin, MoveRequest request, Move *move, Error *error)
+static Status start(Admin *admin, Table *table, MoveOptions options, Move *move, Error *error)
 {
-    MoveOptions options = request.options;
-
-    TRY(request.propose(admin, request.request, move, error));
-    if (move->source.count == 0) {
-        return STATUS_OK;
-    }
     if (options.has_keep) {
         move->keep = options.keep;
     } else if (layout_span(move->source).from >= move->spec.goal.now) {
@@ -45,7 +48,7 @@ static Status start(Admin *admin, MoveRequest request, Move *move, Error *error)
     if (options.range_count > 0) {
         move->spec.range_count = options.range_count;
     }
-    return start_move(request.table, move, &admin->worker, error);
+    return start_move(table, move, &admin->worker, error);
 }
 
 static Status await_switch(Admin *admin, Millis patience, Move *move, Error *error)
@@ -60,29 +63,21 @@ static Status await_switch(Admin *admin, Millis patience, Move *move, Error *err
     return STATUS_OK;
 }
 
-Status admin_start_move(Admin *admin, MoveRequest request, Move *move, Error *error)
+Status admin_start_move(Admin *admin, Table *table, MoveOptions options, Move *move, Error *error)
 {
-    Move earlier;
-
-    TRY(admin_begin_audit(admin, error));
-    TRY(start_find_earlier(admin->store, move, admin->arena, &earlier, error));
-    if (earlier.id != 0) {
-        *move = earlier;
-        TRY(take_up(admin, request.options, move, error));
-    } else {
-        TRY(as_conflict(start(admin, request, move, error), error));
-    }
+    if (move->id == 0 && move->source.count > 0) {
+TRY(as_conflict(start(admin, table, options, move, error), error));
+}
     if (move->id == 0) {
         return STATUS_OK;
     }
 
-    TRY(request.options.runs
-            ? move_worker_run(request.table, move->id, &admin->worker, admin->arena, move, error)
-            : await_switch(admin, request.options.patience, move, error));
+    TRY(options.runs ? move_worker_run(table, move->id, &admin->worker, admin->arena, move, error)
+                     : await_switch(admin, options.patience, move, error));
     if (move->phase == PHASE_ROLLED_BACK) {
         return CONFLICT(error, "%s", move_describe(move, admin->arena));
     }
-    admin_tell_of_refused_writes(admin, request.table, move);
+    admin_tell_of_refused_writes(admin, table, move);
     return STATUS_OK;
 }
 
@@ -122,7 +117,6 @@ const char *move_describe(const Move *move, Arena *arena)
     }
     return show_printable(buffer_finish(&text, arena), arena);
 }
-
 
 void admin_tell_of_refused_writes(Admin *admin, const Table *table, const Move *move)
 {

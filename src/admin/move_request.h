@@ -20,22 +20,18 @@ typedef struct MoveOptions {
 /* Hears of each move of an action that starts several, once it is started or has been run. */
 typedef Status StartedMoveVisitor(void *context, const Move *move, Error *error);
 
-/* Fills in the source and the goal of a proposal, from the action's request. */
-typedef Status Proposer(Admin *admin, const void *request, Move *proposal, Error *error);
-
-typedef struct MoveRequest {
-    Table *table;
-    MoveOptions options;
-    Proposer *propose;
-    const void *request;
-} MoveRequest;
+/*
+ * An action starts a move in three steps. It gives this function the result of proposal_begin. If
+ * the same request has started a move before, that one is taken up, so that a command can be
+ * repeated after a kill. Otherwise `move->id` stays 0, and the action fills in the proposal.
+ */
+Status admin_take_up_move(Admin *admin, MoveOptions options, Move *move, Error *error);
 
 /*
- * `move` comes from proposal_begin. If the same request has started a move before, this takes that
- * one up, so that a command can be repeated after a kill. Otherwise it starts the proposed move.
- * `move->id` stays 0 if there is nothing to do. A move that it sees rolled back is a failure.
+ * The third step starts the move, unless it was taken up, and runs it or waits for it. `move->id`
+ * stays 0 if there is nothing to do. A move that it sees rolled back is a failure.
  */
-Status admin_start_move(Admin *admin, MoveRequest request, Move *move, Error *error);
+Status admin_start_move(Admin *admin, Table *table, MoveOptions options, Move *move, Error *error);
 
 /* Appends the range as it was typed, so that `now` counts as the same request later. */
 const char *move_request_with_range(const char *asked, const TimeRange *range, Arena *arena);

@@ -4,7 +4,8 @@
 
 #include <inttypes.h>
 
-const char *const move_step_names[] = {"pause", "resume", "close", "rollback", "reclaim", "mend", NULL};
+const char *const move_step_names[] = {"pause",   "resume", "close", "rollback",
+                                       "reclaim", "mend",   NULL};
 
 Status admin_list_moves(Admin *admin, const Table *table, Moves *moves, Error *error)
 {
@@ -40,13 +41,6 @@ Status admin_read_progress(Admin *admin, const Move *move, MoveProgress *progres
     return move_progress_read(admin->store, move, membership, admin->arena, progress, error);
 }
 
-static MoveCommand command_of(MoveStep step)
-{
-    return step == STEP_ROLLBACK ? COMMAND_ROLLBACK
-           : step == STEP_MEND   ? COMMAND_MEND
-                                 : COMMAND_RECLAIM;
-}
-
 static Status check_outcome(Admin *admin, MoveCommand command, const Move *move, Error *error)
 {
     const char *outcome = move_describe(move, admin->arena);
@@ -54,10 +48,11 @@ static Status check_outcome(Admin *admin, MoveCommand command, const Move *move,
     bool is_unreclaimed = command == COMMAND_RECLAIM && move->phase == PHASE_COMPLETED;
 
     if (is_unreclaimed && move->spec.kind == MOVE_RELEASE) {
-        return FAIL(error,
-                    "nothing was reclaimed: %s. If that was deleted from the plain table on "
-                    "purpose, give --target-wins. Otherwise something writes to the origin directly",
-                    cause);
+        return FAIL(
+            error,
+            "nothing was reclaimed: %s. If that was deleted from the plain table on "
+            "purpose, give --target-wins. Otherwise something writes to the origin directly",
+            cause);
     }
     if (is_unreclaimed) {
         return FAIL(error,
@@ -75,15 +70,17 @@ static Status check_outcome(Admin *admin, MoveCommand command, const Move *move,
 
 static Status send_command(Admin *admin, const SteerRequest *request, Move *move, Error *error)
 {
-    MoveCommand command = command_of(request->step);
+    MoveCommand command = request->step == STEP_ROLLBACK ? COMMAND_ROLLBACK
+                          : request->step == STEP_MEND   ? COMMAND_MEND
+                                                         : COMMAND_RECLAIM;
     bool wins = request->destination_wins;
     Table *table;
 
     TRY(admin_read_move(admin, request->id, move, error));
     if (wins) {
-        TRY(admin_confirm(admin, QUESTION_REQUESTED_LOSS,
-                          "delete the origin's rows unchecked, even those that the destination lacks",
-                          error));
+        TRY(admin_confirm(
+            admin, QUESTION_REQUESTED_LOSS,
+            "delete the origin's rows unchecked, even those that the destination lacks", error));
     }
     TRY(admin->interface->open_table(admin->context, move->table, &table, error));
     TRY(as_conflict(request->step == STEP_CLOSE
@@ -111,10 +108,12 @@ Status admin_steer_move(Admin *admin, const SteerRequest *request, Move *move, E
         TRY(admin_begin_audit(admin, error));
     }
     if (options.has_max_rate) {
-        TRY(as_conflict(move_command_rate(admin->store, request->id, options.max_rate, error), error));
+        TRY(as_conflict(move_command_rate(admin->store, request->id, options.max_rate, error),
+                        error));
     }
     if (step == STEP_PAUSE || step == STEP_RESUME) {
-        TRY(as_conflict(move_command_pause(admin->store, request->id, step == STEP_PAUSE, error), error));
+        TRY(as_conflict(move_command_pause(admin->store, request->id, step == STEP_PAUSE, error),
+                        error));
     } else if (step != STEP_NONE) {
         return send_command(admin, request, move, error);
     }

@@ -108,15 +108,6 @@ Status admin_adopt(Admin *admin, const AdoptRequest *request, CreateResult *resu
     return STATUS_OK;
 }
 
-static Status propose_default_width(Admin *admin, const void *argument, Move *proposal,
-                                    Error *error)
-{
-    const SetRequest *request = argument;
-
-    return proposal_default_width(request->table, request->settings.width, admin->arena, proposal,
-                                  error);
-}
-
 static Status set_default_width(Admin *admin, const SetRequest *request, Move *move, Error *error)
 {
     Table *table = request->table;
@@ -125,9 +116,11 @@ static Status set_default_width(Admin *admin, const SetRequest *request, Move *m
 
     *move = proposal_begin(table, NULL, MOVE_RESIZE, arena_printf(admin->arena, "%s", name.text),
                            admin->arena);
-    TRY(admin_start_move(admin,
-                         (MoveRequest){table, request->options, propose_default_width, request},
-                         move, error));
+    TRY(admin_take_up_move(admin, request->options, move, error));
+    if (move->id == 0) {
+        TRY(as_conflict(proposal_default_width(table, width, admin->arena, move, error), error));
+    }
+    TRY(admin_start_move(admin, table, request->options, move, error));
     return table->definition.adopted ? settings_change_migration_width(table, width, error)
                                      : STATUS_OK;
 }

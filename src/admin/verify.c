@@ -107,19 +107,18 @@ static Status read_objects(void *context, const Cell *tenant, Error *error)
                                       &verification->object_count, error);
 }
 
-Status admin_verify(Admin *admin, const VerifyRequest *request, Error *error)
+Status admin_verify(Admin *admin, Table *table, TenantRange range, bool repairs, Error *error)
 {
-    Table *table = request->table;
-    Verification verification = {admin, {table, request->range, request->repairs}};
+    Verification verification = {admin, {table, range, repairs}};
 
-    if (request->repairs) {
+    if (repairs) {
         TRY(admin_begin_audit(admin, error));
         TRY(origin_accept(table, error));
     }
 
     /* The directory comes first, because the other checks find rows through it. */
     TRY(check_directory(&verification, error));
-    TRY(tenants_each(table, request->range, read_objects, &verification, error));
+    TRY(tenants_each(table, range, read_objects, &verification, error));
     if (verification.object_count > 0) {
         ADMIN_TELL(admin, RESULT, "archives: %s read back whole",
                    show_counted(verification.object_count, "object").text);
@@ -128,7 +127,7 @@ Status admin_verify(Admin *admin, const VerifyRequest *request, Error *error)
         TRY(check_references(&verification, error));
     }
 
-    bool needs_repair = verification.wrong > 0 && !request->repairs;
+    bool needs_repair = verification.wrong > 0 && !repairs;
 
     TRY(compare_moves(&verification, error));
     if (verification.wrong == 0) {

@@ -5,13 +5,10 @@
 #include "admin/admin.h"
 #include "table/tenants.h"
 
-typedef struct VerifyRequest {
-    Table *table;
-    TenantRange range;
-    bool repairs; /* rebuilds the directory and the references */
-} VerifyRequest;
-
-/* Tells the outcome of each check as a result, as soon as it has it. Fails if anything is wrong. */
-Status admin_verify(Admin *admin, const VerifyRequest *request, Error *error);
+/*
+ * Tells the outcome of each check as a result, as soon as it has it. Fails if anything is wrong.
+ * With `repairs`, it rebuilds the directory and the references.
+ */
+Status admin_verify(Admin *admin, Table *table, TenantRange range, bool repairs, Error *error);
 
 #endif

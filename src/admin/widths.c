@@ -5,9 +5,9 @@
 
 const char *const split_strategy_names[] = {"time", "hash", NULL};
 
-static Status propose_resize(Admin *admin, const void *argument, Move *proposal, Error *error)
+static Status propose_resize(Admin *admin, const WidthRequest *request, Move *proposal,
+                             Error *error)
 {
-    const WidthRequest *request = argument;
     Span span = request->range.span;
     Route route;
 
@@ -23,7 +23,8 @@ static Status propose_resize(Admin *admin, const void *argument, Move *proposal,
             "--to must be later than --from, which is the next boundary unless you give it");
     }
 
-    Cut cut = {layout_segment_at(route.layout, span.from)->cut.width, MAX_OF(request->shards, 1)};
+    Cut cut = {layout_segment_at(route.layout, span.from)->cut.width,
+               MAX_OF((int)request->shards, 1)};
 
     if (request->width != NULL) {
         TRY(width_parse(request->width, &cut.width, error));
@@ -35,7 +36,8 @@ static Status propose_resize(Admin *admin, const void *argument, Move *proposal,
 Status admin_set_width(Admin *admin, const WidthRequest *request, Move *move, Error *error)
 {
     Arena *arena = admin->arena;
-    const char *shards = request->shards > 0 ? arena_printf(arena, "%d", request->shards) : NULL;
+    const char *shards =
+        request->shards > 0 ? arena_printf(arena, "%d", (int)request->shards) : NULL;
 
     if (request->width == NULL && shards == NULL && !request->unpins) {
         return ADMIN_MISUSE(admin, error, "give a width, --shards or --unpin");
@@ -46,29 +48,18 @@ Status admin_set_width(Admin *admin, const WidthRequest *request, Move *move, Er
 
     *move = proposal_begin(request->table, request->tenant, MOVE_RESIZE,
                            move_request_with_range(asked, &request->range, arena), arena);
-    return admin_start_move(
-        admin, (MoveRequest){request->table, request->options, propose_resize, request}, move,
-        error);
-}
-
-static Split split_of(const SplitRequest *request)
-{
-    return (Split){request->bucket, request->part,
-                   request->strategy == SPLIT_BY_HASH ? STRATEGY_HASH : STRATEGY_TIME,
-                   request->shards};
-}
-
-static Status propose_split(Admin *admin, const void *argument, Move *proposal, Error *error)
-{
-    const SplitRequest *request = argument;
-    Split split = split_of(request);
-
-    return proposal_split(request->table, &split, admin->arena, proposal, error);
+    TRY(admin_take_up_move(admin, request->options, move, error));
+    if (move->id == 0) {
+        TRY(as_conflict(propose_resize(admin, request, move, error), error));
+    }
+    return admin_start_move(admin, request->table, request->options, move, error);
 }
 
 Status admin_split(Admin *admin, const SplitRequest *request, Move *move, Error *error)
 {
-    Split split = split_of(request);
+    Split split = {request->bucket, (int64_t)request->part,
+                   request->strategy == SPLIT_BY_HASH ? STRATEGY_HASH : STRATEGY_TIME,
+                   (int)request->shards};
 
     if (request->bucket == NULL) {
         return ADMIN_MISUSE(admin, error, "give --bucket, as pail partitions lists it");
@@ -78,9 +69,11 @@ Status admin_split(Admin *admin, const SplitRequest *request, Move *move, Error 
     }
     *move = proposal_begin(request->table, request->tenant, MOVE_SPLIT,
                            proposal_describe_split(&split, admin->arena), admin->arena);
-    return admin_start_move(admin,
-                            (MoveRequest){request->table, request->options, propose_split, request},
-                            move, error);
+    TRY(admin_take_up_move(admin, request->options, move, error));
+    if (move->id == 0) {
+        TRY(as_conflict(proposal_split(request->table, &split, admin->arena, move, error), error));
+    }
+    return admin_start_move(admin, request->table, request->options, move, error);
 }
 
 typedef struct WidthScan {

@@ -10,7 +10,7 @@ typedef struct WidthRequest {
     Table *table;
     const Cell *tenant;
     const char *width; /* as typed; NULL keeps the width */
-    int shards;        /* 0 if not given, which means one */
+    uint64_t shards;   /* 0 if not given, which means one */
     bool unpins;       /* lets the autopilot change the width again */
     TimeRange range;   /* starts at the next boundary unless `from` is given */
     MoveOptions options;
@@ -28,9 +28,9 @@ typedef struct SplitRequest {
     Table *table;
     const Cell *tenant;
     const char *bucket; /* its label */
-    int64_t part;       /* picks among several buckets with that label; otherwise -1 */
+    uint64_t part;      /* picks among several buckets with that label; otherwise UINT64_MAX */
     size_t strategy;    /* SPLIT_BY_TIME or SPLIT_BY_HASH */
-    int shards;         /* 0 lets the plan pick them */
+    uint64_t shards;    /* 0 lets the plan pick them */
     MoveOptions options;
 } SplitRequest;
 

@@ -83,7 +83,7 @@ static void consider_closing(const BucketUsage *usage, Span live, Situation situ
         !(is_hot || (is_due && at_end > highest_share))) {
         return;
     }
-    decision->action_kind = ACTION_CLOSE;
+    decision->kind = ACTION_CLOSE;
     decision->span = (Span){situation.now, INSTANT_END};
     decision->cut = cuts_narrowest(policy_cut_for(per_day, cut.width, situation), cut);
     decision->per_day = per_day;
@@ -110,7 +110,7 @@ static void plan_narrowing(const BucketUsage *usage, Span live, Situation situat
     Span present = {situation.now - MILLIS_PER_DAY, situation.now + MILLIS_PER_DAY};
 
     size_raise(&per_day, size_scale(usage->size, MILLIS_PER_DAY / span_length(live)));
-    decision->action_kind = ACTION_NARROW;
+    decision->kind = ACTION_NARROW;
     decision->span = live;
     decision->cut = widest_cut(per_day, usage->bucket.cut.width, 1, situation.target);
     decision->per_day = per_day;
@@ -124,7 +124,7 @@ static void plan_narrowing(const BucketUsage *usage, Span live, Situation situat
         decision->span.to = INSTANT_END; /* this tenant's rows always come a little late */
     }
     if (cuts_equal(decision->cut, usage->bucket.cut)) {
-        decision->action_kind = ACTION_NONE;
+        decision->kind = ACTION_NONE;
     }
 }
 
@@ -136,13 +136,13 @@ static bool is_being_backfilled(const BucketUsage *usage, Situation situation, d
            fullness + size_share(per_day, situation.target) / usage->bucket.cut.shards > 1;
 }
 
-static const char *find_obstacle(const BucketUsage *usage, ActionKind action_kind, Size target)
+static const char *find_obstacle(const BucketUsage *usage, ActionKind kind, Size target)
 {
     if (usage->size.bytes / MAX_OF(usage->size.rows, 1) > target.bytes / FEWEST_ROWS_PER_TARGET ||
         target.rows < FEWEST_ROWS_PER_TARGET) {
         return "the target holds only a few of its rows: raise it with pail set";
     }
-    if (action_kind == ACTION_SPLIT && usage->bucket.cut.shards == MAX_SHARDS) {
+    if (kind == ACTION_SPLIT && usage->bucket.cut.shards == MAX_SHARDS) {
         return "it has 64 shards already, so a split may gain nothing: pail split tries one";
     }
     return NULL;
@@ -157,7 +157,7 @@ Decision policy_decide(const BucketUsage *usage, Span live, Situation situation)
         Instant crossing = usage_crossing(usage, live, situation.target, situation.now);
 
         if (fullness >= crowded_share && crossing < situation.now + MILLIS_PER_DAY) {
-            decision.action_kind = ACTION_MIGRATE;
+            decision.kind = ACTION_MIGRATE;
             decision.span = live;
             decision.cut = usage->bucket.cut;
         }
@@ -166,23 +166,23 @@ Decision policy_decide(const BucketUsage *usage, Span live, Situation situation)
             is_being_backfilled(usage, situation, fullness)) {
             plan_narrowing(usage, live, situation, &decision);
         }
-        if (decision.action_kind == ACTION_NONE) {
+        if (decision.kind == ACTION_NONE) {
             consider_closing(usage, live, situation, &decision);
         }
-        if (decision.action_kind == ACTION_NONE && fullness > 1) {
-            decision.action_kind = ACTION_SPLIT;
+        if (decision.kind == ACTION_NONE && fullness > 1) {
+            decision.kind = ACTION_SPLIT;
             decision.span = live;
             decision.cut = (Cut){usage->bucket.cut.width, 1};
         }
     }
-    decision.obstacle = find_obstacle(usage, decision.action_kind, situation.target);
+    decision.obstacle = find_obstacle(usage, decision.kind, situation.target);
     return decision;
 }
 
 QuietCheck quiet_check_begin(Cut current, Width widest, Instant watched_since, int64_t patience,
                              Situation situation)
 {
-    QuietCheck quiet_check = {situation, current, .since = situation.now};
+    QuietCheck check = {situation, current, .since = situation.now};
     Width widths[SIZING_MAX_WIDTHS];
     size_t count = sizing_widths(MAX_OF(widest, current.width), widths);
 
@@ -192,38 +192,37 @@ QuietCheck quiet_check_begin(Cut current, Width widest, Instant watched_since, i
         int64_t window = MAX_OF(patience, BUCKETS_PER_TRIAL * width * MILLIS_PER_MINUTE);
 
         if (situation.now - window >= watched_since && (!is_last || current.shards > 1)) {
-            quiet_check.trials[quiet_check.trial_count++] = (Trial){width, situation.now - window};
-            quiet_check.since = MIN_OF(quiet_check.since, situation.now - window);
+            check.trials[check.trial_count++] = (Trial){width, situation.now - window};
+            check.since = MIN_OF(check.since, situation.now - window);
         }
         if (is_last) {
             break;
         }
     }
-    quiet_check.is_over = quiet_check.trial_count == 0;
-    return quiet_check;
+    check.is_over = check.trial_count == 0;
+    return check;
 }
 
-static int shards_of_trial(const QuietCheck *quiet_check, const Trial *trial)
+static int shards_of_trial(const QuietCheck *check, const Trial *trial)
 {
-    int to_hold = shards_to_hold(trial->largest, quiet_share, quiet_check->situation.target);
-    int to_take = shards_to_take(trial->peak, quiet_share, quiet_check->situation);
+    int to_hold = shards_to_hold(trial->largest, quiet_share, check->situation.target);
+    int to_take = shards_to_take(trial->peak, quiet_share, check->situation);
 
     return MAX_OF(to_hold, to_take);
 }
 
-static bool has_passed(const QuietCheck *quiet_check, const Trial *trial)
+static bool has_passed(const QuietCheck *check, const Trial *trial)
 {
-    int shards = shards_of_trial(quiet_check, trial);
+    int shards = shards_of_trial(check, trial);
 
-    return trial->width > quiet_check->current.width ? shards == 1
-                                                     : shards < quiet_check->current.shards;
+    return trial->width > check->current.width ? shards == 1 : shards < check->current.shards;
 }
 
-void quiet_check_add(QuietCheck *quiet_check, const BucketUsage *usage, Span live)
+void quiet_check_add(QuietCheck *check, const BucketUsage *usage, Span live)
 {
-    quiet_check->is_over = true;
-    for (size_t i = 0; i < quiet_check->trial_count; i++) {
-        Trial *trial = &quiet_check->trials[i];
+    check->is_over = true;
+    for (size_t i = 0; i < check->trial_count; i++) {
+        Trial *trial = &check->trials[i];
 
         if (live.to > trial->since) {
             if (!span_contains(trial->bucket, live.from)) {
@@ -234,23 +233,23 @@ void quiet_check_add(QuietCheck *quiet_check, const BucketUsage *usage, Span liv
             size_raise(&trial->largest, trial->held);
             trial->peak = MAX_OF(trial->peak, usage->peak);
         }
-        quiet_check->is_over &= !has_passed(quiet_check, trial);
+        check->is_over &= !has_passed(check, trial);
     }
 }
 
-Decision quiet_check_conclude(const QuietCheck *quiet_check)
+Decision quiet_check_conclude(const QuietCheck *check)
 {
-    for (size_t i = 0; i < quiet_check->trial_count; i++) {
-        const Trial *trial = &quiet_check->trials[i];
+    for (size_t i = 0; i < check->trial_count; i++) {
+        const Trial *trial = &check->trials[i];
 
-        if (has_passed(quiet_check, trial)) {
-            Cut cut = {trial->width, shards_of_trial(quiet_check, trial)};
+        if (has_passed(check, trial)) {
+            Cut cut = {trial->width, shards_of_trial(check, trial)};
 
             return (Decision){
-                .action_kind = ACTION_WIDEN,
+                .kind = ACTION_WIDEN,
                 .cut = cut,
                 .size = trial->largest,
-                .fullness = size_share(trial->largest, quiet_check->situation.target) / cut.shards,
+                .fullness = size_share(trial->largest, check->situation.target) / cut.shards,
             };
         }
     }

@@ -30,7 +30,7 @@ typedef enum ActionKind {
 } ActionKind;
 
 typedef struct Decision {
-    ActionKind action_kind;
+    ActionKind kind;
     Span span;
     Cut cut;
     uint32_t slot_count;
@@ -78,9 +78,9 @@ QuietCheck quiet_check_begin(Cut current, Width widest, Instant watched_since, i
                              Situation situation);
 
 /* Add the tenant's buckets, newest first. */
-void quiet_check_add(QuietCheck *quiet_check, const BucketUsage *usage, Span live);
+void quiet_check_add(QuietCheck *check, const BucketUsage *usage, Span live);
 
 /* The caller sets the decision's span. */
-Decision quiet_check_conclude(const QuietCheck *quiet_check);
+Decision quiet_check_conclude(const QuietCheck *check);
 
 #endif

@@ -27,12 +27,11 @@ static bool could_be_formula(Bytes text)
 /* Always quoted: where a spreadsheet splits at semicolons, a formula could start after one. */
 static void add_defused(Bytes text, Buffer *out)
 {
-    Buffer defused = {0};
+    ScopedBuffer defused = {0};
 
     buffer_add_string(&defused, could_be_formula(text) ? "'" : "");
     buffer_add(&defused, text);
     buffer_add_quoted(out, buffer_bytes(&defused), '"');
-    buffer_destroy(&defused);
 }
 
 void csv_add_text(Bytes text, CsvStyle style, Buffer *out)
@@ -61,10 +60,9 @@ bool csv_add_cell(const Type *type, Cell cell, CsvStyle style, Buffer *out)
         return value_export(type, cell, out);
     }
 
-    Buffer text = {0};
+    ScopedBuffer text = {0};
     bool well_formed = value_export(type, cell, &text);
 
     csv_add_text(buffer_bytes(&text), style, out);
-    buffer_destroy(&text);
     return well_formed;
 }

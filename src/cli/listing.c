@@ -4,7 +4,7 @@
 
 #include <fnmatch.h>
 
-static const char *const format_names[] = {
+const char *const listing_format_names[] = {
     [FORMAT_TABLE] = "table",
     [FORMAT_CSV] = "csv",
     [FORMAT_JSONL] = "jsonl",
@@ -19,17 +19,12 @@ Status listing_format(const Session *session, Format usual, Format *format, Erro
     if (path != NULL && (fnmatch("*.jsonl", path, 0) == 0 || fnmatch("*.jsonl.gz", path, 0) == 0)) {
         index = FORMAT_JSONL;
     }
-    TRY(option_choice(&session->arguments, OPTION_FORMAT, format_names, &index, error));
+    TRY(option_choice(&session->arguments, OPTION_FORMAT, listing_format_names, &index, error));
     *format = (Format)index;
     if (*format != FORMAT_CSV && session_has(session, OPTION_SPREADSHEET_SAFE)) {
         return MISUSE(error, "--spreadsheet-safe needs --format csv");
     }
     return STATUS_OK;
-}
-
-const char *listing_format_name(Format format)
-{
-    return format_names[format];
 }
 
 Status listing_start_rows(Session *session, const Schema *schema, Format format, Error *error)

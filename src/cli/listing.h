@@ -11,7 +11,9 @@ typedef struct Heading {
 } Heading;
 
 Status listing_format(const Session *session, Format usual, Format *format, Error *error);
-const char *listing_format_name(Format format);
+
+/* By Format, and then NULL. */
+extern const char *const listing_format_names[];
 
 /* Start a listing with a table's columns, whose schema is borrowed, or with these headings. */
 Status listing_start_rows(Session *session, const Schema *schema, Format format, Error *error);

@@ -15,6 +15,6 @@ Status move_options_read(const Session *session, MoveOptions *options, Error *er
     TRY(option_max_rate(arguments, &options->max_rate, error));
     TRY(option_count(arguments, OPTION_RANGES, 1, SECTOR_COUNT, &ranges, error));
     options->range_count = ranges;
-    TRY(option_duration_or_zero(arguments, OPTION_KEEP, &options->keep, error));
-    return option_duration_or_zero(arguments, OPTION_SHADOW, &options->shadow, error);
+    TRY(option_duration(arguments, OPTION_KEEP, 0, &options->keep, error));
+    return option_duration(arguments, OPTION_SHADOW, 0, &options->shadow, error);
 }

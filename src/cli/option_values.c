@@ -32,8 +32,8 @@ Status option_size(const Arguments *arguments, Option option, uint64_t *bytes, E
     return STATUS_OK;
 }
 
-static Status read_duration(const Arguments *arguments, Option option, Millis least, Millis *span,
-                            Error *error)
+Status option_duration(const Arguments *arguments, Option option, Millis least, Millis *span,
+                       Error *error)
 {
     const char *text = arguments_get(arguments, option);
 
@@ -42,17 +42,6 @@ static Status read_duration(const Arguments *arguments, Option option, Millis le
                       option_specs[option].name, text);
     }
     return STATUS_OK;
-}
-
-Status option_duration(const Arguments *arguments, Option option, Millis *span, Error *error)
-{
-    return read_duration(arguments, option, 1, span, error);
-}
-
-Status option_duration_or_zero(const Arguments *arguments, Option option, Millis *span,
-                               Error *error)
-{
-    return read_duration(arguments, option, 0, span, error);
 }
 
 Status option_choice(const Arguments *arguments, Option option, const char *const *choices,

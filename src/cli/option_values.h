@@ -10,9 +10,8 @@ Status option_count(const Arguments *arguments, Option option, uint64_t least, u
                     uint64_t *count, Error *error);
 Status option_max_rate(const Arguments *arguments, uint64_t *rate, Error *error);
 Status option_size(const Arguments *arguments, Option option, uint64_t *bytes, Error *error);
-Status option_duration(const Arguments *arguments, Option option, Millis *span, Error *error);
-Status option_duration_or_zero(const Arguments *arguments, Option option, Millis *span,
-                               Error *error);
+Status option_duration(const Arguments *arguments, Option option, Millis least, Millis *span,
+                       Error *error);
 
 /* `choices` ends with NULL. */
 Status option_choice(const Arguments *arguments, Option option, const char *const *choices,

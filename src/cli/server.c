@@ -20,7 +20,6 @@ enum { TRIM_PERIOD = 5000 };
 typedef struct Server {
     Session *session;
     ServerSettings *settings;
-    MoveSchedulerSettings scheduler;
     sigset_t stop_signals;
     int stop_descriptor;
     Kafka *kafka;
@@ -50,9 +49,12 @@ static void report_move(const Move *move)
 
 static Status run_moves(void *argument, Error *error)
 {
-    Server *server = argument;
+    Session *session = argument;
+    MoveSchedulerSettings settings = {
+        .worker = session->admin.worker, .forever = true, .report = report_move};
 
-    return move_scheduler_run(&server->session->process, server->scheduler, error);
+    settings.worker.listen = NULL;
+    return move_scheduler_run(&session->process, settings, error);
 }
 
 static Status run_autopilot(void *argument, Error *error)
@@ -63,8 +65,8 @@ static Status run_autopilot(void *argument, Error *error)
         return STATUS_OK;
     }
 
-    Autopilot *autopilot = autopilot_new(&server->session->process,
-                                         server->settings->autopilot_settings, server->kafka);
+    Autopilot *autopilot =
+        autopilot_new(&server->session->process, server->settings->autopilot, server->kafka);
     Status status = autopilot_run(autopilot, error);
 
     autopilot_free(autopilot);
@@ -115,7 +117,7 @@ static Status open_http(Server *server, Error *error)
     settings->http.open_store = session_open_another_store;
     settings->http.context = server->session;
     settings->http.process = server->session->process.settings;
-    settings->http.autopilot_settings = settings->autopilot_settings;
+    settings->http.autopilot = settings->autopilot;
     return acceptor_start(&listener, &server->http, error);
 }
 
@@ -172,7 +174,7 @@ static Status serve(Server *server, Error *error)
     Status status = open_listeners(server, error);
 
     if (status == STATUS_OK) {
-        task_start(&moves, run_moves, server);
+        task_start(&moves, run_moves, server->session);
         task_start(&autopilot, run_autopilot, server);
         task_start(&retention, run_retention, server);
         if (server->settings->extra_task != NULL) {
@@ -198,10 +200,8 @@ static Status serve(Server *server, Error *error)
 
 Status server_run(Session *session, ServerSettings *settings, Error *error)
 {
-    Server server = {session, settings, {.forever = true, .report = report_move}};
+    Server server = {session, settings};
 
-    server.scheduler.worker = session->admin.worker;
-    server.scheduler.worker.listen = NULL;
     session->process.settings.tell = log_warn;
     log_enable();
     allow_many_connections();

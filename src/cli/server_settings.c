@@ -96,7 +96,7 @@ static Status read_access(Session *session, ServerSettings *settings, Error *err
                 "--allow-origin takes a scheme and a host, such as https://app.example.com, or *");
         }
     }
-    return option_duration(&session->arguments, OPTION_CLIENT_TIMEOUT,
+    return option_duration(&session->arguments, OPTION_CLIENT_TIMEOUT, 1,
                            &settings->http.client_timeout, error);
 }
 
@@ -107,11 +107,11 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
     const Arguments *arguments = &session->arguments;
     const char *topic = arguments_get(arguments, OPTION_KAFKA_TOPIC);
     Size *wide_read = &settings->reporter.wide_read;
-    size_t mode = settings->autopilot_settings.acts ? MODE_ON : MODE_ADVISE;
+    size_t mode = settings->autopilot.acts ? MODE_ON : MODE_ADVISE;
 
     TRY(option_choice(arguments, OPTION_AUTOPILOT, modes, &mode, error));
     settings->reporter.counting = mode == MODE_OFF ? COUNT_NOTHING : COUNT_AS_SERVED;
-    settings->autopilot_settings = (AutopilotSettings){
+    settings->autopilot = (AutopilotSettings){
         mode == MODE_ON, arguments_get(arguments, OPTION_YES) != NULL, DEFAULT_HOT_RATE};
     settings->kafka = (KafkaSettings){arguments_get(arguments, OPTION_KAFKA),
                                       topic != NULL ? topic : "pail-events",
@@ -124,8 +124,8 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
             error,
             "--kafka carries reports to the autopilot, so it does not go with --autopilot off");
     }
-    TRY(option_count(arguments, OPTION_HOT_RATE, 1, INT32_MAX,
-                     &settings->autopilot_settings.hot_rate, error));
+    TRY(option_count(arguments, OPTION_HOT_RATE, 1, INT32_MAX, &settings->autopilot.hot_rate,
+                     error));
     TRY(option_count(arguments, OPTION_WIDE_READ_ROWS, 1, INT64_MAX, &wide_read->rows, error));
     return option_size(arguments, OPTION_WIDE_READ_BYTES, &wide_read->bytes, error);
 }
@@ -133,7 +133,7 @@ static Status read_autopilot(Session *session, ServerSettings *settings, Error *
 Status server_settings_read(Session *session, ServerSettings *settings, Error *error)
 {
     settings->retention_period = RETENTION_PERIOD;
-    TRY(option_duration(&session->arguments, OPTION_RETAIN_EVERY, &settings->retention_period,
+    TRY(option_duration(&session->arguments, OPTION_RETAIN_EVERY, 1, &settings->retention_period,
                         error));
     TRY(read_listeners(session, settings, error));
     TRY(read_access(session, settings, error));

@@ -21,7 +21,7 @@ typedef struct ServerSettings {
 
     Millis retention_period;
     ReporterSettings reporter;
-    AutopilotSettings autopilot_settings;
+    AutopilotSettings autopilot;
     KafkaSettings kafka; /* its brokers may be NULL */
 
     /* Runs beside the server until that stops, with the session as its argument. May be NULL. */

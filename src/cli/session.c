@@ -3,15 +3,16 @@
 #include "catalog/catalog.h"
 #include "catalog/open_table.h"
 #include "catalog/origin_schema.h"
-#include "cli/audit_entry.h"
 #include "cli/option_values.h"
 #include "cli/terminal.h"
+#include "control/audit_log.h"
 #include "store/cassandra/cassandra_store.h"
 #include "store/sqlite/sqlite_store.h"
 #include "table/user_input.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <pwd.h>
 #include <unistd.h>
 
 enum {
@@ -133,7 +134,7 @@ static Status read_process_settings(Session *session, ProcessSettings *settings,
     if (lease != NULL && strcasecmp(lease, "forever") == 0) {
         settings->lease = MILLIS_FOREVER;
     } else {
-        TRY(option_duration(&session->arguments, OPTION_LEASE, &settings->lease, error));
+        TRY(option_duration(&session->arguments, OPTION_LEASE, 1, &settings->lease, error));
     }
     if (settings->lease < SHORTEST_LEASE) {
         return MISUSE(error, "--lease must be at least %dms", SHORTEST_LEASE);
@@ -142,7 +143,7 @@ static Status read_process_settings(Session *session, ProcessSettings *settings,
         TRY_IN(consistency_parse(consistency, &settings->consistency, error), error,
                "--consistency");
     }
-    return option_duration(&session->arguments, OPTION_TIMEOUT, &settings->patience, error);
+    return option_duration(&session->arguments, OPTION_TIMEOUT, 1, &settings->patience, error);
 }
 
 static void tell(void *context, MessageKind kind, const char *message)
@@ -173,11 +174,47 @@ static Status confirm(void *context, Question question, Error *error)
     return session_has(session, OPTION_YES) ? STATUS_OK : terminal_confirm(question.action, error);
 }
 
+/* Leaves out the general options, which may name a password's file, and the value of --ref. */
+static const char *describe_arguments(const Arguments *arguments, Arena *arena)
+{
+    Buffer text = {0};
+
+    for (size_t i = 0; i < arguments->operands.count; i++) {
+        buffer_add_string(&text, i > 0 ? " " : "");
+        audit_log_add_value(&text, bytes_of_string(arguments->operands.items[i]));
+    }
+    for (Option option = 0; option < OPTION_YES; option++) {
+        for (size_t i = 0; i < arguments->values[option].count; i++) {
+            const char *value =
+                option == OPTION_REF ? "(withheld)" : arguments->values[option].items[i];
+
+            buffer_printf(&text, " --%s%s", option_specs[option].name, value[0] ? " " : "");
+            audit_log_add_value(&text, bytes_of_string(value));
+        }
+    }
+    return buffer_finish_string(&text, arena);
+}
+
 static AuditEntry describe_request(void *context)
 {
     Session *session = context;
+    Arena *arena = &session->arena;
+    const struct passwd *account = getpwuid(getuid());
+    const char *sudo_user = getuid() == 0 ? getenv("SUDO_USER") : NULL;
+    char host[HOST_NAME_MAX + 1] = {0};
+    Buffer who = {0};
 
-    return audit_entry_of_command(&session->arguments, session->cluster.user, &session->arena);
+    gethostname(host, sizeof host - 1);
+    if (account != NULL) {
+        buffer_printf(&who, "%s@%s", sudo_user != NULL ? sudo_user : account->pw_name, host);
+    } else {
+        buffer_printf(&who, "%u@%s", getuid(), host);
+    }
+    if (session->cluster.user != NULL) {
+        buffer_printf(&who, ", as %s", session->cluster.user);
+    }
+    return (AuditEntry){buffer_finish_string(&who, arena), "cli",
+                        describe_arguments(&session->arguments, arena)};
 }
 
 static Status open_table(void *context, const char *name, Table **table, Error *error)

@@ -23,12 +23,11 @@ void terminal_clear_progress(void)
 
 static void print_safely(const char *before, const char *text, const char *after)
 {
-    Buffer printable = {0};
+    ScopedBuffer printable = {0};
 
     utf8_add_printable(&printable, bytes_of_string(text));
     terminal_clear_progress();
     fprintf(stderr, "%s%.*s%s", before, BYTES_ARGS(buffer_bytes(&printable)), after);
-    buffer_destroy(&printable);
 }
 
 void terminal_tell(const char *message)

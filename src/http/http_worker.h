@@ -17,7 +17,7 @@ typedef struct HttpSettings {
     Status (*open_store)(const void *context, Store **store, Error *error);
     const void *context;
     ProcessSettings process;
-    AutopilotSettings autopilot_settings;
+    AutopilotSettings autopilot;
 
     const char *tokens_path;    /* NULL lets every client do anything */
     const char *const *origins; /* other sites that may call; `*` for any */

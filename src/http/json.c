@@ -22,17 +22,13 @@ json_t *json_of_count(uint64_t count)
 
 json_t *json_of_instant(Instant instant)
 {
-    Buffer text = {0};
+    ScopedBuffer text = {0};
 
     if (instant == INSTANT_FIRST || instant == INSTANT_END) {
         return json_null();
     }
     timestamp_format(instant, &text);
-
-    json_t *string = json_stringn((const char *)text.data, text.size);
-
-    buffer_destroy(&text);
-    return string;
+return json_stringn((const char *)text.data, text.size);
 }
 
 json_t *json_of_size(Size size)
@@ -43,9 +39,8 @@ json_t *json_of_size(Size size)
 json_t *json_of_tenant(const Table *table, const Cell *tenant)
 {
     ScopedArena arena = {.is_small = true};
-    json_t *string = json_of_text(arena_string(&arena, tenant_show(table, tenant, &arena)));
 
-    return string;
+    return json_of_text(arena_string(&arena, tenant_show(table, tenant, &arena)));
 }
 
 json_t *json_of_tenants_with(Cut cut, const char *width, double tenants)

@@ -227,9 +227,11 @@ static Status append_line(const char *path, Bytes line, Error *error)
     return status;
 }
 
+#define ScopedTokenFile __attribute__((cleanup(token_file_destroy))) TokenFile
+
 Status tokens_issue(const char *path, Bearer bearer, Arena *arena, const char **token, Error *error)
 {
-    TokenFile tokens = {path};
+    ScopedTokenFile tokens = {path};
 
     *token = arena_printf(arena, "pail_%016" PRIx64 "%016" PRIx64 "%016" PRIx64,
                           (uint64_t)random_positive(), (uint64_t)random_positive(),
@@ -239,12 +241,10 @@ Status tokens_issue(const char *path, Bearer bearer, Arena *arena, const char **
 
     /* A line that servers cannot parse would lock everyone out, so check old and new first. */
     Bytes line = render_line(&bearer, arena);
-    Status status = access(path, F_OK) == 0 ? token_file_load(&tokens, error) : STATUS_OK;
 
-    if (status == STATUS_OK) {
-        status = add_line(&tokens, line, error);
+if (access(path, F_OK) == 0) {
+        TRY(token_file_load(&tokens, error));
     }
-    token_file_destroy(&tokens);
-    TRY(status);
+    TRY(add_line(&tokens, line, error));
     return append_line(path, line, error);
 }

@@ -17,7 +17,7 @@ static void read_values(const Arguments *arguments, Arena *arena)
 
     status_ignore(option_count(arguments, OPTION_LIMIT, 1, INT64_MAX, &number, &error));
     status_ignore(option_size(arguments, OPTION_TARGET_BYTES, &number, &error));
-    status_ignore(option_duration(arguments, OPTION_LEASE, &span, &error));
+    status_ignore(option_duration(arguments, OPTION_LEASE, 1, &span, &error));
     if (width_text != NULL && width_parse(width_text, &width, &error) == STATUS_OK) {
         fuzz_require(span_contains(bucket_span(width, 0), 0));
     }

@@ -34,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_require(file_write(file, bytes_of(data, size), &error) == STATUS_OK);
     if (input_open(arena_printf(&arena, "/proc/self/fd/%d", file), NULL, &input, &error) ==
         STATUS_OK) {
-        if (source_open(input, (KeyNames){key_names, 2}, (Dialect)(size % (DIALECT_SPARK + 1)),
+        if (source_open(input, (NameList){key_names, 2}, (Dialect)(size % (DIALECT_SPARK + 1)),
                         &source, &error) == STATUS_OK) {
             read_records(source, &arena);
             source->free(source);

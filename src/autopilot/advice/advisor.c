@@ -25,9 +25,9 @@ typedef struct Advisor {
     Table *table;
     AdviceOptions options;
     Advice *advice;
-    LargeTenants large_tenants;
+    LargeTenants large;
 
-    Arena tenant_arena;
+    Arena *tenant_arena;
     const Cell *tenant; /* being measured */
     Profiler profiler;
 
@@ -43,9 +43,9 @@ static Status begin_tenant(Advisor *advisor, const Cell *tenant, Error *error)
     Table *table = advisor->table;
     Route route;
 
-    arena_rewind(&advisor->tenant_arena);
-    advisor->tenant = cells_copy(&advisor->tenant_arena, tenant, table->schema->partition_count);
-    TRY(route_look_up(table, advisor->tenant, &advisor->tenant_arena, &route, error));
+    arena_rewind(advisor->tenant_arena);
+    advisor->tenant = cells_copy(advisor->tenant_arena, tenant, table->schema->partition_count);
+    TRY(route_look_up(table, advisor->tenant, advisor->tenant_arena, &route, error));
     profiler_init(&advisor->profiler, route.layout, advisor->advice->widest,
                   advisor->advice->situation);
     return STATUS_OK;
@@ -53,7 +53,7 @@ static Status begin_tenant(Advisor *advisor, const Cell *tenant, Error *error)
 
 static Status end_tenant(Advisor *advisor, Error *error)
 {
-    Arena *arena = &advisor->tenant_arena;
+    Arena *arena = advisor->tenant_arena;
     AdviceOptions *options = &advisor->options;
 
     if (advisor->tenant == NULL || advisor->profiler.sizing.total.rows == 0) {
@@ -129,9 +129,9 @@ static Status sample_one(Advisor *advisor, const Cell *tenant, Error *error)
 static Status sample_next(void *context, const Cell *tenant, Error *error)
 {
     Advisor *advisor = context;
-    Arena *arena = &advisor->tenant_arena;
+    Arena *arena = advisor->tenant_arena;
 
-    if (!large_tenants_have(&advisor->large_tenants, registry_key(advisor->table, tenant, arena))) {
+    if (!large_tenants_have(&advisor->large, registry_key(advisor->table, tenant, arena))) {
         TRY(sample_one(advisor, tenant, error));
     }
     advisor->is_late = advisor->time_spent > SAMPLING_TIME;
@@ -143,12 +143,12 @@ static Status sample_all(Advisor *advisor, Error *error)
     Advice *advice = advisor->advice;
     TenantRange range = ALL_TENANTS;
 
-    TRY(large_tenants_find(advisor->table, advice->arena, &advisor->large_tenants, error));
-    advice->known_largest = advisor->large_tenants.largest_bytes;
-    for (size_t i = 0; i < advisor->large_tenants.count; i++) {
-        TRY(sample_one(
-            advisor, registry_tenant(advisor->table, advisor->large_tenants.keys[i], advice->arena),
-            error));
+    TRY(large_tenants_find(advisor->table, advice->arena, &advisor->large, error));
+    advice->known_largest = advisor->large.largest_bytes;
+    for (size_t i = 0; i < advisor->large.count; i++) {
+        TRY(sample_one(advisor,
+                       registry_tenant(advisor->table, advisor->large.keys[i], advice->arena),
+                       error));
     }
 
     Totals of_large_tenants = advice_copy_totals(advice);
@@ -164,29 +164,21 @@ static Status sample_all(Advisor *advisor, Error *error)
     return STATUS_OK;
 }
 
-static Status measure(Advisor *advisor, Error *error)
-{
-    const AdviceOptions *options = &advisor->options;
-
-    TRY(route_default_width(advisor->table, &advisor->advice->widest, error));
-    if (options->scans) {
-        return scan(advisor, error);
-    }
-    return options->tenant != NULL ? sample_one(advisor, options->tenant, error)
-                                   : sample_all(advisor, error);
-}
-
 Status advisor_measure(Table *table, AdviceOptions options, Arena *arena, Advice *advice,
                        Error *error)
 {
-    Advisor advisor = {table, options, advice};
+    ScopedArena tenant_arena = {0};
+    Advisor advisor = {table, options, advice, .tenant_arena = &tenant_arena};
     Situation situation = {table->definition.target, DEFAULT_HOT_RATE, clock_wall_millis()};
 
     *advice = (Advice){arena, situation, .coverage = 1};
 
-    Status status = measure(&advisor, error);
-    arena_destroy(&advisor.tenant_arena);
-    return status;
+    TRY(route_default_width(table, &advice->widest, error));
+    if (options.scans) {
+        return scan(&advisor, error);
+    }
+    return options.tenant != NULL ? sample_one(&advisor, options.tenant, error)
+                                  : sample_all(&advisor, error);
 }
 
 bool advisor_would_change(const Profile *profile)
@@ -204,7 +196,7 @@ Status advisor_start_change(Table *table, const Profile *profile, Arena *arena, 
     const Cell *tenant = registry_tenant(table, profile->key, arena);
     MoveWorkerSettings settings = move_worker_default_settings(table->store);
     Cut before = profile->future.cut;
-    TenantStats tenant_stats;
+    TenantStats stats;
     Route route;
 
     *move =
@@ -214,8 +206,8 @@ Status advisor_start_change(Table *table, const Profile *profile, Arena *arena, 
 
     Span span = {move->spec.goal.now, INSTANT_END};
     if (cuts_equal(cuts_narrowest(before, profile->cut), before)) {
-        TRY(tenant_stats_read(table, profile->key, &tenant_stats, error));
-        if (tenant_stats.watched_since > span.from - tenant_stats.patience) {
+        TRY(tenant_stats_read(table, profile->key, &stats, error));
+        if (stats.watched_since > span.from - stats.patience) {
             /* just narrowed by the autopilot, for a burst that an average hides */
             return STATUS_OK;
         }

@@ -7,20 +7,20 @@
 
 enum { MOST_LARGE_TENANTS = 200 };
 
-bool large_tenants_have(const LargeTenants *large_tenants, Bytes key)
+bool large_tenants_have(const LargeTenants *large, Bytes key)
 {
-    for (size_t i = 0; i < large_tenants->count; i++) {
-        if (bytes_equal(large_tenants->keys[i], key)) {
+    for (size_t i = 0; i < large->count; i++) {
+        if (bytes_equal(large->keys[i], key)) {
             return true;
         }
     }
     return false;
 }
 
-static void add_large_tenant(LargeTenants *large_tenants, Bytes key, Arena *arena)
+static void add_large_tenant(LargeTenants *large, Bytes key, Arena *arena)
 {
-    if (large_tenants->count < MOST_LARGE_TENANTS && !large_tenants_have(large_tenants, key)) {
-        ARENA_PUSH(arena, large_tenants->keys, large_tenants->count, key);
+    if (large->count < MOST_LARGE_TENANTS && !large_tenants_have(large, key)) {
+        ARENA_PUSH(arena, large->keys, large->count, key);
     }
 }
 
@@ -41,7 +41,7 @@ static Bytes take_column(Reader *key, bool is_only, const Type *type, Arena *are
 
 /* A key that cannot be parsed is skipped: the database's list is only a hint. */
 static void add_named(const Table *table, const Schema *relation, Bytes text, Arena *arena,
-                      LargeTenants *large_tenants)
+                      LargeTenants *large)
 {
     Cell *tenant = ARENA_ARRAY(arena, Cell, table->schema->partition_count);
     ValueParser parser = {.arena = arena};
@@ -58,42 +58,42 @@ static void add_named(const Table *table, const Schema *relation, Bytes text, Ar
     }
     value_parser_destroy(&parser);
     if (is_whole) {
-        add_large_tenant(large_tenants, registry_key(table, tenant, arena), arena);
+        add_large_tenant(large, registry_key(table, tenant, arena), arena);
     }
 }
 
 static uint64_t ask_database(Table *table, const Schema *relation, Arena *arena,
-                             LargeTenants *large_tenants)
+                             LargeTenants *large)
 {
     if (!table->store->has_token_ring) {
         return 0;
     }
 
-    LargePartitions large_partitions = cassandra_large_partitions(table->store, relation, arena);
+    LargePartitions partitions = cassandra_large_partitions(table->store, relation, arena);
 
-    for (size_t i = 0; i < large_partitions.count; i++) {
-        add_named(table, relation, large_partitions.keys[i], arena, large_tenants);
+    for (size_t i = 0; i < partitions.count; i++) {
+        add_named(table, relation, partitions.keys[i], arena, large);
     }
-    return large_partitions.largest_bytes;
+    return partitions.largest_bytes;
 }
 
-Status large_tenants_find(Table *table, Arena *arena, LargeTenants *large_tenants, Error *error)
+Status large_tenants_find(Table *table, Arena *arena, LargeTenants *large, Error *error)
 {
     Watchlist watched = {0};
 
-    *large_tenants = (LargeTenants){0};
+    *large = (LargeTenants){0};
     if (table->definition.adopted) {
-        uint64_t largest = ask_database(table, table->schema, arena, large_tenants);
+        uint64_t largest = ask_database(table, table->schema, arena, large);
 
-        large_tenants->largest_bytes = table->is_unmanaged ? largest : 0;
+        large->largest_bytes = table->is_unmanaged ? largest : 0;
     }
     if (table->is_unmanaged) {
         return STATUS_OK;
     }
-    ask_database(table, &table->backing.data, arena, large_tenants);
+    ask_database(table, &table->backing.data, arena, large);
     TRY(watchlist_read(table, arena, &watched, error));
     for (size_t i = 0; i < watched.count; i++) {
-        add_large_tenant(large_tenants, watched.items[i].key, arena);
+        add_large_tenant(large, watched.items[i].key, arena);
     }
     return STATUS_OK;
 }

@@ -14,8 +14,8 @@ typedef struct LargeTenants {
 } LargeTenants;
 
 /* The result lives in the arena. May yield. */
-Status large_tenants_find(Table *table, Arena *arena, LargeTenants *large_tenants, Error *error);
+Status large_tenants_find(Table *table, Arena *arena, LargeTenants *large, Error *error);
 
-bool large_tenants_have(const LargeTenants *large_tenants, Bytes key);
+bool large_tenants_have(const LargeTenants *large, Bytes key);
 
 #endif

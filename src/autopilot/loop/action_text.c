@@ -4,16 +4,16 @@
 
 enum { PERCENT = 100 };
 
-const char *action_describe(const PendingAction *described, Arena *arena)
+const char *action_describe(const PendingAction *action, Arena *arena)
 {
-    const Decision *decision = &described->decision;
+    const Decision *decision = &action->decision;
     Label cut = cut_name(decision->cut);
     Label bucket = {"the tenant"};
 
-    if (described->subject.kind == SUBJECT_BUCKET) {
-        bucket = bucket_name(&described->subject.bucket);
+    if (action->subject.kind == SUBJECT_BUCKET) {
+        bucket = bucket_name(&action->subject.bucket);
     }
-    switch (decision->action_kind) {
+    switch (decision->kind) {
     case ACTION_CLOSE:
         return arena_printf(arena, "close %s early, and go on with %s", bucket.text, cut.text);
     case ACTION_NARROW:
@@ -33,13 +33,13 @@ const char *action_describe(const PendingAction *described, Arena *arena)
     }
 }
 
-const char *action_explain(const PendingAction *explained, Arena *arena)
+const char *action_explain(const PendingAction *action, Arena *arena)
 {
-    const Decision *decision = &explained->decision;
-    const char *verb = decision->action_kind == ACTION_WIDEN   ? "a bucket would have held at most"
-                       : decision->action_kind == ACTION_SLOTS ? "the slots hold up to"
-                       : decision->fullness > FULLEST_COUNT    ? "it holds roughly"
-                                                               : "it holds";
+    const Decision *decision = &action->decision;
+    const char *verb = decision->kind == ACTION_WIDEN       ? "a bucket would have held at most"
+                       : decision->kind == ACTION_SLOTS     ? "the slots hold up to"
+                       : decision->fullness > FULLEST_COUNT ? "it holds roughly"
+                                                            : "it holds";
     Buffer text = {0};
 
     buffer_printf(&text, "%s %s, %s (%.0f%% of the target)", verb,

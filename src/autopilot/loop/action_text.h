@@ -5,7 +5,7 @@
 #include "autopilot/loop/pending_actions.h"
 
 /* What the action does, and the figures that led to it. Neither text names the tenant. */
-const char *action_describe(const PendingAction *described, Arena *arena);
-const char *action_explain(const PendingAction *explained, Arena *arena);
+const char *action_describe(const PendingAction *action, Arena *arena);
+const char *action_explain(const PendingAction *action, Arena *arena);
 
 #endif

@@ -77,12 +77,12 @@ static bool needs_recount(const BucketUsage *usage, const UsageReport *report, S
 }
 
 static void add_subject(TenantUpdate *update, SubjectKind kind, const Bucket *bucket,
-                        ActionKind action_kind)
+                        ActionKind action)
 {
     ReportBatch *batch = update->batch;
-    Subjects *subjects = action_kind == ACTION_CLOSE ? &batch->urgent : &batch->others;
+    Subjects *subjects = action == ACTION_CLOSE ? &batch->urgent : &batch->others;
 
-    if (action_kind != ACTION_NONE) {
+    if (action != ACTION_NONE) {
         ARENA_PUSH(batch->round->arena, subjects->items, subjects->count,
                    ((Subject){kind, update->key, *bucket}));
     }
@@ -117,13 +117,12 @@ static Status apply_to_bucket(TenantUpdate *update, UsageReports reports, Error 
     TRY(size_stats_write(update->table, update->key, &usage, error));
     watchlist_put(&batch->changed, (Watched){update->key, usage}, batch->round->arena);
 
-    ActionKind action_kind =
-        usage_fullness(&usage, situation.target) > 1 ? ACTION_SPLIT : ACTION_NONE;
+    ActionKind kind = usage_fullness(&usage, situation.target) > 1 ? ACTION_SPLIT : ACTION_NONE;
 
     if (live.count > 0) {
-        action_kind = policy_decide(&usage, layout_span(live), situation).action_kind;
+        kind = policy_decide(&usage, layout_span(live), situation).kind;
     }
-    add_subject(update, SUBJECT_BUCKET, &bucket, action_kind);
+    add_subject(update, SUBJECT_BUCKET, &bucket, kind);
     return STATUS_OK;
 }
 
@@ -162,17 +161,17 @@ static Status apply_to_references(TenantUpdate *update, Error *error)
 {
     const Route *route = &update->route;
     uint32_t slot_count = route->slot_counts[route->slot_count_count - 1];
-    TenantStats tenant_stats;
+    TenantStats stats;
 
-    TRY(tenant_stats_read(update->table, update->key, &tenant_stats, error));
-    if (tenant_stats.slot_count != slot_count) {
-        tenant_stats.slot_count = slot_count;
-        tenant_stats.entries = (Size){0};
+    TRY(tenant_stats_read(update->table, update->key, &stats, error));
+    if (stats.slot_count != slot_count) {
+        stats.slot_count = slot_count;
+        stats.entries = (Size){0};
     }
-    size_add(&tenant_stats.entries, update->entries);
+    size_add(&stats.entries, update->entries);
     add_subject(update, SUBJECT_SLOTS, &(Bucket){0},
-                evaluate_slots(&tenant_stats, update->table->definition.target).action_kind);
-    return tenant_stats_write(update->table, update->key, &tenant_stats, error);
+                evaluate_slots(&stats, update->table->definition.target).kind);
+    return tenant_stats_write(update->table, update->key, &stats, error);
 }
 
 /* A report may be for a generation that this process does not know yet, so none is skipped. */

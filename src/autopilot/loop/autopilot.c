@@ -1,16 +1,20 @@
 #include "autopilot/loop/autopilot.h"
 
 #include "autopilot/loop/apply_reports.h"
+#include "autopilot/loop/decision_log.h"
+#include "autopilot/loop/evaluation.h"
 #include "autopilot/loop/leader.h"
-#include "autopilot/loop/periodic_scan.h"
 #include "autopilot/loop/review.h"
+#include "autopilot/stats/watchlist.h"
 #include "catalog/table_cache.h"
+#include "table/tenants.h"
 
 enum { ROUND_PERIOD = 400, CLAIM_PERIOD = 2000, ACTIONS_PER_ROUND = 100 };
 
 #define PENDING_ACTIONS_PERIOD MILLIS_PER_MINUTE /* while a table seems to have none */
 #define FIRST_SCAN_DELAY (10 * MILLIS_PER_MINUTE)
 #define SCAN_PERIOD (6 * MILLIS_PER_HOUR)
+#define DECISION_LOG_LIFE (400 * MILLIS_PER_DAY)
 
 /* How far the autopilot has got through one table's pending actions. */
 typedef struct ResumePoint {
@@ -49,8 +53,8 @@ void autopilot_free(Autopilot *autopilot)
 {
     Error unused;
 
-    status_ignore(
-        task_await(&autopilot->periodic_scan, &unused)); /* it has reported its own failures */
+    /* The scan has reported its own failures. */
+    status_ignore(task_await(&autopilot->periodic_scan, &unused));
     for (size_t i = 0; i < autopilot->resume_point_count; i++) {
         buffer_destroy(&autopilot->resume_points[i].from);
     }
@@ -87,6 +91,51 @@ static ResumePoint *find_resume_point(Autopilot *autopilot, const char *table_id
     return added;
 }
 
+static Status check_if_quiet(void *context, const Cell *tenant, Bytes key, Arena *arena,
+                             Error *error)
+{
+    RoundContext *round = context;
+    Evaluation evaluation = {round, {SUBJECT_QUIET_CHECK, key}, tenant, arena};
+
+    if (!round->table->process->is_stopping) {
+        TRY(evaluate_subject(&evaluation, false, error));
+    }
+    if (evaluation.decision.kind != ACTION_NONE) {
+        TRY(round_queue_subject(round, &evaluation.subject, error));
+    }
+    fiber_share();
+    return STATUS_OK;
+}
+
+/* Queues an action for each bucket on the watchlist that is over the target. */
+static Status queue_oversized(RoundContext *round, Error *error)
+{
+    Watchlist list;
+
+    TRY(table_refresh(round->table, error));
+    TRY(watchlist_read(round->table, round->arena, &list, error));
+    for (size_t i = 0; i < list.count && list.items[i].fullness > 1; i++) {
+        const Watched *watched = &list.items[i];
+
+        TRY(round_queue_subject(
+            round, &(Subject){SUBJECT_BUCKET, watched->key, watched->usage.bucket}, error));
+    }
+    return STATUS_OK;
+}
+
+/*
+ * Queues the work that no usage report announces: tenants that have gone quiet and can be widened,
+ * and buckets that are still over the target. It also drops old decisions. Not inside a request.
+ */
+static Status run_periodic_scan(RoundContext *round, Error *error)
+{
+    Table *table = round->table;
+
+    TRY(tenants_each_registered(table, check_if_quiet, round, error));
+    TRY(decision_log_forget(table, clock_wall_millis() - DECISION_LOG_LIFE, error));
+    return queue_oversized(round, error);
+}
+
 static Status review(RoundContext *round, const Subject *subject, Error *error)
 {
     ScopedArena arena = {0};
@@ -120,23 +169,23 @@ static Status run_table_round(RoundContext *round, UsageReports reports, Pending
 static Status read_pending_actions(Autopilot *autopilot, const char *table_id,
                                    PendingActions *actions, Error *error)
 {
-    ResumePoint *resume_point = find_resume_point(autopilot, table_id);
-    bool was_at_start = resume_point->from.size == 0;
+    ResumePoint *point = find_resume_point(autopilot, table_id);
+    bool was_at_start = point->from.size == 0;
 
-    if (clock_steady() < resume_point->next_look) {
+    if (clock_steady() < point->next_look) {
         return STATUS_OK;
     }
     TRY(pending_actions_list(autopilot->process->store, table_id,
-                             arena_copy(&autopilot->arena, buffer_bytes(&resume_point->from)),
+                             arena_copy(&autopilot->arena, buffer_bytes(&point->from)),
                              ACTIONS_PER_ROUND, &autopilot->arena, actions, error));
 
-    resume_point = find_resume_point(autopilot, table_id);
-    resume_point->from.size = 0;
+    point = find_resume_point(autopilot, table_id);
+    point->from.size = 0;
     if (actions->count == ACTIONS_PER_ROUND) {
-        buffer_add(&resume_point->from,
+        buffer_add(&point->from,
                    subject_key(&actions->items[actions->count - 1].subject, &autopilot->arena));
     }
-    resume_point->next_look =
+    point->next_look =
         was_at_start && actions->count == 0 ? clock_after(PENDING_ACTIONS_PERIOD) : 0;
     return STATUS_OK;
 }
@@ -149,10 +198,10 @@ static Status work_on_table(Autopilot *autopilot, const TableCacheEntry *entry,
 
     TRY(read_pending_actions(autopilot, entry->id, &actions, error));
 
-    ResumePoint *resume_point = find_resume_point(autopilot, entry->id);
-    bool is_target_lower = !size_fits(resume_point->target, entry->target);
+    ResumePoint *point = find_resume_point(autopilot, entry->id);
+    bool is_target_lower = !size_fits(point->target, entry->target);
 
-    resume_point->target = entry->target;
+    point->target = entry->target;
     if (reports.count == 0 && actions.count == 0 && !is_target_lower) {
         return STATUS_OK;
     }
@@ -161,7 +210,7 @@ static Status work_on_table(Autopilot *autopilot, const TableCacheEntry *entry,
     Status status = run_table_round(&round, reports, actions, error);
 
     if (status == STATUS_OK && is_target_lower) {
-        status = periodic_scan_watchlist(&round, error);
+        status = queue_oversized(&round, error);
     }
     if (round.has_written_action) {
         find_resume_point(autopilot, entry->id)->next_look = 0;
@@ -189,7 +238,7 @@ static Status scan_table(Autopilot *autopilot, const TableCacheEntry *entry, Err
 
     TRY(table_cache_take(&autopilot->table_cache, entry->name, &round.table, error));
 
-    Status status = periodic_scan_table(&round, error);
+    Status status = run_periodic_scan(&round, error);
 
     find_resume_point(autopilot, entry->id)->next_look = 0;
     table_cache_release(round.table);

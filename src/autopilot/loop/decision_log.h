@@ -4,13 +4,12 @@
 
 #include "autopilot/loop/pending_actions.h"
 
-Status decision_log_add(Store *store, const char *table_id, const PendingAction *decided,
-                        Error *error);
+Status decision_log_add(const Table *table, const PendingAction *action, Error *error);
 
 /* The latest first. */
 Status decision_log_list(Store *store, const char *table_id, size_t limit, Arena *arena,
                          PendingActions *actions, Error *error);
 
-Status decision_log_forget(Store *store, const char *table_id, Instant before, Error *error);
+Status decision_log_forget(const Table *table, Instant before, Error *error);
 
 #endif

@@ -45,7 +45,7 @@ static Status evaluate_bucket(Evaluation *evaluation, bool must_count, Error *er
     evaluation->decision = policy_decide(&usage, layout_span(evaluation->live), situation);
     evaluation->is_confirmed =
         usage.counted_at > situation.now - FRESH_COUNT && usage.counted.rows == usage.size.rows;
-    if (evaluation->decision.action_kind == ACTION_NONE || evaluation->is_confirmed ||
+    if (evaluation->decision.kind == ACTION_NONE || evaluation->is_confirmed ||
         !(must_count || is_count_stale(&usage, situation))) {
         return STATUS_OK;
     }
@@ -58,22 +58,19 @@ static Status evaluate_bucket(Evaluation *evaluation, bool must_count, Error *er
 
 typedef struct QuietScan {
     const Evaluation *evaluation;
-    QuietCheck quiet_check;
-    Arena arena;
+    QuietCheck check;
 } QuietScan;
 
 static Status add_to_quiet_check(void *context, const BucketUsage *usage, Error *error)
 {
     QuietScan *scan = context;
     const Evaluation *evaluation = scan->evaluation;
-
-    arena_rewind(&scan->arena);
-
-    Layout live = layout_of_bucket(evaluation->route.layout, &usage->bucket, &scan->arena);
+ScopedArena arena = {.is_small = true};
+Layout live = layout_of_bucket(evaluation->route.layout, &usage->bucket, &arena);
 
     (void)error;
     if (live.count > 0) {
-        quiet_check_add(&scan->quiet_check, usage, layout_span(live));
+        quiet_check_add(&scan->check, usage, layout_span(live));
     }
     return STATUS_OK;
 }
@@ -83,25 +80,23 @@ static Status run_quiet_check(Evaluation *evaluation, Cut current, Width widest,
     Table *table = evaluation->round->table;
     Situation situation = round_situation(evaluation->round);
     Bytes key = evaluation->subject.key;
-    TenantStats tenant_stats;
+    TenantStats stats;
 
-    TRY(tenant_stats_read(table, key, &tenant_stats, error));
-    if (tenant_stats.watched_since == 0) {
-        tenant_stats.watched_since = situation.now;
-        return tenant_stats_write(table, key, &tenant_stats, error);
+    TRY(tenant_stats_read(table, key, &stats, error));
+    if (stats.watched_since == 0) {
+        stats.watched_since = situation.now;
+        return tenant_stats_write(table, key, &stats, error);
     }
 
-    QuietScan scan = {evaluation, quiet_check_begin(current, widest, tenant_stats.watched_since,
-                                                    tenant_stats.patience, situation)};
-    QuietCheck *quiet_check = &scan.quiet_check;
-    Span starts = {bucket_span(widest, quiet_check->since).from, INSTANT_END};
-    Status status = quiet_check->is_over
-                        ? STATUS_OK
-                        : size_stats_each(table, key, starts, &quiet_check->is_over,
-                                          add_to_quiet_check, &scan, error);
+    QuietScan scan = {evaluation, quiet_check_begin(current, widest, stats.watched_since,
+                                                    stats.patience, situation)};
+    QuietCheck *check = &scan.check;
+    Span starts = {bucket_span(widest, check->since).from, INSTANT_END};
+    Status status = check->is_over ? STATUS_OK
+                                   : size_stats_each(table, key, starts, &check->is_over,
+                                                     add_to_quiet_check, &scan, error);
 
-    arena_destroy(&scan.arena);
-    evaluation->decision = quiet_check_conclude(quiet_check);
+    evaluation->decision = quiet_check_conclude(check);
     evaluation->decision.span =
         (Span){layout_next_boundary(evaluation->route.layout, situation.now), INSTANT_END};
     return status;
@@ -122,19 +117,19 @@ static Status evaluate_widening(Evaluation *evaluation, Error *error)
     return run_quiet_check(evaluation, future->cut, widest, error);
 }
 
-Decision evaluate_slots(const TenantStats *tenant_stats, Size target)
+Decision evaluate_slots(const TenantStats *stats, Size target)
 {
-    uint32_t count = tenant_stats->slot_count;
+    uint32_t count = stats->slot_count;
 
     if (count == 0 || count >= MOST_SLOTS ||
-        sizing_slices(size_scale(tenant_stats->entries, 2), target) <= count) {
+        sizing_slices(size_scale(stats->entries, 2), target) <= count) {
         return (Decision){ACTION_NONE};
     }
     return (Decision){
-        .action_kind = ACTION_SLOTS,
+        .kind = ACTION_SLOTS,
         .slot_count = MIN_OF(count * SLOT_GROWTH, MOST_SLOTS),
-        .size = tenant_stats->entries,
-        .fullness = size_share(tenant_stats->entries, target) / count,
+        .size = stats->entries,
+        .fullness = size_share(stats->entries, target) / count,
     };
 }
 
@@ -142,7 +137,7 @@ Status evaluate_subject(Evaluation *evaluation, bool must_count, Error *error)
 {
     Table *table = evaluation->round->table;
     const Route *route = &evaluation->route;
-    TenantStats tenant_stats;
+    TenantStats stats;
 
     TRY(route_look_up(table, evaluation->tenant, evaluation->arena, &evaluation->route, error));
     evaluation->decision = (Decision){ACTION_NONE};
@@ -153,9 +148,9 @@ Status evaluate_subject(Evaluation *evaluation, bool must_count, Error *error)
     if (evaluation->subject.kind == SUBJECT_QUIET_CHECK) {
         return evaluate_widening(evaluation, error);
     }
-    TRY(tenant_stats_read(table, evaluation->subject.key, &tenant_stats, error));
-    if (tenant_stats.slot_count == route->slot_counts[route->slot_count_count - 1]) {
-        evaluation->decision = evaluate_slots(&tenant_stats, table->definition.target);
+    TRY(tenant_stats_read(table, evaluation->subject.key, &stats, error));
+    if (stats.slot_count == route->slot_counts[route->slot_count_count - 1]) {
+        evaluation->decision = evaluate_slots(&stats, table->definition.target);
     }
     return STATUS_OK;
 }
@@ -169,7 +164,7 @@ static Status reevaluate(void *context, const BucketUsage *usage, Error *error)
     Layout live = layout_of_bucket(evaluation->route.layout, &usage->bucket, &arena);
     bool needs_more =
         live.count > 0 &&
-        policy_decide(usage, layout_span(live), round_situation(round)).action_kind != ACTION_NONE;
+        policy_decide(usage, layout_span(live), round_situation(round)).kind != ACTION_NONE;
 
     if (!size_stats_still_needs(&evaluation->route, &usage->bucket)) {
         return size_stats_remove(round->table, subject.key, &usage->bucket, error);

@@ -32,6 +32,6 @@ Status evaluate_subject(Evaluation *evaluation, bool must_count, Error *error);
 Status evaluate_span(const Evaluation *evaluation, Span starts, Error *error);
 
 /* Decides on ACTION_SLOTS or ACTION_NONE. Does not yield. */
-Decision evaluate_slots(const TenantStats *tenant_stats, Size target);
+Decision evaluate_slots(const TenantStats *stats, Size target);
 
 #endif

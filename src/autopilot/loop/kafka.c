@@ -47,7 +47,7 @@ static void take_message(const rd_kafka_message_t *message, Arena *arena, UsageR
 {
     ControlRecord record = {.value = bytes_of(message->payload, message->len)};
     UsageReports found = {0};
-    json_t *object;
+    json_auto_t *object = NULL;
     Error unused;
 
     if (control_decode(&record, &object, &unused) != STATUS_OK) {
@@ -57,7 +57,6 @@ static void take_message(const rd_kafka_message_t *message, Arena *arena, UsageR
         found.items->kind == REPORT_READ) {
         ARENA_PUSH(arena, reports->items, reports->count, *found.items);
     }
-    json_decref(object);
 }
 
 static void tell_of_failure(Kafka *kafka, const char *cause)

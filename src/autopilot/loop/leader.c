@@ -5,18 +5,15 @@ static const char leader_key[] = "autopilot";
 
 static Status leader_read(Store *store, Leader *leader, Error *error)
 {
-    ScopedArena arena = {.is_small = true};
     Fields fields = {0};
-    ControlRecord record = {0};
-    Status status =
-        store_control_get(store, leader_scope, bytes_of_string(leader_key), &arena, &record, error);
 
-    if (status == STATUS_OK && record.version != 0) {
-        status = control_decode(&record, &fields.object, error);
-    }
-    *leader = (Leader){field_integer(&fields, "node"), field_flag(&fields, "acts"), record.version};
+    *leader = (Leader){0};
+    TRY(control_read(store, leader_scope, bytes_of_string(leader_key), &fields.object,
+                     &leader->record_version, error));
+    leader->process = field_integer(&fields, "node");
+    leader->acts = field_flag(&fields, "acts");
     json_decref(fields.object);
-    return status;
+    return STATUS_OK;
 }
 
 /* A process with `--lease forever` always seems alive, so its heartbeat is checked too. */
@@ -24,13 +21,15 @@ static Status is_alive(Store *store, int64_t id, bool *alive, Error *error)
 {
     enum { LONGEST_SILENCE = 60000 };
     ScopedArena arena = {0};
-    Membership membership = {0};
-    Status status = membership_read(store, &arena, &membership, error);
-    const MembershipEntry *entry = membership_find(membership, id);
+    Membership membership;
+
+    TRY(membership_read(store, &arena, &membership, error));
+
+const MembershipEntry *entry = membership_find(membership, id);
 
     *alive = membership_seems_alive(entry) &&
              clock_wall_millis() - entry->heartbeat / MICROS_PER_MILLI < LONGEST_SILENCE;
-    return status;
+    return STATUS_OK;
 }
 
 Status leader_read_living(Store *store, Leader *leader, Error *error)

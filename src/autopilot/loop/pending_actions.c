@@ -66,25 +66,24 @@ static bool unpack_figures(Bytes packed, PendingAction *unpacked)
     return reader_done(&reader);
 }
 
-json_t *pending_action_to_json(const PendingAction *written)
+json_t *pending_action_to_json(const PendingAction *action)
 {
     json_t *object = memory_check(json_object());
-    Buffer figures = {0};
+    ScopedBuffer figures = {0};
 
-    pack_figures(written, &figures);
-    field_set_bytes(object, "key", written->subject.key);
-    field_set_string(object, "tenant", written->tenant);
-    field_set_string(object, "measure", action_kind_names[written->decision.action_kind]);
+    pack_figures(action, &figures);
+    field_set_bytes(object, "key", action->subject.key);
+    field_set_string(object, "tenant", action->tenant);
+    field_set_string(object, "measure", action_kind_names[action->decision.kind]);
     field_set_bytes(object, "figures", buffer_bytes(&figures));
-    field_set_integer(object, "slots", written->decision.slot_count);
-    field_set_integer(object, "percent", llround(written->decision.fullness * PERCENT));
-    field_set_string(object, "obstacle", written->decision.obstacle);
-    field_set_string(object, "standing", action_state_names[written->state]);
-    field_set_integer(object, "move", written->move);
-    field_set_integer(object, "failures", written->failures);
-    field_set_integer(object, "at", written->at);
-    field_set_integer(object, "due", written->due);
-    buffer_destroy(&figures);
+    field_set_integer(object, "slots", action->decision.slot_count);
+    field_set_integer(object, "percent", llround(action->decision.fullness * PERCENT));
+    field_set_string(object, "obstacle", action->decision.obstacle);
+    field_set_string(object, "standing", action_state_names[action->state]);
+    field_set_integer(object, "move", action->move);
+    field_set_integer(object, "failures", action->failures);
+    field_set_integer(object, "at", action->at);
+    field_set_integer(object, "due", action->due);
     return object;
 }
 
@@ -93,7 +92,7 @@ static Status from_fields(Fields *fields, PendingAction *found, Error *error)
     *found = (PendingAction){
         .subject.key = field_bytes(fields, "key"),
         .tenant = field_string(fields, "tenant"),
-        .decision.action_kind =
+        .decision.kind =
             (ActionKind)field_choice(fields, "measure", action_kind_names, ACTION_KIND_COUNT),
         .decision.slot_count = (uint32_t)field_integer(fields, "slots"),
         .decision.fullness = (double)field_integer(fields, "percent") / PERCENT,
@@ -111,13 +110,13 @@ static Status from_fields(Fields *fields, PendingAction *found, Error *error)
     return STATUS_OK;
 }
 
-Status pending_actions_read(Store *store, const char *table_id, const Subject *subject,
-                            Arena *arena, PendingAction *found, Error *error)
+Status pending_actions_read(const Table *table, const Subject *subject, Arena *arena,
+                            PendingAction *found, Error *error)
 {
     Fields fields = {.arena = arena};
 
-    TRY(note_get(store, pending_actions_topic(table_id), subject_key(subject, arena), &fields,
-                 error));
+    TRY(note_get(table->store, pending_actions_topic(table->definition.id),
+                 subject_key(subject, arena), &fields, error));
     *found = (PendingAction){*subject};
 
     Status status = fields.object == NULL ? STATUS_OK : from_fields(&fields, found, error);
@@ -126,13 +125,13 @@ Status pending_actions_read(Store *store, const char *table_id, const Subject *s
     return status;
 }
 
-Status pending_actions_write(Store *store, const char *table_id, const PendingAction *written,
-                             Error *error)
+Status pending_actions_write(const Table *table, const PendingAction *action, Error *error)
 {
     ScopedArena arena = {.is_small = true};
 
-    return note_put(store, pending_actions_topic(table_id), subject_key(&written->subject, &arena),
-                    written->state == STATE_NONE ? NULL : pending_action_to_json(written), error);
+    return note_put(table->store, pending_actions_topic(table->definition.id),
+                    subject_key(&action->subject, &arena),
+                    action->state == STATE_NONE ? NULL : pending_action_to_json(action), error);
 }
 
 typedef struct Collection {

@@ -8,6 +8,7 @@
 
 #include "autopilot/policy.h"
 #include "control/notes.h"
+#include "table/table.h"
 
 typedef enum SubjectKind {
     SUBJECT_BUCKET,
@@ -54,10 +55,9 @@ typedef struct PendingActions {
 } PendingActions;
 
 /* A subject with no pending action reads as STATE_NONE, and writing that state removes it. */
-Status pending_actions_read(Store *store, const char *table_id, const Subject *subject,
-                            Arena *arena, PendingAction *found, Error *error);
-Status pending_actions_write(Store *store, const char *table_id, const PendingAction *written,
-                             Error *error);
+Status pending_actions_read(const Table *table, const Subject *subject, Arena *arena,
+                            PendingAction *found, Error *error);
+Status pending_actions_write(const Table *table, const PendingAction *action, Error *error);
 
 /* Lists up to `limit` actions, starting at the key `from`, or at the first if that is empty. */
 Status pending_actions_list(Store *store, const char *table_id, Bytes from, size_t limit,
@@ -67,7 +67,7 @@ Status pending_actions_list(Store *store, const char *table_id, Bytes from, size
 Bytes subject_key(const Subject *subject, Arena *arena);
 
 /* The stored form, which the decision log shares. Encoding does not yield. */
-json_t *pending_action_to_json(const PendingAction *written);
+json_t *pending_action_to_json(const PendingAction *action);
 Status pending_actions_collect(Store *store, NoteRange range, Arena *arena, PendingActions *actions,
                                Error *error);
 

@@ -14,39 +14,37 @@ enum { FIRST_BACKOFF = 10000, BACKOFF_GROWTH = 4, HOLDING_PERIOD = 10000 };
 
 static Status save(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
-    const Table *table = evaluation->round->table;
-
     evaluation->round->has_written_action = true;
-    return pending_actions_write(table->store, table->definition.id, action, error);
+    return pending_actions_write(evaluation->round->table, action, error);
 }
 
 /* The process's log gets neither the tenant nor a failure's cause, which may name a row. */
-static Status record(const Evaluation *evaluation, PendingAction *decided, Error *error)
+static Status record(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
     const Table *table = evaluation->round->table;
-    const Decision *decision = &decided->decision;
+    const Decision *decision = &action->decision;
     Arena *arena = evaluation->arena;
-    bool has_failed = decided->state == STATE_FAILED;
+    bool has_failed = action->state == STATE_FAILED;
     json_t *fields = json_pack(
         "{s:s, s:s, s:s, s:I, s:I, s:I, s:I, s:s*}",
         /* clang-format off */
         "table", table->name,
-        "standing", action_state_names[decided->state],
-        "measure", action_kind_names[decision->action_kind],
+        "standing", action_state_names[action->state],
+        "measure", action_kind_names[decision->kind],
         "rows", (json_int_t)decision->size.rows,
         "bytes", (json_int_t)decision->size.bytes,
         "rows_per_day", (json_int_t)decision->per_day.rows,
-        "move", (json_int_t)decided->move,
+        "move", (json_int_t)action->move,
         "obstacle", has_failed ? NULL : decision->obstacle
         /* clang-format on */
     );
 
     log_write(has_failed ? LEVEL_ERROR : LEVEL_INFO, "decision",
-              arena_printf(arena, "%s; %s", action_describe(decided, arena),
-                           action_explain(decided, arena)),
+              arena_printf(arena, "%s; %s", action_describe(action, arena),
+                           action_explain(action, arena)),
               fields);
-    decided->at = clock_wall_millis();
-    return decision_log_add(table->store, table->definition.id, decided, error);
+    action->at = clock_wall_millis();
+    return decision_log_add(table, action, error);
 }
 
 static Status fail(const Evaluation *evaluation, PendingAction *action, const char *cause,
@@ -113,7 +111,7 @@ static Status decide(Evaluation *evaluation, PendingAction *action, Error *error
 {
     for (bool must_count = false;; must_count = true) {
         TRY(evaluate_subject(evaluation, must_count, error));
-        if (evaluation->decision.action_kind == ACTION_NONE) {
+        if (evaluation->decision.kind == ACTION_NONE) {
             action->state = evaluation->awaits_switch ? STATE_WAITING : STATE_NONE;
             return STATUS_OK;
         }
@@ -147,8 +145,7 @@ static Status start(const Evaluation *evaluation, PendingAction *action, Error *
 {
     bool was_rolled_back = false;
 
-    if (evaluation->decision.action_kind == ACTION_SPLIT ||
-        evaluation->decision.action_kind == ACTION_MIGRATE) {
+    if (evaluation->decision.kind == ACTION_SPLIT || evaluation->decision.kind == ACTION_MIGRATE) {
         TRY(find_rollback(evaluation, &was_rolled_back, error));
     }
     if (was_rolled_back) {
@@ -169,8 +166,7 @@ static Status advance(Evaluation *evaluation, PendingAction *action, Error *erro
         return fail(evaluation, action, error->message, 0, error);
     }
 
-    bool is_new = action->state != before.state ||
-                  action->decision.action_kind != before.decision.action_kind;
+    bool is_new = action->state != before.state || action->decision.kind != before.decision.kind;
     bool is_noteworthy = action->state == STATE_ADVISED || action->state == STATE_HELD ||
                          action->state >= STATE_STARTED;
 
@@ -196,7 +192,7 @@ Status review_subject(RoundContext *round, const Subject *subject, Arena *arena,
     Table *table = round->table;
     Evaluation evaluation = {round, *subject, registry_tenant(table, subject->key, arena), arena};
 
-    TRY(pending_actions_read(table->store, table->definition.id, subject, arena, outcome, error));
+    TRY(pending_actions_read(table, subject, arena, outcome, error));
     outcome->tenant = arena_string(arena, tenant_show(table, evaluation.tenant, arena));
     if (outcome->state == STATE_STARTED) {
         TRY(follow_move(&evaluation, outcome, error));
@@ -216,10 +212,10 @@ Status review_is_due(RoundContext *round, const PendingAction *action, bool *is_
         *is_due = !is_under_way(round, action->move);
         return STATUS_OK;
     case STATE_QUEUED:
-        return round_has_room(round, action->decision.action_kind, is_due, error);
+        return round_has_room(round, action->decision.kind, is_due, error);
     default:
         *is_due = clock_wall_millis() >= action->due || action->state == STATE_WAITING ||
-                  (action->state == STATE_ADVISED && round->autopilot_settings.acts);
+                  (action->state == STATE_ADVISED && round->settings.acts);
         return STATUS_OK;
     }
 }

@@ -7,7 +7,7 @@ enum { MOST_REWRITES = 3, MOST_MOVES = 8 };
 
 Situation round_situation(const RoundContext *round)
 {
-    return (Situation){round->table->definition.target, round->autopilot_settings.hot_rate,
+    return (Situation){round->table->definition.target, round->settings.hot_rate,
                        clock_wall_millis()};
 }
 
@@ -20,7 +20,7 @@ Status round_read_moves(RoundContext *round, Error *error)
     return STATUS_OK;
 }
 
-Status round_has_room(RoundContext *round, ActionKind action_kind, bool *has_room, Error *error)
+Status round_has_room(RoundContext *round, ActionKind kind, bool *has_room, Error *error)
 {
     size_t running = 0;
 
@@ -30,7 +30,7 @@ Status round_has_room(RoundContext *round, ActionKind action_kind, bool *has_roo
 
         running += move->by_autopilot && !move->paused && !move_is_at_rest(move);
     }
-    *has_room = running < (action_kind == ACTION_CLOSE ? MOST_MOVES : MOST_REWRITES);
+    *has_room = running < (kind == ACTION_CLOSE ? MOST_MOVES : MOST_REWRITES);
     return STATUS_OK;
 }
 
@@ -41,7 +41,7 @@ Status round_queue_subject(RoundContext *round, const Subject *subject, Error *e
     const Cell *tenant = registry_tenant(table, subject->key, &arena);
     PendingAction queued;
 
-    TRY(pending_actions_read(table->store, table->definition.id, subject, &arena, &queued, error));
+    TRY(pending_actions_read(table, subject, &arena, &queued, error));
     if (queued.state != STATE_NONE) {
         return STATUS_OK;
     }
@@ -49,5 +49,5 @@ Status round_queue_subject(RoundContext *round, const Subject *subject, Error *e
     queued.state = STATE_WAITING;
     queued.at = clock_wall_millis();
     round->has_written_action = true;
-    return pending_actions_write(table->store, table->definition.id, &queued, error);
+    return pending_actions_write(table, &queued, error);
 }

@@ -14,7 +14,7 @@ typedef struct AutopilotSettings {
 /* Set the first three, and zero the rest. */
 typedef struct RoundContext {
     Table *table;
-    AutopilotSettings autopilot_settings;
+    AutopilotSettings settings;
     Arena *arena;
 
     Moves moves;
@@ -28,7 +28,7 @@ Situation round_situation(const RoundContext *round);
 Status round_read_moves(RoundContext *round, Error *error);
 
 /* Whether the autopilot runs few enough moves to start one of this kind. May yield. */
-Status round_has_room(RoundContext *round, ActionKind action_kind, bool *has_room, Error *error);
+Status round_has_room(RoundContext *round, ActionKind kind, bool *has_room, Error *error);
 
 /* Queues the subject for review in the next round, unless it has a pending action. May yield. */
 Status round_queue_subject(RoundContext *round, const Subject *subject, Error *error);

@@ -19,16 +19,16 @@ static Layout find_source(const Evaluation *evaluation)
     Arena *arena = evaluation->arena;
     Layout asked = layout_clip(evaluation->route.layout, decision->span, arena);
 
-    if (decision->action_kind == ACTION_MIGRATE) {
+    if (decision->kind == ACTION_MIGRATE) {
         return layout_at_location(evaluation->route.layout, LOCATION_ORIGIN, arena);
     }
-    if (decision->action_kind == ACTION_WIDEN) {
+    if (decision->kind == ACTION_WIDEN) {
         return layout_unpinned(asked, arena);
     }
 
     Layout own = layout_clip(evaluation->live, decision->span, arena);
 
-    if (decision->action_kind == ACTION_SPLIT) {
+    if (decision->kind == ACTION_SPLIT) {
         return own;
     }
     return layout_overlay(layout_wider_than(layout_unpinned(asked, arena), decision->cut, arena),
@@ -37,7 +37,7 @@ static Layout find_source(const Evaluation *evaluation)
 
 static Move propose(const Evaluation *evaluation, const PendingAction *action)
 {
-    ActionKind action_kind = evaluation->decision.action_kind;
+    ActionKind action_kind = evaluation->decision.kind;
     MoveKind kind = action_kind == ACTION_SPLIT     ? MOVE_SPLIT
                     : action_kind == ACTION_MIGRATE ? MOVE_MIGRATE
                                                     : MOVE_RESIZE;
@@ -101,7 +101,7 @@ static Status find_obstacle(const Evaluation *evaluation, PendingAction *action,
     Objection *objections;
     bool has_room;
 
-    if (proposal.from_origin && !round->autopilot_settings.accepts_objections) {
+    if (proposal.from_origin && !round->settings.accepts_objections) {
         TRY(rehearsal_list(round->table->store, &round->table->definition, evaluation->arena,
                            &objections, &objection_count, error));
     }
@@ -110,7 +110,7 @@ static Status find_obstacle(const Evaluation *evaluation, PendingAction *action,
                         "applications send statements that pail would then refuse: pail migrate "
                         "lists them, and asks");
     }
-    TRY(round_has_room(round, evaluation->decision.action_kind, &has_room, error));
+    TRY(round_has_room(round, evaluation->decision.kind, &has_room, error));
 
     const Move *rival = start_find_rival(&round->moves, &proposal, &evaluation->route);
 
@@ -130,15 +130,14 @@ Status action_prepare(const Evaluation *evaluation, PendingAction *action, Error
     if (decision->obstacle != NULL) {
         return postpone(action, STATE_HELD, decision->obstacle);
     }
-    if (decision->action_kind != ACTION_MIGRATE &&
+    if (decision->kind != ACTION_MIGRATE &&
         layout_unpinned(own, evaluation->arena).count < own.count) {
         return postpone(action, STATE_HELD, "its width was set by hand");
     }
-    if (!evaluation->round->autopilot_settings.acts) {
+    if (!evaluation->round->settings.acts) {
         return postpone(action, STATE_ADVISED, NULL);
     }
-    return decision->action_kind == ACTION_SLOTS ? STATUS_OK
-                                                 : find_obstacle(evaluation, action, error);
+    return decision->kind == ACTION_SLOTS ? STATUS_OK : find_obstacle(evaluation, action, error);
 }
 
 /* If a tenant must be narrowed soon after it was widened, the next widening waits longer. */
@@ -146,29 +145,28 @@ static Status remember_change(const Evaluation *evaluation, Error *error)
 {
     Table *table = evaluation->round->table;
     Instant now = clock_wall_millis();
-    TenantStats tenant_stats;
+    TenantStats stats;
 
-    TRY(tenant_stats_read(table, evaluation->subject.key, &tenant_stats, error));
-    if (evaluation->decision.action_kind == ACTION_WIDEN) {
-        tenant_stats.widened_at = now;
+    TRY(tenant_stats_read(table, evaluation->subject.key, &stats, error));
+    if (evaluation->decision.kind == ACTION_WIDEN) {
+        stats.widened_at = now;
     } else {
-        if (tenant_stats.widened_at > now - PATIENCE_GROWTH * tenant_stats.patience) {
-            tenant_stats.patience =
-                MIN_OF(tenant_stats.patience * PATIENCE_GROWTH, LONGEST_PATIENCE);
+        if (stats.widened_at > now - PATIENCE_GROWTH * stats.patience) {
+            stats.patience = MIN_OF(stats.patience * PATIENCE_GROWTH, LONGEST_PATIENCE);
         }
-        tenant_stats.widened_at = 0;
-        tenant_stats.watched_since = now;
+        stats.widened_at = 0;
+        stats.watched_since = now;
     }
-    return tenant_stats_write(table, evaluation->subject.key, &tenant_stats, error);
+    return tenant_stats_write(table, evaluation->subject.key, &stats, error);
 }
 
 static Status add_slots(const Evaluation *evaluation, PendingAction *action, Error *error)
 {
-    EmptyResize empty_resize = {evaluation->tenant, .slot_count = evaluation->decision.slot_count};
+    EmptyResize resize = {evaluation->tenant, .slot_count = evaluation->decision.slot_count};
 
-    TRY(empty_resizes_apply(evaluation->round->table, &empty_resize, 1, error));
+    TRY(empty_resizes_apply(evaluation->round->table, &resize, 1, error));
     action->state = STATE_DONE;
-    return empty_resize.outcome == EMPTY_RESIZE_DONE ? STATUS_OK : CONTROL_CONFLICT(error);
+    return resize.outcome == EMPTY_RESIZE_DONE ? STATUS_OK : CONTROL_CONFLICT(error);
 }
 
 Status action_start(const Evaluation *evaluation, PendingAction *action, Error *error)
@@ -176,7 +174,7 @@ Status action_start(const Evaluation *evaluation, PendingAction *action, Error *
     RoundContext *round = evaluation->round;
     MoveWorkerSettings settings = move_worker_default_settings(round->table->store);
 
-    if (evaluation->decision.action_kind == ACTION_SLOTS) {
+    if (evaluation->decision.kind == ACTION_SLOTS) {
         return add_slots(evaluation, action, error);
     }
 

@@ -5,9 +5,10 @@
 
 enum { ENOUGH_ROWS = 10000, LARGEST_PAGE = 2000, FIRST_PAGE = 32 };
 
-static Status count_shards(Table *table, PartitionToMeasure partition, Size expected, Arena *arena,
-                           Size *size, Error *error)
+static Status count_shards(Table *table, PartitionToMeasure partition, Size expected, Size *size,
+                           Error *error)
 {
+    ScopedArena arena = {0};
     Measurement counted = {0};
 
     /* With no estimate to go by, one small page tells how large the rows are. */
@@ -17,7 +18,7 @@ static Status count_shards(Table *table, PartitionToMeasure partition, Size expe
 
         first_page.layout =
             (Layout){&(Segment){SPAN_ALL, .generation = partition.bucket.generation}, 1};
-        TRY(measure_partition(table, &first_page, arena, &sample, error));
+        TRY(measure_partition(table, &first_page, &arena, &sample, error));
         expected = sample.size;
     }
     if (expected.rows > 0) {
@@ -27,7 +28,7 @@ static Status count_shards(Table *table, PartitionToMeasure partition, Size expe
     }
     do {
         partition.most_targets = FULLEST_COUNT * (partition.shard + 1);
-        TRY(measure_partition(table, &partition, arena, &counted, error));
+        TRY(measure_partition(table, &partition, &arena, &counted, error));
     } while (++partition.shard < (uint32_t)partition.bucket.cut.shards &&
              counted.size.rows < ENOUGH_ROWS && !counted.is_estimate);
 
@@ -42,10 +43,9 @@ Status recount_bucket(Table *table, const Cell *tenant, Layout live, BucketUsage
                       Error *error)
 {
     PartitionToMeasure first = {tenant, usage->bucket, .layout = live, .page_rows = FIRST_PAGE};
-    ScopedArena arena = {0};
     Size size = {0};
 
-    TRY(count_shards(table, first, usage_of_rows(usage), &arena, &size, error));
+    TRY(count_shards(table, first, usage_of_rows(usage), &size, error));
     if (usage->deleted_at + schema_tombstone_life(table->schema) * (int64_t)MILLIS_PER_SECOND <
         clock_wall_millis()) {
         usage->tombstones = 0;

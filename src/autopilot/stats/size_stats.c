@@ -57,13 +57,12 @@ static Status put(Table *table, Bytes key, const Bucket *bucket, json_t *object,
 Status size_stats_write(Table *table, Bytes key, const BucketUsage *usage, Error *error)
 {
     json_t *object = memory_check(json_object());
-    Buffer packed = {0};
+    ScopedBuffer packed = {0};
 
     usage_pack(&packed, usage);
     field_set_bytes(object, "usage", buffer_bytes(&packed));
     field_set_integer(object, "tombstones", (int64_t)usage->tombstones);
     field_set_integer(object, "deleted_at", usage->deleted_at);
-    buffer_destroy(&packed);
     return put(table, key, &usage->bucket, object, error);
 }
 
@@ -99,13 +98,13 @@ Status size_stats_each(Table *table, Bytes key, Span starts, const bool *until, 
     return notes_each(table->store, range, visit_note, &(Visits){visit, context}, error);
 }
 
-Status tenant_stats_read(Table *table, Bytes key, TenantStats *tenant_stats, Error *error)
+Status tenant_stats_read(Table *table, Bytes key, TenantStats *stats, Error *error)
 {
     Fields fields = {0};
 
     TRY(note_get(table->store, usage_topic(table, key), bytes_of_string(tenant_stats_key), &fields,
                  error));
-    *tenant_stats = (TenantStats){
+    *stats = (TenantStats){
         .watched_since = field_integer(&fields, "watched_since"),
         .widened_at = field_integer(&fields, "widened_at"),
         .patience = MAX_OF(field_integer(&fields, "patience"), DEFAULT_PATIENCE),
@@ -117,16 +116,16 @@ Status tenant_stats_read(Table *table, Bytes key, TenantStats *tenant_stats, Err
     return STATUS_OK;
 }
 
-Status tenant_stats_write(Table *table, Bytes key, const TenantStats *tenant_stats, Error *error)
+Status tenant_stats_write(Table *table, Bytes key, const TenantStats *stats, Error *error)
 {
     json_t *object = memory_check(json_object());
 
-    field_set_integer(object, "watched_since", tenant_stats->watched_since);
-    field_set_integer(object, "widened_at", tenant_stats->widened_at);
-    field_set_integer(object, "patience", tenant_stats->patience);
-    field_set_integer(object, "slots", tenant_stats->slot_count);
-    field_set_integer(object, "entry_rows", (int64_t)tenant_stats->entries.rows);
-    field_set_integer(object, "entry_bytes", (int64_t)tenant_stats->entries.bytes);
+    field_set_integer(object, "watched_since", stats->watched_since);
+    field_set_integer(object, "widened_at", stats->widened_at);
+    field_set_integer(object, "patience", stats->patience);
+    field_set_integer(object, "slots", stats->slot_count);
+    field_set_integer(object, "entry_rows", (int64_t)stats->entries.rows);
+    field_set_integer(object, "entry_bytes", (int64_t)stats->entries.bytes);
     return note_put(table->store, usage_topic(table, key), bytes_of_string(tenant_stats_key),
                     object, error);
 }
@@ -136,11 +135,10 @@ bool size_stats_still_needs(const Route *route, const Bucket *bucket)
     bool is_needed = layout_uses_bucket(route->layout, bucket);
 
     for (size_t i = 0; i < route->tenant_move_count; i++) {
-        const TenantMove *tenant_move = &route->tenant_moves[i];
+        const TenantMove *move = &route->tenant_moves[i];
 
-        is_needed |= layout_uses_bucket(tenant_move->destination, bucket) ||
-                     (tenant_move->stage <= STAGE_SWITCHED &&
-                      layout_uses_bucket(tenant_move->source, bucket));
+        is_needed |= layout_uses_bucket(move->destination, bucket) ||
+                     (move->stage <= STAGE_SWITCHED && layout_uses_bucket(move->source, bucket));
     }
     return is_needed;
 }

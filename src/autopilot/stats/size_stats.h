@@ -30,8 +30,8 @@ typedef struct TenantStats {
     Size entries; /* reference entries written with that slot count; an upper bound */
 } TenantStats;
 
-Status tenant_stats_read(Table *table, Bytes key, TenantStats *tenant_stats, Error *error);
-Status tenant_stats_write(Table *table, Bytes key, const TenantStats *tenant_stats, Error *error);
+Status tenant_stats_read(Table *table, Bytes key, TenantStats *stats, Error *error);
+Status tenant_stats_write(Table *table, Bytes key, const TenantStats *stats, Error *error);
 
 /* Whether reads use the bucket, or could after a switch or a rollback. Does not yield. */
 bool size_stats_still_needs(const Route *route, const Bucket *bucket);

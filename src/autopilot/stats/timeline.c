@@ -38,16 +38,15 @@ static Status list_buckets(void *argument, Error *error)
                                .arena = reading->arena};
 
     for (;;) {
-        LiveBucket live_bucket;
+        LiveBucket live;
 
-        TRY(bucket_iterator_next(&iterator, &live_bucket, error));
-        timeline->has_earlier = live_bucket.segment != NULL;
-        if (live_bucket.segment == NULL || timeline->count == TIMELINE_LENGTH) {
+        TRY(bucket_iterator_next(&iterator, &live, error));
+        timeline->has_earlier = live.segment != NULL;
+        if (live.segment == NULL || timeline->count == TIMELINE_LENGTH) {
             return STATUS_OK;
         }
 
-        TimelineBucket entry = {live_bucket.bucket,
-                                span_intersect(live_bucket.bucket.span, live_bucket.segment->span),
+        TimelineBucket entry = {live.bucket, span_intersect(live.bucket.span, live.segment->span),
                                 .accuracy = ACCURACY_UNKNOWN};
 
         ARENA_PUSH(reading->arena, timeline->items, timeline->count, entry);

@@ -54,42 +54,34 @@ void watchlist_sort_by_crossing(Watchlist list)
     }
 }
 
-/* With `keeps_coming`, the buckets of a move's destination stay on the list too. */
-static Status assess(Table *table, Watched *watched, bool keeps_coming, Arena *arena, bool *stays,
-                     Error *error)
-{
-    Size target = table->definition.target;
-    const Bucket *bucket = &watched->usage.bucket;
-    Route route;
-
-    TRY(route_look_up(table, registry_tenant(table, watched->key, arena), arena, &route, error));
-
-    Span live = layout_span(layout_of_bucket(route.layout, bucket, arena));
-
-    watched->fullness = usage_fullness(&watched->usage, target);
-    watched->crossing = usage_crossing(&watched->usage, live, target, clock_wall_millis());
-    *stays = watched->usage.size.rows > 0 &&
-             (keeps_coming ? size_stats_still_needs(&route, bucket) : !span_is_empty(live));
-    return STATUS_OK;
-}
-
-/* A route can be large, so only one is kept in memory at a time. */
+/*
+ * With `keeps_coming`, the buckets of a move's destination stay on the list too. A route can be
+ * large, so only one is kept in memory at a time.
+ */
 static Status rank(Table *table, Watchlist *list, bool keeps_coming, Error *error)
 {
+    Size target = table->definition.target;
     ScopedArena arena = {0};
-    Status status = STATUS_OK;
     size_t kept = 0;
 
-    for (size_t i = 0; status == STATUS_OK && i < list->count; i++) {
-        bool stays = false;
+    for (size_t i = 0; i < list->count; i++) {
+        Watched watched = list->items[i];
+        const Bucket *bucket = &watched.usage.bucket;
+        Route route;
 
         arena_rewind(&arena);
-        status = assess(table, &list->items[i], keeps_coming, &arena, &stays, error);
-        if (stays) {
-            list->items[kept++] = list->items[i];
+        TRY(route_look_up(table, registry_tenant(table, watched.key, &arena), &arena, &route,
+                          error));
+
+Span live = layout_span(layout_of_bucket(route.layout, bucket, &arena));
+
+        watched.fullness = usage_fullness(&watched.usage, target);
+        watched.crossing = usage_crossing(&watched.usage, live, target, clock_wall_millis());
+        if (watched.usage.size.rows > 0 &&
+            (keeps_coming ? size_stats_still_needs(&route, bucket) : !span_is_empty(live))) {
+            list->items[kept++] = watched;
         }
     }
-    TRY(status);
 
     list->count = kept;
     if (kept > 0) {
@@ -151,7 +143,7 @@ static bool is_outdated(const Watched *stored, Watchlist changed, UsageReports r
 static Status write_best(Table *table, Watchlist list, Error *error)
 {
     json_t *object = memory_check(json_object());
-    Buffer packed = {0};
+    ScopedBuffer packed = {0};
 
     if (list.count > MOST_FULLEST) {
         watchlist_sort_by_crossing(
@@ -167,7 +159,6 @@ static Status write_best(Table *table, Watchlist list, Error *error)
         }
     }
     field_set_bytes(object, "buckets", buffer_bytes(&packed));
-    buffer_destroy(&packed);
     return note_put(table->store, watch_topic(table), bytes_of_string(list_key), object, error);
 }
 

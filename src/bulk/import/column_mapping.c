@@ -44,7 +44,7 @@ static bool has_generated_id(const Schema *schema)
     return last->type->kind == TYPE_UUID && strcmp(last->name, GENERATED_ID_NAME) == 0;
 }
 
-KeyNames mapping_key_names(const Schema *schema, Arena *arena)
+NameList mapping_key_names(const Schema *schema, Arena *arena)
 {
     size_t count = schema_key_size(schema) - has_generated_id(schema);
     const char **names = ARENA_ARRAY(arena, const char *, count);
@@ -52,7 +52,7 @@ KeyNames mapping_key_names(const Schema *schema, Arena *arena)
     for (size_t i = 0; i < count; i++) {
         names[i] = schema->columns[i].name;
     }
-    return (KeyNames){names, count};
+    return (NameList){names, count};
 }
 
 static bool is_skipped(const Mapping *mapping, Bytes name)

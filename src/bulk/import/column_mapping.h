@@ -15,11 +15,6 @@
 /* An id's last bytes count the earlier rows of the same content. */
 enum { GENERATED_ID_ORDINAL_SIZE = 4 };
 
-typedef struct NameList {
-    const char **names;
-    size_t count;
-} NameList;
-
 typedef struct Mapping {
     /* Set these, and zero the rest. */
     Arena *arena;
@@ -43,7 +38,7 @@ Status mapping_start_schema(Schema *schema, NameList tenant, const char *time, c
                             Arena *arena, Error *error);
 
 /* The columns that an input must have. */
-KeyNames mapping_key_names(const Schema *schema, Arena *arena);
+NameList mapping_key_names(const Schema *schema, Arena *arena);
 
 /* Maps the names that the source has gained. A failure stops the whole input, not just one row. */
 Status mapping_update(Mapping *mapping, const Source *source, const Record *record, Error *error);

@@ -159,7 +159,7 @@ static const char *split_escaped_row(CsvSource *csv, Bytes text)
 {
     const Source *source = &csv->source;
     Reader row = reader_of(text);
-    Buffer value = {0};
+    ScopedBuffer value = {0};
     bool is_valid;
 
     do {
@@ -169,7 +169,6 @@ static const char *split_escaped_row(CsvSource *csv, Bytes text)
         is_valid = dialect_read_field(source->dialect, &row, source->separator, &value);
         add_field(csv, is_quoted || value.size > 0 ? buffer_bytes(&value) : CELL_NULL);
     } while (is_valid && reader_accept(&row, source->separator));
-    buffer_destroy(&value);
     if (is_valid && bytes_trim(row.rest).size == 0) {
         return NULL;
     }
@@ -270,7 +269,7 @@ static void set_dialect(CsvSource *csv, char separator, bool pads_fields)
 }
 
 /* Parses one line as a header, and counts the key columns in it. `missing` is one that is not. */
-static size_t count_keys(CsvSource *csv, Bytes line, char separator, KeyNames keys, Arena *arena,
+static size_t count_keys(CsvSource *csv, Bytes line, char separator, NameList keys, Arena *arena,
                          const char **missing)
 {
     size_t found = 0;
@@ -322,7 +321,7 @@ static Status adopt_header(CsvSource *csv, Bytes line, Error *error)
     return STATUS_OK;
 }
 
-static Status find_header(CsvSource *csv, KeyNames keys, Arena *arena, Error *error)
+static Status find_header(CsvSource *csv, NameList keys, Arena *arena, Error *error)
 {
     Input *input = csv->source.input;
     size_t most_found = 0;
@@ -353,7 +352,7 @@ static Status find_header(CsvSource *csv, KeyNames keys, Arena *arena, Error *er
     return STATUS_FAILED;
 }
 
-Status csv_source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error)
+Status csv_source_open(Input *input, NameList keys, Dialect dialect, Source **source, Error *error)
 {
     CsvSource *csv = memory_new(1, sizeof *csv);
     ScopedArena arena = {0};

@@ -8,7 +8,6 @@ typedef struct FileAdvisor {
     const Schema *schema;
     TimeColumn time;
 
-    Arena tenant_arena;
     const char *tenant; /* being measured */
     Profiler profiler;
 } FileAdvisor;
@@ -54,7 +53,7 @@ static Status measure(void *context, const Definition *definition, Spool *spool,
         {INSTANT_FIRST, INSTANT_END}, {WIDTH_MONTH, 1}, .location = LOCATION_ORIGIN};
     FileAdvisor *advisor = context;
     const Schema *schema = advisor->schema = &definition->schema;
-    Arena *arena = &advisor->tenant_arena;
+    ScopedArena arena = {0};
     SpooledRow row;
 
     advisor->time = definition_time_column(definition);
@@ -67,8 +66,8 @@ static Status measure(void *context, const Definition *definition, Spool *spool,
         }
         if (row.starts_tenant) {
             TRY(end_tenant(advisor, error));
-            arena_rewind(arena);
-            advisor->tenant = arena_string(arena, tenant_show_in(schema, row.cells, arena));
+            arena_rewind(&arena);
+            advisor->tenant = arena_string(&arena, tenant_show_in(schema, row.cells, &arena));
             profiler_init(&advisor->profiler, (Layout){&plain, 1}, definition->width,
                           advisor->advice->situation);
         }
@@ -87,8 +86,5 @@ Status file_advice_measure(const ImportSettings *settings, AdviceOptions options
 
     *advice =
         (Advice){arena, {definition->target, DEFAULT_HOT_RATE}, definition->width, .coverage = 1};
-
-    Status status = import_inspect(settings, arena, measure, &advisor, error);
-    arena_destroy(&advisor.tenant_arena);
-    return status;
+return import_inspect(settings, arena, measure, &advisor, error);
 }

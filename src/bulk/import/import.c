@@ -84,7 +84,7 @@ static Status take_record(Import *import, const Record *record, Error *error)
 static Status start_reading(Import *import, Error *error)
 {
     const ImportSettings *settings = import->settings;
-    KeyNames keys = mapping_key_names(&import->definition.schema, import->arena);
+    NameList keys = mapping_key_names(&import->definition.schema, import->arena);
 
     TRY(input_open(settings->path, settings->encoding, &import->input, error));
     TRY(source_open(import->input, keys, settings->dialect, &import->source, error));
@@ -159,37 +159,6 @@ static Status create_table(Import *import, Error *error)
     return STATUS_OK;
 }
 
-static Status run(Import *import, ImportReport *report, Error *error)
-{
-    const ImportSettings *settings = import->settings;
-    Width default_width;
-
-    /* Reading may take long and blocks the thread, so it is done without a lease. */
-    Status status = find_default_width(import, &default_width, error);
-    process_leave(import->process);
-    TRY(status);
-    TRY_IN(read_input(import, error), error, "%s", input_name(settings->path));
-
-    settings->listen(&(Progress){.activity = "measuring"});
-    TRY(survey_take(import->spool, &import->definition, default_width, &import->rejects,
-                    import->arena, &report->survey, error));
-    TRY(rejects_check(&import->rejects, error));
-
-    if (import->table == NULL) {
-        TRY(create_table(import, error));
-    }
-    TRY(survey_apply(&report->survey, import->table, error));
-    FAULT_POINT("import.before_loading", error);
-    TRY_IN(load_spool(import->spool, import->table, report->survey.total.rows, settings->listen,
-                      import->arena, &report->loaded, error),
-           error, "only some rows were imported (running this again is safe)");
-
-    report->target = import->definition.target;
-    report->rejected_count = import->rejects.count;
-    report->rounded_count = import->mapping.parser.rounded_count;
-    return STATUS_OK;
-}
-
 static void import_init(Import *import, Process *process, const ImportSettings *settings,
                         Arena *arena)
 {
@@ -225,37 +194,53 @@ static void import_destroy(Import *import)
     table_close(import->created);
 }
 
+#define ScopedImport __attribute__((cleanup(import_destroy))) Import
+
 Status import_run(Process *process, const ImportSettings *settings, Arena *arena,
                   ImportReport *report, Error *error)
 {
-    Import import;
+    ScopedImport import = {0};
+    Width default_width;
 
     import_init(&import, process, settings, arena);
 
-    Status status = run(&import, report, error);
-    import_destroy(&import);
-    return status;
-}
+    /* Reading may take long and blocks the thread, so it is done without a lease. */
+    Status status = find_default_width(&import, &default_width, error);
+    process_leave(process);
+    TRY(status);
+    TRY_IN(read_input(&import, error), error, "%s", input_name(settings->path));
 
-static Status inspect(Import *import, SpoolVisitor *visit, void *context, Error *error)
-{
-    import->rejects.passes_over = true;
-    TRY_IN(read_input(import, error), error, "%s", input_name(import->settings->path));
-    if (import->rejects.count > 0) {
-        import->settings->tell(arena_printf(import->arena, "the advice leaves out %s",
-                                            show_counted(import->rejects.count, "bad row").text));
+    settings->listen(&(Progress){.activity = "measuring"});
+    TRY(survey_take(import.spool, &import.definition, default_width, &import.rejects, arena,
+                    &report->survey, error));
+    TRY(rejects_check(&import.rejects, error));
+
+    if (import.table == NULL) {
+        TRY(create_table(&import, error));
     }
-    return visit(context, &import->definition, import->spool, error);
+    TRY(survey_apply(&report->survey, import.table, error));
+    FAULT_POINT("import.before_loading", error);
+    TRY_IN(load_spool(import.spool, import.table, report->survey.total.rows, settings->listen,
+                      arena, &report->loaded, error),
+           error, "only some rows were imported (running this again is safe)");
+
+    report->target = import.definition.target;
+    report->rejected_count = import.rejects.count;
+    report->rounded_count = import.mapping.parser.rounded_count;
+    return STATUS_OK;
 }
 
 Status import_inspect(const ImportSettings *settings, Arena *arena, SpoolVisitor *visit,
                       void *context, Error *error)
 {
-    Import import;
+    ScopedImport import = {0};
 
     import_init(&import, NULL, settings, arena);
-
-    Status status = inspect(&import, visit, context, error);
-    import_destroy(&import);
-    return status;
+    import.rejects.passes_over = true;
+    TRY_IN(read_input(&import, error), error, "%s", input_name(settings->path));
+    if (import.rejects.count > 0) {
+        settings->tell(arena_printf(arena, "the advice leaves out %s",
+                                    show_counted(import.rejects.count, "bad row").text));
+    }
+    return visit(context, &import.definition, import.spool, error);
 }

@@ -15,7 +15,7 @@ static bool looks_like_json(Bytes start)
     return reader_accept(&reader, '{');
 }
 
-Status source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error)
+Status source_open(Input *input, NameList keys, Dialect dialect, Source **source, Error *error)
 {
     Bytes start = input_window(input);
 

@@ -29,20 +29,22 @@ struct Source {
     void (*free)(Source *source);
 };
 
-/* The key columns' names, by which a CSV header is recognised. */
-typedef struct KeyNames {
+typedef struct NameList {
     const char *const *names;
     size_t count;
-} KeyNames;
+} NameList;
 
-/* Detects the format from the content. Borrows the input. */
-Status source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error);
+/*
+ * Detects the format from the content. A CSV header is recognised by `keys`, the key columns'
+ * names. Borrows the input.
+ */
+Status source_open(Input *input, NameList keys, Dialect dialect, Source **source, Error *error);
 
 /* For JSON that may break its lines anywhere. A bad record then spoils those after it. */
 Source *json_source_of_values(Input *input);
 
 /* Only source_open calls these. */
-Status csv_source_open(Input *input, KeyNames keys, Dialect dialect, Source **source, Error *error);
+Status csv_source_open(Input *input, NameList keys, Dialect dialect, Source **source, Error *error);
 Source *json_source_new(Input *input);
 
 #endif

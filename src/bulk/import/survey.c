@@ -21,7 +21,7 @@ typedef struct Surveyor {
     Arena *arena;
     Survey *survey;
     /* The tenant being measured. */
-    Arena tenant_arena;
+    Arena *tenant_arena;
     const Cell *tenant;
     Sizing sizing;
     Size entries;
@@ -60,9 +60,9 @@ static void measure(Surveyor *surveyor, const SpooledRow *spooled)
 
     if (spooled->starts_tenant) {
         finish_tenant(surveyor);
-        arena_rewind(&surveyor->tenant_arena);
+        arena_rewind(surveyor->tenant_arena);
         surveyor->tenant =
-            cells_copy(&surveyor->tenant_arena, spooled->cells, schema->partition_count);
+            cells_copy(surveyor->tenant_arena, spooled->cells, schema->partition_count);
         surveyor->entries = (Size){0};
         sizing_init(&surveyor->sizing, surveyor->default_width);
     }
@@ -90,30 +90,10 @@ static Status reject_overwrite(const Surveyor *surveyor, const SpooledRow *row, 
     return rejects_add_row(rejects, row->line, row->cells, cause.message, error);
 }
 
-static Status read_spool(Surveyor *surveyor, Spool *spool, Rejects *rejects, Error *error)
-{
-    TRY(spool_rewind(spool, error));
-    for (;;) {
-        SpooledRow row;
-
-        TRY(spool_next(spool, &row, error));
-        if (row.cells == NULL) {
-            finish_tenant(surveyor);
-            return STATUS_OK;
-        }
-        if (row.repeat == REPEAT_DIFFERENT) {
-            TRY(reject_overwrite(surveyor, &row, rejects, error));
-        } else if (row.repeat == REPEAT_SAME) {
-            surveyor->survey->repeat_count++;
-        } else {
-            measure(surveyor, &row);
-        }
-    }
-}
-
 Status survey_take(Spool *spool, const Definition *definition, Width default_width,
                    Rejects *rejects, Arena *arena, Survey *survey, Error *error)
 {
+    ScopedArena tenant_arena = {0};
     Surveyor surveyor = {
         .definition = definition,
         .schema = &definition->schema,
@@ -121,6 +101,7 @@ Status survey_take(Spool *spool, const Definition *definition, Width default_wid
         .default_width = default_width,
         .arena = arena,
         .survey = survey,
+        .tenant_arena = &tenant_arena,
     };
 
     *survey = (Survey){0};
@@ -128,9 +109,23 @@ Status survey_take(Spool *spool, const Definition *definition, Width default_wid
         surveyor.reference = schema_column(surveyor.schema, definition->reference);
     }
 
-    Status status = read_spool(&surveyor, spool, rejects, error);
-    arena_destroy(&surveyor.tenant_arena);
-    return status;
+    TRY(spool_rewind(spool, error));
+    for (;;) {
+        SpooledRow row;
+
+        TRY(spool_next(spool, &row, error));
+        if (row.cells == NULL) {
+            finish_tenant(&surveyor);
+            return STATUS_OK;
+        }
+        if (row.repeat == REPEAT_DIFFERENT) {
+            TRY(reject_overwrite(&surveyor, &row, rejects, error));
+        } else if (row.repeat == REPEAT_SAME) {
+            survey->repeat_count++;
+        } else {
+            measure(&surveyor, &row);
+        }
+    }
 }
 
 static bool should_replace(const Segment *segment, Cut needed)
@@ -157,18 +152,18 @@ static Status find_free_time(Table *table, const Cell *tenant, Arena *arena, Spa
     return STATUS_OK;
 }
 
-static Status plan_empty_resize(Table *table, const Need *need, Arena *arena,
-                                EmptyResize *empty_resize, Error *error)
+static Status plan_empty_resize(Table *table, const Need *need, Arena *arena, EmptyResize *resize,
+                                Error *error)
 {
     Span *free_spans;
     size_t free_count;
     Span *spans = NULL;
     Route route;
 
-    *empty_resize = (EmptyResize){.tenant = need->tenant, .cut = need->cut};
+    *resize = (EmptyResize){.tenant = need->tenant, .cut = need->cut};
     TRY(route_look_up(table, need->tenant, arena, &route, error));
     if (need->slot_count > route.slot_counts[route.slot_count_count - 1]) {
-        empty_resize->slot_count = need->slot_count;
+        resize->slot_count = need->slot_count;
     }
 
     /* Time that a move has is the move's to cut. */
@@ -182,16 +177,15 @@ static Status plan_empty_resize(Table *table, const Need *need, Arena *arena,
         const Segment *segment = layout_find(layout, free_spans[i], false);
         const Segment *last = layout_find(layout, free_spans[i], true);
 
-        for (; last != NULL && segment <= last && empty_resize->span_count < MOST_SPANS;
-             segment++) {
+        for (; last != NULL && segment <= last && resize->span_count < MOST_SPANS; segment++) {
             Span span = span_intersect(free_spans[i], segment->span);
 
             if (should_replace(segment, need->cut) && spans_overlap(span, need->span)) {
-                ARENA_PUSH(arena, spans, empty_resize->span_count, span);
+                ARENA_PUSH(arena, spans, resize->span_count, span);
             }
         }
     }
-    empty_resize->spans = spans;
+    resize->spans = spans;
     return STATUS_OK;
 }
 
@@ -199,20 +193,20 @@ static Status plan_empty_resize(Table *table, const Need *need, Arena *arena,
 static Status meet_needs(Table *table, const Need *needs, size_t count, Arena *arena, bool *settled,
                          Error *error)
 {
-    EmptyResize *empty_resizes = ARENA_ARRAY(arena, EmptyResize, count);
-    size_t empty_resize_count = 0;
+    EmptyResize *resizes = ARENA_ARRAY(arena, EmptyResize, count);
+    size_t resize_count = 0;
 
     for (size_t i = 0; i < count; i++) {
-        EmptyResize *empty_resize = &empty_resizes[empty_resize_count];
+        EmptyResize *resize = &resizes[resize_count];
 
-        TRY(plan_empty_resize(table, &needs[i], arena, empty_resize, error));
-        empty_resize_count += empty_resize->span_count > 0 || empty_resize->slot_count > 0;
+        TRY(plan_empty_resize(table, &needs[i], arena, resize, error));
+        resize_count += resize->span_count > 0 || resize->slot_count > 0;
     }
-    TRY(empty_resizes_apply(table, empty_resizes, empty_resize_count, error));
+    TRY(empty_resizes_apply(table, resizes, resize_count, error));
 
     *settled = true;
-    for (size_t i = 0; i < empty_resize_count; i++) {
-        *settled &= empty_resizes[i].outcome == EMPTY_RESIZE_DONE;
+    for (size_t i = 0; i < resize_count; i++) {
+        *settled &= resizes[i].outcome == EMPTY_RESIZE_DONE;
     }
     return STATUS_OK;
 }
@@ -220,17 +214,15 @@ static Status meet_needs(Table *table, const Need *needs, size_t count, Arena *a
 Status survey_apply(const Survey *survey, Table *table, Error *error)
 {
     ScopedArena arena = {0};
-    Status status = STATUS_OK;
 
     for (size_t first = 0; first < survey->need_count; first += TENANTS_PER_BARRIER) {
         size_t count = MIN_OF(survey->need_count - first, TENANTS_PER_BARRIER);
         bool settled = false;
 
-        for (int attempt = 0; status == STATUS_OK && !settled && attempt < MOST_ATTEMPTS;
-             attempt++) {
+        for (int attempt = 0; !settled && attempt < MOST_ATTEMPTS; attempt++) {
             arena_rewind(&arena);
-            status = meet_needs(table, survey->needs + first, count, &arena, &settled, error);
+            TRY(meet_needs(table, survey->needs + first, count, &arena, &settled, error));
         }
     }
-    return status;
+    return STATUS_OK;
 }

@@ -62,8 +62,7 @@ static Status take_profile(void *context, const Profile *profile, Error *error)
     return session->printer == NULL ? STATUS_OK : list_profile(session, profile, error);
 }
 
-static Status measure_file(Session *session, AdviceOptions advice_options, Advice *advice,
-                           Error *error)
+static Status measure_file(Session *session, AdviceOptions options, Advice *advice, Error *error)
 {
     ImportSettings settings;
 
@@ -76,7 +75,7 @@ static Status measure_file(Session *session, AdviceOptions advice_options, Advic
     }
     TRY(table_options_input(session, session_operand(session, 0), &settings, error));
     TRY(table_options_for_file(session, (Schema){.name = "file"}, &settings.definition, error));
-    return file_advice_measure(&settings, advice_options, &session->arena, advice, error);
+    return file_advice_measure(&settings, options, &session->arena, advice, error);
 }
 
 static Status open_managed(Session *session, const char *name, Error *error)

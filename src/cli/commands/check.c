@@ -103,7 +103,7 @@ static Status run_check(Session *session, Error *error)
     CheckRequest request = {.horizon = DEFAULT_HORIZON};
     uint64_t fault_count = 0;
 
-    TRY(option_duration_or_zero(&session->arguments, OPTION_WITHIN, &request.horizon, error));
+    TRY(option_duration(&session->arguments, OPTION_WITHIN, 0, &request.horizon, error));
     TRY(session_connect(session, false, error));
     request.options = admin_advice_options(&session->admin);
     request.options.scans = !session_is_on_cluster(session) || session_has(session, OPTION_SCAN);

@@ -34,7 +34,7 @@ static Status list_decision(Session *session, const PendingAction *decided, Erro
         cell_of_bigint(arena, decided->at),
         listing_text(decided->tenant),
         listing_text(action_state_names[decided->state]),
-        listing_text(action_kind_names[decision->action_kind]),
+        listing_text(action_kind_names[decision->kind]),
         listing_text(action_describe(decided, arena)),
         cell_of_bigint(arena, (int64_t)decision->size.rows),
         cell_of_bigint(arena, (int64_t)decision->size.bytes),

@@ -1,15 +1,18 @@
 /* pail demo: makes up a consent log, and imports it as any other file would be. */
 #include "catalog/catalog.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/demo_traffic.h"
 #include "cli/option_values.h"
 #include "cli/reports/import_report.h"
 #include "cli/server.h"
 #include "cli/terminal.h"
 #include "cql/text/time_format.h"
+#include "rows/write/write.h"
 #include "runtime/file.h"
+#include "runtime/log.h"
+#include "runtime/random.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -24,62 +27,55 @@ enum {
 
 static const char table_name[] = "consent_demo";
 
-/* The same log every time, so that running the demo again changes nothing. */
-typedef struct Generator {
-    unsigned short state[3];
-    Buffer text;
-} Generator;
-
-static const char *pick(Generator *generator, const char *const *choices, size_t count)
+static const char *pick(unsigned short *seed, const char *const *choices, size_t count)
 {
-    return choices[(size_t)nrand48(generator->state) % count];
+    return choices[(size_t)nrand48(seed) % count];
 }
 
 /* One tenant has half of the rows, and the rest fall off as 1/rank. */
-static void add_tenant(Generator *generator)
+static void add_tenant(unsigned short *seed, Buffer *text)
 {
-    if (erand48(generator->state) < 0.5) {
-        buffer_add_string(&generator->text, "megacorp");
+    if (erand48(seed) < 0.5) {
+        buffer_add_string(text, "megacorp");
     } else {
-        double rank = pow(SMALL_TENANTS + 1, erand48(generator->state));
+        double rank = pow(SMALL_TENANTS + 1, erand48(seed));
 
-        buffer_printf(&generator->text, "shop-%03d", (int)rank);
+        buffer_printf(text, "shop-%03d", (int)rank);
     }
 }
 
-static void add_row(Generator *generator, uint64_t number)
+static void add_row(unsigned short *seed, uint64_t number, Buffer *text)
 {
     static const char *const purposes[] = {"analytics", "marketing", "personalisation", "sharing"};
     static const char *const actions[] = {"granted", "granted", "granted", "withdrawn"};
     const int64_t start = calendar_days((Date){2025, 1, 1}) * MILLIS_PER_DAY;
-    Buffer *text = &generator->text;
 
     /* Traffic grows through the year. */
-    double share_of_year = sqrt(erand48(generator->state));
-    add_tenant(generator);
+    double share_of_year = sqrt(erand48(seed));
+    add_tenant(seed, text);
     buffer_add_byte(text, ',');
     timestamp_format(start + (int64_t)(share_of_year * 365 * MILLIS_PER_DAY), text);
     buffer_printf(text, ",c%08llu", (unsigned long long)number);
-    buffer_printf(text, ",person-%06ld", nrand48(generator->state) % PEOPLE);
-    buffer_printf(text, ",%s", pick(generator, purposes, COUNT_OF(purposes)));
-    buffer_printf(text, ",%s\n", pick(generator, actions, COUNT_OF(actions)));
+    buffer_printf(text, ",person-%06ld", nrand48(seed) % PEOPLE);
+    buffer_printf(text, ",%s", pick(seed, purposes, COUNT_OF(purposes)));
+    buffer_printf(text, ",%s\n", pick(seed, actions, COUNT_OF(actions)));
 }
 
+/* The same log every time, so that running the demo again changes nothing. */
 static Status write_log(int descriptor, uint64_t row_count, Error *error)
 {
-    Generator generator = {.state = {2, 0, 25}};
-    Status status = STATUS_OK;
+    unsigned short seed[] = {2, 0, 25};
+    ScopedBuffer text = {0};
 
-    buffer_add_string(&generator.text, "tenant,at,id,person,purpose,action\n");
-    for (uint64_t number = 1; status == STATUS_OK && number <= row_count; number++) {
-        add_row(&generator, number);
-        if (generator.text.size >= MIB || number == row_count) {
-            status = file_write(descriptor, buffer_bytes(&generator.text), error);
-            generator.text.size = 0;
+    buffer_add_string(&text, "tenant,at,id,person,purpose,action\n");
+    for (uint64_t number = 1; number <= row_count; number++) {
+        add_row(seed, number, &text);
+        if (text.size >= MIB || number == row_count) {
+            TRY(file_write(descriptor, buffer_bytes(&text), error));
+            text.size = 0;
         }
     }
-    buffer_destroy(&generator.text);
-    return status;
+    return STATUS_OK;
 }
 
 static Status plan_table(Session *session, uint64_t row_count, ImportSettings *settings,
@@ -141,6 +137,80 @@ static Status import_log(Session *session, int descriptor, uint64_t row_count, E
     return STATUS_OK;
 }
 
+/* The live traffic of --serve: a few rows for many tenants, and bursts for one. */
+enum {
+    TICK = 250,
+    CYCLE = 120000,
+    SPIKE_START = 4000,
+    SPIKE_END = 50000,
+    TICKS_PER_TARGET = 80, /* in which the spike would fill a partition */
+    LARGEST_SPIKE = 500,
+    BUSY_SHOPS = 40,
+};
+
+/* The cells after the tenant: at, id, person, purpose and action. */
+static Row make_row(Arena *arena)
+{
+    int64_t luck = random_positive();
+    Cell cells[] = {
+        cell_of_bigint(arena, clock_wall_millis()),
+        bytes_of_string(arena_printf(arena, "c%016" PRIx64, (uint64_t)luck)),
+        bytes_of_string(arena_printf(arena, "person-%06d", (int)(luck % PEOPLE))),
+        bytes_of_string(luck % 3 == 0 ? "analytics" : "marketing"),
+        bytes_of_string(luck % 7 == 0 ? "withdrawn" : "granted"),
+    };
+
+    return cells_copy(arena, cells, COUNT_OF(cells));
+}
+
+static Status write_rows(Table *table, const char *tenant, size_t count, Arena *arena, Error *error)
+{
+    Cell partition = bytes_of_string(tenant);
+    Write *rows = ARENA_ARRAY(arena, Write, count);
+
+    for (size_t i = 0; i < count; i++) {
+        rows[i] = (Write){&partition, make_row(arena), clock_write_time(), TTL_DEFAULT};
+    }
+    return table_write(table, rows, count, error);
+}
+
+static Status send_tick(Table *table, Millis time_in_cycle, Arena *arena, Error *error)
+{
+    bool is_spiking = time_in_cycle >= SPIKE_START && time_in_cycle < SPIKE_END;
+    size_t spike = MIN_OF(table->definition.target.rows / TICKS_PER_TARGET + 1, LARGEST_SPIKE);
+
+    TRY(write_rows(table, "megacorp", 1, arena, error));
+    TRY(write_rows(table,
+                   arena_printf(arena, "shop-%03d", 1 + (int)(random_positive() % BUSY_SHOPS)), 1,
+                   arena, error));
+    return write_rows(table, "flash-sale", is_spiking ? spike : 0, arena, error);
+}
+
+/* Writes to the session's open table until the server stops. */
+static Status send_traffic(void *session, Error *error)
+{
+    enum { DEMO_ROW_SIZE = 5 };
+    Table *table = ((Session *)session)->table;
+    const Schema *schema = table->schema;
+    Millis began = clock_steady();
+    Status status = STATUS_OK;
+    ScopedArena arena = {0};
+
+    if (schema->partition_count != 1 || schema_row_size(schema) != DEMO_ROW_SIZE) {
+        status = FAIL(error, "%s has other columns than the demo's", table->name);
+    }
+    while (status == STATUS_OK && !table->process->is_stopping) {
+        arena_rewind(&arena);
+        status = send_tick(table, (clock_steady() - began) % CYCLE, &arena, error);
+        fiber_sleep(TICK);
+    }
+    if (status != STATUS_OK) {
+        error_add_context(error, "the demo's traffic has stopped");
+        log_warn(error->message);
+    }
+    return STATUS_OK;
+}
+
 static Status serve(Session *session, ServerSettings *settings, Error *error)
 {
     if (session->table == NULL) {
@@ -156,8 +226,7 @@ static Status serve(Session *session, ServerSettings *settings, Error *error)
 static Status run_demo(Session *session, Error *error)
 {
     bool serves = session_option(session, OPTION_SERVE) || session_option(session, OPTION_HTTP);
-    ServerSettings server = {
-        .has_http = true, .autopilot_settings.acts = true, .extra_task = demo_send_traffic};
+    ServerSettings server = {.has_http = true, .autopilot.acts = true, .extra_task = send_traffic};
     uint64_t row_count = DEFAULT_ROWS;
     int descriptor;
 

@@ -49,19 +49,6 @@ static Status print_rows(void *context, const Cell *tenant, const Rows *rows, Er
     return STATUS_OK;
 }
 
-static Status start_listing(RowListing *listing, Error *error)
-{
-    Session *session = listing->session;
-    const Schema *schema = session->table->schema;
-    const char *path = session_option(session, OPTION_OUTPUT);
-
-    if (path != NULL && file_is_same(path, session_database(session))) {
-        return MISUSE(error, "--output would overwrite the database");
-    }
-    listing->shows_progress = path != NULL;
-    return listing_start_rows(session, schema, listing->format, error);
-}
-
 static json_t *json_of_words(Words words)
 {
     json_t *array = json_array();
@@ -76,7 +63,7 @@ static Status finish_listing(const RowListing *listing, const Cursor *start, Err
 {
     Session *session = listing->session;
     Words tenant = session->arguments.values[OPTION_TENANT];
-    json_t *manifest = memory_check(json_pack(
+    json_auto_t *manifest = memory_check(json_pack(
         "{s:i, s:s, s:o?, s:o, s:o, s:o?, s:s, s:s, s:I}",
         /* clang-format off */
         "manifest", MANIFEST_FORMAT,
@@ -86,14 +73,12 @@ static Status finish_listing(const RowListing *listing, const Cursor *start, Err
         "to", selection_moment_as_json(session, OPTION_TO),
         "limit", start->remaining != NO_LIMIT ? json_integer((json_int_t)start->remaining) : NULL,
         "exported_at", selection_show_instant(clock_wall_millis(), &session->arena),
-        "format", listing_format_name(listing->format),
+        "format", listing_format_names[listing->format],
         "rows", (json_int_t)listing->row_count
         /* clang-format on */
         ));
-    Status status = listing_finish(session, manifest, error);
 
-    json_decref(manifest);
-    return status;
+    return listing_finish(session, manifest, error);
 }
 
 static Status read_paging_options(RowListing *listing, const Read *read, Cursor *cursor,
@@ -130,7 +115,8 @@ static void tell_cursor(const RowListing *listing, uint64_t limit)
 
 static Status print_selection(Session *session, ReadDefaults defaults, Error *error)
 {
-    RowListing listing = {.session = session, .page_size = NO_LIMIT};
+    const char *path = session_option(session, OPTION_OUTPUT);
+    RowListing listing = {session, .shows_progress = path != NULL, .page_size = NO_LIMIT};
     Cursor cursor = {.remaining = defaults.limit};
     size_t order = defaults.order;
     Read read;
@@ -144,7 +130,10 @@ static Status print_selection(Session *session, ReadDefaults defaults, Error *er
     read.reverse = row_order_reverses((RowOrder)order, session->table);
 
     Cursor page = {cursor.after, MIN_OF(cursor.remaining, listing.page_size)};
-    TRY(start_listing(&listing, error));
+    if (path != NULL && file_is_same(path, session_database(session))) {
+        return MISUSE(error, "--output would overwrite the database");
+    }
+    TRY(listing_start_rows(session, session->table->schema, listing.format, error));
     TRY(table_stream(session->table, &read, page, print_rows, &listing, error));
     TRY(finish_listing(&listing, &cursor, error));
     tell_cursor(&listing, cursor.remaining);

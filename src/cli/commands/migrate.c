@@ -80,14 +80,13 @@ const Command migrate_command = {
 
 static Status run_release(Session *session, Error *error)
 {
-    ReleaseRequest request = {.into = session_option(session, OPTION_INTO)};
+    const char *into = session_option(session, OPTION_INTO);
+    MoveOptions options;
     ReleaseResult result;
 
-    TRY(move_options_read(session, &request.options, error));
+    TRY(move_options_read(session, &options, error));
     TRY(session_open_table(session, error));
-    request.table = session->table;
-
-    TRY(admin_release(&session->admin, &request, &result, error));
+    TRY(admin_release(&session->admin, session->table, into, options, &result, error));
     terminal_print_result(move_describe(&result.move, &session->arena));
     if (phase_has_switched(result.move.phase)) {
         printf("%s has every row, and needs no pail; pail drop %s removes the rest\n",

@@ -96,18 +96,21 @@ static Status list_holds(Session *session, Error *error)
 
 static Status run_hold(Session *session, Error *error)
 {
-    HoldRequest request = {.reason = session_option(session, OPTION_REASON)};
+    const char *reason = session_option(session, OPTION_REASON);
     bool lifts = session_has(session, OPTION_LIFT);
+    const Cell *tenant;
     bool has_rolled_back;
 
     TRY(session_open_table(session, error));
-    TRY(selection_tenant(session, lifts || request.reason != NULL, &request.tenant, error));
-    request.table = session->table;
-    if (request.tenant == NULL) {
+    TRY(selection_tenant(session, lifts || reason != NULL, &tenant, error));
+    if (tenant == NULL) {
         return list_holds(session, error);
     }
-    return lifts ? admin_lift_hold(&session->admin, &request, error)
-                 : admin_place_hold(&session->admin, &request, &has_rolled_back, error);
+    if (lifts) {
+        return admin_lift_hold(&session->admin, session->table, tenant, error);
+    }
+    return admin_place_hold(&session->admin, session->table, tenant, reason, &has_rolled_back,
+                            error);
 }
 
 const Command hold_command = {

@@ -19,12 +19,12 @@ static Status read_range(const Session *session, TenantRange *range, Error *erro
 
 static Status run_verify(Session *session, Error *error)
 {
-    VerifyRequest request = {.repairs = session_has(session, OPTION_REPAIR)};
+    bool repairs = session_has(session, OPTION_REPAIR);
+    TenantRange range;
 
-    TRY(read_range(session, &request.range, error));
+    TRY(read_range(session, &range, error));
     TRY(session_open_table(session, error));
-    request.table = session->table;
-    return admin_verify(&session->admin, &request, error);
+    return admin_verify(&session->admin, session->table, range, repairs, error);
 }
 
 const Command verify_command = {

@@ -93,13 +93,11 @@ static Status change_width(Session *session, const Cell *tenant, Error *error)
 {
     WidthRequest request = {session->table, tenant, session_operand(session, 1),
                             .unpins = session_has(session, OPTION_UNPIN)};
-    uint64_t shards = 0;
     Move move;
 
     TRY(move_options_read(session, &request.options, error));
     TRY(selection_range(session, &request.range, error));
-    TRY(option_count(&session->arguments, OPTION_SHARDS, 1, MAX_SHARDS, &shards, error));
-    request.shards = (int)shards;
+    TRY(option_count(&session->arguments, OPTION_SHARDS, 1, MAX_SHARDS, &request.shards, error));
 
     TRY(admin_set_width(&session->admin, &request, &move, error));
     if (move.id != 0) {
@@ -162,16 +160,12 @@ const Command width_command = {
 static Status run_split(Session *session, Error *error)
 {
     const Arguments *arguments = &session->arguments;
-    SplitRequest request = {.bucket = session_option(session, OPTION_BUCKET)};
-    uint64_t part = UINT64_MAX;
-    uint64_t shards = 0;
+    SplitRequest request = {.bucket = session_option(session, OPTION_BUCKET), .part = UINT64_MAX};
     Move move;
 
-    TRY(option_count(arguments, OPTION_PART, 0, INT64_MAX, &part, error));
-    TRY(option_count(arguments, OPTION_SHARDS, 2, MAX_SHARDS, &shards, error));
-    request.part = (int64_t)part;
-    request.shards = (int)shards;
-    request.strategy = shards > 0 ? SPLIT_BY_HASH : SPLIT_BY_TIME;
+    TRY(option_count(arguments, OPTION_PART, 0, INT64_MAX, &request.part, error));
+    TRY(option_count(arguments, OPTION_SHARDS, 2, MAX_SHARDS, &request.shards, error));
+    request.strategy = request.shards > 0 ? SPLIT_BY_HASH : SPLIT_BY_TIME;
     TRY(option_choice(arguments, OPTION_STRATEGY, split_strategy_names, &request.strategy, error));
     TRY(move_options_read(session, &request.options, error));
     TRY(session_open_table(session, error));

@@ -53,18 +53,17 @@ static Status replace(const json_t *receipt, const char *path, mode_t mode, Erro
 }
 
 /* An unfinished receipt is the only list of what was removed, so it is replaced atomically. */
-static Status save(json_t *receipt, const char *path, Error *error)
+static Status save(const json_t *receipt, const char *path, Error *error)
 {
     struct stat facts;
-    Status status = STATUS_OK;
 
     if (lstat(path, &facts) == 0 && S_ISREG(facts.st_mode)) {
-        status = replace(receipt, path, facts.st_mode, error);
-    } else if (json_dump_file(receipt, path, JSON_INDENT(2)) != 0) {
-        status = FAIL(error, "cannot write %s: %s", path, strerror(errno));
+        return replace(receipt, path, facts.st_mode, error);
     }
-    json_decref(receipt);
-    return status;
+    if (json_dump_file(receipt, path, JSON_INDENT(2)) != 0) {
+        return FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    }
+    return STATUS_OK;
 }
 
 static bool have_same(const json_t *left, const json_t *right, const char *name)
@@ -83,7 +82,7 @@ static bool is_same_erase(const Receipt *receipt, const json_t *earlier)
 {
     static const char *const identity[] = {"receipt", "table", "tenant", "ref"};
     const Session *session = receipt->session;
-    json_t *ours = new_receipt(receipt);
+    json_auto_t *ours = new_receipt(receipt);
     bool is_same = !session_has(session, OPTION_CHECK) &&
                    (is_now(session, OPTION_FROM) || have_same(earlier, ours, "from")) &&
                    (is_now(session, OPTION_TO) || have_same(earlier, ours, "to"));
@@ -91,7 +90,6 @@ static bool is_same_erase(const Receipt *receipt, const json_t *earlier)
     for (size_t i = 0; i < COUNT_OF(identity); i++) {
         is_same &= have_same(earlier, ours, identity[i]);
     }
-    json_decref(ours);
     return is_same;
 }
 
@@ -105,16 +103,15 @@ static Status read_earlier(const Receipt *receipt, const char *path, json_t **ea
         return STATUS_OK;
     }
 
-    json_t *found = json_load_file(path, 0, NULL);
+    json_auto_t *found = json_load_file(path, 0, NULL);
     bool is_receipt = json_object_get(found, "receipt") != NULL;
     bool is_unfinished = json_is_false(json_object_get(found, "finished")) &&
                          json_is_array(json_object_get(found, "removed"));
 
     if (is_unfinished && is_same_erase(receipt, found)) {
-        *earlier = found;
+        *earlier = json_incref(found);
         return STATUS_OK;
     }
-    json_decref(found);
     if (is_unfinished) {
         return FAIL(error,
                     "%s is the receipt of an erase that is not finished: finish that first, or "
@@ -128,11 +125,9 @@ static Status read_earlier(const Receipt *receipt, const char *path, json_t **ea
 Status receipt_check_file(const Receipt *receipt, Error *error)
 {
     const char *path = session_option(receipt->session, OPTION_RECEIPT);
-    json_t *earlier = NULL;
+    json_auto_t *earlier = NULL;
 
-    TRY(path == NULL ? STATUS_OK : read_earlier(receipt, path, &earlier, error));
-    json_decref(earlier);
-    return STATUS_OK;
+    return path == NULL ? STATUS_OK : read_earlier(receipt, path, &earlier, error);
 }
 
 static const char *place_of(const json_t *copy, Arena *arena)
@@ -141,10 +136,10 @@ static const char *place_of(const json_t *copy, Arena *arena)
                         json_string_value(json_object_get(copy, "name")));
 }
 
-/* Returns the earlier list, plus the found copies in places that it lacks. Takes over both. */
-static json_t *join(json_t *earlier, json_t *found, Arena *arena)
+/* Appends to the earlier list the found copies in places that it lacks. */
+static void join(json_t *earlier, const json_t *found, Arena *arena)
 {
-    json_t *places = memory_check(json_object());
+    json_auto_t *places = memory_check(json_object());
     json_t *copy;
     size_t index;
 
@@ -158,35 +153,31 @@ static json_t *join(json_t *earlier, json_t *found, Arena *arena)
             json_array_append(earlier, copy);
         }
     }
-    json_decref(places);
-    json_decref(found);
-    return earlier;
 }
 
 Status receipt_write_removed(const Receipt *receipt, StoredCopies removed, bool is_finished,
                              Error *error)
 {
     const char *path = session_option(receipt->session, OPTION_RECEIPT);
-    json_t *earlier;
+    json_auto_t *earlier = NULL;
 
     if (path == NULL) {
         return STATUS_OK;
     }
     TRY(read_earlier(receipt, path, &earlier, error));
 
-    json_t *written = new_receipt(receipt);
-    json_t *list = erasure_list(removed);
+    json_auto_t *written = new_receipt(receipt);
+    json_auto_t *found = erasure_list(removed);
+    json_t *list = earlier != NULL ? json_object_get(earlier, "removed") : found;
 
     if (earlier != NULL) {
-        list =
-            join(json_incref(json_object_get(earlier, "removed")), list, &receipt->session->arena);
-        json_decref(earlier);
+        join(list, found, &receipt->session->arena);
     }
     if (json_array_size(list) > 0) { /* a killed run may have removed every sign of it */
         json_object_set_new(written, "tenant_found", json_true());
     }
     json_object_set_new(written, "finished", json_boolean(is_finished));
-    json_object_set_new(written, "removed", list);
+    json_object_set(written, "removed", list);
     return save(written, path, error);
 }
 
@@ -199,7 +190,7 @@ Status receipt_write_left(const Receipt *receipt, StoredCopies left, Error *erro
     }
     TRY(receipt_check_file(receipt, error));
 
-    json_t *written = new_receipt(receipt);
+    json_auto_t *written = new_receipt(receipt);
 
     json_object_set_new(written, "left", erasure_list(left));
     return save(written, path, error);

@@ -28,7 +28,7 @@ static json_t *json_of_action(const PendingAction *shown, Arena *arena)
     return JSON_OBJECT({"id", json_string(buffer_finish_string(&id, arena))},
                        {"at", json_of_instant(shown->at)}, {"tenant", json_of_text(shown->tenant)},
                        {"standing", json_string(action_state_names[shown->state])},
-                       {"measure", json_string(action_kind_names[decision->action_kind])},
+                       {"measure", json_string(action_kind_names[decision->kind])},
                        {"decision", json_of_text(action_describe(shown, arena))},
                        {"figures", json_of_text(action_explain(shown, arena))},
                        {"fullness", json_real(decision->fullness)},
@@ -104,7 +104,7 @@ Status autopilot_overview(Call *call, Error *error)
 Status autopilot_apply_case(Call *call, Error *error)
 {
     Arena *arena = &call->arena;
-    RoundContext round = {call->table, call->worker->settings->autopilot_settings, arena};
+    RoundContext round = {call->table, call->worker->settings->autopilot, arena};
     Buffer digits = {0};
     bool is_hex =
         buffer_add_from_hex(&digits, bytes_of_string(parameter_text(&call->parameters, "id")));
@@ -112,9 +112,9 @@ Status autopilot_apply_case(Call *call, Error *error)
     PendingActions found;
     PendingAction outcome;
 
-    round.autopilot_settings.acts = true;
-    TRY(parameter_flag(&call->parameters, "acknowledge",
-                       &round.autopilot_settings.accepts_objections, error));
+    round.settings.acts = true;
+    TRY(parameter_flag(&call->parameters, "acknowledge", &round.settings.accepts_objections,
+                       error));
     TRY(pending_actions_list(call->worker->store, call->table->definition.id, key, 1, arena, &found,
                              error));
     if (!is_hex || found.count == 0 ||

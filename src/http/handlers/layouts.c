@@ -114,7 +114,6 @@ typedef struct WidthCount {
 /* Counts a table's tenants, and how many of them have each width now. */
 typedef struct TenantCount {
     Call *call;
-    Route defaults;
     Millis deadline;
     bool is_cut_short;
 
@@ -179,14 +178,15 @@ static Status count_widths(TenantCount *tally, Error *error)
 {
     Table *table = tally->call->table;
     TenantRange range = ALL_TENANTS;
+    Route defaults;
 
     range.until = &tally->is_cut_short;
     range.coverage = &tally->coverage;
-    TRY(route_look_up(table, NULL, &tally->call->arena, &tally->defaults, error));
+    TRY(route_look_up(table, NULL, &tally->call->arena, &defaults, error));
     tally->deadline = clock_after(COUNTING_TIME);
     TRY(tenants_each(table, range, count_tenant, tally, error));
     tally->tenants /= tally->coverage;
-    count_width(tally, tally->defaults.layout, tally->tenants);
+    count_width(tally, defaults.layout, tally->tenants);
     tally->deadline = clock_after(COUNTING_TIME);
     return tenants_each_registered(table, count_registered, tally, error);
 }

@@ -58,11 +58,10 @@ static Status measure_moves(Call *call, Error *error)
 
 static Status count_oversized(Call *call, const char *name, size_t *count, Error *error)
 {
-    TableCache *table_cache = &call->worker->table_cache;
     Watchlist watched = {0};
     Table *table;
 
-    TRY(table_cache_take(table_cache, name, &table, error));
+    TRY(table_cache_take(&call->worker->table_cache, name, &table, error));
 
     Status status = watchlist_read(table, &call->arena, &watched, error);
 
@@ -140,7 +139,7 @@ Status operations_status(Call *call, Error *error)
     TRY(admin_list_processes(&call->admin, &running, error));
 
     Leader leader = running.leader;
-    const char *mode = leader.acts || worker->settings->autopilot_settings.acts ? "on" : "advise";
+    const char *mode = leader.acts || worker->settings->autopilot.acts ? "on" : "advise";
 
     call->document = JSON_OBJECT(
         {"version", json_string(PAIL_VERSION)}, {"store", json_string(worker->store->kind)},

@@ -132,22 +132,23 @@ static void answer_hold(Call *call, const Cell *tenant, bool is_held, bool has_r
 
 Status retention_place_hold(Call *call, Error *error)
 {
-    HoldRequest request = {call->table, .reason = parameter_text(&call->parameters, "reason")};
+    const char *reason = parameter_text(&call->parameters, "reason");
+    const Cell *tenant;
     bool has_rolled_back;
 
-    TRY(access_tenant(call, true, &request.tenant, error));
-    TRY(admin_place_hold(&call->admin, &request, &has_rolled_back, error));
-    answer_hold(call, request.tenant, true, has_rolled_back);
+    TRY(access_tenant(call, true, &tenant, error));
+    TRY(admin_place_hold(&call->admin, call->table, tenant, reason, &has_rolled_back, error));
+    answer_hold(call, tenant, true, has_rolled_back);
     return STATUS_OK;
 }
 
 Status retention_lift_hold(Call *call, Error *error)
 {
-    HoldRequest request = {call->table};
+    const Cell *tenant;
 
-    TRY(access_tenant(call, true, &request.tenant, error));
-    TRY(admin_lift_hold(&call->admin, &request, error));
-    answer_hold(call, request.tenant, false, false);
+    TRY(access_tenant(call, true, &tenant, error));
+    TRY(admin_lift_hold(&call->admin, call->table, tenant, error));
+    answer_hold(call, tenant, false, false);
     return STATUS_OK;
 }
 

@@ -15,15 +15,13 @@ Status start_moves_width(Call *call, Error *error)
 {
     const Parameters *parameters = &call->parameters;
     WidthRequest request = {call->table, .width = parameter_text(parameters, "width")};
-    uint64_t shards = 0;
     Move move;
 
     TRY(access_tenant(call, true, &request.tenant, error));
     TRY(moves_read_range(call, &request.range, error));
-    TRY(parameter_count(parameters, "shards", 1, MAX_SHARDS, &shards, error));
+    TRY(parameter_count(parameters, "shards", 1, MAX_SHARDS, &request.shards, error));
     TRY(parameter_flag(parameters, "unpin", &request.unpins, error));
     TRY(moves_read_options(call, &request.options, error));
-    request.shards = (int)shards;
     TRY(admin_set_width(&call->admin, &request, &move, error));
     return answer_with(call, &move, error);
 }
@@ -31,17 +29,14 @@ Status start_moves_width(Call *call, Error *error)
 Status start_moves_split(Call *call, Error *error)
 {
     const Parameters *parameters = &call->parameters;
-    SplitRequest request = {call->table, .bucket = parameter_text(parameters, "bucket")};
-    uint64_t part = UINT64_MAX;
-    uint64_t shards = 0;
+    SplitRequest request = {call->table, .bucket = parameter_text(parameters, "bucket"),
+                            .part = UINT64_MAX};
     Move move;
 
     TRY(access_tenant(call, true, &request.tenant, error));
-    TRY(parameter_count(parameters, "part", 0, INT64_MAX, &part, error));
-    TRY(parameter_count(parameters, "shards", 2, MAX_SHARDS, &shards, error));
-    request.part = (int64_t)part;
-    request.shards = (int)shards;
-    request.strategy = shards > 0 ? SPLIT_BY_HASH : SPLIT_BY_TIME;
+    TRY(parameter_count(parameters, "part", 0, INT64_MAX, &request.part, error));
+    TRY(parameter_count(parameters, "shards", 2, MAX_SHARDS, &request.shards, error));
+    request.strategy = request.shards > 0 ? SPLIT_BY_HASH : SPLIT_BY_TIME;
     TRY(parameter_choice(parameters, "strategy", split_strategy_names, &request.strategy, error));
     TRY(moves_read_options(call, &request.options, error));
     TRY(admin_split(&call->admin, &request, &move, error));
@@ -66,10 +61,11 @@ Status start_moves_migrate(Call *call, Error *error)
 
 Status start_moves_release(Call *call, Error *error)
 {
-    ReleaseRequest request = {call->table, parameter_text(&call->parameters, "into")};
+    const char *into = parameter_text(&call->parameters, "into");
+    MoveOptions options;
     ReleaseResult result;
 
-    TRY(moves_read_options(call, &request.options, error));
-    TRY(admin_release(&call->admin, &request, &result, error));
+    TRY(moves_read_options(call, &options, error));
+    TRY(admin_release(&call->admin, call->table, into, options, &result, error));
     return answer_with(call, &result.move, error);
 }

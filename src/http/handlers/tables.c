@@ -53,11 +53,10 @@ Status tables_show(Call *call, Error *error)
 
 static Status add_table(Call *call, const char *name, json_t *list, Error *error)
 {
-    TableCache *table_cache = &call->worker->table_cache;
     json_t *described = NULL;
     Table *table;
 
-    TRY(table_cache_take(table_cache, name, &table, error));
+    TRY(table_cache_take(&call->worker->table_cache, name, &table, error));
 
     Status status = describe(table, &call->arena, &described, error);
 

@@ -6,11 +6,12 @@
 enum { UPKEEP_PERIOD = 500, FOLLOWING_PERIOD = 5000, DRAIN_TIME = 30000 };
 
 /* Notices an ALTER TABLE that was sent to the database directly, and not through pail. */
-static Status follow_origins(HttpWorker *worker, Arena *arena, Error *error)
+static Status follow_origins(HttpWorker *worker, Error *error)
 {
+    ScopedArena arena = {0};
     TableCacheList list;
 
-    TRY(table_cache_list(&worker->table_cache, arena, &list, error));
+    TRY(table_cache_list(&worker->table_cache, &arena, &list, error));
     for (size_t i = 0; i < list.count && !worker->is_draining; i++) {
         Table *table;
 
@@ -31,10 +32,7 @@ static Status run_upkeep(void *argument, Error *error)
     while (!worker->is_draining) {
         status_ignore(process_join(&worker->process, error));
         if (follows && clock_steady() >= next_following) {
-            Arena arena = {0};
-
-            status_ignore(follow_origins(worker, &arena, error));
-            arena_destroy(&arena);
+            status_ignore(follow_origins(worker, error));
             next_following = clock_after(FOLLOWING_PERIOD);
         }
         if (!worker->is_draining) {
