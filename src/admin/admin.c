@@ -4,8 +4,8 @@
 
 Admin admin_of(const AdminInterface *interface, void *context, Process *process, Arena *arena)
 {
-    return (Admin){interface, context, process, process->store, arena,
-                   move_worker_default_settings(process->store)};
+    return (Admin){interface,      context, process,
+                   process->store, arena,   move_worker_default_settings(process->store)};
 }
 
 Status admin_begin_audit(Admin *admin, Error *error)
@@ -57,7 +57,8 @@ Status admin_confirm_if_unknown(Admin *admin, Table *table, const Cell *tenant, 
     if (!admin_warn_if_unknown(admin, table, tenant)) {
         return STATUS_OK;
     }
-    return admin_confirm(admin, QUESTION_UNKNOWN_TENANT, "apply to a tenant that has no rows", error);
+    return admin_confirm(admin, QUESTION_UNKNOWN_TENANT, "apply to a tenant that has no rows",
+                         error);
 }
 
 const char *admin_spell_options(const Admin *admin, const char *message)

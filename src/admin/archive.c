@@ -2,6 +2,7 @@
 
 #include "admin/retain.h"
 #include "retention/archiving.h"
+#include "rows/archived/archive_records.h"
 #include "table/router.h"
 
 /* With an age, the span ends with the last whole bucket that is so old. */

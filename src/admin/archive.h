@@ -23,7 +23,9 @@ typedef struct ArchiveResult {
     const char *url; /* what `into` stands for; NULL after a restore */
 } ArchiveResult;
 
-Status admin_archive(Admin *admin, const ArchiveTableRequest *request, ArchiveResult *result, Error *error);
-Status admin_restore(Admin *admin, const ArchiveSelection *selection, ArchiveResult *result, Error *error);
+Status admin_archive(Admin *admin, const ArchiveTableRequest *request, ArchiveResult *result,
+                     Error *error);
+Status admin_restore(Admin *admin, const ArchiveSelection *selection, ArchiveResult *result,
+                     Error *error);
 
 #endif

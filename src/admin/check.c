@@ -49,7 +49,8 @@ static Status check_tenant(void *context, const Profile *profile, Error *error)
     const FaultSearch *search = context;
     CheckResult *result = search->result;
     Size largest = profile->footprints[SCHEME_PRESENT].largest;
-    TenantFault fault = {*profile, size_share(largest, search->request->table->definition.target), find_crossing(search, profile)};
+    TenantFault fault = {*profile, size_share(largest, search->request->table->definition.target),
+                         find_crossing(search, profile)};
     bool is_soon = fault.crossing <= clock_wall_millis() + search->request->horizon;
 
     (void)error;
@@ -71,13 +72,15 @@ static Status find_obstacles(Admin *admin, const char *table_id, CheckResult *re
     Moves moves;
 
     TRY(moves_read(admin->store, false, admin->arena, &moves, error));
-    TRY(pending_actions_list(admin->store, table_id, (Bytes){0}, MOST_PENDING_ACTIONS, admin->arena, &actions, error));
+    TRY(pending_actions_list(admin->store, table_id, (Bytes){0}, MOST_PENDING_ACTIONS, admin->arena,
+                             &actions, error));
     for (size_t i = 0; i < moves.count; i++) {
         const Move *move = &moves.items[i];
 
         if (strcmp(move->table_id, table_id) == 0 && move->from_origin &&
             move->phase == PHASE_COMPLETED && layout_span(move->source).to > clock_wall_millis()) {
-            ARENA_PUSH(admin->arena, result->keeping_origin.items, result->keeping_origin.count, *move);
+            ARENA_PUSH(admin->arena, result->keeping_origin.items, result->keeping_origin.count,
+                       *move);
         }
     }
     for (size_t i = 0; i < actions.count; i++) {

@@ -18,7 +18,8 @@ Status admin_erase(Admin *admin, const EraseRequest *request, EraseResult *resul
     }
 
     /* It goes on even with no rows: an erase that was killed may have left entries and objects. */
-    const char *action = arena_printf(admin->arena, "erase %s from %s", show_counted(result->row_count, "row").text, table->name);
+    const char *action = arena_printf(admin->arena, "erase %s from %s",
+                                      show_counted(result->row_count, "row").text, table->name);
 
     TRY(admin_confirm(admin, QUESTION_REQUESTED_LOSS, action, error));
     TRY(admin_begin_audit(admin, error));
@@ -29,8 +30,11 @@ Status admin_erase(Admin *admin, const EraseRequest *request, EraseResult *resul
     return erasure_run(&runner, selection, result->copies, admin->arena, error);
 }
 
-Status admin_check_erased(Admin *admin, const EraseRequest *request, EraseResult *result, Error *error)
+Status admin_check_erased(Admin *admin, const EraseRequest *request, EraseResult *result,
+                          Error *error)
 {
-    *result = (EraseResult){admin_warn_if_unknown(admin, request->table, request->selection.tenant)};
-    return stored_copies_find(request->table, &request->selection, DEPTH_FULL, admin->arena, &result->copies, error);
+    *result =
+        (EraseResult){admin_warn_if_unknown(admin, request->table, request->selection.tenant)};
+    return stored_copies_find(request->table, &request->selection, DEPTH_FULL, admin->arena,
+                              &result->copies, error);
 }

@@ -25,6 +25,7 @@ typedef struct EraseRequest {
 Status admin_erase(Admin *admin, const EraseRequest *request, EraseResult *result, Error *error);
 
 /* Lists whatever is still stored of the selection, even where no read sees it. Changes nothing. */
-Status admin_check_erased(Admin *admin, const EraseRequest *request, EraseResult *result, Error *error);
+Status admin_check_erased(Admin *admin, const EraseRequest *request, EraseResult *result,
+                          Error *error);
 
 #endif

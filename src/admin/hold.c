@@ -36,8 +36,8 @@ static Status count_expiring(void *context, const Cell *tenant, const Rows *rows
 
         for (size_t j = 0; j < cells.count; j++) {
             if (cells.items[j].ttl != TTL_NONE) {
-shortest = MIN_OF(shortest, cells.items[j].ttl);
-}
+                shortest = MIN_OF(shortest, cells.items[j].ttl);
+            }
         }
         expiring->count += shortest != INT32_MAX;
         expiring->shortest_ttl = MIN_OF(expiring->shortest_ttl, shortest);

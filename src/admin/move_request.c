@@ -66,8 +66,8 @@ static Status await_switch(Admin *admin, Millis patience, Move *move, Error *err
 Status admin_start_move(Admin *admin, Table *table, MoveOptions options, Move *move, Error *error)
 {
     if (move->id == 0 && move->source.count > 0) {
-TRY(as_conflict(start(admin, table, options, move, error), error));
-}
+        TRY(as_conflict(start(admin, table, options, move, error), error));
+    }
     if (move->id == 0) {
         return STATUS_OK;
     }

@@ -23,9 +23,9 @@ enum { MOST_LISTED_DECISIONS = 20 };
 
 typedef struct TableStatus {
     Definition definition;
-    const char *objections;   /* see migration_objections */
-    const char *obstacle;     /* why this process's role cannot serve the table, or NULL */
-    PendingActions pending;   /* the autopilot's; one more than the most shows that there are more */
+    const char *objections; /* see migration_objections */
+    const char *obstacle;   /* why this process's role cannot serve the table, or NULL */
+    PendingActions pending; /* the autopilot's; one more than the most shows that there are more */
     PendingActions decisions; /* the latest first */
 } TableStatus;
 

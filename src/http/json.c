@@ -28,7 +28,7 @@ json_t *json_of_instant(Instant instant)
         return json_null();
     }
     timestamp_format(instant, &text);
-return json_stringn((const char *)text.data, text.size);
+    return json_stringn((const char *)text.data, text.size);
 }
 
 json_t *json_of_size(Size size)

@@ -242,7 +242,7 @@ Status tokens_issue(const char *path, Bearer bearer, Arena *arena, const char **
     /* A line that servers cannot parse would lock everyone out, so check old and new first. */
     Bytes line = render_line(&bearer, arena);
 
-if (access(path, F_OK) == 0) {
+    if (access(path, F_OK) == 0) {
         TRY(token_file_load(&tokens, error));
     }
     TRY(add_line(&tokens, line, error));

@@ -65,8 +65,8 @@ static Status add_to_quiet_check(void *context, const BucketUsage *usage, Error 
 {
     QuietScan *scan = context;
     const Evaluation *evaluation = scan->evaluation;
-ScopedArena arena = {.is_small = true};
-Layout live = layout_of_bucket(evaluation->route.layout, &usage->bucket, &arena);
+    ScopedArena arena = {.is_small = true};
+    Layout live = layout_of_bucket(evaluation->route.layout, &usage->bucket, &arena);
 
     (void)error;
     if (live.count > 0) {

@@ -25,7 +25,7 @@ static Status is_alive(Store *store, int64_t id, bool *alive, Error *error)
 
     TRY(membership_read(store, &arena, &membership, error));
 
-const MembershipEntry *entry = membership_find(membership, id);
+    const MembershipEntry *entry = membership_find(membership, id);
 
     *alive = membership_seems_alive(entry) &&
              clock_wall_millis() - entry->heartbeat / MICROS_PER_MILLI < LONGEST_SILENCE;

@@ -73,7 +73,7 @@ static Status rank(Table *table, Watchlist *list, bool keeps_coming, Error *erro
         TRY(route_look_up(table, registry_tenant(table, watched.key, &arena), &arena, &route,
                           error));
 
-Span live = layout_span(layout_of_bucket(route.layout, bucket, &arena));
+        Span live = layout_span(layout_of_bucket(route.layout, bucket, &arena));
 
         watched.fullness = usage_fullness(&watched.usage, target);
         watched.crossing = usage_crossing(&watched.usage, live, target, clock_wall_millis());

@@ -86,5 +86,5 @@ Status file_advice_measure(const ImportSettings *settings, AdviceOptions options
 
     *advice =
         (Advice){arena, {definition->target, DEFAULT_HOT_RATE}, definition->width, .coverage = 1};
-return import_inspect(settings, arena, measure, &advisor, error);
+    return import_inspect(settings, arena, measure, &advisor, error);
 }
