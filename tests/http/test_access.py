@@ -109,7 +109,7 @@ def test_the_file_of_tokens_is_followed(sqlite):
     refused = sqlite.run(
         "token", "x", "--role", "admin", "--tenant", "a", "--tokens", file, status=2
     )
-    assert "no admin" in refused.stderr
+    assert "but not admin" in refused.stderr
 
 
 def test_a_page_elsewhere_cannot_drive_it(sqlite):
