@@ -94,7 +94,7 @@ static Status find_source(void *argument, Error *error)
     Archiving *archiving = argument;
     Table *table = archiving->runner->table;
     const Cell *tenant = archiving->request.tenant;
-    LiveBucket live_bucket = {0};
+    LiveBucket live = {0};
     Route route;
 
     TRY(route_for_reading(table, tenant, archiving->arena, &route, error));
@@ -111,8 +111,8 @@ static Status find_source(void *argument, Error *error)
                                .guessing = GUESS_NEVER,
                                .arena = archiving->arena};
 
-    TRY(tenant == NULL ? STATUS_OK : bucket_iterator_next(&iterator, &live_bucket, error));
-    archiving->has_buckets = live_bucket.segment != NULL;
+    TRY(tenant == NULL ? STATUS_OK : bucket_iterator_next(&iterator, &live, error));
+    archiving->has_buckets = live.segment != NULL;
     return STATUS_OK;
 }
 
@@ -145,39 +145,19 @@ static bool is_of_kind(const Move *move, const void *request)
     return move->spec.kind == ((const ArchiveRequest *)request)->kind;
 }
 
-static Status run_moves(Archiving *archiving, Error *error)
-{
-    Table *table = archiving->runner->table;
-
-    TRY(run_move(archiving, error));
-    FAULT_POINT("archive.after_first_move", error);
-    if (archiving->request.tenant == NULL) {
-        TRY(tenants_each_registered(table, move_overrides, archiving, error));
-    }
-    return table_refresh(table, error); /* a dropped table seems to have nothing left to do */
-}
-
 Status archiving_run(MoveRunner *runner, const ArchiveRequest *request, Error *error)
 {
+    Table *table = runner->table;
     ScopedArena arena = {0};
     Archiving archiving = {runner, *request, &arena};
 
     TRY(move_runner_finish_open(runner, is_of_kind, request, error));
-    return run_moves(&archiving, error);
-}
-
-static Status rewrite(MoveRunner *runner, const ArchiveRequest *request, Layout parts, Arena *arena,
-                      Error *error)
-{
-    Layout source = {0};
-    Route route;
-
-    TRY(route_look_up(runner->table, request->tenant, arena, &route, error));
-    for (size_t i = 0; i < parts.count; i++) {
-        source = layout_overlay(source, whole_objects(route.layout, parts.segments[i].span, arena),
-                                arena);
+    TRY(run_move(&archiving, error));
+    FAULT_POINT("archive.after_first_move", error);
+    if (request->tenant == NULL) {
+        TRY(tenants_each_registered(table, move_overrides, &archiving, error));
     }
-    return move_source(runner, request, source, arena, error);
+    return table_refresh(table, error); /* a dropped table seems to have nothing left to do */
 }
 
 Status archiving_rewrite(MoveRunner *runner, const Cell *tenant, Layout parts, int64_t folder_id,
@@ -185,6 +165,13 @@ Status archiving_rewrite(MoveRunner *runner, const Cell *tenant, Layout parts, i
 {
     ArchiveRequest request = {MOVE_ARCHIVE, tenant, layout_span(parts), folder_id};
     ScopedArena arena = {0};
+    Layout source = {0};
+    Route route;
 
-    return rewrite(runner, &request, parts, &arena, error);
+    TRY(route_look_up(runner->table, tenant, &arena, &route, error));
+    for (size_t i = 0; i < parts.count; i++) {
+        source = layout_overlay(source, whole_objects(route.layout, parts.segments[i].span, &arena),
+                                &arena);
+    }
+    return move_source(runner, &request, source, &arena, error);
 }

@@ -22,7 +22,7 @@ typedef struct TenantWalk {
     size_t run_count;
 
     /* Of one step. */
-    Arena scratch;
+    Arena *scratch;
     Route route;
     Instant from;
     LiveBucket listed[BUCKETS_PER_STEP];
@@ -39,8 +39,8 @@ static Status list_step(void *argument, Error *error)
     TenantWalk *walk = argument;
     Table *table = walk->scan->table;
 
-    arena_rewind(&walk->scratch);
-    TRY(route_for_reading(table, walk->tenant, &walk->scratch, &walk->route, error));
+    arena_rewind(walk->scratch);
+    TRY(route_for_reading(table, walk->tenant, walk->scratch, &walk->route, error));
 
     BucketIterator iterator = {table,
                                walk->tenant,
@@ -48,7 +48,7 @@ static Status list_step(void *argument, Error *error)
                                {walk->from, walk->scan->now},
                                .guessing = GUESS_NEVER,
                                .list_size = BUCKETS_PER_STEP,
-                               .arena = &walk->scratch};
+                               .arena = walk->scratch};
 
     for (walk->listed_count = 0; walk->listed_count < BUCKETS_PER_STEP; walk->listed_count++) {
         TRY(bucket_iterator_next(&iterator, &walk->listed[walk->listed_count], error));
@@ -77,11 +77,11 @@ static bool is_inconclusive(const TenantWalk *walk, Span span, const Error *erro
 static Status probe(TenantWalk *walk, Span span, bool *is_empty, Error *error)
 {
     ExpiryScan *scan = walk->scan;
-    Read read = {walk->tenant, bounds_of_span(scan->table, span, &walk->scratch)};
+    Read read = {walk->tenant, bounds_of_span(scan->table, span, walk->scratch)};
     Millis began = clock_steady();
     Rows rows;
     Status status =
-        table_read(scan->table, &read, 1, &(Cursor){NULL, 1}, &walk->scratch, &rows, error);
+        table_read(scan->table, &read, 1, &(Cursor){NULL, 1}, walk->scratch, &rows, error);
 
     rest(scan, began);
     *is_empty = status == STATUS_OK && rows.count == 0;
@@ -170,18 +170,18 @@ static void add_empty(TenantWalk *walk, Span live)
     }
 }
 
-static Status classify_bucket(TenantWalk *walk, const LiveBucket *live_bucket, Error *error)
+static Status classify_bucket(TenantWalk *walk, const LiveBucket *listed, Error *error)
 {
     ExpiryScan *scan = walk->scan;
     ExpiredBuckets *found = walk->found;
-    Span live = span_intersect(live_bucket->bucket.span, live_bucket->segment->span);
-    bool may_go = location_has_buckets(live_bucket->bucket.location) && !walk->route.is_held;
+    Span live = span_intersect(listed->bucket.span, listed->segment->span);
+    bool may_go = location_has_buckets(listed->bucket.location) && !walk->route.is_held;
     bool has_expired = may_go && live.to <= walk->cutoff && !is_being_moved(walk, live);
     bool is_empty = false;
 
     if (may_go && !has_expired && live.to <= expiry_scan_horizon(scan) &&
         !is_being_moved(walk, (Span){walk->run_start, live.to})) {
-        TRY(probe_droppable(walk, &live_bucket->bucket, live, &is_empty, error));
+        TRY(probe_droppable(walk, &listed->bucket, live, &is_empty, error));
     }
 
     if (has_expired) {
@@ -195,7 +195,7 @@ static Status classify_bucket(TenantWalk *walk, const LiveBucket *live_bucket, E
         walk->run_start = live.to;
         return STATUS_OK;
     }
-    return report(walk, &live_bucket->bucket, has_expired ? VERDICT_EXPIRED : VERDICT_EMPTY, error);
+    return report(walk, &listed->bucket, has_expired ? VERDICT_EXPIRED : VERDICT_EMPTY, error);
 }
 
 /* Searches the stored copies, not what reads show, so an interrupted delete is found and redone. */
@@ -250,10 +250,10 @@ static Status walk_buckets(TenantWalk *walk, Error *error)
     do {
         TRY(table_run(walk->scan->table, list_step, walk, error));
         for (size_t i = 0; i < walk->listed_count; i++) {
-            const LiveBucket *live_bucket = &walk->listed[i];
+            const LiveBucket *listed = &walk->listed[i];
 
-            TRY(classify_bucket(walk, live_bucket, error));
-            walk->from = MIN_OF(live_bucket->bucket.span.to, live_bucket->segment->span.to);
+            TRY(classify_bucket(walk, listed, error));
+            walk->from = MIN_OF(listed->bucket.span.to, listed->segment->span.to);
         }
     } while (walk->listed_count == BUCKETS_PER_STEP);
 
@@ -268,10 +268,12 @@ static Status walk_buckets(TenantWalk *walk, Error *error)
 Status expired_buckets_find(ExpiryScan *scan, const Cell *tenant, Arena *arena,
                             ExpiredBuckets *found, Error *error)
 {
+    ScopedArena scratch = {0};
     TenantWalk walk = {scan,
                        tenant,
                        arena,
                        found,
+                       .scratch = &scratch,
                        .run_start = INSTANT_FIRST,
                        .expired_until = INSTANT_FIRST,
                        .from = INSTANT_FIRST};
@@ -282,9 +284,5 @@ Status expired_buckets_find(ExpiryScan *scan, const Cell *tenant, Arena *arena,
                               .day_cutoff = INSTANT_FIRST};
     walk.cutoff =
         retention_cutoff(scan->retention, registry_key(scan->table, tenant, arena), scan->now);
-
-    Status status = walk_buckets(&walk, error);
-
-    arena_destroy(&walk.scratch);
-    return status;
+    return walk_buckets(&walk, error);
 }

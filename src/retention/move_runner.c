@@ -8,21 +8,19 @@ static Status finish(MoveRunner *runner, int64_t id, bool may_roll_back, Error *
 {
     MoveWorkerSettings settings = runner->settings;
     ScopedArena arena = {0};
-    Move ended = {0};
+    Move ended;
 
     settings.leaves_paused = true;
-
-    Status status = move_worker_run(runner->table, id, &settings, &arena, &ended, error);
-
-    runner->move_count += status == STATUS_OK;
-    if (status == STATUS_OK && (ended.phase == PHASE_RECLAIMED || ended.phase == PHASE_RETAINED)) {
+    TRY(move_worker_run(runner->table, id, &settings, &arena, &ended, error));
+    runner->move_count++;
+    if (ended.phase == PHASE_RECLAIMED || ended.phase == PHASE_RETAINED) {
         size_add(&runner->moved, ended.findings.size);
-    } else if (status == STATUS_OK && !(may_roll_back && move_is_at_rest(&ended))) {
-        status = FAIL(error, "move %" PRId64 " is %s%s%s", id,
-                      ended.paused ? "paused" : phase_names[ended.phase],
-                      ended.note != NULL ? ": " : "", ended.note != NULL ? ended.note : "");
+    } else if (!(may_roll_back && move_is_at_rest(&ended))) {
+        return FAIL(error, "move %" PRId64 " is %s%s%s", id,
+                    ended.paused ? "paused" : phase_names[ended.phase],
+                    ended.note != NULL ? ": " : "", ended.note != NULL ? ended.note : "");
     }
-    return status;
+    return STATUS_OK;
 }
 
 Status move_runner_run(MoveRunner *runner, Move *proposal, Error *error)
@@ -40,15 +38,15 @@ Status move_runner_finish_open(MoveRunner *runner, MoveTest *test, const void *c
                                Error *error)
 {
     ScopedArena arena = {0};
-    Moves moves = {0};
-    Status status = moves_read(runner->table->store, false, &arena, &moves, error);
+    Moves moves;
 
-    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
+    TRY(moves_read(runner->table->store, false, &arena, &moves, error));
+    for (size_t i = 0; i < moves.count; i++) {
         const Move *move = &moves.items[i];
 
         if (strcmp(move->table_id, runner->table->definition.id) == 0 && test(move, context)) {
-            status = finish(runner, move->id, true, error);
+            TRY(finish(runner, move->id, true, error));
         }
     }
-    return status;
+    return STATUS_OK;
 }

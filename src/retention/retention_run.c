@@ -62,12 +62,10 @@ static Status run_pass(TenantPass *pass, VerdictVisitor *count, TenantVisitor *v
     ScopedArena arena = {0};
 
     pass->scan = (ExpiryScan){table, &run->retention, run->now, {0}, throttle, count, run};
+    TRY(find_busy_time(table, &arena, &pass->scan.busy, error));
 
-    Status status = find_busy_time(table, &arena, &pass->scan.busy, error);
+    Status status = tenants_each(table, tenant_or_all(run->tenant), visit, pass, error);
 
-    if (status == STATUS_OK) {
-        status = tenants_each(table, tenant_or_all(run->tenant), visit, pass, error);
-    }
     arena_destroy(&pass->arena);
     return status;
 }
@@ -167,16 +165,15 @@ static Status drop_for_all(RetentionRun *run, Arena *arena, Error *error)
 }
 
 /* Leaves the tenant's objects to a table-wide move, if one can take them. */
-static Status defer_rewriting(TenantPass *pass, const ExpiredRows *expired_rows, bool *is_deferred,
+static Status defer_rewriting(TenantPass *pass, const ExpiredRows *expired, bool *is_deferred,
                               Error *error)
 {
     const RetentionRun *run = pass->run;
     Table *table = run->runner.table;
-    Bytes key = registry_key(table, expired_rows->tenant, &pass->arena);
+    Bytes key = registry_key(table, expired->tenant, &pass->arena);
     Bytes default_key = registry_key(table, NULL, &pass->arena);
-    const StoredCopy *last = expired_rows->left.count > 0
-                                 ? &expired_rows->left.items[expired_rows->left.count - 1]
-                                 : NULL;
+    const StoredCopy *last =
+        expired->left.count > 0 ? &expired->left.items[expired->left.count - 1] : NULL;
     Registration own;
 
     *is_deferred = false;
@@ -200,7 +197,7 @@ static Status defer_rewriting(TenantPass *pass, const ExpiredRows *expired_rows,
 static Status expire_tenant(TenantPass *pass, const Cell *tenant, const ExpiredBuckets *found,
                             Error *error)
 {
-    ExpiredRows expired_rows = {&pass->run->runner, tenant, found->day_cutoff, &pass->arena};
+    ExpiredRows expired = {&pass->run->runner, tenant, found->day_cutoff, &pass->arena};
     bool is_deferred;
 
     TRY(drop(pass->run, tenant, VERDICT_EXPIRED, found->expired, &pass->arena, error));
@@ -208,18 +205,9 @@ static Status expire_tenant(TenantPass *pass, const Cell *tenant, const ExpiredB
     if (!found->has_expired_rows) {
         return STATUS_OK;
     }
-    TRY(expired_rows_delete(&expired_rows, error));
-    TRY(defer_rewriting(pass, &expired_rows, &is_deferred, error));
-    return is_deferred ? STATUS_OK : expired_rows_finish(&expired_rows, error);
-}
-
-static Status expire_named_tenant(TenantPass *pass, const Cell *tenant, const ExpiredBuckets *found,
-                                  Error *error)
-{
-    Bytes shown = tenant_show(pass->scan.table, tenant, &pass->arena);
-
-    TRY_IN(expire_tenant(pass, tenant, found, error), error, "tenant %.*s", BYTES_ARGS(shown));
-    return STATUS_OK;
+    TRY(expired_rows_delete(&expired, error));
+    TRY(defer_rewriting(pass, &expired, &is_deferred, error));
+    return is_deferred ? STATUS_OK : expired_rows_finish(&expired, error);
 }
 
 static Status drop_for_tenant(void *context, const Cell *tenant, Error *error)
@@ -229,11 +217,13 @@ static Status drop_for_tenant(void *context, const Cell *tenant, Error *error)
 
     TRY(scan_tenant(pass, tenant, &found, error));
 
-    Status status = expire_named_tenant(pass, tenant, &found, error);
+    Bytes shown = tenant_show(pass->scan.table, tenant, &pass->arena);
+    Status status = expire_tenant(pass, tenant, &found, error);
 
     if (status != STATUS_OK && pass->outcome == STATUS_OK) {
         pass->outcome = status;
         pass->failure = *error;
+        error_add_context(&pass->failure, "tenant %.*s", BYTES_ARGS(shown));
     }
     return STATUS_OK;
 }
@@ -267,38 +257,36 @@ static Instant latest_cutoff(const RetentionRun *run)
 }
 
 /* Stored before anything expires, so that the next run does the sweep if this one is killed. */
-static Status request_sweep(void *argument, Error *error)
+static Status request_sweep(const RetentionRun *run, Error *error)
 {
-    const RetentionRun *run = argument;
-    RetentionState retention_state;
+    RetentionState state;
 
-    TRY(retention_state_read(run->runner.table, &retention_state, error));
-    retention_state.sweep_before =
-        MAX_OF(retention_state.needs_sweep ? retention_state.sweep_before : INSTANT_FIRST,
-               latest_cutoff(run));
-    retention_state.needs_sweep = true;
-    return retention_state_write(run->runner.table, &retention_state, error);
+    TRY(retention_state_read(run->runner.table, &state, error));
+    state.sweep_before =
+        MAX_OF(state.needs_sweep ? state.sweep_before : INSTANT_FIRST, latest_cutoff(run));
+    state.needs_sweep = true;
+    return retention_state_write(run->runner.table, &state, error);
 }
 
 static Status sweep_entries(RetentionRun *run, Error *error)
 {
     Table *table = run->runner.table;
     Findings findings;
-    RetentionState retention_state;
+    RetentionState state;
 
-    TRY(retention_state_read(table, &retention_state, error));
-    if (!retention_state.needs_sweep) {
+    TRY(retention_state_read(table, &state, error));
+    if (!state.needs_sweep) {
         return STATUS_OK;
     }
     FAULT_POINT("retain.before_sweep", error);
-    TRY(check_stale_references(&(TableCheck){table, ALL_TENANTS, true,
-                                             &retention_state.sweep_before, run->runner.max_rate},
-                               &findings, error));
+    TRY(check_stale_references(
+        &(TableCheck){table, ALL_TENANTS, true, &state.sweep_before, run->runner.max_rate},
+        &findings, error));
     run->swept_count = findings.mended;
-    retention_state.needs_sweep = false;
+    state.needs_sweep = false;
 
     /* If another run has asked for a sweep meanwhile, that request stands. */
-    Status status = retention_state_write(table, &retention_state, error);
+    Status status = retention_state_write(table, &state, error);
 
     return status == STATUS_CONFLICT ? STATUS_OK : status;
 }
@@ -332,16 +320,15 @@ static Status apply(RetentionRun *run, Error *error)
 
     TRY(finish_earlier_run(run, error));
     if (retention_run_takes_rows(run) && run->runner.table->definition.reference != NULL) {
-        TRY(control_retry(request_sweep, run, error));
+        TRY_RETRYING(request_sweep(run, error));
     }
     if (!retention_run_takes_rows(run) && run->bucket_counts[VERDICT_EMPTY] == 0) {
         return sweep_entries(run, error);
     }
+    TRY(run->tenant == NULL ? drop_for_all(run, &arena, error) : STATUS_OK);
 
-    Status status = run->tenant == NULL ? drop_for_all(run, &arena, error) : STATUS_OK;
+    Status status = drop_for_each(run, error);
 
-    TRY(status);
-    status = drop_for_each(run, error);
     if (status != STATUS_OK) {
         status_ignore(sweep_entries(run, &later)); /* it stays on record */
         return status;

@@ -9,15 +9,15 @@ enum { POLL_PERIOD = 250, LONGEST_CHECK_PERIOD = 30000 };
 static Status claim_turn(Table *table, Millis period, bool *is_ours, Error *error)
 {
     Instant now = clock_wall_millis();
-    RetentionState retention_state;
+    RetentionState state;
 
-    TRY(retention_state_read(table, &retention_state, error));
-    if (retention_state.last_run > now - period && retention_state.last_run < now + period) {
+    TRY(retention_state_read(table, &state, error));
+    if (state.last_run > now - period && state.last_run < now + period) {
         return STATUS_OK;
     }
-    retention_state.last_run = now;
+    state.last_run = now;
 
-    Status status = retention_state_write(table, &retention_state, error);
+    Status status = retention_state_write(table, &state, error);
 
     *is_ours = status == STATUS_OK;
     return status == STATUS_CONFLICT ? STATUS_OK : status;
@@ -52,23 +52,24 @@ static Status run_if_due(Table *table, Millis period, Arena *arena, Error *error
 }
 
 /* An unreachable store is not logged here, because other loops report it. */
-static void check_tables(TableCache *table_cache, Millis period, Arena *arena)
+static void check_tables(TableCache *cache, Millis period)
 {
+    ScopedArena arena = {0};
     TableCacheList tables = {0};
     Error error;
 
-    if (process_join(table_cache->process, &error) != STATUS_OK ||
-        table_cache_list(table_cache, arena, &tables, &error) != STATUS_OK) {
+    if (process_join(cache->process, &error) != STATUS_OK ||
+        table_cache_list(cache, &arena, &tables, &error) != STATUS_OK) {
         return;
     }
-    for (size_t i = 0; i < tables.count && !table_cache->process->is_stopping; i++) {
+    for (size_t i = 0; i < tables.count && !cache->process->is_stopping; i++) {
         Table *table;
 
-        if (table_cache_take(table_cache, tables.items[i].name, &table, &error) != STATUS_OK) {
+        if (table_cache_take(cache, tables.items[i].name, &table, &error) != STATUS_OK) {
             continue;
         }
-        if (run_if_due(table, period, arena, &error) != STATUS_OK &&
-            !table_cache->process->is_stopping) {
+        if (run_if_due(table, period, &arena, &error) != STATUS_OK &&
+            !cache->process->is_stopping) {
             log_write(LEVEL_ERROR, "retention", "retention has failed: pail retain says why",
                       json_pack("{s:s}", "table", table->name));
         }
@@ -80,17 +81,14 @@ void retention_scheduler_run(Process *process, Millis period)
 {
     Millis check_period = MIN_OF(period, LONGEST_CHECK_PERIOD);
     Millis next_check = clock_after(check_period);
-    TableCache table_cache = {process};
+    TableCache cache = {process};
 
     while (!process->is_stopping) {
         if (clock_steady() >= next_check) {
-            Arena arena = {0};
-
-            check_tables(&table_cache, period, &arena);
-            arena_destroy(&arena);
+            check_tables(&cache, period);
             next_check = clock_after(check_period);
         }
         fiber_sleep(POLL_PERIOD);
     }
-    table_cache_destroy(&table_cache);
+    table_cache_destroy(&cache);
 }

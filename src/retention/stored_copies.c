@@ -26,13 +26,13 @@ typedef struct CopySearch {
     Arena *arena;
     StoredCopies *copies;
     SearchDepth depth;
+    Arena *scratch;
     Route route;
     Bytes reference; /* as a sort key; empty to match any row */
 
     KeyRange *ranges; /* to search in each partition */
     size_t range_count;
     uint64_t count; /* in the place being searched */
-    Arena scratch;
 } CopySearch;
 
 static void add_copy(CopySearch *search, StoredCopy copy)
@@ -71,7 +71,7 @@ static Status search_slice(CopySearch *search, Slice slice, Error *error)
         return store_scan_all(store, scan, count_rows, search, error);
     }
     scan.limit = 1;
-    TRY(store_scan(store, &scan, &search->scratch, &page, error));
+    TRY(store_scan(store, &scan, search->scratch, &page, error));
     return count_rows(search, &page, error);
 }
 
@@ -94,21 +94,20 @@ static Status search_object(CopySearch *search, const Object *object, Error *err
     KeyRange range = search->selection->range;
 
     for (bool more = true; more; fiber_share()) {
-        FrameRows frame_rows;
+        FrameRows frame;
 
-        TRY(object_reader_read(search->table->object_reader, object, range, false, &frame_rows,
-                               error));
-        for (size_t i = 0; i < frame_rows.count; i++) {
-            search->count += matches(search, frame_rows.rows[i].cells);
+        TRY(object_reader_read(search->table->object_reader, object, range, false, &frame, error));
+        for (size_t i = 0; i < frame.count; i++) {
+            search->count += matches(search, frame.rows[i].cells);
         }
-        more = frame_rows.more && search->depth != DEPTH_ANY;
+        more = frame.more && search->depth != DEPTH_ANY;
         if (more) {
-            Row last = cells_copy(&search->scratch, frame_rows.rows[frame_rows.count - 1].cells,
+            Row last = cells_copy(search->scratch, frame.rows[frame.count - 1].cells,
                                   schema->clustering_count);
 
-            range = key_range_past(schema, range, last, false, &search->scratch);
+            range = key_range_past(schema, range, last, false, search->scratch);
         }
-        frame_rows_release(&frame_rows);
+        frame_rows_release(&frame);
     }
     return STATUS_OK;
 }
@@ -117,7 +116,7 @@ static Status search_bucket(void *context, const Bucket *bucket, Error *error)
 {
     CopySearch *search = context;
     Table *table = search->table;
-    Arena *scratch = &search->scratch;
+    Arena *scratch = search->scratch;
     ArchivedBucket archived = {table, search->selection->tenant, *bucket};
     bool is_live = layout_uses_bucket(search->route.layout, bucket);
     ArchiveRecord record = {0};
@@ -192,7 +191,7 @@ static Status search_entries(CopySearch *search, Error *error)
     }
     for (size_t i = 0; search->reference.size > 0 && i < search->route.slot_count_count; i++) {
         Slice slice = references_slice(table, selection->tenant, search->route.slot_counts[i],
-                                       selection->reference, selection->range, &search->scratch);
+                                       selection->reference, selection->range, search->scratch);
 
         TRY(store_scan_all(table->store, (Scan){slice, false, ROWS_PER_PAGE, CONSISTENCY_QUORUM},
                            count_entries, search, error));
@@ -246,35 +245,25 @@ static Status choose_ranges(CopySearch *search, Error *error)
     return STATUS_OK;
 }
 
-static Status search_everywhere(CopySearch *search, Error *error)
-{
-    Table *table = search->table;
-    const Cell *tenant = search->selection->tenant;
-
-    TRY(route_look_up(table, tenant, search->arena, &search->route, error));
-    TRY(choose_ranges(search, error));
-    TRY(search_outside(search, error));
-    TRY(directory_each(table, tenant, search_bucket, search, error));
-    if (search->depth == DEPTH_ANY) {
-        return STATUS_OK;
-    }
-    if (table->definition.reference != NULL && search->depth > DEPTH_ROWS) {
-        TRY(search_entries(search, error));
-    }
-    return orphan_files_each(table, tenant, search->depth == DEPTH_FULL, add_orphan, search, error);
-}
-
 Status stored_copies_find(Table *table, const Read *selection, SearchDepth depth, Arena *arena,
                           StoredCopies *copies, Error *error)
 {
-    CopySearch search = {table, selection, arena, copies, depth};
+    const Cell *tenant = selection->tenant;
+    ScopedArena scratch = {0};
+    CopySearch search = {table, selection, arena, copies, depth, &scratch};
 
     *copies = (StoredCopies){0};
-
-    Status status = search_everywhere(&search, error);
-
-    arena_destroy(&search.scratch);
-    return status;
+    TRY(route_look_up(table, tenant, arena, &search.route, error));
+    TRY(choose_ranges(&search, error));
+    TRY(search_outside(&search, error));
+    TRY(directory_each(table, tenant, search_bucket, &search, error));
+    if (depth == DEPTH_ANY) {
+        return STATUS_OK;
+    }
+    if (table->definition.reference != NULL && depth > DEPTH_ROWS) {
+        TRY(search_entries(&search, error));
+    }
+    return orphan_files_each(table, tenant, depth == DEPTH_FULL, add_orphan, &search, error);
 }
 
 static Status count_buckets(void *search, const BucketList *list, Error *error)
@@ -299,12 +288,12 @@ static Status look_for_tenant(CopySearch *search, Error *error)
 const char *stored_copies_warn_of_tenant(Table *table, const Cell *tenant, Arena *arena)
 {
     StoredCopies copies = {0};
-    CopySearch search = {table, &(Read){tenant, key_range_all()}, arena, &copies, DEPTH_ANY};
+    ScopedArena scratch = {0};
+    Read everything = {tenant, key_range_all()};
+    CopySearch search = {table, &everything, arena, &copies, DEPTH_ANY, &scratch};
     Error unused;
-    Status status = look_for_tenant(&search, &unused);
 
-    arena_destroy(&search.scratch);
-    if (status != STATUS_OK || search.count + copies.count > 0) {
+    if (look_for_tenant(&search, &unused) != STATUS_OK || search.count + copies.count > 0) {
         return NULL;
     }
     return arena_printf(arena,
@@ -319,13 +308,14 @@ Status stored_copies_read_objects(Table *table, const Cell *tenant, uint64_t *ob
 {
     ScopedArena arena = {0};
     StoredCopies copies = {0};
-    CopySearch search = {table, &(Read){tenant, key_range_all()}, &arena, &copies, DEPTH_ROWS};
+    ScopedArena scratch = {0};
+    Read everything = {tenant, key_range_all()};
+    CopySearch search = {table, &everything, &arena, &copies, DEPTH_ROWS, &scratch};
     Status status = route_look_up(table, tenant, &arena, &search.route, error);
 
     if (status == STATUS_OK && route_reaches(&search.route, LOCATION_ARCHIVE, SPAN_ALL)) {
         status = directory_each(table, tenant, search_bucket, &search, error);
     }
     *object_count += copies.count;
-    arena_destroy(&search.scratch);
     return status;
 }

@@ -211,7 +211,7 @@ MOVE_SAFEGUARDS = {
     ),
     "rows from a fast clock are reclaimed": (
         "move/pass/reclaim.c",
-        "TRY(erase_leftovers(reclaim, dead_bucket, error));",
+        "TRY(erase_leftovers(reclaim, dead, error));",
         "",
         "even_from_a_fast_clock",
     ),
@@ -277,7 +277,7 @@ MOVE_SAFEGUARDS = {
     ),
     "a migration fills the references": (
         "move/pass/copy.c",
-        "TRY(write_entries(move_page, route, tenant_move, rows, error));",
+        "TRY(write_entries(page, route, move, rows, error));",
         "",
         "migration_fills_the_references",
     ),

@@ -8,6 +8,6 @@
  * Writes the next bucket that has rows to an object, and sets the page's `draft` to the object's
  * record. Not inside a request. May yield.
  */
-Status archive_move_page(MovePage *move_page, int64_t folder_id, Error *error);
+Status archive_move_page(MovePage *page, int64_t folder_id, Error *error);
 
 #endif

@@ -51,21 +51,19 @@ Status check_move_sides(const TableCheck *check, const Move *move, Findings *fin
     Sides sides = {check->table, move, findings};
     TenantRange range = check->range;
     ScopedArena arena = {0};
-    Status status = choose_mode(&sides, &arena, error);
 
     *findings = (Findings){0};
-    range.consistency = CONSISTENCY_ALL;
-    if (status == STATUS_OK && move->spec.table_wide) {
-        status = tenants_each(check->table, range, compare_tenant, &sides, error);
-    } else if (status == STATUS_OK) {
-        const Cell *tenant = registry_tenant(check->table, move->key, &arena);
-        int sector = tenant_position(check->table, tenant, &arena).data[0];
-
-        if (sector >= range.first_sector && sector < range.end_sector) {
-            status = compare_tenant(&sides, tenant, error);
-        }
+    TRY(choose_mode(&sides, &arena, error));
+    if (move->spec.table_wide) {
+        range.consistency = CONSISTENCY_ALL;
+        return tenants_each(check->table, range, compare_tenant, &sides, error);
     }
-    return status;
+
+    const Cell *tenant = registry_tenant(check->table, move->key, &arena);
+    int sector = tenant_position(check->table, tenant, &arena).data[0];
+    bool is_in_range = sector >= range.first_sector && sector < range.end_sector;
+
+    return is_in_range ? compare_tenant(&sides, tenant, error) : STATUS_OK;
 }
 
 Status check_each_partition(const TableCheck *check, const Schema *relation,
@@ -73,7 +71,8 @@ Status check_each_partition(const TableCheck *check, const Schema *relation,
 {
     Store *store = check->table->store;
     ScopedArena bounds = {0};
-    Arena arenas[2] = {0}; /* one holds the position to continue from */
+    ScopedArena even = {0}; /* used in turn: the other holds the position to continue from */
+    ScopedArena odd = {0};
     PartitionList list = {0};
     PartitionQuery query = {
         .relation = relation,
@@ -81,20 +80,16 @@ Status check_each_partition(const TableCheck *check, const Schema *relation,
         .to = tenants_sector_start(check->range.end_sector, &bounds),
         .consistency = CONSISTENCY_QUORUM,
     };
-    Status status = STATUS_OK;
 
-    for (size_t turn = 0; status == STATUS_OK && (turn == 0 || cell_has_value(list.resume));
-         turn++) {
-        arena_rewind(&arenas[turn % 2]);
+    for (size_t turn = 0; turn == 0 || cell_has_value(list.resume); turn++) {
+        Arena *arena = turn % 2 == 0 ? &even : &odd;
+
+        arena_rewind(arena);
         query.resume = list.resume;
-        status = store_list_partitions(store, &query, &arenas[turn % 2], &list, error);
-        if (status == STATUS_OK) {
-            status = visit(context, &list, error);
-        }
+        TRY(store_list_partitions(store, &query, arena, &list, error));
+        TRY(visit(context, &list, error));
     }
-    arena_destroy(&arenas[0]);
-    arena_destroy(&arenas[1]);
-    return status;
+    return STATUS_OK;
 }
 
 typedef struct Listing {
@@ -108,7 +103,7 @@ typedef struct Listing {
 typedef struct Inspection {
     const Listing *listing;
     const Cell *key;
-    Arena arena;
+    Arena *arena;
     Row row; /* its first row; NULL if it has none left */
     bool is_used;
     bool is_listed;
@@ -134,7 +129,8 @@ static Status inspect(void *argument, Error *error)
     const TableCheck *check = inspection->listing->check;
     Table *table = check->table;
     const Cell *key = inspection->key;
-    int64_t part = cell_integer(key[table->schema->partition_count + 1]);
+    int64_t generation =
+        cell_integer(key[table->schema->partition_count + 1]) / PARTS_PER_GENERATION;
     Scan scan = {{&table->backing.data, key, key_range_all()}, false, 1, CONSISTENCY_QUORUM};
     Bucket bucket;
     Route route;
@@ -142,21 +138,20 @@ static Status inspect(void *argument, Error *error)
     Layout first;
     Layout second;
 
-    TRY(store_scan(table->store, &scan, &inspection->arena, &page, error));
+    TRY(store_scan(table->store, &scan, inspection->arena, &page, error));
     inspection->row = page.count > 0 ? page.rows[0] : NULL;
     if (inspection->row == NULL) {
         return STATUS_OK;
     }
-    TRY(route_for_reading(table, key, &inspection->arena, &route, error));
-    route_for_writes(&route, false, &inspection->arena, &first, &second);
+    TRY(route_for_reading(table, key, inspection->arena, &route, error));
+    route_for_writes(&route, false, inspection->arena, &first, &second);
 
     Instant instant = table_instant_of(table, inspection->row);
-    inspection->is_used = find_bucket(first, part / PARTS_PER_GENERATION, instant, &bucket) ||
-                          find_bucket(second, part / PARTS_PER_GENERATION, instant, &bucket);
+    inspection->is_used = find_bucket(first, generation, instant, &bucket) ||
+                          find_bucket(second, generation, instant, &bucket);
     for (size_t i = 0; !inspection->is_used && i < route.past_move_count; i++) {
-        inspection->is_used =
-            route.past_moves[i].stage == STAGE_RETAINED &&
-            find_bucket(route.past_moves[i].source, part / PARTS_PER_GENERATION, instant, &bucket);
+        inspection->is_used = route.past_moves[i].stage == STAGE_RETAINED &&
+                              find_bucket(route.past_moves[i].source, generation, instant, &bucket);
     }
     if (!inspection->is_used) {
         return STATUS_OK;
@@ -173,23 +168,24 @@ static Status check_partition(void *argument, size_t index, Error *error)
     const Listing *listing = argument;
     Table *table = listing->check->table;
     Findings *findings = listing->findings;
-    Inspection inspection = {listing, listing->list->keys[index]};
-    Status status = table_run(table, inspect, &inspection, error);
+    ScopedArena arena = {0};
+    Inspection inspection = {listing, listing->list->keys[index], &arena};
 
-    if (status == STATUS_OK && inspection.row != NULL) {
-        findings->size.rows++;
-        if (!inspection.is_used) {
-            ++*listing->unused;
-        } else if (!inspection.is_listed && listing->check->repairs) {
-            findings->mended++;
-        } else if (!inspection.is_listed) {
-            findings_add_differing(
-                findings, tenant_show_row(table, inspection.key, inspection.row, &inspection.arena),
-                "is in a bucket that the directory lacks");
-        }
+    TRY(table_run(table, inspect, &inspection, error));
+    if (inspection.row == NULL) {
+        return STATUS_OK;
     }
-    arena_destroy(&inspection.arena);
-    return status;
+    findings->size.rows++;
+    if (!inspection.is_used) {
+        ++*listing->unused;
+    } else if (!inspection.is_listed && listing->check->repairs) {
+        findings->mended++;
+    } else if (!inspection.is_listed) {
+        findings_add_differing(findings,
+                               tenant_show_row(table, inspection.key, inspection.row, &arena),
+                               "is in a bucket that the directory lacks");
+    }
+    return STATUS_OK;
 }
 
 static Status check_partitions(void *context, const PartitionList *list, Error *error)

@@ -17,7 +17,7 @@ static Status row_has_reference(Table *table, const Cell *tenant, Row key, Cell 
                                 Arena *arena, bool *has, Error *error)
 {
     Scan scan = {.limit = 1, .consistency = CONSISTENCY_QUORUM};
-    Buffer encoded = {0};
+    ScopedBuffer encoded = {0};
     Route route;
     Page page;
 
@@ -25,7 +25,6 @@ static Status row_has_reference(Table *table, const Cell *tenant, Row key, Cell 
     TRY(page_read_row(table, tenant, route.layout, key, scan, arena, &page, error));
     *has = page.count > 0 && references_encode(table, reference, &encoded) &&
            references_match(table, page.rows[0], buffer_bytes(&encoded));
-    buffer_destroy(&encoded);
     return STATUS_OK;
 }
 
@@ -38,7 +37,7 @@ typedef struct Entry {
 typedef struct Sweep {
     const TableCheck *check;
     Findings *findings;
-    Arena arena;
+    Arena *arena;
     const Cell *partition; /* being read */
     Entry *entries;
     size_t count;
@@ -93,9 +92,9 @@ static Status remove_stale(Sweep *sweep, Error *error)
         if (!entry->is_live) {
             Slice slice = {relation, entry->partition,
                            key_range_of_prefix(relation, entry->cells, relation->clustering_count,
-                                               &sweep->arena)};
+                                               sweep->arena)};
 
-            ARENA_PUSH(&sweep->arena, slices, count, slice);
+            ARENA_PUSH(sweep->arena, slices, count, slice);
         }
     }
     return store_erase(table->store, slices, count, sweep->began, CONSISTENCY_QUORUM, error);
@@ -117,7 +116,7 @@ static Status flush_entries(Sweep *sweep, Error *error)
     sweep->findings->size.rows += sweep->count;
     sweep->entries = NULL;
     sweep->count = 0;
-    arena_rewind(&sweep->arena);
+    arena_rewind(sweep->arena);
     return STATUS_OK;
 }
 
@@ -125,7 +124,7 @@ static Status add_entries(void *context, const Page *page, Error *error)
 {
     Sweep *sweep = context;
     const Schema *relation = &sweep->check->table->backing.references;
-    const Cell *partition = cells_copy(&sweep->arena, sweep->partition, relation->partition_count);
+    const Cell *partition = cells_copy(sweep->arena, sweep->partition, relation->partition_count);
     const TableCheck *check = sweep->check;
 
     if (check->max_rate > 0) {
@@ -140,9 +139,9 @@ static Status add_entries(void *context, const Page *page, Error *error)
         }
 
         Entry entry = {partition,
-                       cells_copy(&sweep->arena, page->rows[i], relation->clustering_count)};
+                       cells_copy(sweep->arena, page->rows[i], relation->clustering_count)};
 
-        ARENA_PUSH(&sweep->arena, sweep->entries, sweep->count, entry);
+        ARENA_PUSH(sweep->arena, sweep->entries, sweep->count, entry);
     }
     if (check->table->process->is_stopping) {
         return FAIL(error, "the process is stopping");
@@ -167,17 +166,12 @@ static Status sweep_slots(void *context, const PartitionList *list, Error *error
 
 Status check_stale_references(const TableCheck *check, Findings *findings, Error *error)
 {
-    Sweep sweep = {check, findings, .began = clock_write_time()};
+    ScopedArena arena = {0};
+    Sweep sweep = {check, findings, &arena, .began = clock_write_time()};
 
     *findings = (Findings){0};
-    Status status =
-        check_each_partition(check, &check->table->backing.references, sweep_slots, &sweep, error);
-
-    if (status == STATUS_OK) {
-        status = flush_entries(&sweep, error);
-    }
-    arena_destroy(&sweep.arena);
-    return status;
+    TRY(check_each_partition(check, &check->table->backing.references, sweep_slots, &sweep, error));
+    return flush_entries(&sweep, error);
 }
 
 typedef struct Search {
@@ -272,16 +266,15 @@ static Status check_tenant(void *context, const Cell *tenant, Error *error)
 {
     Search *search = context;
     Table *table = search->check->table;
+    Read read = {tenant, key_range_all(), .stamped = true};
     ScopedArena arena = {0};
     Route route;
-    Status status = route_look_up(table, tenant, &arena, &route, error);
 
-    if (status == STATUS_OK && layout_in_buckets(route.layout, &arena).count > 0) {
-        Read read = {tenant, key_range_all(), .stamped = true};
-
-        status = table_stream(table, &read, (Cursor){NULL, NO_LIMIT}, check_rows, search, error);
+    TRY(route_look_up(table, tenant, &arena, &route, error));
+    if (layout_in_buckets(route.layout, &arena).count == 0) {
+        return STATUS_OK;
     }
-    return status;
+    return table_stream(table, &read, (Cursor){NULL, NO_LIMIT}, check_rows, search, error);
 }
 
 Status check_missing_references(const TableCheck *check, Findings *findings, Error *error)

@@ -8,10 +8,10 @@
 #include "move/pass/move_page.h"
 
 /* Copies one page, in a request of its own. */
-Status copy_move_page(MovePage *move_page, Error *error);
+Status copy_move_page(MovePage *page, Error *error);
 
 /* Inside a request. The rows are stamped, with the TTLs that remained at `read_at`. */
-Status copy_rows(const MovePage *move_page, const Route *route, const TenantMove *tenant_move,
-                 Rows *rows, Millis read_at, Error *error);
+Status copy_rows(const MovePage *page, const Route *route, const TenantMove *move, Rows *rows,
+                 Millis read_at, Error *error);
 
 #endif

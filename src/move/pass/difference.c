@@ -115,13 +115,13 @@ static void compare_markers(Comparison *comparison, Marker source, Marker destin
     }
 }
 
-static bool row_expires_soon(Marker marker, StampedCells stamped_cells)
+static bool row_expires_soon(Marker marker, StampedCells cells)
 {
     if (marker.state != MARKER_PRESENT) {
-        return expires_soon(stamped_cells_longest_ttl(stamped_cells));
+        return expires_soon(stamped_cells_longest_ttl(cells));
     }
     return expires_soon(marker.ttl) &&
-           (stamped_cells.count == 0 || expires_soon(stamped_cells_longest_ttl(stamped_cells)));
+           (cells.count == 0 || expires_soon(stamped_cells_longest_ttl(cells)));
 }
 
 Difference difference_of(const Table *table, Row source, Row destination, bool only_behind,

@@ -11,26 +11,25 @@ size_t move_page_next_size(const Table *table, Size last_page)
     return MIN_OF(fitting, LARGEST_PAGE_ROWS);
 }
 
-Status move_page_find_tenant_move(const MovePage *move_page, Stage earliest, Stage latest,
-                                  Route *route, const TenantMove **tenant_move, Error *error)
+Status move_page_find_tenant_move(const MovePage *page, Stage earliest, Stage latest, Route *route,
+                                  const TenantMove **move, Error *error)
 {
-    TRY(route_for_reading(move_page->table, move_page->tenant, move_page->arena, route, error));
-    if (move_page->table->is_outdated) {
+    TRY(route_for_reading(page->table, page->tenant, page->arena, route, error));
+    if (page->table->is_outdated) {
         return CONFLICT(error, "the table has been altered");
     }
-    *tenant_move = route_tenant_move(route, move_page->generation);
-    if (*tenant_move == NULL || (*tenant_move)->stage < earliest ||
-        (*tenant_move)->stage > latest) {
+    *move = route_tenant_move(route, page->generation);
+    if (*move == NULL || (*move)->stage < earliest || (*move)->stage > latest) {
         return CONFLICT(error, "the move has gone on to another phase");
     }
     return STATUS_OK;
 }
 
-Status move_page_read(const MovePage *move_page, Layout side, KeyRange range, size_t wanted,
+Status move_page_read(const MovePage *page, Layout side, KeyRange range, size_t wanted,
                       Consistency consistency, Rows *rows, Error *error)
 {
     PageQuery query = {
-        .tenant = move_page->tenant,
+        .tenant = page->tenant,
         .layout = side,
         .range = range,
         .stamped = true,
@@ -39,13 +38,12 @@ Status move_page_read(const MovePage *move_page, Layout side, KeyRange range, si
         .wanted = wanted,
     };
 
-    TRY(page_read(move_page->table, &query, move_page->arena, rows, error));
+    TRY(page_read(page->table, &query, page->arena, rows, error));
     for (size_t i = 0; i < rows->count; i++) {
-        const Segment *segment =
-            layout_find_at(side, table_instant_of(move_page->table, rows->rows[i]));
+        const Segment *segment = layout_find_at(side, table_instant_of(page->table, rows->rows[i]));
 
         if (segment->location == LOCATION_BUCKETS) {
-            markers_resolve_unknown(move_page->table, segment->generation, rows->rows[i]);
+            markers_resolve_unknown(page->table, segment->generation, rows->rows[i]);
         }
     }
     return STATUS_OK;

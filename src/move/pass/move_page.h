@@ -31,11 +31,11 @@ size_t move_page_next_size(const Table *table, Size last_page);
  * Finds the tenant's part of the move. STATUS_CONFLICT unless the attempt is between these stages,
  * which stops a worker that was paused while the move went on. Inside a request. May yield.
  */
-Status move_page_find_tenant_move(const MovePage *move_page, Stage earliest, Stage latest,
-                                  Route *route, const TenantMove **tenant_move, Error *error);
+Status move_page_find_tenant_move(const MovePage *page, Stage earliest, Stage latest, Route *route,
+                                  const TenantMove **move, Error *error);
 
 /* Reads stamped rows from one side of the move. Inside a request. May yield. */
-Status move_page_read(const MovePage *move_page, Layout side, KeyRange range, size_t wanted,
+Status move_page_read(const MovePage *page, Layout side, KeyRange range, size_t wanted,
                       Consistency consistency, Rows *rows, Error *error);
 
 #endif

@@ -5,7 +5,7 @@
 #include "table/router.h"
 
 typedef struct PlanRead {
-    MovePage *move_page;
+    MovePage *page;
     const Goal *goal;
     Layout source;
     Rows rows;
@@ -14,51 +14,50 @@ typedef struct PlanRead {
 static Status read_page(void *argument, Error *error)
 {
     PlanRead *reading = argument;
-    MovePage *move_page = reading->move_page;
-    const TenantMove *tenant_move;
+    MovePage *page = reading->page;
+    const TenantMove *move;
     Route route;
 
-    TRY(move_page_find_tenant_move(move_page, STAGE_CLAIMED, STAGE_CLAIMED, &route, &tenant_move,
-                                   error));
-    reading->source = tenant_move->source;
+    TRY(move_page_find_tenant_move(page, STAGE_CLAIMED, STAGE_CLAIMED, &route, &move, error));
+    reading->source = move->source;
 
     PageQuery query = {
-        .tenant = move_page->tenant,
-        .layout = tenant_move->source,
-        .range = move_page->range,
+        .tenant = page->tenant,
+        .layout = move->source,
+        .range = page->range,
         .consistency = CONSISTENCY_QUORUM,
         .guessing = GUESS_NEVER,
-        .wanted = move_page->wanted,
+        .wanted = page->wanted,
     };
 
     /*
      * The cut for future rows depends on recent ones, so those are read even if they do not move.
      */
     if (reading->goal->strategy == STRATEGY_FIT &&
-        layout_span(tenant_move->source).to > reading->goal->now) {
+        layout_span(move->source).to > reading->goal->now) {
         Span recent = {planner_recent_start(reading->goal), reading->goal->now};
 
-        query.layout = layout_overlay(layout_clip(route.layout, recent, move_page->arena),
-                                      query.layout, move_page->arena);
+        query.layout = layout_overlay(layout_clip(route.layout, recent, page->arena), query.layout,
+                                      page->arena);
     }
-    return page_read(move_page->table, &query, move_page->arena, &reading->rows, error);
+    return page_read(page->table, &query, page->arena, &reading->rows, error);
 }
 
-Status plan_move_page(MovePage *move_page, Planner *planner, Error *error)
+Status plan_move_page(MovePage *page, Planner *planner, Error *error)
 {
-    PlanRead reading = {.move_page = move_page, .goal = &planner->goal};
+    PlanRead reading = {.page = page, .goal = &planner->goal};
     const Rows *rows = &reading.rows;
 
-    TRY(table_run(move_page->table, read_page, &reading, error));
-    move_page->findings = (Findings){0};
-    move_page->last = rows->last;
+    TRY(table_run(page->table, read_page, &reading, error));
+    page->findings = (Findings){0};
+    page->last = rows->last;
     for (size_t i = 0; i < rows->count; i++) {
-        Instant instant = table_instant_of(move_page->table, rows->rows[i]);
-        size_t bytes = cells_size(rows->rows[i], schema_row_size(move_page->table->schema));
+        Instant instant = table_instant_of(page->table, rows->rows[i]);
+        size_t bytes = cells_size(rows->rows[i], schema_row_size(page->table->schema));
 
         planner_add(planner, instant, bytes);
         if (layout_find_at(reading.source, instant) != NULL) {
-            size_add(&move_page->findings.size, (Size){1, bytes});
+            size_add(&page->findings.size, (Size){1, bytes});
         }
     }
     if (planner_is_full(planner)) {
@@ -94,33 +93,28 @@ bool plan_needs_applying(const Table *table, const MoveSpec *spec, const Planner
            count_slots(table, spec, planner) > FIRST_SLOT_COUNT;
 }
 
-typedef struct RegistryEdit {
-    Table *table;
-    Arena arena;
-    Bytes key;
-    TenantCuts tenant_cuts;
-    SlotCount slots;
-} RegistryEdit;
-
-static Status add_tenant_cuts(void *argument, Error *error)
+static Status add_tenant_cuts(Table *table, Bytes key, TenantCuts cuts, SlotCount slots,
+                              Error *error)
 {
-    RegistryEdit *edit = argument;
+    ScopedArena arena = {0};
     Registration own;
 
-    TRY(registry_read(edit->table, edit->key, &edit->arena, &own, error));
-    if (registration_tenant_cuts(&own, edit->tenant_cuts.generation) != NULL) {
+    TRY(registry_read(table, key, &arena, &own, error));
+    if (registration_tenant_cuts(&own, cuts.generation) != NULL) {
         return STATUS_OK;
     }
-    ARENA_PUSH(&edit->arena, own.custom_cuts, own.custom_cut_count, edit->tenant_cuts);
-    registration_add_slots(&own, edit->slots, &edit->arena);
+    ARENA_PUSH(&arena, own.custom_cuts, own.custom_cut_count, cuts);
+    registration_add_slots(&own, slots, &arena);
     FAULT_POINT("plan.before_tailoring", error);
-    return registry_write(edit->table, edit->key, &own, error);
+    return registry_write(table, key, &own, error);
 }
 
-static Status apply(RegistryEdit *edit, const MoveSpec *spec, const Planner *planner,
-                    int64_t first_generation, Error *error)
+Status plan_apply(Table *table, const Cell *tenant, const MoveSpec *spec, const Planner *planner,
+                  int64_t first_generation, Error *error)
 {
-    Segment *cuts = ARENA_ARRAY(&edit->arena, Segment, planner->piece_count);
+    ScopedArena arena = {0};
+    Bytes key = registry_key(table, tenant, &arena);
+    Segment *cuts = ARENA_ARRAY(&arena, Segment, planner->piece_count);
     size_t stretch_count = count_stretches(spec, planner);
     Span span = {.to = INSTANT_FIRST};
 
@@ -128,7 +122,7 @@ static Status apply(RegistryEdit *edit, const MoveSpec *spec, const Planner *pla
         size_t runs = i * (planner->mark_count + 1) / stretch_count;
 
         span = (Span){span.to, i == stretch_count ? INSTANT_END : planner->marks[runs - 1]};
-        TRY(work_unit_add_stretch(edit->table->store, spec, edit->key, span, error));
+        TRY(work_unit_add_stretch(table->store, spec, key, span, error));
     }
     for (size_t i = 0; i < planner->piece_count; i++) {
         cuts[i] = (Segment){planner->pieces[i].span, planner->pieces[i].cut,
@@ -140,47 +134,41 @@ static Status apply(RegistryEdit *edit, const MoveSpec *spec, const Planner *pla
             cuts[i].cut.width = WIDTH_DAY;
         }
     }
-    edit->tenant_cuts =
-        (TenantCuts){spec->generation, {cuts, planner->piece_count}, stretch_count > 1};
-    edit->slots = (SlotCount){count_slots(edit->table, spec, planner), spec->generation};
-    return control_retry(add_tenant_cuts, edit, error);
+
+    TenantCuts tenant_cuts = {spec->generation, {cuts, planner->piece_count}, stretch_count > 1};
+    SlotCount slots = {count_slots(table, spec, planner), spec->generation};
+
+    TRY_RETRYING(add_tenant_cuts(table, key, tenant_cuts, slots, error));
+    return STATUS_OK;
 }
 
-Status plan_apply(Table *table, const Cell *tenant, const MoveSpec *spec, const Planner *planner,
-                  int64_t first_generation, Error *error)
+static Status open_slots_once(Table *table, Bytes key, int64_t generation, Error *error)
 {
-    RegistryEdit edit = {.table = table};
-
-    edit.key = registry_key(table, tenant, &edit.arena);
-    Status status = apply(&edit, spec, planner, first_generation, error);
-
-    arena_destroy(&edit.arena);
-    return status;
-}
-
-static Status open_slots(void *argument, Error *error)
-{
-    RegistryEdit *edit = argument;
+    ScopedArena arena = {0};
     Registration own;
 
-    TRY(registry_read(edit->table, edit->key, &edit->arena, &own, error));
+    TRY(registry_read(table, key, &arena, &own, error));
     for (size_t i = 0; i < own.slot_count_count; i++) {
-        if (own.slot_counts[i].awaits == edit->slots.awaits) {
+        if (own.slot_counts[i].awaits == generation) {
             own.slot_counts[i].awaits = 0;
-            return registry_write(edit->table, edit->key, &own, error);
+            return registry_write(table, key, &own, error);
         }
     }
     return STATUS_OK;
 }
 
+static Status open_slots(Table *table, Bytes key, int64_t generation, Error *error)
+{
+    TRY_RETRYING(open_slots_once(table, key, generation, error));
+    return STATUS_OK;
+}
+
 Status plan_open_slots(Table *table, const Cell *tenant, const MoveSpec *spec, Error *error)
 {
-    RegistryEdit edit = {.table = table, .slots.awaits = spec->generation};
+    ScopedArena arena = {0};
+    Bytes key = registry_key(table, tenant, &arena);
+    Status status = open_slots(table, key, spec->generation, error);
 
-    edit.key = registry_key(table, tenant, &edit.arena);
-    Status status = control_retry(open_slots, &edit, error);
-
-    route_forget(table, edit.key);
-    arena_destroy(&edit.arena);
+    route_forget(table, key);
     return status;
 }

@@ -9,7 +9,7 @@
 #include "move/record/move.h"
 
 /* Adds a page of the source to the planner, in a request of its own. */
-Status plan_move_page(MovePage *move_page, Planner *planner, Error *error);
+Status plan_move_page(MovePage *page, Planner *planner, Error *error);
 
 /* Whether a finished plan changes the move's destination, or divides the work among workers. */
 bool plan_needs_applying(const Table *table, const MoveSpec *spec, const Planner *planner);

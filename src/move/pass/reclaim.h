@@ -12,6 +12,6 @@
  * the origin it deletes only rows that were written by `checked_at` or are in the destination too;
  * the findings count those that stay. Not inside a request. May yield.
  */
-Status reclaim_move_page(MovePage *move_page, int64_t checked_at, Error *error);
+Status reclaim_move_page(MovePage *page, int64_t checked_at, Error *error);
 
 #endif

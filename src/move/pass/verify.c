@@ -29,10 +29,10 @@ typedef struct Suspect {
 } Suspect;
 
 typedef struct Verification {
-    MovePage *move_page;
+    MovePage *page;
     VerifyMode mode;
     Route route;
-    const TenantMove *tenant_move;
+    const TenantMove *move;
     Millis began_at; /* when the read of both sides began */
     Millis read_at;
     int64_t first_seen;
@@ -53,58 +53,57 @@ static Status find_tenant_move(Verification *verification, Error *error)
     Stage latest =
         mode.remedy == REMEDY_FULL && !mode.is_switched ? STAGE_SHADOWED : STAGE_SWITCHED;
 
-    return move_page_find_tenant_move(verification->move_page, STAGE_MIRRORED, latest,
-                                      &verification->route, &verification->tenant_move, error);
+    return move_page_find_tenant_move(verification->page, STAGE_MIRRORED, latest,
+                                      &verification->route, &verification->move, error);
 }
 
 /* A bare key that has the table's key TTL in place of its own may outlive the source's. */
-static bool has_only_key_ttl(const MovePage *move_page, Row destination)
+static bool has_only_key_ttl(const MovePage *page, Row destination)
 {
-    const Table *table = move_page->table;
+    const Table *table = page->table;
 
     return destination != NULL && table->definition.key_ttl > 0 &&
-           stamped_cells_of(table->store, table->schema, destination, move_page->arena).count == 0;
+           stamped_cells_of(table->store, table->schema, destination, page->arena).count == 0;
 }
 
 static Suspect examine(const Verification *verification, Row source, Row destination)
 {
-    const MovePage *move_page = verification->move_page;
+    const MovePage *page = verification->page;
     bool only_behind = verification->mode.only_behind ||
                        (source == NULL && verification->mode.remedy != REMEDY_FULL &&
-                        has_only_key_ttl(move_page, destination));
-    Difference difference =
-        difference_of(move_page->table, source, destination, only_behind,
-                      clock_steady() - verification->began_at, move_page->arena);
+                        has_only_key_ttl(page, destination));
+    Difference difference = difference_of(page->table, source, destination, only_behind,
+                                          clock_steady() - verification->began_at, page->arena);
 
     return (Suspect){source, destination, difference, stamped_cells_newest(difference.extra)};
 }
 
-static uint64_t hash_row(const MovePage *move_page, Row row)
+static uint64_t hash_row(const MovePage *page, Row row)
 {
     uint64_t hash = 0;
 
-    for (size_t i = 0; row != NULL && i < schema_row_size(move_page->table->schema); i++) {
+    for (size_t i = 0; row != NULL && i < schema_row_size(page->table->schema); i++) {
         hash = XXH3_64bits_withSeed(row[i].data, row[i].size, hash + cell_has_value(row[i]));
     }
     return hash;
 }
 
 /* An ignored difference, such as a cell that is about to expire, is left out of both sums. */
-static void add_to_sums(MovePage *move_page, const Suspect *suspect)
+static void add_to_sums(MovePage *page, const Suspect *suspect)
 {
-    uint64_t source = hash_row(move_page, suspect->source);
-    uint64_t destination = hash_row(move_page, suspect->destination);
+    uint64_t source = hash_row(page, suspect->source);
+    uint64_t destination = hash_row(page, suspect->destination);
 
     if (source == destination || suspect->difference.fingerprint_count > 0) {
-        move_page->findings.source_sum += source;
-        move_page->findings.destination_sum += destination;
+        page->findings.source_sum += source;
+        page->findings.destination_sum += destination;
     }
 }
 
 /* NULL sorts after every key. */
-static int compare_keys(const MovePage *move_page, Row left, Row right)
+static int compare_keys(const MovePage *page, Row left, Row right)
 {
-    const Schema *schema = move_page->table->schema;
+    const Schema *schema = page->table->schema;
     size_t count = schema->clustering_count;
 
     if (left == NULL || right == NULL) {
@@ -113,13 +112,13 @@ static int compare_keys(const MovePage *move_page, Row left, Row right)
     if (cells_equal(left, right, count)) {
         return 0;
     }
-    return bytes_compare(key_bound(schema, left, count, false, move_page->arena).order,
-                         key_bound(schema, right, count, false, move_page->arena).order);
+    return bytes_compare(key_bound(schema, left, count, false, page->arena).order,
+                         key_bound(schema, right, count, false, page->arena).order);
 }
 
 static void compare_pages(Verification *verification, const Rows *source, const Rows *destination)
 {
-    MovePage *move_page = verification->move_page;
+    MovePage *page = verification->page;
     size_t ours = 0;
     size_t theirs = 0;
 
@@ -127,15 +126,14 @@ static void compare_pages(Verification *verification, const Rows *source, const 
     while (ours < source->count || (theirs < destination->count && source->last == NULL)) {
         Row source_row = ours < source->count ? source->rows[ours] : NULL;
         Row destination_row = theirs < destination->count ? destination->rows[theirs] : NULL;
-        int order = compare_keys(move_page, source_row, destination_row);
+        int order = compare_keys(page, source_row, destination_row);
         Suspect suspect = examine(verification, order <= 0 ? source_row : NULL,
                                   order >= 0 ? destination_row : NULL);
 
         if (suspect.difference.fingerprint_count > 0) {
-            ARENA_PUSH(move_page->arena, verification->suspects, verification->suspect_count,
-                       suspect);
+            ARENA_PUSH(page->arena, verification->suspects, verification->suspect_count, suspect);
         } else {
-            add_to_sums(move_page, &suspect);
+            add_to_sums(page, &suspect);
         }
         ours += order <= 0;
         theirs += order >= 0;
@@ -145,26 +143,25 @@ static void compare_pages(Verification *verification, const Rows *source, const 
 static Status read_both(const Verification *verification, KeyRange range, size_t wanted,
                         Rows *source, Rows *destination, Error *error)
 {
-    const MovePage *move_page = verification->move_page;
-    const Schema *schema = move_page->table->schema;
-    const TenantMove *tenant_move = verification->tenant_move;
+    const MovePage *page = verification->page;
+    const Schema *schema = page->table->schema;
+    const TenantMove *move = verification->move;
 
-    TRY(move_page_read(move_page, tenant_move->destination, range, wanted, CONSISTENCY_ALL,
-                       destination, error));
+    TRY(move_page_read(page, move->destination, range, wanted, CONSISTENCY_ALL, destination,
+                       error));
     FAULT_POINT("verify.between_sides", error);
     if (destination->last != NULL) {
         range.end =
-            key_bound(schema, destination->last, schema->clustering_count, true, move_page->arena);
+            key_bound(schema, destination->last, schema->clustering_count, true, page->arena);
     }
-    return move_page_read(move_page, tenant_move->source, range,
-                          wanted + wanted / SOURCE_SLACK_DIVISOR + 1, CONSISTENCY_ALL, source,
-                          error);
+    return move_page_read(page, move->source, range, wanted + wanted / SOURCE_SLACK_DIVISOR + 1,
+                          CONSISTENCY_ALL, source, error);
 }
 
 static Status read_page(void *argument, Error *error)
 {
     Verification *verification = argument;
-    MovePage *move_page = verification->move_page;
+    MovePage *page = verification->page;
     Rows source;
     Rows destination;
 
@@ -173,12 +170,12 @@ static Status read_page(void *argument, Error *error)
     verification->first_seen = clock_write_time();
     TRY(find_tenant_move(verification, error));
     verification->began_at = clock_steady();
-    TRY(read_both(verification, move_page->range, move_page->wanted, &source, &destination, error));
+    TRY(read_both(verification, page->range, page->wanted, &source, &destination, error));
     verification->read_at = clock_steady();
 
-    move_page->findings = (Findings){.size = {source.count, source.bytes}};
+    page->findings = (Findings){.size = {source.count, source.bytes}};
     compare_pages(verification, &source, &destination);
-    move_page->last = source.last != NULL ? source.last : destination.last;
+    page->last = source.last != NULL ? source.last : destination.last;
     return STATUS_OK;
 }
 
@@ -186,9 +183,9 @@ static Status reread_suspect(void *argument, size_t index, Error *error)
 {
     Verification *verification = argument;
     const Suspect *earlier = &verification->suspects[index];
-    const Schema *schema = verification->move_page->table->schema;
+    const Schema *schema = verification->page->table->schema;
     KeyRange row = key_range_of_prefix(schema, key_of(earlier), schema->clustering_count,
-                                       verification->move_page->arena);
+                                       verification->page->arena);
     Suspect *suspect = &verification->reread[index];
     Rows source;
     Rows destination;
@@ -204,18 +201,18 @@ static Status reread_suspect(void *argument, size_t index, Error *error)
 static Status reread_suspects(void *argument, Error *error)
 {
     Verification *verification = argument;
-    const MovePage *move_page = verification->move_page;
+    const MovePage *page = verification->page;
 
-    verification->reread = ARENA_ARRAY(move_page->arena, Suspect, verification->suspect_count);
+    verification->reread = ARENA_ARRAY(page->arena, Suspect, verification->suspect_count);
     verification->began_at = verification->read_at = clock_steady();
     TRY(find_tenant_move(verification, error));
-    return tasks_run(verification->suspect_count, move_page->table->store->parallelism,
-                     reread_suspect, verification, error);
+    return tasks_run(verification->suspect_count, page->table->store->parallelism, reread_suspect,
+                     verification, error);
 }
 
 static Status recheck(Verification *verification, Error *error)
 {
-    Table *table = verification->move_page->table;
+    Table *table = verification->page->table;
     size_t kept = 0;
 
     fiber_sleep(FIRST_PAUSE << verification->round);
@@ -227,7 +224,7 @@ static Status recheck(Verification *verification, Error *error)
         if (verification->reread[i].difference.fingerprint_count > 0) {
             verification->suspects[kept++] = verification->reread[i];
         } else {
-            add_to_sums(verification->move_page, &verification->reread[i]);
+            add_to_sums(verification->page, &verification->reread[i]);
         }
     }
     verification->suspect_count = kept;
@@ -237,25 +234,24 @@ static Status recheck(Verification *verification, Error *error)
 static Status delete_extra(void *argument, size_t index, Error *error)
 {
     const Verification *verification = argument;
-    const MovePage *move_page = verification->move_page;
+    const MovePage *page = verification->page;
     const Suspect *suspect = &verification->suspects[index];
     StampedCells extra = suspect->difference.extra;
-    CellUpdate *deletes = ARENA_ARRAY(move_page->arena, CellUpdate, extra.count);
-    Store *store = move_page->table->store;
+    CellUpdate *deletes = ARENA_ARRAY(page->arena, CellUpdate, extra.count);
+    Store *store = page->table->store;
     Slice row;
 
-    if (!table_row_slice(move_page->table, move_page->tenant,
-                         verification->tenant_move->destination, key_of(suspect), move_page->arena,
-                         &row)) {
+    if (!table_row_slice(page->table, page->tenant, verification->move->destination,
+                         key_of(suspect), page->arena, &row)) {
         return STATUS_OK;
     }
-    TRY(rehydrate_keys(move_page->table, move_page->tenant, verification->tenant_move->destination,
+    TRY(rehydrate_keys(page->table, page->tenant, verification->move->destination,
                        &(Row){key_of(suspect)}, 1, error));
     for (size_t i = 0; i < extra.count; i++) {
-        StampedCell stamped_cell = {extra.items[i].column, extra.items[i].element, CELL_NULL,
-                                    extra.items[i].written, TTL_NONE};
+        StampedCell cell = {extra.items[i].column, extra.items[i].element, CELL_NULL,
+                            extra.items[i].written, TTL_NONE};
 
-        deletes[i] = (CellUpdate){row.partition, suspect->destination, stamped_cell};
+        deletes[i] = (CellUpdate){row.partition, suspect->destination, cell};
     }
     if (extra.count > 0) {
         return store_update_cells(store, row.relation, deletes, extra.count, CONSISTENCY_QUORUM,
@@ -277,26 +273,25 @@ static Status delete_extra(void *argument, size_t index, Error *error)
 static Status mend(void *argument, Error *error)
 {
     Verification *verification = argument;
-    const MovePage *move_page = verification->move_page;
+    const MovePage *page = verification->page;
     Rows behind = {0};
 
     TRY(find_tenant_move(verification, error));
     FAULT_POINT("verify.before_mending", error);
     for (size_t i = 0; i < verification->suspect_count; i++) {
         if (verification->suspects[i].difference.destination_is_behind) {
-            ARENA_PUSH(move_page->arena, behind.rows, behind.count,
-                       verification->suspects[i].source);
+            ARENA_PUSH(page->arena, behind.rows, behind.count, verification->suspects[i].source);
         }
     }
     if (behind.count > 0) {
-        TRY(copy_rows(move_page, &verification->route, verification->tenant_move, &behind,
+        TRY(copy_rows(page, &verification->route, verification->move, &behind,
                       verification->read_at, error));
     }
     if (verification->mode.remedy != REMEDY_FULL) {
         return STATUS_OK;
     }
-    return tasks_run(verification->suspect_count, move_page->table->store->parallelism,
-                     delete_extra, verification, error);
+    return tasks_run(verification->suspect_count, page->table->store->parallelism, delete_extra,
+                     verification, error);
 }
 
 static const char *describe(const Suspect *suspect)
@@ -308,29 +303,28 @@ static const char *describe(const Suspect *suspect)
                                         : "has other values, write times or TTLs";
 }
 
-Status verify_move_page(MovePage *move_page, VerifyMode mode, Error *error)
+Status verify_move_page(MovePage *page, VerifyMode mode, Error *error)
 {
-    Verification verification = {.move_page = move_page, .mode = mode};
+    Verification verification = {.page = page, .mode = mode};
 
-    TRY(table_run(move_page->table, read_page, &verification, error));
+    TRY(table_run(page->table, read_page, &verification, error));
     size_t seen = verification.suspect_count;
 
     for (; verification.round < ROUNDS && verification.suspect_count > 0; verification.round++) {
         if (mode.remedy != REMEDY_NONE) {
-            TRY(table_run(move_page->table, mend, &verification, error));
+            TRY(table_run(page->table, mend, &verification, error));
         }
         TRY(recheck(&verification, error));
     }
     if (mode.remedy != REMEDY_NONE) {
-        move_page->findings.mended = seen - verification.suspect_count;
+        page->findings.mended = seen - verification.suspect_count;
     }
     for (size_t i = 0; i < verification.suspect_count; i++) {
         const Suspect *suspect = &verification.suspects[i];
-        const char *row =
-            tenant_show_row(move_page->table, move_page->tenant, key_of(suspect), move_page->arena);
+        const char *row = tenant_show_row(page->table, page->tenant, key_of(suspect), page->arena);
 
-        add_to_sums(move_page, suspect);
-        findings_add_differing(&move_page->findings, row, describe(suspect));
+        add_to_sums(page, suspect);
+        findings_add_differing(&page->findings, row, describe(suspect));
     }
     return STATUS_OK;
 }
@@ -338,26 +332,19 @@ Status verify_move_page(MovePage *move_page, VerifyMode mode, Error *error)
 Status verify_range(Table *table, const Cell *tenant, int64_t generation, KeyRange range,
                     VerifyMode mode, Findings *findings, Error *error)
 {
-    Arena arenas[2] = {0}; /* one holds the key that the next page follows */
-    MovePage move_page = {table, tenant, generation, range, FIRST_PAGE_ROWS};
-    Status status;
+    ScopedArena even = {0}; /* used in turn: the other holds the key that the page follows */
+    ScopedArena odd = {0};
+    MovePage page = {table, tenant, generation, range, FIRST_PAGE_ROWS};
 
     for (size_t turn = 0;; turn++) {
-        move_page.arena = &arenas[turn % 2];
-        arena_rewind(move_page.arena);
-        status = verify_move_page(&move_page, mode, error);
-        if (status != STATUS_OK) {
-            break;
+        page.arena = turn % 2 == 0 ? &even : &odd;
+        arena_rewind(page.arena);
+        TRY(verify_move_page(&page, mode, error));
+        findings_add(findings, &page.findings);
+        if (page.last == NULL) {
+            return STATUS_OK;
         }
-        findings_add(findings, &move_page.findings);
-        if (move_page.last == NULL) {
-            break;
-        }
-        move_page.wanted = move_page_next_size(table, move_page.findings.size);
-        move_page.range =
-            key_range_past(table->schema, range, move_page.last, false, move_page.arena);
+        page.wanted = move_page_next_size(table, page.findings.size);
+        page.range = key_range_past(table->schema, range, page.last, false, page.arena);
     }
-    arena_destroy(&arenas[0]);
-    arena_destroy(&arenas[1]);
-    return status;
 }

@@ -20,7 +20,7 @@ typedef struct VerifyMode {
 } VerifyMode;
 
 /* The page's findings count the rows that still differ. Not inside a request. May yield. */
-Status verify_move_page(MovePage *move_page, VerifyMode mode, Error *error);
+Status verify_move_page(MovePage *page, VerifyMode mode, Error *error);
 
 /* Verifies a whole range of a tenant's keys, and adds to the findings. */
 Status verify_range(Table *table, const Cell *tenant, int64_t generation, KeyRange range,

@@ -75,28 +75,28 @@ Status migration_objections(Store *store, const Definition *definition, Arena *a
     return STATUS_OK;
 }
 
-static const char *describe_table_info(const TableInfo *table_info, Arena *arena)
+static const char *describe_table_info(const TableInfo *info, Arena *arena)
 {
     Buffer text = {0};
 
-    for (size_t i = 0; i < table_info->dependent_count; i++) {
+    for (size_t i = 0; i < info->dependent_count; i++) {
         buffer_printf(&text, "  %s will see the reclaim as deletes, and no write after it\n",
-                      show_printable(bytes_of_string(table_info->dependents[i]), arena));
+                      show_printable(bytes_of_string(info->dependents[i]), arena));
     }
-    for (size_t i = 0; i < table_info->client_count; i++) {
+    for (size_t i = 0; i < info->client_count; i++) {
         buffer_printf(&text,
                       "  %s is connected directly: if it uses this table, pail will not see its "
                       "writes\n",
-                      show_printable(bytes_of_string(table_info->clients[i]), arena));
+                      show_printable(bytes_of_string(info->clients[i]), arena));
     }
-    if (table_info->clients_unknown != NULL) {
+    if (info->clients_unknown != NULL) {
         buffer_printf(&text, "  the clients that are connected directly could not be listed: %s\n",
-                      show_printable(bytes_of_string(table_info->clients_unknown), arena));
+                      show_printable(bytes_of_string(info->clients_unknown), arena));
     }
     return text.size == 0 ? NULL : buffer_finish_string(&text, arena);
 }
 
-Status migration_hazards(Table *table, Arena *arena, TableInfo *table_info, const char **lines,
+Status migration_hazards(Table *table, Arena *arena, TableInfo *info, const char **lines,
                          Error *error)
 {
     if (!table->definition.adopted) {
@@ -105,10 +105,10 @@ Status migration_hazards(Table *table, Arena *arena, TableInfo *table_info, cons
                     "its buckets",
                     table->name);
     }
-    TRY(cassandra_table_info(table->store, table->schema, arena, table_info, error));
+    TRY(cassandra_table_info(table->store, table->schema, arena, info, error));
     TRY(migration_objections(table->store, &table->definition, arena, lines, error));
 
-    const char *around = describe_table_info(table_info, arena);
+    const char *around = describe_table_info(info, arena);
     if (around != NULL) {
         *lines = arena_printf(arena, "%s%s", *lines != NULL ? *lines : "", around);
     }

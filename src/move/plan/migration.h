@@ -34,7 +34,7 @@ Status migration_objections(Store *store, const Definition *definition, Arena *a
  * Describes the objections, and anything else that would break, such as indexes and direct clients.
  * Fails for a table that was not adopted.
  */
-Status migration_hazards(Table *table, Arena *arena, TableInfo *table_info, const char **lines,
+Status migration_hazards(Table *table, Arena *arena, TableInfo *info, const char **lines,
                          Error *error);
 
 #endif

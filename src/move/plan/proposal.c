@@ -127,14 +127,14 @@ static Status search_buckets(void *argument, Error *error)
 
     search->has_one = search->has_several = false;
     for (;;) {
-        LiveBucket live_bucket;
+        LiveBucket live;
 
-        TRY(bucket_iterator_next(&iterator, &live_bucket, error));
-        if (live_bucket.segment == NULL) {
+        TRY(bucket_iterator_next(&iterator, &live, error));
+        if (live.segment == NULL) {
             return STATUS_OK;
         }
 
-        Bucket bucket = live_bucket.bucket;
+        Bucket bucket = live.bucket;
         if (strcasecmp(bucket_label(bucket.cut.width, bucket.span.from).text, search->label) == 0 &&
             (search->part < 0 || search->part / PARTS_PER_GENERATION == bucket.generation)) {
             search->has_several |= search->has_one && bucket.generation != search->found.generation;

@@ -12,13 +12,12 @@ Status rehearsal_lasts(Store *store, const Definition *definition, bool *lasts, 
     Moves moves = {0};
 
     *lasts = definition->adopted && !definition->has_left_origin;
-    Status status = *lasts ? moves_read(store, false, &arena, &moves, error) : STATUS_OK;
-
-    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
+    TRY(*lasts ? moves_read(store, false, &arena, &moves, error) : STATUS_OK);
+    for (size_t i = 0; i < moves.count; i++) {
         *lasts &= strcmp(moves.items[i].table_id, definition->id) != 0 ||
                   moves.items[i].phase == PHASE_ROLLED_BACK;
     }
-    return status;
+    return STATUS_OK;
 }
 
 static Status record(Store *store, const char *scope, Objection objection, Arena *arena,

@@ -8,14 +8,11 @@ typedef struct CutKeeper {
     Span span;
     Cut cut;
     Registration defaults;
-    Bytes key;
-    Arena arena;
 } CutKeeper;
 
-static Layout find_narrow(CutKeeper *keeper, const Registration *own)
+static Layout find_narrow(const CutKeeper *keeper, const Registration *own, Arena *arena)
 {
     const Definition *definition = &keeper->table->definition;
-    Arena *arena = &keeper->arena;
     Layout inherited = route_inherited(definition, &keeper->defaults, &(Registration){0}, arena);
     Layout given = layout_clip(route_inherited(definition, &keeper->defaults, own, arena),
                                keeper->span, arena);
@@ -33,29 +30,26 @@ static Layout find_narrow(CutKeeper *keeper, const Registration *own)
     return (Layout){narrow, count};
 }
 
-static Status keep_for_tenant(void *argument, Error *error)
+static Status keep_for_tenant(const CutKeeper *keeper, Bytes key, Error *error)
 {
-    CutKeeper *keeper = argument;
+    ScopedArena arena = {0};
     Registration own;
 
-    arena_rewind(&keeper->arena);
-    TRY(registry_read(keeper->table, keeper->key, &keeper->arena, &own, error));
+    TRY(registry_read(keeper->table, key, &arena, &own, error));
 
-    Layout narrow = find_narrow(keeper, &own);
+    Layout narrow = find_narrow(keeper, &own, &arena);
 
     if (narrow.count == 0) {
         return STATUS_OK;
     }
-    own.overrides = layout_overlay(narrow, own.overrides, &keeper->arena);
-    return registry_write(keeper->table, keeper->key, &own, error);
+    own.overrides = layout_overlay(narrow, own.overrides, &arena);
+    return registry_write(keeper->table, key, &own, error);
 }
 
-static Status visit_record(void *context, const ControlRecord *record, Error *error)
+static Status visit_record(void *keeper, const ControlRecord *record, Error *error)
 {
-    CutKeeper *keeper = context;
-
-    keeper->key = record->key;
-    return control_retry(keep_for_tenant, keeper, error);
+    TRY_RETRYING(keep_for_tenant(keeper, record->key, error));
+    return STATUS_OK;
 }
 
 /* While a migration is open the new default cannot start, so there is nothing to protect. */
@@ -63,12 +57,10 @@ Status tenant_cuts_keep(Table *table, Span span, Cut cut, Error *error)
 {
     CutKeeper keeper = {table, span, cut};
     ScopedArena arena = {0};
-    Status status =
-        registry_read(table, registry_key(table, NULL, &arena), &arena, &keeper.defaults, error);
 
-    if (status == STATUS_OK && keeper.defaults.move_entry_count == 0 && table->definition.adopted) {
-        status = registry_each(table, visit_record, &keeper, error);
+    TRY(registry_read(table, registry_key(table, NULL, &arena), &arena, &keeper.defaults, error));
+    if (keeper.defaults.move_entry_count > 0 || !table->definition.adopted) {
+        return STATUS_OK;
     }
-    arena_destroy(&keeper.arena);
-    return status;
+    return registry_each(table, visit_record, &keeper, error);
 }

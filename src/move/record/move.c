@@ -276,13 +276,13 @@ static Status change_archive(Store *store, const Move *move, bool present, Error
     int64_t slot = move->id % ARCHIVE_SLOTS;
     ScopedArena arena = {0};
     Move held;
-    Status status = read_slot(store, archive_scope, slot, &arena, &held, error);
 
-    if (status == STATUS_OK && (present ? held.id < move->id : held.id == move->id)) {
-        status = write_slot(store, archive_scope, slot, present ? to_json(move) : NULL,
-                            &held.record_version, error);
+    TRY(read_slot(store, archive_scope, slot, &arena, &held, error));
+    if (present ? held.id < move->id : held.id == move->id) {
+        TRY(write_slot(store, archive_scope, slot, present ? to_json(move) : NULL,
+                       &held.record_version, error));
     }
-    return status;
+    return STATUS_OK;
 }
 
 Status move_archive(Store *store, Move *move, Error *error)

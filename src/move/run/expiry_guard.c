@@ -5,13 +5,6 @@
 #include "table/legal_hold.h"
 #include "table/retention_rules.h"
 
-typedef struct Exemption {
-    Table *table;
-    const Move *move;
-    Arena scratch;
-    Bytes key;
-} Exemption;
-
 Status expiry_read_tenant_move(Table *table, const Move *move, Bytes key, Arena *arena,
                                Registration *own, const TenantMove **tenant_move, Error *error)
 {
@@ -27,37 +20,20 @@ Status expiry_read_tenant_move(Table *table, const Move *move, Bytes key, Arena 
 }
 
 /* A table-wide move takes only time that follows the default, so an override exempts the tenant. */
-static Status exempt(void *argument, Error *error)
+static Status exempt(Table *table, const Move *move, Bytes key, Error *error)
 {
-    Exemption *exemption = argument;
-    Arena *arena = &exemption->scratch;
+    ScopedArena arena = {0};
     const TenantMove *tenant_move;
     Registration own;
 
-    arena_rewind(arena);
-    TRY(expiry_read_tenant_move(exemption->table, exemption->move, exemption->key, arena, &own,
-                                &tenant_move, error));
+    TRY(expiry_read_tenant_move(table, move, key, &arena, &own, &tenant_move, error));
     if (tenant_move == NULL || tenant_move->stage != STAGE_CLAIMED ||
         tenant_move->source.count == 0) {
         return STATUS_OK;
     }
-    own.overrides = layout_overlay(tenant_move->source, own.overrides, arena);
+    own.overrides = layout_overlay(tenant_move->source, own.overrides, &arena);
     FAULT_POINT("expiry.before_exemption", error);
-    return registry_write(exemption->table, exemption->key, &own, error);
-}
-
-static Status exempt_all(Table *table, const Move *move, const Bytes *keys, size_t count,
-                         Error *error)
-{
-    Exemption exemption = {table, move};
-    Status status = STATUS_OK;
-
-    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
-        exemption.key = keys[i];
-        status = control_retry(exempt, &exemption, error);
-    }
-    arena_destroy(&exemption.scratch);
-    return status; /* every route is read again before a table-wide move mirrors */
+    return registry_write(table, key, &own, error);
 }
 
 Status expiry_prepare(Table *table, const Move *move, Arena *arena, const char **objection,
@@ -85,6 +61,8 @@ Status expiry_prepare(Table *table, const Move *move, Arena *arena, const char *
             ARENA_PUSH(arena, keys, count, retention.rules[i].key);
         }
     }
-    return *objection == NULL && move->spec.table_wide ? exempt_all(table, move, keys, count, error)
-                                                       : STATUS_OK;
+    for (size_t i = 0; *objection == NULL && move->spec.table_wide && i < count; i++) {
+        TRY_RETRYING(exempt(table, move, keys[i], error));
+    }
+    return STATUS_OK; /* every route is read again before a table-wide move mirrors */
 }

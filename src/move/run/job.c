@@ -82,21 +82,21 @@ static Status between_pages(Job *job, Millis rest, Error *error)
     return STATUS_OK;
 }
 
-static Status run_move_page(Job *job, MovePage *move_page, Error *error)
+static Status run_move_page(Job *job, MovePage *page, Error *error)
 {
     switch (job->pass) {
     case PASS_PLAN:
-        return plan_move_page(move_page, &job->planner, error);
+        return plan_move_page(page, &job->planner, error);
     case PASS_COPY:
         return job->spec->kind == MOVE_ARCHIVE
-                   ? archive_move_page(move_page, job->spec->folder_id, error)
-                   : copy_move_page(move_page, error);
+                   ? archive_move_page(page, job->spec->folder_id, error)
+                   : copy_move_page(page, error);
     case PASS_VERIFY:
     case PASS_CHECK:
     case PASS_MEND:
-        return verify_move_page(move_page, repair_mode(job->spec, job->pass), error);
+        return verify_move_page(page, repair_mode(job->spec, job->pass), error);
     default:
-        return reclaim_move_page(move_page, job->spec->checked_at, error);
+        return reclaim_move_page(page, job->spec->checked_at, error);
     }
 }
 
@@ -139,30 +139,28 @@ static Status work_page(Job *job, const Cell *tenant, bool *more, Millis *rest, 
 {
     JobGroup *group = job->group;
     Store *store = job->table->store;
-    MovePage move_page = {job->table, tenant, job->spec->generation, .arena = &job->arena};
+    MovePage page = {job->table, tenant, job->spec->generation, .arena = &job->arena};
     Millis began = clock_steady();
 
     arena_rewind(&job->arena);
-    move_page.wanted =
-        throttle_page_size(&group->throttle, MIN_OF(job->page_rows, group->largest_page));
-    TRY(find_range_left(job, &move_page.range, error));
-    TRY(run_move_page(job, &move_page, error));
+    page.wanted = throttle_page_size(&group->throttle, MIN_OF(job->page_rows, group->largest_page));
+    TRY(find_range_left(job, &page.range, error));
+    TRY(run_move_page(job, &page, error));
 
-    Size size = move_page.findings.size;
+    Size size = page.findings.size;
     size_t fitting = page_size_for(job->table, size.rows, size.bytes, PAGE_BYTES);
 
     job->page_rows =
-        MIN_OF(fitting, move_page.last != NULL ? move_page.wanted * PAGE_GROWTH : job->page_rows);
-    findings_add(&job->unit.findings, &move_page.findings);
-    *more = move_page.last != NULL;
+        MIN_OF(fitting, page.last != NULL ? page.wanted * PAGE_GROWTH : job->page_rows);
+    findings_add(&job->unit.findings, &page.findings);
+    *more = page.last != NULL;
     if (*more) {
         job->after.size = 0;
-        cells_pack(&job->after, move_page.last, job->table->schema->clustering_count);
+        cells_pack(&job->after, page.last, job->table->schema->clustering_count);
         job->unit.checkpoint.after = buffer_bytes(&job->after);
     }
     *rest = throttle_rest(&group->throttle, began, clock_steady(), size.rows, store->overloads);
-    return move_page.draft.size > 0 ? record_object(job, tenant, move_page.draft, error)
-                                    : STATUS_OK;
+    return page.draft.size > 0 ? record_object(job, tenant, page.draft, error) : STATUS_OK;
 }
 
 /* The checkpoint fixes the plan before it is applied, so that any worker applies the same one. */
@@ -201,13 +199,12 @@ static Status prepare_tenant(Job *job, const Cell *tenant, bool *is_ours, Error 
 
     arena_rewind(&job->arena);
     TRY(route_look_up(job->table, tenant, &job->arena, &route, error));
-    const TenantMove *tenant_move = route_tenant_move(&route, job->spec->generation);
+    const TenantMove *move = route_tenant_move(&route, job->spec->generation);
 
-    if (tenant_move == NULL) {
+    if (move == NULL) {
         return CONFLICT(error, "the move has gone on to another phase");
     }
-    *is_ours = tenant_move->source.count > 0 &&
-               (is_taken_whole || job->unit.is_stretch || !tenant_move->shared);
+    *is_ours = move->source.count > 0 && (is_taken_whole || job->unit.is_stretch || !move->shared);
     if (job->pass == PASS_COPY &&
         route.entry_slot_count != route.slot_counts[route.slot_count_count - 1]) {
         return plan_open_slots(job->table, tenant, job->spec, error);

@@ -5,34 +5,6 @@
 
 #include <inttypes.h>
 
-typedef struct CommandRequest CommandRequest;
-
-struct CommandRequest {
-    Store *store;
-    int64_t id;
-    Status (*edit)(const CommandRequest *request, Move *move, Error *error);
-    MoveCommand command;
-    bool destination_wins;
-    bool paused;
-    uint64_t max_rate;
-};
-
-static Status attempt(void *argument, Error *error)
-{
-    const CommandRequest *request = argument;
-    ScopedArena arena = {0};
-    Move move;
-    Status status = move_read(request->store, request->id, &arena, &move, error);
-
-    if (status == STATUS_OK) {
-        status = request->edit(request, &move, error);
-    }
-    if (status == STATUS_OK && !phase_has_ended(move.phase)) {
-        status = move_write(request->store, &move, error);
-    }
-    return status;
-}
-
 static Status refuse(const Move *move, const char *reason, Error *error)
 {
     return FAIL(error, "move %" PRId64 " is %s: %s", move->id, phase_names[move->phase], reason);
@@ -63,29 +35,36 @@ static Status check_command(const Move *move, MoveCommand command, Error *error)
     return STATUS_OK;
 }
 
-static Status set_command(const CommandRequest *request, Move *move, Error *error)
+/* A NULL `deletes_early` leaves that field as it is. */
+static Status store_command(Store *store, int64_t id, MoveCommand command, bool destination_wins,
+                            const bool *deletes_early, Error *error)
 {
-    TRY(check_command(move, request->command, error));
-    move->paused = false;
-    if (move->phase > PHASE_COMPLETED) {
-        move->command = request->command;
-    } else if (move->command != request->command || request->command == COMMAND_RECLAIM) {
+    ScopedArena arena = {0};
+    Move move;
+
+    TRY(move_read(store, id, &arena, &move, error));
+    TRY(check_command(&move, command, error));
+    move.paused = false;
+    move.deletes_early = deletes_early != NULL ? *deletes_early : move.deletes_early;
+    if (move.phase > PHASE_COMPLETED) {
+        move.command = command;
+    } else if (move.command != command || command == COMMAND_RECLAIM) {
         /* An interrupted check starts again, since it has not seen what was written since. */
-        move->command = request->command;
-        move->destination_wins = request->destination_wins;
-        move->note = NULL;
-        move->needs_repair |= move->phase == PHASE_COMPLETED && move->from_origin;
-        move->spec.checked_at = clock_write_time();
-        move->spec.step++;
+        move.command = command;
+        move.destination_wins = destination_wins;
+        move.note = NULL;
+        move.needs_repair |= move.phase == PHASE_COMPLETED && move.from_origin;
+        move.spec.checked_at = clock_write_time();
+        move.spec.step++;
     }
-    return STATUS_OK;
+    return phase_has_ended(move.phase) ? STATUS_OK : move_write(store, &move, error);
 }
 
 Status move_command_send(Store *store, int64_t id, MoveCommand command, bool destination_wins,
                          Error *error)
 {
-    return control_retry(
-        attempt, &(CommandRequest){store, id, set_command, command, destination_wins}, error);
+    TRY_RETRYING(store_command(store, id, command, destination_wins, NULL, error));
+    return STATUS_OK;
 }
 
 /*
@@ -104,47 +83,42 @@ static Status check_upgraded(Store *store, Error *error)
     return STATUS_OK;
 }
 
-static Status set_close(const CommandRequest *request, Move *move, Error *error)
-{
-    move->deletes_early = false;
-    return set_command(request, move, error);
-}
-
 Status move_command_close(Store *store, int64_t id, bool destination_wins, Error *error)
 {
+    bool deletes_early = false;
+
     TRY(check_upgraded(store, error));
-    return control_retry(
-        attempt, &(CommandRequest){store, id, set_close, COMMAND_RECLAIM, destination_wins}, error);
+    TRY_RETRYING(
+        store_command(store, id, COMMAND_RECLAIM, destination_wins, &deletes_early, error));
+    return STATUS_OK;
 }
 
-static Status set_operators_command(const CommandRequest *request, Move *move, Error *error)
+/* Changes each setting that is not NULL. */
+static Status store_settings(Store *store, int64_t id, const bool *paused, const uint64_t *max_rate,
+                             Error *error)
 {
-    move->deletes_early |= request->command == COMMAND_RECLAIM;
-    return set_command(request, move, error);
-}
+    ScopedArena arena = {0};
+    Move move;
 
-static Status set_paused(const CommandRequest *request, Move *move, Error *error)
-{
-    move->paused = request->paused;
-    return phase_has_ended(move->phase) ? refuse(move, "it has ended", error) : STATUS_OK;
+    TRY(move_read(store, id, &arena, &move, error));
+    if (phase_has_ended(move.phase)) {
+        return refuse(&move, "it has ended", error);
+    }
+    move.paused = paused != NULL ? *paused : move.paused;
+    move.max_rate = max_rate != NULL ? *max_rate : move.max_rate;
+    return move_write(store, &move, error);
 }
 
 Status move_command_pause(Store *store, int64_t id, bool paused, Error *error)
 {
-    return control_retry(attempt, &(CommandRequest){store, id, set_paused, .paused = paused},
-                         error);
-}
-
-static Status set_rate(const CommandRequest *request, Move *move, Error *error)
-{
-    move->max_rate = request->max_rate;
-    return phase_has_ended(move->phase) ? refuse(move, "it has ended", error) : STATUS_OK;
+    TRY_RETRYING(store_settings(store, id, &paused, NULL, error));
+    return STATUS_OK;
 }
 
 Status move_command_rate(Store *store, int64_t id, uint64_t max_rate, Error *error)
 {
-    return control_retry(attempt, &(CommandRequest){store, id, set_rate, .max_rate = max_rate},
-                         error);
+    TRY_RETRYING(store_settings(store, id, NULL, &max_rate, error));
+    return STATUS_OK;
 }
 
 /* A rollback deletes the plain table's rows, and others may have used it since the switch. */
@@ -171,8 +145,7 @@ Status move_command_of_operator(Table *table, const Move *move, MoveCommand comm
 {
     TRY(command == COMMAND_ROLLBACK ? check_release_untouched(table, move, error) : STATUS_OK);
     TRY(command == COMMAND_RECLAIM ? check_upgraded(table->store, error) : STATUS_OK);
-    return control_retry(
-        attempt,
-        &(CommandRequest){table->store, move->id, set_operators_command, command, destination_wins},
-        error);
+    TRY_RETRYING(store_command(table->store, move->id, command, destination_wins,
+                               command == COMMAND_RECLAIM ? &(bool){true} : NULL, error));
+    return STATUS_OK;
 }

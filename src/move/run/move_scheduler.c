@@ -168,9 +168,7 @@ Status move_scheduler_run(Process *process, MoveSchedulerSettings settings, Erro
     Status status = run_rounds(&scheduler, error);
 
     for (size_t i = 0; i < MOST_MOVES; i++) {
-        Slot *slot = &scheduler.slots[i];
-
-        clear_slot(&scheduler, slot);
+        clear_slot(&scheduler, &scheduler.slots[i]);
     }
     arena_destroy(&scheduler.round_arena);
     arena_destroy(&scheduler.arena);

@@ -66,29 +66,28 @@ static const char *check_claim(const Publishing *publishing)
 }
 
 /* Also removes the cuts that the move planned for the tenant, which are no longer needed. */
-static void remove_move_entry(Registration *record, MoveEntry *move_entry)
+static void remove_move_entry(Registration *record, MoveEntry *entry)
 {
-    const TenantCuts *tenant_cuts = registration_tenant_cuts(record, move_entry->generation);
+    const TenantCuts *tenant_cuts = registration_tenant_cuts(record, entry->generation);
 
     if (tenant_cuts != NULL) {
         size_t index = (size_t)(tenant_cuts - record->custom_cuts);
 
         record->custom_cuts[index] = record->custom_cuts[--record->custom_cut_count];
     }
-    *move_entry = record->move_entries[--record->move_entry_count];
+    *entry = record->move_entries[--record->move_entry_count];
 }
 
-static void end_move_entry(Publishing *publishing, MoveEntry *move_entry)
+static void end_move_entry(Publishing *publishing, MoveEntry *entry)
 {
     const Move *move = publishing->move;
     Registration *record = &publishing->record;
-    Layout destination =
-        route_apply_tenant_cuts(move_entry->destination, record, publishing->arena);
-    bool was_routed = move_entry->stage != STAGE_CLAIMED;
+    Layout destination = route_apply_tenant_cuts(entry->destination, record, publishing->arena);
+    bool was_routed = entry->stage != STAGE_CLAIMED;
 
-    MoveEntry past_move = *move_entry;
+    MoveEntry past_move = *entry;
 
-    remove_move_entry(record, move_entry);
+    remove_move_entry(record, entry);
     if (phase_has_switched(move->phase)) {
         record->overrides = layout_overlay(record->overrides, destination, publishing->arena);
         past_move.stage = move->phase == PHASE_RETAINED ? STAGE_RETAINED : STAGE_RECLAIMED;
@@ -110,14 +109,14 @@ static void add_move_entry(Publishing *publishing)
 {
     const Move *move = publishing->move;
     Registration *record = &publishing->record;
-    MoveEntry move_entry = {move->id,
-                            move->spec.generation,
-                            STAGE_CLAIMED,
-                            move->source,
-                            move_destination(move, publishing->arena),
-                            .expires = move->spec.kind == MOVE_EXPIRE};
+    MoveEntry entry = {move->id,
+                       move->spec.generation,
+                       STAGE_CLAIMED,
+                       move->source,
+                       move_destination(move, publishing->arena),
+                       .expires = move->spec.kind == MOVE_EXPIRE};
 
-    ARENA_PUSH(publishing->arena, record->move_entries, record->move_entry_count, move_entry);
+    ARENA_PUSH(publishing->arena, record->move_entries, record->move_entry_count, entry);
     if (move->spec.kind == MOVE_RELEASE) {
         ARENA_PUSH(publishing->arena, record->plains, record->plain_count, move->plain);
     }
@@ -162,7 +161,7 @@ static void prune_past_moves(Publishing *publishing)
 static Status apply_phase(Publishing *publishing, const char **refusal, Error *error)
 {
     const Move *move = publishing->move;
-    MoveEntry *move_entry = registration_move_entry(&publishing->record, move->id);
+    MoveEntry *entry = registration_move_entry(&publishing->record, move->id);
 
     MoveEntry *past_move = registration_past_move(&publishing->record, move->id);
 
@@ -171,21 +170,21 @@ static Status apply_phase(Publishing *publishing, const char **refusal, Error *e
         past_move->stage =
             phase_has_ended(move->phase) ? STAGE_RECLAIMED : phase_stage(move->phase);
     } else if (phase_has_ended(move->phase) || move->phase == PHASE_RETAINED) {
-        if (move_entry != NULL) {
-            end_move_entry(publishing, move_entry);
+        if (entry != NULL) {
+            end_move_entry(publishing, entry);
         }
-    } else if (move_entry == NULL) {
+    } else if (entry == NULL) {
         if (move->phase != PHASE_PLANNED) {
             return FAIL(error, "the registry has lost move %" PRId64, move->id);
         }
         *refusal = check_claim(publishing);
         add_move_entry(publishing);
-    } else if (move_entry->generation != move->spec.generation) {
-        remove_move_entry(&publishing->record, move_entry);
+    } else if (entry->generation != move->spec.generation) {
+        remove_move_entry(&publishing->record, entry);
         add_move_entry(publishing);
     } else {
-        move_entry->stage = phase_stage(move->phase);
-        move_entry->mirrored_since =
+        entry->stage = phase_stage(move->phase);
+        entry->mirrored_since =
             move->source_was_empty && move->phase >= PHASE_DETACHED ? 0 : move->mirrored_since;
     }
     prune_past_moves(publishing);

@@ -28,14 +28,13 @@ Status start_find_earlier(Store *store, const Move *proposal, Arena *arena, Move
                           Error *error)
 {
     ScopedArena scratch = {0};
-    Moves moves = {0};
+    Moves moves;
     int64_t id = 0;
-    Status status = moves_read(store, false, &scratch, &moves, error);
 
-    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
+    TRY(moves_read(store, false, &scratch, &moves, error));
+    for (size_t i = 0; i < moves.count; i++) {
         id = is_same_request(&moves.items[i], proposal) ? moves.items[i].id : id;
     }
-    TRY(status);
     *earlier = (Move){0};
     return id == 0 ? STATUS_OK : move_read(store, id, arena, earlier, error);
 }
@@ -101,31 +100,21 @@ static Status clear_way(Table *table, const Move *other, const MoveWorkerSetting
     return move_worker_run(table, other->id, settings, arena, &ended, error);
 }
 
-static Status clear_all(Table *table, const Move *proposal, const MoveWorkerSettings *settings,
-                        Arena *arena, Error *error)
-{
-    Store *store = table->store;
-    Route route;
-    Moves moves;
-
-    TRY(route_look_up(table, registry_tenant(table, proposal->key, arena), arena, &route, error));
-    TRY(moves_read(store, false, arena, &moves, error));
-    for (size_t i = 0; i < moves.count; i++) {
-        const Move *other = &moves.items[i];
-
-        if (is_in_the_way(other, proposal, &route)) {
-            TRY(clear_way(table, other, settings, arena, error));
-        }
-    }
-    return STATUS_OK;
-}
-
 Status start_move(Table *table, Move *proposal, const MoveWorkerSettings *settings, Error *error)
 {
     Store *store = table->store;
     ScopedArena arena = {0};
+    Route route;
+    Moves moves;
 
-    TRY(clear_all(table, proposal, settings, &arena, error));
+    TRY(route_look_up(table, registry_tenant(table, proposal->key, &arena), &arena, &route, error));
+    TRY(moves_read(store, false, &arena, &moves, error));
+    for (size_t i = 0; i < moves.count; i++) {
+        if (is_in_the_way(&moves.items[i], proposal, &route)) {
+            TRY(clear_way(table, &moves.items[i], settings, &arena, error));
+        }
+    }
+
     TRY(control_state_reserve(store, COUNTER_MOVES, 1, &proposal->id, error));
     TRY(control_state_reserve(store, COUNTER_GENERATIONS, 1, &proposal->spec.generation, error));
     proposal->phase_began = clock_wall_micros();

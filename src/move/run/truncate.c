@@ -15,13 +15,6 @@
 
 #include <inttypes.h>
 
-typedef struct PausedMove {
-    Store *store;
-    Arena *arena;
-    int64_t id;
-    bool was_running;
-} PausedMove;
-
 /* Mending copies into the live destination, which no new generation replaces. */
 static Status refuse_if_mended(const Move *move, Error *error)
 {
@@ -31,38 +24,50 @@ static Status refuse_if_mended(const Move *move, Error *error)
     return STATUS_OK;
 }
 
-static Status pause_move(void *argument, Error *error)
+static Status pause_move(Store *store, int64_t id, Arena *arena, bool *was_running, Error *error)
 {
-    PausedMove *pausing = argument;
     Move move;
 
-    TRY(move_read(pausing->store, pausing->id, pausing->arena, &move, error));
-    pausing->was_running = false;
+    TRY(move_read(store, id, arena, &move, error));
+    *was_running = false;
     TRY(refuse_if_mended(&move, error));
     if (move.phase >= PHASE_COMPLETED && move.command != COMMAND_RESTART) {
         return STATUS_OK;
     }
-    pausing->was_running = !move.paused;
+    *was_running = !move.paused;
     move.paused = true;
     if (move.phase != PHASE_PLANNED && move.command != COMMAND_ROLLBACK) {
         move.command = move.spec.kind == MOVE_RELEASE ? COMMAND_ROLLBACK : COMMAND_RESTART;
         move.note = "the table was truncated meanwhile";
     }
-    return move_write(pausing->store, &move, error);
+    return move_write(store, &move, error);
 }
 
-static Status count_truncation(void *argument, Error *error)
+/* Notes, for each move, whether it must be resumed. */
+static Status pause_moves(Table *table, const Moves *moves, Arena *arena, bool *was_running,
+                          Error *error)
 {
-    Table *table = argument;
+    for (size_t i = 0; i < moves->count; i++) {
+        const Move *move = &moves->items[i];
+
+        if (strcmp(move->table_id, table->definition.id) == 0) {
+            TRY_RETRYING(pause_move(table->store, move->id, arena, &was_running[i], error));
+        }
+    }
+    return STATUS_OK;
+}
+
+static Status count_truncation(Table *table, Error *error)
+{
     ScopedArena arena = {0};
     Definition definition;
-    Status status = definition_read(table->store, table->name, &arena, &definition, error);
 
-    if (status == STATUS_OK && definition.record_version != 0) {
-        definition.truncations++;
-        status = definition_write(table->store, &definition, error);
+    TRY(definition_read(table->store, table->name, &arena, &definition, error));
+    if (definition.record_version == 0) {
+        return STATUS_OK;
     }
-    return status;
+    definition.truncations++;
+    return definition_write(table->store, &definition, error);
 }
 
 /* Entries go first: a row that is written meanwhile may be lost, but never unfindable. */
@@ -80,7 +85,7 @@ static Status truncate_relations(Table *table, Arena *arena, Error *error)
     if (route_reaches(&route, LOCATION_PLAIN, SPAN_ALL)) {
         TRY(cassandra_truncate(store, &table->plain, error));
     }
-    TRY(control_retry(count_truncation, table, error));
+    TRY_RETRYING(count_truncation(table, error));
     TRY(barrier_notify_proxies(store, arena, &(Membership){0}, error));
     return orphan_files_remove_voided(table, error);
 }
@@ -89,7 +94,6 @@ Status truncate_table(Table *table, Error *error)
 {
     ScopedArena arena = {0};
     Store *store = table->store;
-    Status status = STATUS_OK;
     Moves moves;
     Error later;
 
@@ -101,21 +105,16 @@ Status truncate_table(Table *table, Error *error)
         }
     }
 
-    PausedMove *paused_moves = ARENA_ARRAY(&arena, PausedMove, moves.count);
+    bool *was_running = ARENA_ARRAY(&arena, bool, moves.count);
+    Status status = pause_moves(table, &moves, &arena, was_running, error);
 
-    for (size_t i = 0; status == STATUS_OK && i < moves.count; i++) {
-        paused_moves[i] = (PausedMove){store, &arena, moves.items[i].id};
-        if (strcmp(moves.items[i].table_id, table->definition.id) == 0) {
-            status = control_retry(pause_move, &paused_moves[i], error);
-        }
-    }
     if (status == STATUS_OK) {
         status = truncate_relations(table, &arena, error);
     }
     for (size_t i = 0; i < moves.count; i++) {
-        if (paused_moves[i].was_running) {
+        if (was_running[i]) {
             /* Otherwise it stays paused, and pail status says so. */
-            status_ignore(move_command_pause(store, paused_moves[i].id, false, &later));
+            status_ignore(move_command_pause(store, moves.items[i].id, false, &later));
         }
     }
     return status;
