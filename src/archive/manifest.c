@@ -55,8 +55,9 @@ static bool read_key(const char *hex, Arena *arena, Bytes *key)
     return is_hex;
 }
 
-static Status read_frames(json_t *object, Arena *arena, Manifest *manifest, Error *error)
+Status manifest_parse(Bytes text, Arena *arena, Manifest *manifest, Error *error)
 {
+    json_auto_t *object = json_loadb((const char *)text.data, text.size, 0, NULL);
     json_t *frames = json_object_get(object, "frames");
     uint64_t offset = 0;
 
@@ -85,13 +86,4 @@ static Status read_frames(json_t *object, Arena *arena, Manifest *manifest, Erro
         offset += frame->size;
     }
     return manifest->count > 0 ? STATUS_OK : FAIL(error, "it lists no frames");
-}
-
-Status manifest_parse(Bytes text, Arena *arena, Manifest *manifest, Error *error)
-{
-    json_t *object = json_loadb((const char *)text.data, text.size, 0, NULL);
-    Status status = read_frames(object, arena, manifest, error);
-
-    json_decref(object);
-    return status;
 }

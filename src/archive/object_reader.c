@@ -76,15 +76,16 @@ static CacheEntry *remove_from_cache(ObjectReader *reader, const char *stem, siz
     return NULL;
 }
 
-static Status load_manifest(const Object *object, CacheEntry *entry, Buffer *text, Error *error)
+static Status load_manifest(const Object *object, CacheEntry *entry, Error *error)
 {
+    ScopedBuffer text = {0};
     const char *url = arena_printf(&entry->arena, "%s" MANIFEST_SUFFIX, object->stem);
 
-    TRY(object_store_get(url, 0, 0, text, error));
-    if (!bytes_equal(manifest_digest(buffer_bytes(text), &entry->arena), object->digest)) {
+    TRY(object_store_get(url, 0, 0, &text, error));
+    if (!bytes_equal(manifest_digest(buffer_bytes(&text), &entry->arena), object->digest)) {
         return FAIL(error, "%s is damaged: its checksum is not the one on record", url);
     }
-    TRY_IN(manifest_parse(buffer_bytes(text), &entry->arena, &entry->manifest, error), error, "%s",
+    TRY_IN(manifest_parse(buffer_bytes(&text), &entry->arena, &entry->manifest, error), error, "%s",
            url);
     return STATUS_OK;
 }
@@ -110,17 +111,18 @@ static Status decode_frame(RowDecoder *decoder, Bytes packed, CacheEntry *entry,
 }
 
 static Status load_frame(const ObjectReader *reader, const Object *object, const FrameEntry *frame,
-                         CacheEntry *entry, Buffer *packed, Error *error)
+                         CacheEntry *entry, Error *error)
 {
+    ScopedBuffer packed = {0};
     const char *url = arena_printf(&entry->arena, "%s" OBJECT_SUFFIX, object->stem);
     RowDecoder decoder = {reader->schema, &entry->arena, object->dropped, object->dropped_count};
 
-    TRY(object_store_get(url, frame->offset, frame->size, packed, error));
-    if (XXH3_64bits(packed->data, packed->size) != frame->hash) {
+    TRY(object_store_get(url, frame->offset, frame->size, &packed, error));
+    if (XXH3_64bits(packed.data, packed.size) != frame->hash) {
         return FAIL(error, "%s is damaged: a frame's checksum is not its manifest's", url);
     }
 
-    Status status = decode_frame(&decoder, buffer_bytes(packed), entry, error);
+    Status status = decode_frame(&decoder, buffer_bytes(&packed), entry, error);
 
     row_decoder_destroy(&decoder);
     TRY_IN(status, error, "%s", url);
@@ -134,17 +136,14 @@ static Status take_entry(ObjectReader *reader, const Object *object, const Manif
     CacheEntry *entry = remove_from_cache(reader, object->stem, frame);
 
     if (entry == NULL) {
-        Buffer fetched = {0};
-
         entry = memory_new(1, sizeof *entry);
         entry->stem = arena_string(&entry->arena, bytes_of_string(object->stem));
         entry->frame = frame;
 
-        Status status = manifest == NULL ? load_manifest(object, entry, &fetched, error)
-                                         : load_frame(reader, object, &manifest->frames[frame],
-                                                      entry, &fetched, error);
+        Status status = manifest == NULL
+                            ? load_manifest(object, entry, error)
+                            : load_frame(reader, object, &manifest->frames[frame], entry, error);
 
-        buffer_destroy(&fetched);
         if (status != STATUS_OK) {
             entry_free(entry);
             return status;
@@ -178,7 +177,7 @@ static size_t frames_before(const Manifest *manifest, Bytes bound, bool by_their
 
 static size_t rows_before(const Schema *schema, const CacheEntry *entry, Bytes bound)
 {
-    Buffer key = {0};
+    ScopedBuffer key = {0};
     size_t low = 0;
 
     for (size_t high = entry->row_count; low < high;) {
@@ -192,7 +191,6 @@ static size_t rows_before(const Schema *schema, const CacheEntry *entry, Bytes b
             high = middle;
         }
     }
-    buffer_destroy(&key);
     return low;
 }
 

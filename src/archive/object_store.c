@@ -19,7 +19,7 @@ typedef struct Job {
     uint64_t offset;
     size_t size;
     Buffer *out;
-    Buffer token; /* of a listing */
+    Buffer *token; /* of a listing */
 } Job;
 
 static bool is_s3(const char *url)
@@ -105,28 +105,26 @@ static Status list(void *argument, Error *error)
 {
     Job *job = argument;
 
-    return s3_list(job->url, &job->token, job->out, error);
+    return s3_list(job->url, job->token, job->out, error);
 }
 
 Status object_store_each(const char *folder, UrlVisitor *visit, void *context, Error *error)
 {
     ScopedBuffer page = {0};
-    Job job = {folder, .out = &page};
-    Status status;
+    ScopedBuffer token = {0};
 
     if (!is_s3(folder)) {
         return local_files_each(folder, visit, context, error);
     }
     do {
         page.size = 0;
-        status = run(list, &job, "list", error);
-        for (size_t next = 0; status == STATUS_OK && next < page.size;) {
+        TRY(run(list, &(Job){folder, .out = &page, .token = &token}, "list", error));
+        for (size_t next = 0; next < page.size;) {
             const char *url = (const char *)page.data + next;
 
-            status = visit(context, url, error);
+            TRY(visit(context, url, error));
             next += strlen(url) + 1;
         }
-    } while (status == STATUS_OK && job.token.size > 0);
-    buffer_destroy(&job.token);
-    return status;
+    } while (token.size > 0);
+    return STATUS_OK;
 }

@@ -24,11 +24,10 @@ json_t *json_of_text(const char *text)
     json_t *value = json_string(text);
 
     if (value == NULL) {
-        Buffer printable = {0};
+        ScopedBuffer printable = {0};
 
         utf8_add_printable(&printable, bytes_of_string(text));
         value = json_stringn((const char *)printable.data, printable.size);
-        buffer_destroy(&printable);
     }
     return memory_check(value);
 }

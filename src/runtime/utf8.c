@@ -53,7 +53,7 @@ void utf8_add_printable(Buffer *buffer, Bytes text)
 Excerpt utf8_excerpt(Bytes text)
 {
     Excerpt excerpt;
-    Buffer printable = {0};
+    ScopedBuffer printable = {0};
     size_t size = EXCERPT_SIZE - sizeof "...";
 
     utf8_add_printable(&printable, bytes_of(text.data, MIN_OF(text.size, EXCERPT_SIZE)));
@@ -67,6 +67,5 @@ Excerpt utf8_excerpt(Bytes text)
         shown.size = size;
     }
     snprintf(excerpt.text, sizeof excerpt.text, "%.*s%s", BYTES_ARGS(shown), cut ? "..." : "");
-    buffer_destroy(&printable);
     return excerpt;
 }

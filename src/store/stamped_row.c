@@ -13,27 +13,26 @@ static Reader list_items(Cell list)
 
 /* The lists of stamps follow the elements, and have a null for each field that is absent. */
 static void add_elements(const Type *type, size_t column, Cell value, const Cell *stamps,
-                         Arena *arena, StampedCells *stamped_cells)
+                         Arena *arena, StampedCells *cells)
 {
     Members members = members_of(type, value);
     Reader times = list_items(stamps[0]);
     Reader ttls = list_items(stamps[1]);
 
     while (members_next(&members)) {
-        StampedCell stamped_cell = {column, members.cell, bytes_of_string("")};
+        StampedCell cell = {column, members.cell, bytes_of_string("")};
 
-        stamped_cell.written = cell_integer(cell_read(&times));
-        stamped_cell.ttl = (int32_t)cell_integer(cell_read(&ttls));
+        cell.written = cell_integer(cell_read(&times));
+        cell.ttl = (int32_t)cell_integer(cell_read(&ttls));
         if (type->kind == TYPE_USER) {
-            stamped_cell.element =
-                cell_of_integer(arena, sizeof(int16_t), (int64_t)members.taken - 1);
-            stamped_cell.value = members.cell;
+            cell.element = cell_of_integer(arena, sizeof(int16_t), (int64_t)members.taken - 1);
+            cell.value = members.cell;
         } else if (type->kind == TYPE_MAP) {
             members_next(&members);
-            stamped_cell.value = members.cell;
+            cell.value = members.cell;
         }
-        if (cell_has_value(stamped_cell.value)) {
-            ARENA_PUSH(arena, stamped_cells->items, stamped_cells->count, stamped_cell);
+        if (cell_has_value(cell.value)) {
+            ARENA_PUSH(arena, cells->items, cells->count, cell);
         }
     }
 }
@@ -41,7 +40,7 @@ static void add_elements(const Type *type, size_t column, Cell value, const Cell
 StampedCells stamped_cells_of(const Store *store, const Schema *relation, Row row, Arena *arena)
 {
     const Column *columns = schema_row_columns(relation);
-    StampedCells stamped_cells = {0};
+    StampedCells cells = {0};
 
     for (size_t column = relation->clustering_count; column < schema_row_size(relation); column++) {
         const Cell *stamps = row + stamp_index(relation, column);
@@ -50,30 +49,30 @@ StampedCells stamped_cells_of(const Store *store, const Schema *relation, Row ro
             continue;
         }
         if (store->stamps_elements && type_is_multicell(columns[column].type)) {
-            add_elements(columns[column].type, column, row[column], stamps, arena, &stamped_cells);
+            add_elements(columns[column].type, column, row[column], stamps, arena, &cells);
         } else {
-            StampedCell stamped_cell = {column, CELL_NULL, row[column], cell_integer(stamps[0]),
-                                        (int32_t)cell_integer(stamps[1])};
+            StampedCell cell = {column, CELL_NULL, row[column], cell_integer(stamps[0]),
+                                (int32_t)cell_integer(stamps[1])};
 
-            ARENA_PUSH(arena, stamped_cells.items, stamped_cells.count, stamped_cell);
+            ARENA_PUSH(arena, cells.items, cells.count, cell);
         }
     }
-    return stamped_cells;
+    return cells;
 }
 
-static Cell cell_of_ttl(const StampedCell *stamped_cell, Arena *arena)
+static Cell cell_of_ttl(const StampedCell *cell, Arena *arena)
 {
-    return stamped_cell == NULL || stamped_cell->ttl == TTL_NONE
+    return cell == NULL || cell->ttl == TTL_NONE
                ? CELL_NULL
-               : cell_of_integer(arena, sizeof(int32_t), stamped_cell->ttl);
+               : cell_of_integer(arena, sizeof(int32_t), cell->ttl);
 }
 
 /* The reverse of add_elements. */
-static void join_elements(const Type *type, StampedCells stamped_cells, Cell *value, Cell *stamps,
+static void join_elements(const Type *type, StampedCells cells, Cell *value, Cell *stamps,
                           Arena *arena)
 {
     bool has_fields = type->kind == TYPE_USER;
-    size_t count = has_fields ? type->member_count : stamped_cells.count;
+    size_t count = has_fields ? type->member_count : cells.count;
     Buffer joined = {0};
     Buffer times = {0};
     Buffer ttls = {0};
@@ -84,48 +83,45 @@ static void join_elements(const Type *type, StampedCells stamped_cells, Cell *va
     buffer_add_integer(&times, CELL_LENGTH_SIZE, count);
     buffer_add_integer(&ttls, CELL_LENGTH_SIZE, count);
     for (size_t i = 0, taken = 0; i < count; i++) {
-        bool is_there =
-            taken < stamped_cells.count &&
-            (!has_fields || cell_integer(stamped_cells.items[taken].element) == (int64_t)i);
-        const StampedCell *stamped_cell = is_there ? &stamped_cells.items[taken++] : NULL;
+        bool is_there = taken < cells.count &&
+                        (!has_fields || cell_integer(cells.items[taken].element) == (int64_t)i);
+        const StampedCell *cell = is_there ? &cells.items[taken++] : NULL;
 
         if (!has_fields) {
-            cell_write(&joined, stamped_cells.items[i].element);
+            cell_write(&joined, cells.items[i].element);
         }
         if (type->kind != TYPE_SET) {
-            cell_write(&joined, stamped_cell != NULL ? stamped_cell->value : CELL_NULL);
+            cell_write(&joined, cell != NULL ? cell->value : CELL_NULL);
         }
-        cell_write(&times,
-                   stamped_cell != NULL ? cell_of_bigint(arena, stamped_cell->written) : CELL_NULL);
-        cell_write(&ttls, cell_of_ttl(stamped_cell, arena));
+        cell_write(&times, cell != NULL ? cell_of_bigint(arena, cell->written) : CELL_NULL);
+        cell_write(&ttls, cell_of_ttl(cell, arena));
     }
     *value = buffer_finish(&joined, arena);
     stamps[0] = buffer_finish(&times, arena);
     stamps[1] = buffer_finish(&ttls, arena);
 }
 
-Cell *stamped_cells_to_row(const Store *store, const Schema *relation, Row key,
-                           StampedCells stamped_cells, Arena *arena)
+Cell *stamped_cells_to_row(const Store *store, const Schema *relation, Row key, StampedCells cells,
+                           Arena *arena)
 {
     Cell *row = ARENA_ARRAY(arena, Cell, stamped_row_size(relation));
 
     memcpy(row, key, relation->clustering_count * sizeof *row);
-    for (size_t first = 0, end = 0; first < stamped_cells.count; first = end) {
-        StampedCell *stamped_cell = &stamped_cells.items[first];
-        const Type *type = schema_row_columns(relation)[stamped_cell->column].type;
-        Cell *stamps = row + stamp_index(relation, stamped_cell->column);
+    for (size_t first = 0, end = 0; first < cells.count; first = end) {
+        StampedCell *cell = &cells.items[first];
+        const Type *type = schema_row_columns(relation)[cell->column].type;
+        Cell *stamps = row + stamp_index(relation, cell->column);
 
-        while (end < stamped_cells.count &&
-               stamped_cells.items[end].column == stamped_cell->column) {
+        while (end < cells.count && cells.items[end].column == cell->column) {
             end++;
         }
         if (store->stamps_elements && type_is_multicell(type)) {
-            join_elements(type, (StampedCells){stamped_cell, end - first},
-                          &row[stamped_cell->column], stamps, arena);
+            join_elements(type, (StampedCells){cell, end - first}, &row[cell->column], stamps,
+                          arena);
         } else {
-            row[stamped_cell->column] = stamped_cell->value;
-            stamps[0] = cell_of_bigint(arena, stamped_cell->written);
-            stamps[1] = cell_of_ttl(stamped_cell, arena);
+            row[cell->column] = cell->value;
+            stamps[0] = cell_of_bigint(arena, cell->written);
+            stamps[1] = cell_of_ttl(cell, arena);
         }
     }
     return row;
@@ -152,38 +148,38 @@ int stamped_cells_compare(const Schema *relation, const StampedCell *left, const
     return order;
 }
 
-const StampedCell *stamped_cells_find(const Schema *relation, StampedCells stamped_cells,
+const StampedCell *stamped_cells_find(const Schema *relation, StampedCells cells,
                                       const StampedCell *wanted, size_t *next)
 {
-    for (; *next < stamped_cells.count; ++*next) {
-        int order = stamped_cells_compare(relation, &stamped_cells.items[*next], wanted);
+    for (; *next < cells.count; ++*next) {
+        int order = stamped_cells_compare(relation, &cells.items[*next], wanted);
 
         if (order >= 0) {
-            return order == 0 ? &stamped_cells.items[*next] : NULL;
+            return order == 0 ? &cells.items[*next] : NULL;
         }
     }
     return NULL;
 }
 
-int64_t stamped_cells_newest(StampedCells stamped_cells)
+int64_t stamped_cells_newest(StampedCells cells)
 {
     int64_t newest = INT64_MIN;
 
-    for (size_t i = 0; i < stamped_cells.count; i++) {
-        newest = MAX_OF(newest, stamped_cells.items[i].written);
+    for (size_t i = 0; i < cells.count; i++) {
+        newest = MAX_OF(newest, cells.items[i].written);
     }
     return newest;
 }
 
-int32_t stamped_cells_longest_ttl(StampedCells stamped_cells)
+int32_t stamped_cells_longest_ttl(StampedCells cells)
 {
     int32_t longest = TTL_NONE;
 
-    for (size_t i = 0; i < stamped_cells.count; i++) {
-        if (stamped_cells.items[i].ttl == TTL_NONE) {
+    for (size_t i = 0; i < cells.count; i++) {
+        if (cells.items[i].ttl == TTL_NONE) {
             return TTL_NONE;
         }
-        longest = MAX_OF(longest, stamped_cells.items[i].ttl);
+        longest = MAX_OF(longest, cells.items[i].ttl);
     }
     return longest;
 }
@@ -211,13 +207,13 @@ void marker_set(const Schema *relation, Cell *row, Marker marker, Arena *arena)
     }
 }
 
-Marker marker_guess(StampedCells stamped_cells)
+Marker marker_guess(StampedCells cells)
 {
-    Marker marker = {MARKER_PRESENT, stamped_cells.count > 0 ? INT64_MAX : BARE_KEY_TIME,
-                     stamped_cells_longest_ttl(stamped_cells)};
+    Marker marker = {MARKER_PRESENT, cells.count > 0 ? INT64_MAX : BARE_KEY_TIME,
+                     stamped_cells_longest_ttl(cells)};
 
-    for (size_t i = 0; i < stamped_cells.count; i++) {
-        marker.written = MIN_OF(marker.written, stamped_cells.items[i].written);
+    for (size_t i = 0; i < cells.count; i++) {
+        marker.written = MIN_OF(marker.written, cells.items[i].written);
     }
     return marker;
 }

@@ -42,14 +42,14 @@ Marker marker_of(const Schema *relation, Row row);
 void marker_set(const Schema *relation, Cell *row, Marker marker, Arena *arena);
 
 /* Guesses an unknown marker from the row's cells: the oldest write time, and the longest TTL. */
-Marker marker_guess(StampedCells stamped_cells);
+Marker marker_guess(StampedCells cells);
 
 /* The live cells of a stamped row. They borrow from it. A bare key has none. */
 StampedCells stamped_cells_of(const Store *store, const Schema *relation, Row row, Arena *arena);
 
 /* The stamped row that has this key and these cells, which are in order. Its marker is unknown. */
-Cell *stamped_cells_to_row(const Store *store, const Schema *relation, Row key,
-                           StampedCells stamped_cells, Arena *arena);
+Cell *stamped_cells_to_row(const Store *store, const Schema *relation, Row key, StampedCells cells,
+                           Arena *arena);
 
 /* Orders two cells of a row by column and then by element. Values and times are ignored. */
 int stamped_cells_compare(const Schema *relation, const StampedCell *left,
@@ -59,13 +59,13 @@ int stamped_cells_compare(const Schema *relation, const StampedCell *left,
  * Finds the cell with the column and element of `wanted`, or returns NULL. `next` starts at 0 and
  * remembers the position, so a series of calls must ask for cells in order.
  */
-const StampedCell *stamped_cells_find(const Schema *relation, StampedCells stamped_cells,
+const StampedCell *stamped_cells_find(const Schema *relation, StampedCells cells,
                                       const StampedCell *wanted, size_t *next);
 
 /* The latest write time; INT64_MIN if there are no cells. */
-int64_t stamped_cells_newest(StampedCells stamped_cells);
+int64_t stamped_cells_newest(StampedCells cells);
 
 /* The longest TTL. TTL_NONE counts as longer than any other. */
-int32_t stamped_cells_longest_ttl(StampedCells stamped_cells);
+int32_t stamped_cells_longest_ttl(StampedCells cells);
 
 #endif

@@ -11,25 +11,23 @@ Status scan_all_with(Scanner *scanner, void *scanned, Scan scan, PageVisitor *vi
                      Error *error)
 {
     /* Each page is read into one arena while the other still holds the key to go on from. */
-    Arena arenas[2] = {0};
+    ScopedArena even = {0};
+    ScopedArena odd = {0};
     KeyRange whole = scan.slice.range;
     Page page = {.more = true};
-    Status status = STATUS_OK;
 
-    for (size_t turn = 0; status == STATUS_OK && page.more; turn++) {
-        Arena *arena = &arenas[turn % 2];
+    for (size_t turn = 0; page.more; turn++) {
+        Arena *arena = turn % 2 == 0 ? &even : &odd;
 
         arena_rewind(arena);
-        status = scanner(scanned, &scan, arena, &page, error);
-        if (status == STATUS_OK && page.count > 0) {
+        TRY(scanner(scanned, &scan, arena, &page, error));
+        if (page.count > 0) {
             scan.slice.range = key_range_past(scan.slice.relation, whole, page.rows[page.count - 1],
                                               scan.reverse, arena);
-            status = visit(context, &page, error);
+            TRY(visit(context, &page, error));
         }
     }
-    arena_destroy(&arenas[0]);
-    arena_destroy(&arenas[1]);
-    return status;
+    return STATUS_OK;
 }
 
 static Status scan_store(void *store, const Scan *scan, Arena *arena, Page *page, Error *error)
@@ -45,20 +43,20 @@ Status store_scan_all(Store *store, Scan scan, PageVisitor *visit, void *context
 Status store_control_each(Store *store, const char *scope, ControlVisitor *visit, void *context,
                           Error *error)
 {
-    Arena arenas[2] = {0};
+    ScopedArena even = {0};
+    ScopedArena odd = {0};
     Cell after = CELL_NULL;
     ControlPage page = {.count = 1};
-    Status status = STATUS_OK;
 
-    for (size_t turn = 0; status == STATUS_OK && page.count > 0; turn++) {
-        arena_rewind(&arenas[turn % 2]);
-        status = store_control_scan(store, scope, after, &arenas[turn % 2], &page, error);
-        for (size_t i = 0; status == STATUS_OK && i < page.count; i++) {
+    for (size_t turn = 0; page.count > 0; turn++) {
+        Arena *arena = turn % 2 == 0 ? &even : &odd;
+
+        arena_rewind(arena);
+        TRY(store_control_scan(store, scope, after, arena, &page, error));
+        for (size_t i = 0; i < page.count; i++) {
             after = page.records[i].key;
-            status = visit(context, &page.records[i], error);
+            TRY(visit(context, &page.records[i], error));
         }
     }
-    arena_destroy(&arenas[0]);
-    arena_destroy(&arenas[1]);
-    return status;
+    return STATUS_OK;
 }

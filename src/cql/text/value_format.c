@@ -53,11 +53,10 @@ static bool format_time_of_day(Cell cell, Buffer *out)
 /* The cell's plain text as a JSON string. */
 static bool format_as_string(const Type *type, Cell cell, const char *empty, Buffer *out)
 {
-    Buffer text = {0};
+    ScopedBuffer text = {0};
     bool well_formed = format_plain(type, cell, empty, &text);
 
     json_add_string(out, buffer_bytes(&text));
-    buffer_destroy(&text);
     return well_formed;
 }
 

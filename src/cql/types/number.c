@@ -94,7 +94,7 @@ BIGNUM *varint_to_number(Bytes value)
 /* Appends the varint that the digits of `whole` and then of `fraction` spell. */
 static void add_varint(bool negative, Bytes whole, Bytes fraction, Buffer *out)
 {
-    Buffer text = {0};
+    ScopedBuffer text = {0};
     BIGNUM *number = NULL;
 
     buffer_add_string(&text, negative ? "-0" : "0");
@@ -104,7 +104,6 @@ static void add_varint(bool negative, Bytes whole, Bytes fraction, Buffer *out)
     BN_dec2bn(&number, (const char *)text.data);
 
     varint_add_number(memory_check(number), out);
-    buffer_destroy(&text);
 }
 
 static bool is_zero_digit(uint8_t byte)
@@ -221,7 +220,7 @@ void varint_format(Bytes value, Buffer *out)
 /* Keeps the scale, so that 1.10 stays 1.10. */
 bool decimal_format(Bytes value, Buffer *out)
 {
-    Buffer unscaled = {0};
+    ScopedBuffer unscaled = {0};
 
     if (value.size <= DECIMAL_SCALE_SIZE) {
         return false;
@@ -247,7 +246,6 @@ bool decimal_format(Bytes value, Buffer *out)
         memset(buffer_extend(out, (size_t)-whole_digits), '0', (size_t)-whole_digits);
         buffer_add(out, digits);
     }
-    buffer_destroy(&unscaled);
     return true;
 }
 

@@ -89,7 +89,7 @@ static void add_varint(Cell value, Buffer *out)
 /* The sign, then the power of ten and the significant digits, inverted for a negative number. */
 static bool add_decimal(Cell value, Buffer *out)
 {
-    Buffer text = {0};
+    ScopedBuffer text = {0};
 
     if (value.size <= DECIMAL_SCALE_SIZE) {
         return false;
@@ -114,7 +114,6 @@ static bool add_decimal(Cell value, Buffer *out)
         buffer_add_byte(out, MARK_END);
         invert_from(out, negative ? start : out->size);
     }
-    buffer_destroy(&text);
     return true;
 }
 

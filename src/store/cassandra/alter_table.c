@@ -41,7 +41,7 @@ Status cassandra_table_history(Store *store, const Schema *relation, Arena *aren
 
 Status cassandra_alter(Store *store, const Schema *relation, Alteration alteration, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Statement statement = statement_begin(&arena, "ALTER TABLE ");
 
     statement_add_table(&statement, relation);
@@ -59,14 +59,14 @@ Status cassandra_alter(Store *store, const Schema *relation, Alteration alterati
         buffer_printf(&statement.text, " WITH %s = %s", alteration.option->name,
                       alteration.option->value);
     }
-    return statement_run_and_release(&statement, store, error);
+    return statement_run(&statement, store, &(Reply){0}, error);
 }
 
 Status cassandra_truncate(Store *store, const Schema *relation, Error *error)
 {
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Statement statement = statement_begin(&arena, "TRUNCATE ");
 
     statement_add_table(&statement, relation);
-    return statement_run_and_release(&statement, store, error);
+    return statement_run(&statement, store, &(Reply){0}, error);
 }

@@ -72,8 +72,8 @@ Status cassandra_describe(Store *store, const char *keyspace, const char *name, 
 
 /* has_origins */
 
-Status cassandra_table_info(Store *store, const Schema *relation, Arena *arena,
-                            TableInfo *table_info, Error *error);
+Status cassandra_table_info(Store *store, const Schema *relation, Arena *arena, TableInfo *info,
+                            Error *error);
 Status cassandra_table_history(Store *store, const Schema *relation, Arena *arena,
                                TableHistory *history, Error *error);
 Status cassandra_alter(Store *store, const Schema *relation, Alteration alteration, Error *error);
@@ -99,6 +99,6 @@ Status cassandra_evaluate(Store *store, Clause term, const Type *type, Arena *ar
                           Error *error);
 
 /* Sends applications' statements. A batch with an OPERATION_FOREIGN is not safe to repeat. */
-Status cassandra_apply(Store *store, const WriteBatch *write_batch, Arena *arena, Error *error);
+Status cassandra_apply(Store *store, const WriteBatch *batch, Arena *arena, Error *error);
 
 #endif

@@ -16,30 +16,28 @@ typedef struct Updates {
     Update *items;
 } Updates;
 
-static void add_assignment(Statement *statement, const Column *column,
-                           const StampedCell *stamped_cell)
+static void add_assignment(Statement *statement, const Column *column, const StampedCell *cell)
 {
     const Type *type = column->type;
 
     statement_add_columns(statement, column, 1);
-    if (!cell_has_value(stamped_cell->element)) {
-        statement_bind(statement, " = ?", stamped_cell->value);
+    if (!cell_has_value(cell->element)) {
+        statement_bind(statement, " = ?", cell->value);
     } else if (type->kind == TYPE_USER) {
         statement_add(statement, ".");
-        name_render(NULL, type->members[cell_integer(stamped_cell->element)].name,
-                    &statement->text);
-        statement_bind(statement, " = ?", stamped_cell->value);
+        name_render(NULL, type->members[cell_integer(cell->element)].name, &statement->text);
+        statement_bind(statement, " = ?", cell->value);
     } else if (type->kind == TYPE_MAP) {
-        statement_bind(statement, "[?]", stamped_cell->element);
-        statement_bind(statement, " = ?", stamped_cell->value);
+        statement_bind(statement, "[?]", cell->element);
+        statement_bind(statement, " = ?", cell->value);
     } else {
         Buffer set = {0};
 
         buffer_add_integer(&set, CELL_LENGTH_SIZE, 1);
-        cell_write(&set, stamped_cell->element);
+        cell_write(&set, cell->element);
         statement_add(statement, " = ");
         statement_add_columns(statement, column, 1);
-        statement_bind(statement, cell_has_value(stamped_cell->value) ? " + ?" : " - ?",
+        statement_bind(statement, cell_has_value(cell->value) ? " + ?" : " - ?",
                        buffer_finish(&set, statement->arena));
     }
 }
@@ -47,16 +45,16 @@ static void add_assignment(Statement *statement, const Column *column,
 static Update update_of(const Schema *relation, const CellUpdate *cell_update,
                         Consistency consistency, Arena *arena)
 {
-    const StampedCell *stamped_cell = &cell_update->stamped_cell;
+    const StampedCell *cell = &cell_update->stamped_cell;
     Statement statement = statement_begin(arena, "UPDATE ");
     Slice slice = {.relation = relation, .partition = cell_update->partition};
     Restriction row = {.equal = cell_update->key, .equal_count = relation->clustering_count};
 
     statement_add_table(&statement, relation);
-    statement_bind(&statement, " USING TIMESTAMP ?", cell_of_bigint(arena, stamped_cell->written));
+    statement_bind(&statement, " USING TIMESTAMP ?", cell_of_bigint(arena, cell->written));
     statement_bind(&statement, " AND TTL ? SET ",
-                   cell_of_integer(arena, sizeof stamped_cell->ttl, stamped_cell->ttl));
-    add_assignment(&statement, &schema_row_columns(relation)[stamped_cell->column], stamped_cell);
+                   cell_of_integer(arena, sizeof cell->ttl, cell->ttl));
+    add_assignment(&statement, &schema_row_columns(relation)[cell->column], cell);
     restriction_render(&slice, &row, &statement);
 
     Query query = statement_finish(&statement, consistency);
@@ -100,9 +98,8 @@ Status cassandra_update_cells(Store *store, const Schema *relation, const CellUp
     /* Each update has its own statement until it is sent, so this limits the memory. */
     enum { AT_ONCE = 4096 };
     ScopedArena arena = {0};
-    Status status = STATUS_OK;
 
-    for (size_t first = 0; status == STATUS_OK && first < count; first += AT_ONCE) {
+    for (size_t first = 0; first < count; first += AT_ONCE) {
         size_t taken = MIN_OF(count - first, AT_ONCE);
         Updates updates = {store, ARENA_ARRAY(&arena, Update, taken)};
         Batcher batcher = {&arena, SPLIT_PARALLEL, send_updates, &updates};
@@ -117,8 +114,8 @@ Status cassandra_update_cells(Store *store, const Schema *relation, const CellUp
             batcher_add(&batcher, i == 0 || compare_updates(update - 1, update) != 0,
                         cells_size(update->query.values, update->query.value_count));
         }
-        status = batcher_send(&batcher, store, error);
+        TRY(batcher_send(&batcher, store, error));
         arena_rewind(&arena);
     }
-    return status;
+    return STATUS_OK;
 }

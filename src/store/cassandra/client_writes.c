@@ -131,15 +131,15 @@ static int compare_groups(const void *left, const void *right)
 
 typedef struct Groups {
     Store *store;
-    const WriteBatch *write_batch;
+    const WriteBatch *batch;
     Arena *arena;
 } Groups;
 
 static Status send_group(void *context, size_t first, size_t count, Error *error)
 {
     const Groups *groups = context;
-    const WriteBatch *write_batch = groups->write_batch;
-    const PlacedWrite *items = &write_batch->items[first];
+    const WriteBatch *batch = groups->batch;
+    const PlacedWrite *items = &batch->items[first];
     Queries queries = {groups->arena};
     const PlacedWrite *foreign = NULL;
     bool spans = false;
@@ -162,11 +162,11 @@ static Status send_group(void *context, size_t first, size_t count, Error *error
     Query query = queries.items[0];
     if (queries.count > 1 || foreign != NULL) {
         query = (Query){.parts = queries.items, .part_count = queries.count};
-        query.is_logged = write_batch->is_atomic || spans;
+        query.is_logged = batch->is_atomic || spans;
         query.timestamp = foreign != NULL ? foreign->write.timestamp : 0;
         query.never_resent = foreign != NULL;
     }
-    query.consistency = write_batch->consistency;
+    query.consistency = batch->consistency;
     if (items->relation != NULL) {
         query.token = token_of_partition(items->write.partition, items->relation->partition_count);
     }
@@ -183,17 +183,17 @@ static Status send_group(void *context, size_t first, size_t count, Error *error
     return status;
 }
 
-Status cassandra_apply(Store *store, const WriteBatch *write_batch, Arena *arena, Error *error)
+Status cassandra_apply(Store *store, const WriteBatch *batch, Arena *arena, Error *error)
 {
-    PlacedWrite *items = write_batch->items;
-    size_t count = write_batch->count;
-    Groups groups = {store, write_batch, arena};
+    PlacedWrite *items = batch->items;
+    size_t count = batch->count;
+    Groups groups = {store, batch, arena};
     Batcher batcher = {arena, SPLIT_NEVER, send_group, &groups};
 
     if (count == 0) {
         return STATUS_OK;
     }
-    if (write_batch->is_atomic || count == 1) {
+    if (batch->is_atomic || count == 1) {
         return send_group(&groups, 0, count, error);
     }
     qsort(items, count, sizeof *items, compare_groups);

@@ -113,10 +113,7 @@ Status cassandra_control_swap(Store *store, const char *scope, int64_t expected,
     ScopedArena arena = {0};
     Query query = swap_query(store, bytes_of_string(scope), expected, record, &arena);
     Reply reply;
-    Status status = driver_run(cassandra_of(store)->driver, &query, &arena, &reply, error);
 
-    if (status == STATUS_OK && !was_applied(&reply, record->version)) {
-        status = CONTROL_CONFLICT(error);
-    }
-    return status;
+    TRY(driver_run(cassandra_of(store)->driver, &query, &arena, &reply, error));
+    return was_applied(&reply, record->version) ? STATUS_OK : CONTROL_CONFLICT(error);
 }

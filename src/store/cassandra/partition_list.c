@@ -127,17 +127,16 @@ static Status add_keys_with_rows(void *context, KeyRange range, bool *has_enough
     const Schema *relation = listing->wanted->relation;
     ScopedArena arena = {.is_small = true};
     Restrictions restrictions = restrictions_of(&(Slice){relation, NULL, range}, &arena);
-    Status status = STATUS_OK;
 
     *has_enough = false;
-    for (size_t i = 0; status == STATUS_OK && i < restrictions.count; i++) {
+    for (size_t i = 0; i < restrictions.count; i++) {
         Statement statement = select_keys(listing, "SELECT ", listing->first, listing->last);
 
         restriction_render_rows(relation, &restrictions.items[i], &statement);
         statement_add(&statement, " PER PARTITION LIMIT 1 ALLOW FILTERING");
-        status = add_keys(listing, &statement, listing->first, false, error);
+        TRY(add_keys(listing, &statement, listing->first, false, error));
     }
-    return status;
+    return STATUS_OK;
 }
 
 static Status list_tokens(Listing *listing, int64_t first, int64_t last, Error *error)

@@ -190,9 +190,9 @@ Status cassandra_drop(Store *store, const Schema *relation, Error *error)
         return STATUS_OK;
     }
 
-    Arena arena = {0};
+    ScopedArena arena = {0};
     Statement statement = statement_begin(&arena, "DROP TABLE IF EXISTS ");
 
     statement_add_table(&statement, relation);
-    return statement_run_and_release(&statement, store, error);
+    return statement_run(&statement, store, &(Reply){0}, error);
 }

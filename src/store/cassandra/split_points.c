@@ -77,7 +77,7 @@ static Cell uuid_of(TypeKind kind, Bytes ordinal, Arena *arena)
 /* The first character that is not less than the bytes, or `end`. */
 static uint32_t first_character_from(Bytes bytes, uint32_t end)
 {
-    Buffer encoded = {0};
+    ScopedBuffer encoded = {0};
     uint32_t low = 0;
 
     for (uint32_t high = end; low < high;) {
@@ -92,7 +92,6 @@ static uint32_t first_character_from(Bytes bytes, uint32_t end)
             high = middle;
         }
     }
-    buffer_destroy(&encoded);
     return low >= FIRST_SURROGATE && low < SURROGATES_END ? SURROGATES_END : low;
 }
 

@@ -78,15 +78,6 @@ Status statement_run(Statement *statement, Store *store, Reply *reply, Error *er
     return driver_run(cassandra_of(store)->driver, &query, statement->arena, reply, error);
 }
 
-Status statement_run_and_release(Statement *statement, Store *store, Error *error)
-{
-    Reply reply;
-    Status status = statement_run(statement, store, &reply, error);
-
-    arena_destroy(statement->arena);
-    return status;
-}
-
 Status reply_check_width(const Reply *reply, size_t column_count, Error *error)
 {
     if (reply->column_count != column_count) {

@@ -36,9 +36,6 @@ Query statement_finish(Statement *statement, Consistency consistency);
 /* Ends the statement and runs it unprepared, at quorum. May yield. */
 Status statement_run(Statement *statement, Store *store, Reply *reply, Error *error);
 
-/* Like statement_run, for a statement without a result. Destroys the statement's arena. */
-Status statement_run_and_release(Statement *statement, Store *store, Error *error);
-
 /* Fails if the reply's rows are not as wide as the statement asked. */
 Status reply_check_width(const Reply *reply, size_t column_count, Error *error);
 

@@ -25,15 +25,15 @@ Status cassandra_describe(Store *store, const char *keyspace, const char *name, 
     return STATUS_OK;
 }
 
-static void add_dependent(TableInfo *table_info, const char *kind, Bytes name, Arena *arena)
+static void add_dependent(TableInfo *info, const char *kind, Bytes name, Arena *arena)
 {
     const char *text = arena_printf(arena, "%s %.*s", kind, BYTES_ARGS(name));
 
-    ARENA_PUSH(arena, table_info->dependents, table_info->dependent_count, text);
+    ARENA_PUSH(arena, info->dependents, info->dependent_count, text);
 }
 
-static Status find_dependents(Store *store, const Schema *relation, Arena *arena,
-                              TableInfo *table_info, Error *error)
+static Status find_dependents(Store *store, const Schema *relation, Arena *arena, TableInfo *info,
+                              Error *error)
 {
     static const struct {
         const char *kind;
@@ -53,7 +53,7 @@ static Status find_dependents(Store *store, const Schema *relation, Arena *arena
         TRY(reply_check_width(&reply, 2, error));
         for (size_t row = 0; row < reply.row_count; row++) {
             if (bytes_equal(reply_row(&reply, row)[0], bytes_of_string(relation->name))) {
-                add_dependent(table_info, catalogues[i].kind, reply_row(&reply, row)[1], arena);
+                add_dependent(info, catalogues[i].kind, reply_row(&reply, row)[1], arena);
             }
         }
     }
@@ -62,7 +62,7 @@ static Status find_dependents(Store *store, const Schema *relation, Arena *arena
 
 /* Cassandra has `cdc = true`, and ScyllaDB `cdc = {'enabled': 'true', ...}`. */
 static Status find_change_capture(Store *store, const Schema *relation, Arena *arena,
-                                  TableInfo *table_info, Error *error)
+                                  TableInfo *info, Error *error)
 {
     Schema current;
 
@@ -70,12 +70,12 @@ static Status find_change_capture(Store *store, const Schema *relation, Arena *a
     const char *setting = schema_option(&current, "cdc");
 
     if (setting != NULL && strstr(setting, "true") != NULL) {
-        add_dependent(table_info, "CDC on", bytes_of_string(relation->name), arena);
+        add_dependent(info, "CDC on", bytes_of_string(relation->name), arena);
     }
     return STATUS_OK;
 }
 
-static void add_client(TableInfo *table_info, Row client, Arena *arena)
+static void add_client(TableInfo *info, Row client, Arena *arena)
 {
     Cell driver = client[1].size > 0 ? client[1] : bytes_of_string("a client");
     Buffer text = {0};
@@ -87,15 +87,15 @@ static void add_client(TableInfo *table_info, Row client, Arena *arena)
     value_format(type_native(TYPE_INET), client[0], &text);
 
     const char *described = buffer_finish_string(&text, arena);
-    for (size_t i = 0; i < table_info->client_count; i++) {
-        if (strcmp(table_info->clients[i], described) == 0) {
+    for (size_t i = 0; i < info->client_count; i++) {
+        if (strcmp(info->clients[i], described) == 0) {
             return;
         }
     }
-    ARENA_PUSH(arena, table_info->clients, table_info->client_count, described);
+    ARENA_PUSH(arena, info->clients, info->client_count, described);
 }
 
-static void find_clients(Store *store, size_t host, Arena *arena, TableInfo *table_info)
+static void find_clients(Store *store, size_t host, Arena *arena, TableInfo *info)
 {
     Statement statement = statement_begin(arena, "SELECT address, driver_name FROM ");
     bool on_scylla = driver_is_to_scylla(cassandra_of(store)->driver);
@@ -104,17 +104,17 @@ static void find_clients(Store *store, size_t host, Arena *arena, TableInfo *tab
 
     statement_add(&statement, on_scylla ? "system.clients" : "system_views.clients");
     if (statement_run_on_host(&statement, store, host, 2, &reply, &cause) != STATUS_OK) {
-        table_info->clients_unknown = arena_string(arena, bytes_of_string(cause.message));
+        info->clients_unknown = arena_string(arena, bytes_of_string(cause.message));
         return;
     }
     for (size_t row = 0; row < reply.row_count; row++) {
-        add_client(table_info, reply_row(&reply, row), arena);
+        add_client(info, reply_row(&reply, row), arena);
     }
 }
 
 /* Each node estimates the ranges that it is the first replica of. One that cannot adds nothing. */
 static void add_estimate(Store *store, size_t host, const Schema *relation, Arena *arena,
-                         TableInfo *table_info)
+                         TableInfo *info)
 {
     Statement statement = statement_about(
         arena, "SELECT mean_partition_size, partitions_count FROM system.size_estimates", relation);
@@ -127,20 +127,20 @@ static void add_estimate(Store *store, size_t host, const Schema *relation, Aren
     for (size_t i = 0; i < reply.row_count; i++) {
         Row range = reply_row(&reply, i);
 
-        table_info->estimated_bytes +=
+        info->estimated_bytes +=
             (uint64_t)cell_integer(range[0]) * (uint64_t)cell_integer(range[1]);
     }
 }
 
-Status cassandra_table_info(Store *store, const Schema *relation, Arena *arena,
-                            TableInfo *table_info, Error *error)
+Status cassandra_table_info(Store *store, const Schema *relation, Arena *arena, TableInfo *info,
+                            Error *error)
 {
-    *table_info = (TableInfo){0};
-    TRY(find_dependents(store, relation, arena, table_info, error));
-    TRY(find_change_capture(store, relation, arena, table_info, error));
+    *info = (TableInfo){0};
+    TRY(find_dependents(store, relation, arena, info, error));
+    TRY(find_change_capture(store, relation, arena, info, error));
     for (size_t host = 0; host < driver_host_count(cassandra_of(store)->driver); host++) {
-        find_clients(store, host, arena, table_info);
-        add_estimate(store, host, relation, arena, table_info);
+        find_clients(store, host, arena, info);
+        add_estimate(store, host, relation, arena, info);
     }
     return STATUS_OK;
 }

@@ -97,40 +97,6 @@ static bool ranges_equal(KeyRange left, KeyRange right)
            bytes_equal(left.end.order, right.end.order);
 }
 
-static Status narrow(Search *search, const Branch *branch, KeyRange range, Error *error);
-
-static Status read_children(Search *search, const Branch *branch, KeyRange range, Arena *arena,
-                            Error *error)
-{
-    bool rises = schema_row_columns(search->relation)[branch->column].descending == search->reverse;
-    KeyRange rest = range;
-
-    for (int turn = 0; turn <= TOMBSTONE_SCAN_PIECES && !search->has_enough; turn++) {
-        int digit = rises ? turn - 1 : TOMBSTONE_SCAN_PIECES - 1 - turn;
-        KeyRange piece = rest;
-
-        if (turn < TOMBSTONE_SCAN_PIECES) {
-            piece = take_piece(&rest, bound_above(search, branch, rises ? digit : digit - 1, arena),
-                               search->reverse);
-        }
-        if (key_range_is_empty(piece)) {
-            continue;
-        }
-
-        Status status = ranges_equal(piece, range)
-                            ? STATUS_FAILED
-                            : search->read(search->context, piece, &search->has_enough, error);
-
-        if (status != STATUS_OK && error_is_tombstone_overflow(error)) {
-            Branch child = child_of(search, branch, digit, arena);
-
-            status = narrow(search, &child, piece, error);
-        }
-        TRY(status);
-    }
-    return STATUS_OK;
-}
-
 static Status narrow(Search *search, const Branch *branch, KeyRange range, Error *error)
 {
     if (branch->column == search->relation->clustering_count || branch->depth == MOST_DEPTH ||
@@ -143,8 +109,34 @@ static Status narrow(Search *search, const Branch *branch, KeyRange range, Error
     }
 
     ScopedArena arena = {.is_small = true};
+    bool rises = schema_row_columns(search->relation)[branch->column].descending == search->reverse;
+    KeyRange rest = range;
 
-    return read_children(search, branch, range, &arena, error);
+    for (int turn = 0; turn <= TOMBSTONE_SCAN_PIECES && !search->has_enough; turn++) {
+        int digit = rises ? turn - 1 : TOMBSTONE_SCAN_PIECES - 1 - turn;
+        KeyRange piece = rest;
+
+        if (turn < TOMBSTONE_SCAN_PIECES) {
+            piece =
+                take_piece(&rest, bound_above(search, branch, rises ? digit : digit - 1, &arena),
+                           search->reverse);
+        }
+        if (key_range_is_empty(piece)) {
+            continue;
+        }
+
+        Status status = ranges_equal(piece, range)
+                            ? STATUS_FAILED
+                            : search->read(search->context, piece, &search->has_enough, error);
+
+        if (status != STATUS_OK && error_is_tombstone_overflow(error)) {
+            Branch child = child_of(search, branch, digit, &arena);
+
+            status = narrow(search, &child, piece, error);
+        }
+        TRY(status);
+    }
+    return STATUS_OK;
 }
 
 Status tombstone_scan_read(const Schema *relation, KeyRange range, bool reverse, PieceReader *read,

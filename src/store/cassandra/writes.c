@@ -86,33 +86,28 @@ typedef struct Deletes {
     Consistency consistency;
 } Deletes;
 
-static Status send_delete(const Deletes *deletes, const Slice *slice,
-                          const Restriction *restriction, Arena *arena, Error *error)
-{
-    Statement statement = statement_begin(arena, "DELETE FROM ");
-    Reply reply;
-
-    statement_add_table(&statement, slice->relation);
-    statement_bind(&statement, " USING TIMESTAMP ?", cell_of_bigint(arena, deletes->timestamp));
-    restriction_render(slice, restriction, &statement);
-
-    Query query = statement_finish(&statement, deletes->consistency);
-    query.token = token_of_partition(slice->partition, slice->relation->partition_count);
-    return driver_run(cassandra_of(deletes->store)->driver, &query, arena, &reply, error);
-}
-
 static Status erase_slice(void *argument, size_t index, Error *error)
 {
     const Deletes *deletes = argument;
     const Slice *slice = &deletes->slices[index];
     ScopedArena arena = {0};
     Restrictions restrictions = restrictions_of(slice, &arena);
-    Status status = STATUS_OK;
 
-    for (size_t i = 0; status == STATUS_OK && i < restrictions.count; i++) {
-        status = send_delete(deletes, slice, &restrictions.items[i], &arena, error);
+    for (size_t i = 0; i < restrictions.count; i++) {
+        Statement statement = statement_begin(&arena, "DELETE FROM ");
+        Reply reply;
+
+        statement_add_table(&statement, slice->relation);
+        statement_bind(&statement, " USING TIMESTAMP ?",
+                       cell_of_bigint(&arena, deletes->timestamp));
+        restriction_render(slice, &restrictions.items[i], &statement);
+
+        Query query = statement_finish(&statement, deletes->consistency);
+
+        query.token = token_of_partition(slice->partition, slice->relation->partition_count);
+        TRY(driver_run(cassandra_of(deletes->store)->driver, &query, &arena, &reply, error));
     }
-    return status;
+    return STATUS_OK;
 }
 
 Status cassandra_erase(Store *store, const Slice *slices, size_t count, int64_t timestamp,

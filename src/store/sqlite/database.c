@@ -137,7 +137,7 @@ Status database_init(Database *database, const char *path, bool create, Millis p
                      Error *error)
 {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    Buffer name = {0};
+    ScopedBuffer name = {0};
 
     database->path = memory_check(strdup(path));
     database->patience = patience;
@@ -153,7 +153,6 @@ Status database_init(Database *database, const char *path, bool create, Millis p
         database->reserve_path = memory_check(
             sqlite3_mprintf("%s-reserve", sqlite3_db_filename(database->handle, "main")));
     }
-    buffer_destroy(&name);
     if (result != SQLITE_OK) {
         return failure(database, error);
     }

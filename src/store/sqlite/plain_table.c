@@ -15,7 +15,7 @@ static const char *sql_type(const Type *type)
 
 static void return_value(sqlite3_context *context, const Type *type, Cell cell)
 {
-    Buffer text = {0};
+    ScopedBuffer text = {0};
 
     if (!cell_has_value(cell)) {
         sqlite3_result_null(context);
@@ -28,7 +28,6 @@ static void return_value(sqlite3_context *context, const Type *type, Cell cell)
         sqlite3_result_text64(context, (const char *)buffer_bytes(&text).data, text.size,
                               SQLITE_TRANSIENT, SQLITE_UTF8);
     }
-    buffer_destroy(&text);
 }
 
 /* plain_cell(key, record, column) */
@@ -40,7 +39,7 @@ static void cell_function(sqlite3_context *context, int count, sqlite3_value **a
     bool in_tenant = column < relation->partition_count;
     Reader reader = reader_of(database_argument(arguments[in_tenant ? 0 : 1]));
     Cell *row = memory_new(schema_row_size(relation), sizeof *row);
-    Buffer part = {0};
+    ScopedBuffer part = {0};
     bool alive;
 
     (void)count;
@@ -54,7 +53,6 @@ static void cell_function(sqlite3_context *context, int count, sqlite3_value **a
     }
     return_value(context, relation->columns[column].type,
                  in_tenant ? buffer_bytes(&part) : row[column - relation->partition_count]);
-    buffer_destroy(&part);
     free(row);
 }
 

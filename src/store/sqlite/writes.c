@@ -170,12 +170,11 @@ Status sqlite_update_cells(Store *store, const Schema *relation, const CellUpdat
     Write *writes = ARENA_ARRAY(&arena, Write, count);
 
     for (size_t i = 0; i < count; i++) {
-        const StampedCell *stamped_cell = &cell_updates[i].stamped_cell;
+        const StampedCell *cell = &cell_updates[i].stamped_cell;
         Cell *row = row_of_key(relation, cell_updates[i].key, &arena);
 
-        row[stamped_cell->column] = stamped_cell->value;
-        writes[i] =
-            (Write){cell_updates[i].partition, row, stamped_cell->written, stamped_cell->ttl};
+        row[cell->column] = cell->value;
+        writes[i] = (Write){cell_updates[i].partition, row, cell->written, cell->ttl};
     }
 
     return sqlite_write(store, relation, writes, count, consistency, error);
