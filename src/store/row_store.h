@@ -93,6 +93,7 @@ typedef struct Write {
     int64_t timestamp;
     int32_t ttl;
     const Operation *operation; /* for cassandra_apply, which uses only the row's key */
+    bool has_client_timestamp;  /* for a write without an operation: pail did not stamp it */
 } Write;
 
 static inline bool write_deletes(const Write *write)

@@ -39,7 +39,6 @@ struct Store {
     bool hides_row_markers; /* a read does not show when a row's key was inserted */
     bool reads_tombstones;  /* a read pays for each range tombstone that it crosses */
     bool stamps_elements;   /* each element of a non-frozen value has its own write time */
-    bool takes_timestamps;  /* applications choose their write times, so a write may be old */
 
     uint64_t overloads; /* how many answers so far were a timeout, or said "overloaded" */
     bool has_notes;     /* set once the table of notes is known to exist */

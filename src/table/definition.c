@@ -154,7 +154,7 @@ TimeColumn definition_time_column(const Definition *definition)
 const char *definition_name(const Schema *schema, Arena *arena)
 {
     if (schema->keyspace == NULL) {
-        return schema->name;
+        return arena_string(arena, bytes_of_string(schema->name));
     }
     return arena_printf(arena, "%s.%s", schema->keyspace, schema->name);
 }

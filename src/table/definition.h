@@ -64,7 +64,7 @@ TimeColumn definition_time_column(const Definition *definition);
 
 const char *definition_state_name(TableState state);
 
-/* `table` or `keyspace.table`. */
+/* `table` or `keyspace.table`, in the arena. */
 const char *definition_name(const Schema *schema, Arena *arena);
 
 /* Where the statements that a proxy would refuse are recorded. They go with the table. */

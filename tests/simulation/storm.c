@@ -312,7 +312,7 @@ void storm_run(void *mischief_wanted)
 
     bool adopted = chance_below(2) == 0;
     world_open(adopted, chance_below(2) == 0);
-    old_writes = network.store.takes_timestamps = chance_below(2) == 0;
+    old_writes = chance_below(2) == 0;
     for (int tenant = 0; tenant < TENANT_COUNT - 1; tenant++) {
         MUST(deed_do(&(Deed){DEED_WRITE, tenant, 0, KEY_COUNT, .actor = world.director},
                      &world.error));

@@ -16,7 +16,6 @@ static Deed write_and_delete(void)
 {
     Deed write = {DEED_WRITE, 0, 0, 12};
 
-    network.store.takes_timestamps = true;
     do_as_director(&write);
     do_as_director(&(Deed){DEED_ERASE_FOUND, 0, 0});
     erase_keys(2, 4);
@@ -67,7 +66,6 @@ static void a_range_delete_is_carried_past_a_source_that_is_gone(void)
 {
     Deed write = {DEED_WRITE, 0, 0, 12};
 
-    network.store.takes_timestamps = true;
     do_as_director(&write);
     erase_keys(2, 4);
 
@@ -97,7 +95,6 @@ static void an_origin_does_not_judge_for_a_tenant_that_left_it_earlier(void)
 {
     Deed write = {DEED_WRITE, 0, 0, 12};
 
-    network.store.takes_timestamps = true;
     do_as_director(&write);
 
     int64_t own = start_migration(0);

@@ -144,7 +144,7 @@ Status spool_next_writes(Spool *spool, Write model, Arena *arena, Write **rows, 
 {
     size_t tenant_size = spool->schema->partition_count;
     size_t row_size = schema_row_size(spool->schema);
-    Write write = {.timestamp = model.timestamp, .ttl = model.ttl};
+    Write write = model;
 
     *rows = NULL;
     *count = 0;

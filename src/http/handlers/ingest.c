@@ -124,7 +124,8 @@ static Status read_model(const Parameters *parameters, Write *model, Error *erro
                            (uint64_t)now + LONGEST_LEAD, &timestamp, error),
            error, "a write time is in microseconds since 1970");
     *model = (Write){.timestamp = (int64_t)timestamp,
-                     .ttl = ttl == UINT64_MAX ? TTL_DEFAULT : (int32_t)ttl};
+                     .ttl = ttl == UINT64_MAX ? TTL_DEFAULT : (int32_t)ttl,
+                     .has_client_timestamp = parameter_text(parameters, "timestamp") != NULL};
     return STATUS_OK;
 }
 
@@ -140,7 +141,7 @@ static Bytes choose_salt(Ingest *ingest)
     if (key != NULL && key[0] != '\0') {
         return bytes_of_string(key);
     }
-    ingest->has_random_salt = parameter_text(&call->parameters, "timestamp") == NULL;
+    ingest->has_random_salt = !ingest->model.has_client_timestamp;
     return ingest->has_random_salt ? uuid_random(&call->arena)
                                    : cell_of_bigint(&call->arena, ingest->model.timestamp);
 }

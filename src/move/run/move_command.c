@@ -72,9 +72,9 @@ Status move_command_send(Store *store, int64_t id, MoveCommand command, bool des
  */
 static Status check_upgraded(Store *store, Error *error)
 {
-    bool is_raised = true;
+    bool is_raised;
 
-    TRY(store->takes_timestamps ? format_raise(store, &is_raised, error) : STATUS_OK);
+    TRY(format_raise(store, &is_raised, error));
     if (!is_raised) {
         return FAIL(error, "an older pail is still running, and would let a replayed write bring "
                            "back deleted rows: "

@@ -56,7 +56,7 @@ static void note_mirroring(const StateMachine *machine)
 {
     Move *move = machine->move;
 
-    if (move->mirrored_since == 0 && machine->table->store->takes_timestamps) {
+    if (move->mirrored_since == 0) {
         move->mirrored_since =
             move->phase == PHASE_MIRRORING ? clock_write_time() : move->phase_began;
         move->settled = false;

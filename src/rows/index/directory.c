@@ -236,7 +236,7 @@ static Status mark_finished(const Deletion *deletion, Row record, Arena *arena, 
     Cell *row = row_of_key(&table->backing.directory, record, arena);
     Write mark = {deletion->tenant, row, clock_write_time(), life};
 
-    if (life == 0 || !table->store->takes_timestamps) {
+    if (life == 0) {
         return STATUS_OK;
     }
 

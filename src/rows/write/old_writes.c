@@ -72,15 +72,16 @@ static SourceRole source_role(const Table *table, const TenantMove *move, const 
         return SOURCE_IRRELEVANT;
     }
 
-    /* Without an operation pail has stamped it, so it has overlapped any delete that is newer. */
-    return write->operation == NULL ? SOURCE_IRRELEVANT
-           : move->expires          ? SOURCE_EXPIRED
-                                    : SOURCE_DELETED;
+    /* A write that pail has stamped overlaps any delete that is newer, so either may win. */
+    if (write->operation == NULL && !write->has_client_timestamp) {
+        return SOURCE_IRRELEVANT;
+    }
+    return move->expires ? SOURCE_EXPIRED : SOURCE_DELETED;
 }
 
 void old_writes_add(OldWrites *old_writes, const Route *route, const Write *rows, size_t count)
 {
-    size_t move_count = old_writes->table->store->takes_timestamps ? route_move_count(route) : 0;
+    size_t move_count = route_move_count(route);
 
     for (size_t i = 0; i < count && move_count > 0; i++) {
         for (size_t j = 0; j < move_count; j++) {

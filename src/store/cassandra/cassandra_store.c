@@ -92,7 +92,6 @@ Status cassandra_store_open(const TopologySettings *settings, const char *contro
         .hides_row_markers = true,
         .reads_tombstones = true,
         .stamps_elements = true,
-        .takes_timestamps = true,
     };
 
     Status status =
