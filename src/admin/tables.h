@@ -38,7 +38,8 @@ typedef struct SetRequest {
     MoveOptions options; /* of the move that changes the default width */
 } SetRequest;
 
-/* Tells each change as a result, except that of the width. `move->id` is 0 if that needs no move.
+/*
+ * Tells each change as a result, except that of the width. `move->id` is 0 if that needs no move.
  */
 Status admin_set(Admin *admin, const SetRequest *request, Move *move, Error *error);
 

@@ -252,7 +252,8 @@ static Status try_creating(Store *store, Definition definition, Arena *arena, bo
 
     Status status = create_everything(store, &definition, arena, error);
 
-    /* The database may have refused something. If clearing up fails too, pail drop can finish it.
+    /*
+     * The database may have refused something. If clearing up fails too, pail drop can finish it.
      */
     definition.state = status == STATUS_OK ? TABLE_READY : TABLE_DROPPING;
     definition.references_filled = definition.reference != NULL;
@@ -312,8 +313,10 @@ Status catalog_check_use(Store *store, const Definition *definition, Error *erro
     return status;
 }
 
-/* A hold is recorded before it looks at the table's state, so at least one of the two sees the
- * other. */
+/*
+ * A hold is recorded before it looks at the table's state, so at least one of the two sees the
+ * other.
+ */
 static Status begin_dropping(Store *store, Definition *definition, Error *error)
 {
     TableState before = definition->state;

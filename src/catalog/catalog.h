@@ -29,7 +29,8 @@ Status catalog_create(Store *store, const Definition *definition, Error *error);
 /* Fails unless pail's role may read and write all that holds the table's rows. */
 Status catalog_check_use(Store *store, const Definition *definition, Error *error);
 
-/* What the user has said of the origin. Unless they say so, a drop takes only one that pail made.
+/*
+ * What the user has said of the origin. Unless they say so, a drop takes only one that pail made.
  */
 typedef enum OriginChoice { ORIGIN_UNSPECIFIED, ORIGIN_KEPT, ORIGIN_DROPPED } OriginChoice;
 

@@ -1,6 +1,8 @@
-/* Keeps tables open in a long-running process, so that requests share their caches. When the
+/*
+ * Keeps tables open in a long-running process, so that requests share their caches. When the
  * control state changes it lists the tables again, and replaces those that were altered or dropped.
- * A replaced table stays open until its last user releases it. */
+ * A replaced table stays open until its last user releases it.
+ */
 #ifndef PAIL_CATALOG_TABLE_CACHE_H
 #define PAIL_CATALOG_TABLE_CACHE_H
 

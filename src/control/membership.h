@@ -31,7 +31,8 @@ Status membership_read(Store *store, Arena *arena, Membership *membership, Error
 /* NULL if the process is not listed. Does not yield. */
 const MembershipEntry *membership_find(Membership membership, int64_t id);
 
-/* A process that was killed stays listed. Wall clocks are good enough to leave it out of a display.
+/*
+ * A process that was killed stays listed. Wall clocks are good enough to leave it out of a display.
  */
 bool membership_seems_alive(const MembershipEntry *entry);
 

@@ -33,7 +33,8 @@ typedef struct ProcessSettings {
 
 typedef struct Process Process;
 
-/* For state that a higher layer keeps with the lease. rows/mirror_failures.c sets it when needed.
+/*
+ * For state that a higher layer keeps with the lease. rows/mirror_failures.c sets it when needed.
  */
 typedef struct LeaseHooks {
     void *context;                                              /* NULL if there are no hooks */

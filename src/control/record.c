@@ -111,17 +111,6 @@ Status control_clear(Store *store, const char *scope, Error *error)
     return store_control_each(store, scope, remove_record, &(Clearing){store, scope}, error);
 }
 
-Status control_retry(Status (*attempt)(void *argument, Error *error), void *argument, Error *error)
-{
-    Status status = attempt(argument, error);
-
-    for (int count = 1; status == STATUS_CONFLICT && count < MOST_ATTEMPTS; count++) {
-        fiber_sleep(random_positive() % LONGEST_CONFLICT_PAUSE);
-        status = attempt(argument, error);
-    }
-    return status;
-}
-
 bool control_pause_to_retry(Status status, int attempt_count)
 {
     if (status != STATUS_CONFLICT || attempt_count == MOST_ATTEMPTS) {

@@ -42,15 +42,13 @@ Status control_has_any(Store *store, const char *scope, bool *has_any, Error *er
 /* Removes every record of a scope. May yield. */
 Status control_clear(Store *store, const char *scope, Error *error);
 
-/* Runs a read-and-swap again, after a pause, while it meets STATUS_CONFLICT. May yield. */
-Status control_retry(Status (*attempt)(void *argument, Error *error), void *argument, Error *error);
-
 typedef struct ControlRecords {
     ControlRecord *items;
     size_t count;
 } ControlRecords;
 
-/* Gives every record of a scope that is known to be small, in key order, in the arena. May yield.
+/*
+ * Gives every record of a scope that is known to be small, in key order, in the arena. May yield.
  */
 Status control_list(Store *store, const char *scope, Arena *arena, ControlRecords *records,
                     Error *error);

@@ -1,5 +1,7 @@
-/* Sends a process's usage reports to the autopilot, in the background. They wait a moment, so that
- * those of one bucket go as one. table/usage_counter.h decides what is worth a report. */
+/*
+ * Sends a process's usage reports to the autopilot, in the background. They wait a moment, so that
+ * those of one bucket go as one. table/usage_counter.h decides what is worth a report.
+ */
 #ifndef PAIL_CONTROL_USAGE_REPORTER_H
 #define PAIL_CONTROL_USAGE_REPORTER_H
 

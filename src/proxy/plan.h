@@ -1,5 +1,7 @@
-/* How the proxy runs one statement. statements/planner.h makes it, and it holds for one schema
- * snapshot. */
+/*
+ * How the proxy runs one statement. statements/planner.h makes it, and it holds for one schema
+ * snapshot.
+ */
 #ifndef PAIL_PROXY_PLAN_H
 #define PAIL_PROXY_PLAN_H
 

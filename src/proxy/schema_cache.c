@@ -90,7 +90,8 @@ static bool is_left_to_origin(const Definition *definition)
     return definition->state != TABLE_READY && definition->adopted && !definition->has_left_origin;
 }
 
-/* A change of the schema alone reads no control state: tables that are not pail's must not need it.
+/*
+ * A change of the schema alone reads no control state: tables that are not pail's must not need it.
  */
 static Status add_tables(SchemaCache *schema_cache, SchemaSnapshot *snapshot, bool *is_same,
                          Error *error)

@@ -1,5 +1,7 @@
-/* The steps that evaluate.h and json_value.h share, and the state that they work with. Every call
- * may yield. */
+/*
+ * The steps that evaluate.h and json_value.h share, and the state that they work with. Every call
+ * may yield.
+ */
 #ifndef PAIL_QUERY_EVALUATOR_H
 #define PAIL_QUERY_EVALUATOR_H
 

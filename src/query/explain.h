@@ -17,8 +17,10 @@ typedef struct Opened {
 
 typedef Status OpenedVisitor(void *context, const Opened *opened, Error *error);
 
-/* The statement has no markers. Rows are read only to see where a LIMIT or a search ends. May
- * yield. */
+/*
+ * The statement has no markers. Rows are read only to see where a LIMIT or a search ends. May
+ * yield.
+ */
 Status explain_statement(Table *table, const Dml *dml, OpenedVisitor *visit, void *context,
                          Error *error);
 

@@ -50,7 +50,8 @@ void bloom_add(Bloom *filter, uint64_t hash)
     }
 }
 
-/* An index loses its top bits, so each word that goes is merged into the one that takes its keys.
+/*
+ * An index loses its top bits, so each word that goes is merged into the one that takes its keys.
  */
 void bloom_shrink(Bloom *filter)
 {

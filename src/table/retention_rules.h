@@ -34,7 +34,8 @@ Status retention_forget(Store *store, const char *table_id, Error *error);
 void retention_change_in_memory(const Table *table, const Cell *tenant, Millis keep, Arena *arena,
                                 Retention *retention);
 
-/* Rows before this have expired: INSTANT_FIRST if none does. The default's key gives the table's.
+/*
+ * Rows before this have expired: INSTANT_FIRST if none does. The default's key gives the table's.
  */
 Instant retention_cutoff(const Retention *retention, Bytes key, Instant now);
 

@@ -178,7 +178,8 @@ Route route_resolve(const Definition *definition, const Registration *defaults,
     return route;
 }
 
-/* A reclaim leaves rows in the origin that the destination lacks, so deletes must still reach it.
+/*
+ * A reclaim leaves rows in the origin that the destination lacks, so deletes must still reach it.
  */
 void route_for_writes(const Route *route, bool deletes, Arena *arena, Layout *first, Layout *second)
 {

@@ -1,5 +1,7 @@
-/* Counts what a process writes to, deletes from and scans of each bucket, for the autopilot. These
- * never yield and never fail, and do nothing in a process that has no reporter. */
+/*
+ * Counts what a process writes to, deletes from and scans of each bucket, for the autopilot. These
+ * never yield and never fail, and do nothing in a process that has no reporter.
+ */
 #ifndef PAIL_TABLE_USAGE_COUNTER_H
 #define PAIL_TABLE_USAGE_COUNTER_H
 

@@ -11,7 +11,8 @@
 Status typed_moment(const char *text, const TimeSyntax *syntax, Arena *arena, Moment *moment,
                     Error *error);
 
-/* A text for each column of the key, or for a composite key one JSON array, as tenant_show gives.
+/*
+ * A text for each column of the key, or for a composite key one JSON array, as tenant_show gives.
  */
 Status typed_tenant(const Schema *schema, const char *const *texts, size_t count,
                     const TimeSyntax *syntax, Arena *arena, const Cell **tenant, Error *error);

@@ -1,5 +1,7 @@
-/* The input is a manifest, or a line of an object. A line that reads must read the same once
- * written. */
+/*
+ * The input is a manifest, or a line of an object. A line that reads must read the same once
+ * written.
+ */
 #include "fuzz.h"
 
 #include "archive/manifest.h"

@@ -1,4 +1,5 @@
-/* The first line is a statement, and each further one is a marker's value. No database judges it.
+/*
+ * The first line is a statement, and each further one is a marker's value. No database judges it.
  */
 #include "fuzz.h"
 

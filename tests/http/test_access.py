@@ -105,7 +105,7 @@ def test_the_file_of_tokens_is_followed(sqlite):
             "serve", "--http", f"127.0.0.1:{server.port}", "--tokens", file, status=1
         ).stderr
     )
-    assert "needs --tokens" in sqlite.run("serve", "--http", "0.0.0.0:8080", status=2).stderr
+    assert "needs --tokens" in sqlite.run("serve", "--http", "192.0.2.1:8080", status=2).stderr
     refused = sqlite.run(
         "token", "x", "--role", "admin", "--tenant", "a", "--tokens", file, status=2
     )

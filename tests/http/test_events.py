@@ -156,6 +156,38 @@ def test_a_retry_is_safe(sqlite):
         eventually(lambda: server.events(path, tenant="a") == [])
 
 
+@pytest.mark.slow_on_cassandra
+def test_a_late_retry_brings_no_erased_event_back_after_a_move(db):
+    table, path = create(db)
+    path = f"{path}/events"
+    erased, kept, late, later = (
+        event("a", f"2024-01-0{day}T00:00:00Z", "1", f"ref-{day}") for day in (1, 2, 3, 4)
+    )
+    written_at = time.time_ns() // 1000
+    with Server(db) as server:
+
+        def after_sending(*rows):
+            server.call("POST", path, list(rows), timestamp=written_at)
+            return [row["ref"] for row in server.events(path, tenant="a")]
+
+        after_sending(erased, kept)
+        server.call("DELETE", path, tenant="a", ref="ref-1")
+        db.run("width", table, "1d", "--tenant", "a", "--from", "2024", "--to", "2025")
+        move = db.move(table)["id"]
+        assert after_sending(erased, kept) == ["ref-2"]
+
+        db.run("move", move, "close")
+        assert db.move(table)["phase"] == "retained"
+        assert after_sending(erased, late) == ["ref-2", "ref-3"]
+
+        db.run("move", move, "reclaim")
+        assert "deleted its source" in server.problem(
+            409, "POST", path, later, timestamp=written_at
+        )
+        server.call("POST", path, later)
+        assert after_sending(kept) == ["ref-2", "ref-3", "ref-4"]
+
+
 def test_equal_events_without_an_id_are_two_unless_one_is_a_retry(db):
     table, one = db.new_name(), {"tenant": "a", "at": "2024-01-01T00:00:00Z", "note": "x"}
     db.load(table, [one], "--tenant-column", "tenant", "--time-column", "at")

@@ -36,10 +36,9 @@ def assert_holds(db, table, rows):
     db.run("verify", table)
 
 
-def reclaim_if_retained(db, table):
-    """Only on a cluster do writes bring timestamps of their own."""
+def reclaim_retained(db, table):
     first = db.rows("moves", table)[0]
-    assert first["phase"] == ("retained" if db.session else "reclaimed")
+    assert first["phase"] == "retained"
     db.run("move", first["id"], "reclaim")
 
 
@@ -54,7 +53,7 @@ def test_history_is_cut_up_and_merged_again(db):
 
     db.run("width", table, "--tenant", "big", "1y", "--from", "2024", "--keep", 0)
     assert sizes(db, table) == [len(BIG)]
-    reclaim_if_retained(db, table)
+    reclaim_retained(db, table)
     assert [move["phase"] for move in db.rows("moves", table)] == ["reclaimed"] * 2
     assert db.stored_count(table, "data") == len(ROWS)
     assert_holds(db, table, ROWS)
@@ -70,7 +69,7 @@ def test_a_width_from_now_closes_the_open_bucket_and_takes_future_rows_along(db)
 
     buckets = [partition["bucket"] for partition in db.rows("partitions", table)]
     assert buckets == [past["at"][:4], future["at"][:13]]
-    reclaim_if_retained(db, table)
+    reclaim_retained(db, table)
     assert db.move(table)["phase"] == "reclaimed"
     assert db.stored_count(table, "data") == 2
 
@@ -189,7 +188,7 @@ def test_a_worker_reclaims_a_source_whose_keep_time_is_over(db):
 
     time.sleep(2)
     db.run("work", table)
-    reclaim_if_retained(db, table)
+    reclaim_retained(db, table)
 
     assert db.stored_count(table, "data") == len(ROWS)
     assert "too late" in db.run("move", db.move(table)["id"], "rollback", status=1).stderr

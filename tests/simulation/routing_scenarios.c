@@ -1,4 +1,5 @@
-/* Traps in a process's filter of the registry, which must never say no to a tenant with a record.
+/*
+ * Traps in a process's filter of the registry, which must never say no to a tenant with a record.
  */
 #include "script.h"
 #include "table/router.h"

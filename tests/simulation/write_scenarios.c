@@ -1,4 +1,5 @@
-/* Traps for writes during and after a move: old ones that come again, and ones that fail half way.
+/*
+ * Traps for writes during and after a move: old ones that come again, and ones that fail half way.
  */
 #include "script.h"
 

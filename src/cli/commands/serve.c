@@ -6,7 +6,8 @@
 
 enum { SERVER_LEASE = 60000 };
 
-/* Without --cql or --http, a cluster gets the proxy, and SQLite HTTP unless --autopilot is given.
+/*
+ * Without --cql or --http, a cluster gets the proxy, and SQLite HTTP unless --autopilot is given.
  */
 static Status run_serve(Session *session, Error *error)
 {

@@ -36,8 +36,10 @@ typedef struct Query {
     bool prepare;
     const Cell *values;
     size_t value_count;
-    /* If not 0: an unlogged batch that runs the prepared statement this many times, each with the
-     * next `value_count` values. */
+    /*
+     * If not 0: an unlogged batch that runs the prepared statement this many times, each with the
+     * next `value_count` values.
+     */
     size_t batch_size;
     /* If there are any: a batch of these, of which only the text and the values count. */
     const struct Query *parts;

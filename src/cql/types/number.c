@@ -123,8 +123,10 @@ bool integer_parse(Bytes text, size_t size, Buffer *out)
 {
     Numeral numeral;
 
-    /* "12.0" is a whole number. "1.2E+15" is one whose digits a spreadsheet has dropped, and
-     * "12.000" may mean twelve thousand. */
+    /*
+     * "12.0" is a whole number. "1.2E+15" is one whose digits a spreadsheet has dropped, and
+     * "12.000" may mean twelve thousand.
+     */
     if (!read_numeral(text, &numeral) || numeral.has_exponent || numeral.fraction.size == 3 ||
         without_leading_zeros(numeral.fraction).size > 0) {
         return false;

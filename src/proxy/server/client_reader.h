@@ -1,5 +1,7 @@
-/* Reads a client's frames, and starts a request for each. A client that floods the proxy, or does
- * not read its answers, is not read from until it has caught up. */
+/*
+ * Reads a client's frames, and starts a request for each. A client that floods the proxy, or does
+ * not read its answers, is not read from until it has caught up.
+ */
 #ifndef PAIL_PROXY_SERVER_CLIENT_READER_H
 #define PAIL_PROXY_SERVER_CLIENT_READER_H
 

@@ -1,5 +1,7 @@
-/* Runs each request on a fiber of its own, and keeps finished requests so that their memory is
- * reused. */
+/*
+ * Runs each request on a fiber of its own, and keeps finished requests so that their memory is
+ * reused.
+ */
 #ifndef PAIL_PROXY_SERVER_REQUEST_RUNNER_H
 #define PAIL_PROXY_SERVER_REQUEST_RUNNER_H
 

@@ -1,4 +1,5 @@
-/* Reads an archived bucket: its object, with what has been written and deleted since laid over it.
+/*
+ * Reads an archived bucket: its object, with what has been written and deleted since laid over it.
  */
 #ifndef PAIL_ROWS_ARCHIVED_ARCHIVED_SCAN_H
 #define PAIL_ROWS_ARCHIVED_ARCHIVED_SCAN_H
@@ -23,7 +24,8 @@ typedef struct ArchivedView {
 Status archived_view_open(const ArchivedBucket *archived, KeyRange range, Arena *arena,
                           ArchivedView *view, Error *error);
 
-/* What deletes and TTLs have left of a row of the object; NULL if nothing. It borrows from the row.
+/*
+ * What deletes and TTLs have left of a row of the object; NULL if nothing. It borrows from the row.
  */
 Row archived_live_row(const ArchivedView *view, const ArchivedRow *row, Arena *arena);
 

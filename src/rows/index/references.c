@@ -109,7 +109,8 @@ Status references_collect(const Table *table, const Route *route, const Write *r
             entry.ttl = TTL_NONE;
         }
 
-        /* It must get past the sweep. It no longer sorts with its row's writes, so it keeps no TTL.
+        /*
+         * It must get past the sweep. It no longer sorts with its row's writes, so it keeps no TTL.
          */
         if (swept_at != 0 && entry.timestamp <= swept_at) {
             entry.timestamp = swept_at + 2;

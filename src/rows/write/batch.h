@@ -7,7 +7,8 @@
 /* The write has an operation, and its `partition` is the tenant. */
 typedef struct Action {
     Table *table; /* NULL for a foreign operation */
-    /* Its row has the key, any new reference, and unset cells. It is NULL for a delete of a range.
+    /*
+     * Its row has the key, any new reference, and unset cells. It is NULL for a delete of a range.
      */
     Write write;
 } Action;

@@ -40,7 +40,8 @@ Instant old_writes_grace_end(const Schema *schema, int64_t mirrored_since)
            (Instant)schema_tombstone_life(schema) * MILLIS_PER_SECOND;
 }
 
-/* A delete may have been stamped ahead of the clock, so a write that is stamped so is judged too.
+/*
+ * A delete may have been stamped ahead of the clock, so a write that is stamped so is judged too.
  */
 static bool may_meet_tombstone(const TenantMove *move, const Write *write, int64_t now)
 {
