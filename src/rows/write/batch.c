@@ -15,7 +15,6 @@
 #include "rows/write/write_steps.h"
 #include "runtime/fault.h"
 #include "store/cassandra/cassandra.h"
-#include "table/legal_hold.h"
 #include "table/router.h"
 #include "table/time_bounds.h"
 

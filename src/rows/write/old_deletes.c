@@ -3,7 +3,6 @@
 #include "rows/archived/rehydrate.h"
 #include "rows/read/page.h"
 #include "rows/row_copy.h"
-#include "rows/write/placement.h"
 #include "runtime/task.h"
 #include "store/stamped_row.h"
 #include "table/router.h"

@@ -7,7 +7,6 @@
 #include "rows/read/page.h"
 #include "rows/row_copy.h"
 #include "rows/scratch_partition.h"
-#include "rows/write/placement.h"
 #include "runtime/fault.h"
 #include "runtime/task.h"
 #include "store/stamped_row.h"
