@@ -17,6 +17,10 @@ pytestmark = pytest.mark.threads
 
 SEED = int(os.environ.get("PAIL_TEST_SEED", "1"))
 
+# The story goes on writing old rows after it has set a rule. A proxy's own run of retention
+# would drop those from the managed table alone.
+NO_RETENTION = ("--retain-every", "36500d")
+
 # The time's type, whether the tenant is composite, and the clustering order.
 SHAPES = {
     "mixed": ("timestamp", False, "at DESC, seq ASC"),
@@ -79,9 +83,9 @@ def run_story(db, shape, seed):
     generator = Generator(seed, kind, is_composite)
     big = ["--tenant", "big", *["--tenant", "0"] * is_composite]
     key = ", ".join(generator.tenant_columns)
-    second = Proxy(db, "--threads", 1)
+    second = Proxy(db, *NO_RETENTION, "--threads", 1)
 
-    with Proxy(db) as first, second:
+    with Proxy(db, *NO_RETENTION) as first, second:
         twins = Twins(db, [first, second], generator.columns, f"WITH CLUSTERING ORDER BY ({order})")
         table, traffic = twins.managed, Traffic(twins, generator)
         for _ in range(250):
