@@ -61,6 +61,10 @@ def standings(db, table):
     return [(row["standing"], row["measure"]) for row in reversed(db.rows("decisions", table))]
 
 
+def await_standing(db, table, wanted):
+    eventually(lambda: wanted in standings(db, table), pause=0.3)
+
+
 def read_until(session, db, table, wanted):
     eventually(lambda: read_all(session, table) or wanted in standings(db, table))
 
@@ -142,13 +146,13 @@ def test_a_width_set_by_hand_is_left_alone(sqlite):
     sqlite.run("width", table, "--tenant", "acme", "1y", "--from", "2024", "--keep", "0")
     sqlite.run("export", table)
     with piloted(sqlite):
-        eventually(lambda: ("held", "split") in standings(sqlite, table))
+        await_standing(sqlite, table, ("held", "split"))
         assert "set by hand" in sqlite.run("check", status=1).stdout
         assert len(sqlite.rows("moves")) == 1
 
         sqlite.run("width", table, "--tenant", "acme", "--unpin", "--from", "2024", "--keep", "0")
         sqlite.run("export", table)
-        eventually(lambda: ("done", "split") in standings(sqlite, table))
+        await_standing(sqlite, table, ("done", "split"))
 
 
 @pytest.mark.slow
@@ -156,7 +160,7 @@ def test_a_failed_move_is_tried_again_later(sqlite):
     table = wide_bucket(sqlite)
     sqlite.run("export", table)
     with piloted(sqlite, fault="autopilot.before_move:fail"):
-        eventually(lambda: ("done", "split") in standings(sqlite, table))
+        await_standing(sqlite, table, ("done", "split"))
     _, started, failed = sqlite.rows("decisions", table)
     waited = datetime.fromisoformat(started["at"][:19]) - datetime.fromisoformat(failed["at"][:19])
     assert failed["standing"] == "failed" and waited >= timedelta(seconds=9)
@@ -184,7 +188,7 @@ def test_references_get_more_slots_as_they_grow(sqlite):
     for part in range(3):
         sqlite.load(table, rows[part::3])
     with piloted(sqlite):
-        eventually(lambda: ("done", "slots") in standings(sqlite, table))
+        await_standing(sqlite, table, ("done", "slots"))
     sqlite.load(table, [event("acme", iso(START), "b", "r0")])
     assert [row["id"] for row in sqlite.rows("find", table, "--tenant", "acme", "r0")] == ["a", "b"]
 
@@ -195,7 +199,7 @@ def test_a_lower_target_is_followed_and_a_rollback_by_hand_stands(sqlite):
         sqlite.load(table, WIDE[:900])
         eventually(lambda: sqlite.sql("SELECT 1 FROM pail_notes WHERE instr(key, 'watch')"))
         sqlite.run("set", table, "--target-rows", 200)
-        eventually(lambda: ("done", "split") in standings(sqlite, table))
+        await_standing(sqlite, table, ("done", "split"))
 
         sqlite.run("move", sqlite.move(table)["id"], "rollback")
         eventually(
