@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (Bytes rest = bytes_of(data, size); rest.size > 0;) {
         ARENA_PUSH(&arena, words, count, arena_string(&arena, fuzz_take_line(&rest)));
     }
-    if (arguments_parse((int)count, words, &arena, &arguments, &error) == STATUS_OK) {
+    if (count > 0 && arguments_parse((int)count, words, &arena, &arguments, &error) == STATUS_OK) {
         read_values(&arguments, &arena);
     }
     arena_destroy(&arena);
