@@ -49,6 +49,7 @@ test-c: test-build fuzz
 	build/test/tests/unit_tests
 
 # ONLY narrows the Python tests, as in: make test ONLY='-k sqlite'
+test: FUZZ_RUNS = 5000
 test: installables test-c
 	$(PYTEST) -m 'not slow and not spark' $(ONLY)
 

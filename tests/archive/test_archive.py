@@ -63,6 +63,7 @@ def test_archived_time_reads_as_before_and_comes_back(db, order):
     assert [db.rows(*words) for words in reads] == before
 
 
+@pytest.mark.slow_on_cassandra
 def test_late_writes_and_deletes_are_honoured_and_can_be_folded_in(db):
     table = filled(db, FEW)
     db.run(*archiving(db, table, "2025"))

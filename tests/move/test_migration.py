@@ -84,6 +84,7 @@ def test_new_events_move_first_and_history_later(db):
     assert_holds(db, table, ROWS)
 
 
+@pytest.mark.slow
 def test_several_workers_share_a_migration_and_outlast_one_of_them(db):
     table = db.adopt(ROWS, *OPTIONS)
     db.run("migrate", table, "--all", "--detach", "--yes")
