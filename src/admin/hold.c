@@ -6,6 +6,7 @@
 #include "runtime/show.h"
 #include "store/stamped_row.h"
 #include "table/legal_hold.h"
+#include "table/retention_rules.h"
 #include "table/router.h"
 #include "table/tenants.h"
 
@@ -107,10 +108,19 @@ Status admin_place_hold(Admin *admin, Table *table, const Cell *tenant, const ch
 
 Status admin_lift_hold(Admin *admin, Table *table, const Cell *tenant, Error *error)
 {
+    Bytes key = registry_key(table, tenant, admin->arena);
+    Instant cutoff;
+
     admin_warn_if_unknown(admin, table, tenant);
+    TRY(retention_read_cutoff(table, key, admin->arena, &cutoff, error));
     TRY(admin_begin_audit(admin, error));
     TRY(hold_lift(table, tenant, error));
     ADMIN_TELL(admin, RESULT, "%s is not under legal hold", show_tenant(admin, table, tenant));
+    if (cutoff != INSTANT_FIRST) {
+        ADMIN_TELL(admin, WARNING,
+                   "a retention rule covers it, so the next run of retention deletes the expired "
+                   "rows that the hold has kept");
+    }
     return STATUS_OK;
 }
 

@@ -36,8 +36,8 @@ static void tell_rule(Admin *admin, const char *subject, Millis keep)
     if (keep == KEEP_UNSET || keep == MILLIS_FOREVER) {
         ADMIN_TELL(admin, NOTE, "%s keeps its rows forever", subject);
     } else {
-        ADMIN_TELL(admin, NOTE, "%s keeps its rows for %g days", subject,
-                   (double)keep / MILLIS_PER_DAY);
+        ADMIN_TELL(admin, NOTE, "%s keeps its rows for %g day%s", subject,
+                   (double)keep / MILLIS_PER_DAY, keep == MILLIS_PER_DAY ? "" : "s");
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef PAIL_BULK_CSV_FORMAT_H
 #define PAIL_BULK_CSV_FORMAT_H
 
-#include "bulk/dialect.h"
+#include "bulk/csv_escapes.h"
 #include "cql/types/cell.h"
 #include "cql/types/type.h"
 

@@ -90,7 +90,7 @@ typedef enum Option {
     OPTION_KAFKA_TOPIC,
     OPTION_KAFKA_CONFIG,
     OPTION_DRY_RUN,
-    OPTION_YES,
+    OPTION_YES, /* the audit log records only the options before this one */
     /* The rest apply to every command. */
     OPTION_DB,
     OPTION_KEYSPACE,

@@ -225,6 +225,44 @@ static Status look_for_rows(TenantWalk *walk, Span span, Error *error)
     return report(walk, &last, VERDICT_HAS_EXPIRED_ROWS, error);
 }
 
+/* An expiry takes only the buckets that reads use, so a move's source keeps its copy of them. */
+static Status look_in_sources(TenantWalk *walk, Error *error)
+{
+    Table *table = walk->scan->table;
+    Layout sources = {0};
+    StoredCopies copies;
+
+    for (size_t i = 0; i < route_move_count(&walk->route); i++) {
+        const TenantMove *move = route_move_at(&walk->route, i);
+
+        if (move->stage != STAGE_RECLAIMED) {
+            sources = layout_overlay(sources, move->source, walk->arena);
+        }
+    }
+    sources = layout_within(sources, walk->found->expired, walk->arena);
+    if (sources.count == 0) {
+        return STATUS_OK;
+    }
+
+    Span span =
+        span_intersect(layout_span(sources), (Span){INSTANT_FIRST, walk->found->day_cutoff});
+    Read read = {walk->tenant, bounds_of_span(table, span, walk->arena)};
+    Millis began = clock_steady();
+    Status status = stored_copies_find(table, &read, DEPTH_ANY, walk->arena, &copies, error);
+
+    rest(walk->scan, began);
+    if (status != STATUS_OK) {
+        walk->found->has_expired_rows = true;
+        return is_inconclusive(walk, span, error) ? STATUS_OK : status;
+    }
+    for (size_t i = 0; i < copies.count; i++) {
+        CopyPlace place = copies.items[i].place;
+
+        walk->found->has_expired_rows |= place == FOUND_IN_KEPT || place == FOUND_IN_ORIGIN;
+    }
+    return STATUS_OK;
+}
+
 static Status find_expired_rows(TenantWalk *walk, Error *error)
 {
     ExpiredBuckets *found = walk->found;
@@ -240,7 +278,7 @@ static Status find_expired_rows(TenantWalk *walk, Error *error)
     for (size_t i = 0; i < left.count; i++) {
         TRY(look_for_rows(walk, left.segments[i].span, error));
     }
-    return STATUS_OK;
+    return look_in_sources(walk, error);
 }
 
 static Status walk_buckets(TenantWalk *walk, Error *error)

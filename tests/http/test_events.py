@@ -186,6 +186,7 @@ def test_a_late_retry_brings_no_erased_event_back_after_a_move(db):
         )
         server.call("POST", path, later)
         assert after_sending(kept) == ["ref-2", "ref-3", "ref-4"]
+        assert "check the spelling" in server.call("DELETE", path, tenant="A")["warning"]
 
 
 def test_equal_events_without_an_id_are_two_unless_one_is_a_retry(db):

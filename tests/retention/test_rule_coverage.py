@@ -64,6 +64,27 @@ def test_it_asks_before_part_of_a_bucket_goes(sqlite, order):
     assert_holds(sqlite, table, rows[1:])
 
 
+@pytest.mark.parametrize("closes", [True, False], ids=["retained", "completed"])
+def test_one_run_empties_a_moves_source_of_the_buckets_that_it_drops(sqlite, closes):
+    table = filled(sqlite, rows_of("a", [-200, 60]))
+    sqlite.run("width", table, "1d", "--tenant", "a", "--from", "2001", "--to", LATER)
+    if closes:
+        sqlite.run("move", sqlite.move(table)["id"], "close")
+    sqlite.run("retain", table, *KEEP)
+    sqlite.run("erase", table, "--tenant", "a", "--to", iso(MIDDLE), "--check")
+    assert_holds(sqlite, table, rows_of("a", [60]))
+
+
+def test_lifting_a_hold_warns_of_the_rule_that_then_applies(sqlite):
+    table = filled(sqlite, rows_of("h"))
+    hold = ("hold", table, "--tenant", "h")
+    sqlite.run(*hold)
+    assert "retention" not in sqlite.run(*hold, "--lift").stderr
+    sqlite.run(*hold)
+    sqlite.run("retain", table, *KEEP)
+    assert "next run of retention deletes" in sqlite.run(*hold, "--lift").stderr
+
+
 def test_a_rule_reaches_the_origin_and_both_sides_of_a_kept_migration(cassandra):
     db = cassandra
     table = db.adopt(rows_of(["wide", "small", "held"]))

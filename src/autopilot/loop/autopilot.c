@@ -1,10 +1,10 @@
 #include "autopilot/loop/autopilot.h"
 
+#include "autopilot/loop/advance_action.h"
 #include "autopilot/loop/apply_reports.h"
 #include "autopilot/loop/decision_log.h"
 #include "autopilot/loop/evaluation.h"
 #include "autopilot/loop/leader.h"
-#include "autopilot/loop/review.h"
 #include "autopilot/stats/watchlist.h"
 #include "catalog/table_cache.h"
 #include "table/tenants.h"

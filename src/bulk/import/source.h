@@ -2,7 +2,7 @@
 #ifndef PAIL_BULK_IMPORT_SOURCE_H
 #define PAIL_BULK_IMPORT_SOURCE_H
 
-#include "bulk/dialect.h"
+#include "bulk/csv_escapes.h"
 #include "bulk/import/input.h"
 #include "cql/text/literal.h"
 

@@ -1,6 +1,6 @@
 /* pail check */
-#include "admin/check.h"
 #include "admin/advise.h"
+#include "admin/check_sizes.h"
 #include "autopilot/loop/action_text.h"
 #include "cli/commands/commands.h"
 #include "cli/option_values.h"

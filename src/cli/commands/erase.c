@@ -32,9 +32,12 @@ static Status check_erased(Session *session, const EraseRequest *request, Receip
     print_copies(result.copies);
     receipt->is_tenant_unknown = result.is_tenant_unknown;
     TRY(receipt_write_left(receipt, result.copies, error));
-    return result.copies.count == 0
-               ? STATUS_OK
-               : FAIL(error, "those rows are not all gone: pail erase removes them");
+    if (result.copies.count == 0) {
+        return STATUS_OK;
+    }
+    return FAIL(error, "those rows are not all gone: pail erase removes them. If it finds none, a "
+                       "move's source has an earlier version of a row: pail moves lists the moves, "
+                       "and pail move ID reclaim deletes a source");
 }
 
 static Status write_unfinished_receipt(void *context, const EraseResult *result, Error *error)

@@ -1,8 +1,8 @@
 /* Routes that show the autopilot's figures and decisions, give advice, and apply either. */
 #include "admin/advise.h"
 #include "autopilot/loop/action_text.h"
+#include "autopilot/loop/advance_action.h"
 #include "autopilot/loop/decision_log.h"
-#include "autopilot/loop/review.h"
 #include "autopilot/stats/watchlist.h"
 #include "http/access.h"
 #include "http/handlers/handlers.h"

@@ -218,5 +218,6 @@ Status events_erase(Call *call, Error *error)
     call->document = JSON_OBJECT({"rows", json_of_count(result.row_count)},
                                  {"dry_run", json_boolean(call->is_dry_run)},
                                  {"stored", erasure_list(result.copies)});
+    call_set_warning(call);
     return STATUS_OK;
 }

@@ -1,6 +1,7 @@
 /* The route that writes events. It checks all of them before it writes any. */
 #include "bulk/import/column_mapping.h"
 #include "bulk/import/spool.h"
+#include "cql/protocol/reply.h"
 #include "cql/types/uuid.h"
 #include "http/access.h"
 #include "http/handlers/handlers.h"
@@ -108,8 +109,15 @@ static Status write_events(Ingest *ingest, Error *error)
         if (count == 0) {
             return STATUS_OK;
         }
-        TRY_IN(table_write(ingest->call->table, rows, count, error), error,
-               "some events may be stored, and %s", retry);
+
+        Status status = table_write(ingest->call->table, rows, count, error);
+
+        /* A refusal, as under a hold, would only be repeated. */
+        if (status != STATUS_OK && error_code(error) == SERVER_INVALID) {
+            error_add_context(error, "some events may be stored, and the rest are refused");
+            return status;
+        }
+        TRY_IN(status, error, "some events may be stored, and %s", retry);
     }
 }
 

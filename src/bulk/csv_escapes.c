@@ -1,4 +1,4 @@
-#include "bulk/dialect.h"
+#include "bulk/csv_escapes.h"
 
 #include "runtime/utf8.h"
 

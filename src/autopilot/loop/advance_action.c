@@ -1,4 +1,4 @@
-#include "autopilot/loop/review.h"
+#include "autopilot/loop/advance_action.h"
 
 #include "autopilot/loop/action_text.h"
 #include "autopilot/loop/decision_log.h"

@@ -1,4 +1,4 @@
-#include "admin/check.h"
+#include "admin/check_sizes.h"
 
 #include "autopilot/loop/leader.h"
 #include "autopilot/stats/watchlist.h"

@@ -4,8 +4,8 @@
  * field, after it has already written backslashes and control characters as Python's escapes. No
  * I/O.
  */
-#ifndef PAIL_BULK_DIALECT_H
-#define PAIL_BULK_DIALECT_H
+#ifndef PAIL_BULK_CSV_ESCAPES_H
+#define PAIL_BULK_CSV_ESCAPES_H
 
 #include "runtime/buffer.h"
 #include "runtime/byte_reader.h"

@@ -1,6 +1,6 @@
 /* Finds the tenants of a table that are over the target or soon will be. It changes nothing. */
-#ifndef PAIL_ADMIN_CHECK_H
-#define PAIL_ADMIN_CHECK_H
+#ifndef PAIL_ADMIN_CHECK_SIZES_H
+#define PAIL_ADMIN_CHECK_SIZES_H
 
 #include "admin/admin.h"
 #include "autopilot/advice/advisor.h"

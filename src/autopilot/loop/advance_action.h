@@ -1,6 +1,6 @@
 /* Advances one subject's pending action: decides on it, starts its move, or follows that move. */
-#ifndef PAIL_AUTOPILOT_LOOP_REVIEW_H
-#define PAIL_AUTOPILOT_LOOP_REVIEW_H
+#ifndef PAIL_AUTOPILOT_LOOP_ADVANCE_ACTION_H
+#define PAIL_AUTOPILOT_LOOP_ADVANCE_ACTION_H
 
 #include "autopilot/loop/round_context.h"
 
