@@ -10,15 +10,15 @@ static void a_move_waits_for_a_write_under_way(void)
 
     writer->process.settings.lease = writer->process.entry.lease = MILLIS_FOREVER;
     actor_start(writer, &writer->task, deed_do, &deed);
-    rehydrate_until("write.before_rows", writer);
+    resume_until("write.before_rows", writer);
 
     int64_t id = start_resize(WIDTH_DAY);
     Actor *worker = worker_until(NULL, id);
 
     fiber_sleep(10 * LEASE);
     REQUIRE(world_move(id).phase == PHASE_PLANNED);
-    rehydration(writer);
-    rehydration(worker);
+    resume(writer);
+    resume(worker);
 }
 
 static void a_copy_resumes_inside_its_partition(void)
@@ -29,7 +29,7 @@ static void a_copy_resumes_inside_its_partition(void)
     advance(id, PHASE_MIRRORING);
     Actor *worker = worker_until("copy.before_rows", id);
 
-    rehydrate_until("copy.read", worker);
+    resume_until("copy.read", worker);
     kill_actor(worker);
     network.rows_written = 0;
     finish(id);
@@ -47,7 +47,7 @@ static void workers_share_one_tenants_time(void)
     MUST(work_units_read(network.database, &move, &world.arena, &shares, &world.error));
     REQUIRE(shares.count == 1 + move.spec.range_count);
     REQUIRE(finish(id).findings.size.rows == KEY_COUNT);
-    rehydration(first);
+    resume(first);
 }
 
 static void a_worker_that_slept_in_an_old_phase_cannot_bring_it_back(void)
@@ -63,9 +63,9 @@ static void a_worker_that_slept_in_an_old_phase_cannot_bring_it_back(void)
     finish(id);
     finish_with(id, COMMAND_RECLAIM);
     write_keys(4, 8);
-    rehydration(before_check);
-    rehydration(before_write);
-    rehydration(before_step);
+    resume(before_check);
+    resume(before_write);
+    resume(before_step);
     REQUIRE(world_move(id).phase == PHASE_RECLAIMED);
 }
 
@@ -77,7 +77,7 @@ static void a_planner_that_slept_does_not_change_the_plan(void)
 
     write_keys(16, KEY_COUNT);
     finish(id);
-    rehydration(sleeper);
+    resume(sleeper);
     world_check(actor_new());
 }
 
@@ -152,7 +152,7 @@ static void a_table_wide_move_waits_for_a_tenants(void)
     fiber_sleep(10 * LEASE);
     REQUIRE(world_move(all).phase == PHASE_PLANNED);
     finish(own);
-    rehydration(worker);
+    resume(worker);
 }
 
 static void a_tenant_that_rolls_back_under_a_table_wide_move_keeps_its_rows(void)
@@ -180,7 +180,7 @@ static void a_paused_move_stands_still_and_a_rate_is_kept(void)
     Actor *worker = worker_until("copy.read", id);
 
     MUST(move_command_pause(&network.store, id, true, &world.error));
-    rehydration(worker);
+    resume(worker);
     REQUIRE(finish(id).phase == PHASE_COPYING);
 
     MUST(move_command_pause(&network.store, id, false, &world.error));

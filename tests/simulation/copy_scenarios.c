@@ -38,7 +38,7 @@ static void a_delete_passes_a_bucket_that_the_copier_is_about_to_open(void)
 
     erase_keys(0, 2);
     finish(id);
-    rehydration(copier);
+    resume(copier);
 }
 
 static void a_delete_that_was_cut_off_is_not_replayed_in_a_later_generation(void)
@@ -57,11 +57,11 @@ static void both_halves_of_a_write_have_one_timestamp_and_the_source_is_first(vo
     advance(id, PHASE_MIRRORING);
     Actor *writer = deed_until("write.before_mirror", (Deed){DEED_WRITE, 0, 0, 1});
 
-    REQUIRE(peek(id, SOURCE, 0, 0) != NULL && peek(id, TARGET, 0, 0) == NULL);
-    rehydration(writer);
+    REQUIRE(peek(id, SOURCE, 0, 0) != NULL && peek(id, DESTINATION, 0, 0) == NULL);
+    resume(writer);
 
     const Schema *schema = world.director->table->schema;
-    REQUIRE(cells_equal(peek(id, SOURCE, 0, 0), peek(id, TARGET, 0, 0),
+    REQUIRE(cells_equal(peek(id, SOURCE, 0, 0), peek(id, DESTINATION, 0, 0),
                         stamp_index(schema, schema_row_size(schema))));
 }
 
@@ -72,7 +72,7 @@ static void a_writer_that_slept_through_a_move_writes_again(void)
 
     finish(id);
     finish_with(id, COMMAND_RECLAIM);
-    rehydration(writer);
+    resume(writer);
 }
 
 static void a_reader_that_slept_through_the_reclaim_reads_again(void)
@@ -83,7 +83,7 @@ static void a_reader_that_slept_through_the_reclaim_reads_again(void)
 
     finish(id);
     finish_with(id, COMMAND_RECLAIM);
-    rehydration(reader);
+    resume(reader);
 }
 
 static void cells_keep_their_own_write_times_and_ttls(void)
@@ -97,11 +97,11 @@ static void cells_keep_their_own_write_times_and_ttls(void)
     plant_row(id, SOURCE, 0, row_of(0, 20, true, &world.arena), 20, TTL_NONE);
     plant_row(id, SOURCE, 0, row_of(1, 30, false, &world.arena), 30, TTL_NONE);
     advance(id, PHASE_COPYING);
-    REQUIRE(stamped_cells_newest(stamped_cells_of(&network.store, schema, peek(id, TARGET, 0, 1),
-                                                  &world.arena)) == 30);
+    REQUIRE(stamped_cells_newest(stamped_cells_of(
+                &network.store, schema, peek(id, DESTINATION, 0, 1), &world.arena)) == 30);
 
     StampedCells stamped_cells =
-        stamped_cells_of(&network.store, schema, peek(id, TARGET, 0, 0), &world.arena);
+        stamped_cells_of(&network.store, schema, peek(id, DESTINATION, 0, 0), &world.arena);
     REQUIRE(stamped_cells.count == 3 && stamped_cells.items[1].written == 20 &&
             stamped_cells.items[1].ttl == TTL_NONE);
     REQUIRE(stamped_cells.items[2].written == 10 && stamped_cells.items[2].ttl > TTL - 10 &&
@@ -117,10 +117,10 @@ static void any_delete_beats_the_copy_of_a_bare_key(void)
     bare[2] = bare[3] = CELL_UNSET;
     advance(id, PHASE_MIRRORING);
     plant_row(id, SOURCE, 0, bare, 10, TTL_NONE);
-    REQUIRE(finish(id).failures == 0 && peek(id, TARGET, 0, 0) != NULL);
+    REQUIRE(finish(id).failures == 0 && peek(id, DESTINATION, 0, 0) != NULL);
 
-    plant_delete(id, TARGET, 0, 11);
-    REQUIRE(peek(id, TARGET, 0, 0) == NULL);
+    plant_delete(id, DESTINATION, 0, 11);
+    REQUIRE(peek(id, DESTINATION, 0, 0) == NULL);
 }
 
 static void a_generation_is_not_used_again_after_a_rollback(void)
@@ -167,11 +167,11 @@ static void an_erase_of_a_reference_waits_for_a_write_between_its_entry_and_its_
 
     write.actor->process.settings.lease = write.actor->process.entry.lease = MILLIS_FOREVER;
     actor_start(write.actor, &write.actor->task, deed_do, &write);
-    rehydrate_until("write.before_rows", write.actor);
+    resume_until("write.before_rows", write.actor);
     actor_start(erase.actor, &erase.actor->task, deed_do, &erase);
     fiber_sleep(LEASE);
-    rehydration(write.actor);
-    rehydration(erase.actor);
+    resume(write.actor);
+    resume(erase.actor);
     MUST(deed_do(&erase, &world.error));
 }
 
@@ -181,7 +181,7 @@ static void a_write_that_slept_through_an_erase_of_its_reference_can_be_found(vo
     Actor *writer = deed_until("write.before_rows", (Deed){DEED_WRITE, 0, 0, 1});
 
     MUST(deed_do(&erase, &world.error));
-    rehydration(writer);
+    resume(writer);
     MUST(deed_do(&erase, &world.error));
 }
 

@@ -103,15 +103,15 @@ Actor *worker_at_end_of(Phase phase, int64_t id)
         (Machine){.hold_point = "steer.before_step", .hold_condition = is_in_watched_phase}, id);
 }
 
-void rehydrate_until(const char *point, Actor *actor)
+void resume_until(const char *point, Actor *actor)
 {
     actor->machine = (Machine){.hold_point = point};
     await_hold(actor);
 }
 
-void rehydration(Actor *actor)
+void resume(Actor *actor)
 {
-    rehydrate_until(NULL, actor);
+    resume_until(NULL, actor);
     MUST(task_await(&actor->task, &world.error));
 }
 
@@ -132,9 +132,24 @@ Move finish(int64_t id)
     return world_move(id);
 }
 
+void command_move(int64_t id, MoveCommand command)
+{
+    Move move = world_move(id);
+
+    MUST(command == COMMAND_RECLAIM
+             ? move_command_of_operator(world.director->table, &move, command, false, &world.error)
+             : move_command_send(&network.store, id, command, false, &world.error));
+}
+
 Move finish_with(int64_t id, MoveCommand command)
 {
-    MUST(move_command_send(&network.store, id, command, false, &world.error));
+    command_move(id, command);
+    return finish(id);
+}
+
+Move close_and_finish(int64_t id)
+{
+    MUST(move_command_close(&network.store, id, false, &world.error));
     return finish(id);
 }
 

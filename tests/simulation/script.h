@@ -40,8 +40,8 @@ Actor *worker_until(const char *point, int64_t id);
 Actor *worker_at_end_of(Phase phase, int64_t id);
 
 /* The first lets it run to its end, which must be a success. */
-void rehydration(Actor *actor);
-void rehydrate_until(const char *point, Actor *actor);
+void resume(Actor *actor);
+void resume_until(const char *point, Actor *actor);
 void kill_actor(Actor *actor);
 
 /* Another worker, which is then killed, takes the move to the end of the phase. */
@@ -50,8 +50,12 @@ void advance(int64_t id, Phase phase);
 /* Each has the director work on the move until it is at rest. */
 Move finish(int64_t id);
 Move finish_with(int64_t id, MoveCommand command);
+Move close_and_finish(int64_t id);
 
-typedef enum Side { SOURCE, TARGET } Side;
+/* A reclaim deletes the source at once, where a close retains it. */
+void command_move(int64_t id, MoveCommand command);
+
+typedef enum Side { SOURCE, DESTINATION } Side;
 
 /* These go behind pail's back, to one side of a move. */
 void plant_row(int64_t id, Side side, int tenant, Row row, int64_t timestamp, int32_t ttl);

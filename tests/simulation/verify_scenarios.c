@@ -1,4 +1,5 @@
 /* Traps in verification, repair, shadow reads and the check of the origin. */
+#include "rows/write/old_writes.h"
 #include "script.h"
 
 static void plant(int64_t id, Side side, int tenant, int key, int64_t timestamp)
@@ -19,7 +20,7 @@ static void an_extra_row_is_removed(void)
 {
     int64_t id = copied_resize();
 
-    plant(id, TARGET, 0, 20, clock_write_time());
+    plant(id, DESTINATION, 0, 20, clock_write_time());
     Move move = finish(id);
 
     REQUIRE(move.findings.mended == 1 && move.failures == 0);
@@ -30,7 +31,7 @@ static void a_tenant_that_only_the_target_has_is_verified(void)
     int64_t id = start_migration(TABLE_WIDE);
 
     advance(id, PHASE_COPYING);
-    plant(id, TARGET, 1, 0, clock_write_time());
+    plant(id, DESTINATION, 1, 0, clock_write_time());
     REQUIRE(finish(id).findings.mended == 1);
 }
 
@@ -40,7 +41,7 @@ static void a_bare_extra_key_is_removed(void)
     int64_t id = copied_resize();
 
     bare[2] = bare[3] = CELL_UNSET;
-    plant_row(id, TARGET, 0, bare, clock_write_time(), TTL_NONE);
+    plant_row(id, DESTINATION, 0, bare, clock_write_time(), TTL_NONE);
     REQUIRE(finish(id).failures == 0);
 }
 
@@ -66,7 +67,7 @@ static void verification_waits_for_a_replica_and_says_so(void)
     REQUIRE(move.phase == PHASE_VERIFYING && strstr(move.waiting, "replica is down") != NULL);
 
     network.has_replica_down = false;
-    rehydration(worker);
+    resume(worker);
     REQUIRE(world_move(id).phase == PHASE_COMPLETED);
 }
 
@@ -77,7 +78,7 @@ static void a_write_between_the_two_readings_is_not_taken_for_extra(void)
     Actor *worker = worker_until("verify.between_sides", id);
 
     write_keys(2, 4);
-    rehydration(worker);
+    resume(worker);
     REQUIRE(world_move(id).failures == 0);
 }
 
@@ -109,18 +110,19 @@ static void a_repairer_that_slept_through_the_reclaim_does_no_harm(void)
 
     finish(id);
     finish_with(id, COMMAND_RECLAIM);
-    rehydration(sleeper);
+    resume(sleeper);
 }
 
 static void removing_an_extra_cell_hides_no_write_that_is_on_its_way(void)
 {
     int64_t id = copied_resize();
 
-    plant(id, TARGET, 0, 20, 1);
+    plant(id, DESTINATION, 0, 20, 1);
+    fiber_sleep(2 * CLOCK_SKEW / MICROS_PER_MILLI); /* so that the write is newer than the move */
     Actor *writer = deed_until("write.before_rows", (Deed){DEED_WRITE, 0, 20, 21});
 
     REQUIRE(finish(id).failures == 0);
-    rehydration(writer);
+    resume(writer);
 }
 
 static void a_tombstone_in_the_way_starts_the_move_again(void)
@@ -128,7 +130,7 @@ static void a_tombstone_in_the_way_starts_the_move_again(void)
     int64_t id = copied_resize();
     int64_t first_generation = world_move(id).spec.generation;
 
-    plant_delete(id, TARGET, 1, clock_write_time());
+    plant_delete(id, DESTINATION, 1, clock_write_time());
     Move move = finish(id);
 
     REQUIRE(move.phase == PHASE_COMPLETED && move.failures == 1);
@@ -139,7 +141,7 @@ static void a_wrong_value_starts_the_move_again(void)
 {
     int64_t id = copied_resize();
 
-    plant(id, TARGET, 0, 1, clock_write_time());
+    plant(id, DESTINATION, 0, 1, clock_write_time());
     REQUIRE(finish(id).failures == 1);
 }
 
@@ -148,11 +150,11 @@ static void a_move_that_cannot_be_mended_stops_and_says_why(void)
     int64_t id = copied_resize();
 
     for (int attempt = 1; attempt < 3; attempt++) {
-        plant_delete(id, TARGET, 1, clock_write_time());
+        plant_delete(id, DESTINATION, 1, clock_write_time());
         advance(id, PHASE_DISCARDING);
         advance(id, PHASE_COPYING);
     }
-    plant_delete(id, TARGET, 1, clock_write_time());
+    plant_delete(id, DESTINATION, 1, clock_write_time());
     Move move = finish(id);
 
     REQUIRE(move.phase == PHASE_ROLLED_BACK && strstr(move.note, "id=1) is only in the source"));
@@ -162,7 +164,7 @@ static void a_row_that_expires_meanwhile_is_no_difference(void)
 {
     int64_t id = copied_resize();
 
-    plant_row(id, TARGET, 0, row_of(20, 1, false, &world.arena), 1, 3);
+    plant_row(id, DESTINATION, 0, row_of(20, 1, false, &world.arena), 1, 3);
     Move move = finish(id);
 
     REQUIRE(move.failures == 0 && move.findings.mended == 0);
@@ -175,7 +177,7 @@ static void a_shadow_read_stops_the_switch(void)
     int64_t id = start((Order){MOVE_RESIZE, 0, SPAN_ALL, {WIDTH_DAY, 1}, .shadow = LEASE});
 
     advance(id, PHASE_SHADOWING);
-    plant(id, TARGET, 0, 20, clock_write_time());
+    plant(id, DESTINATION, 0, 20, clock_write_time());
     world_check(world.director);
     REQUIRE(finish(id).findings.mended == 1);
 }
@@ -190,7 +192,7 @@ static void a_write_straight_to_the_origin_stops_the_reclaim(void)
     Move move = finish_with(id, COMMAND_RECLAIM);
     REQUIRE(move.phase == PHASE_COMPLETED && strstr(move.note, "id=20) is only in the source"));
 
-    REQUIRE(finish_with(id, COMMAND_MEND).note == NULL && peek(id, TARGET, 0, 20) != NULL);
+    REQUIRE(finish_with(id, COMMAND_MEND).note == NULL && peek(id, DESTINATION, 0, 20) != NULL);
     REQUIRE(finish_with(id, COMMAND_RECLAIM).phase == PHASE_RECLAIMED && peek_origin(20) == NULL);
     erase_keys(20, 22);
 }
@@ -201,7 +203,7 @@ static void a_write_to_the_origin_after_the_check_stays_there(void)
     int64_t id = start_migration(0);
 
     finish(id);
-    MUST(move_command_send(&network.store, id, COMMAND_RECLAIM, false, &world.error));
+    command_move(id, COMMAND_RECLAIM);
     advance(id, PHASE_CLOSING);
     write_keys(4, 6);
     plant(id, SOURCE, 0, 20, clock_write_time());

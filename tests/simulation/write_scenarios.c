@@ -38,7 +38,7 @@ static void a_replay_just_before_the_switch_is_judged(void)
     Actor *worker = worker_at_end_of(PHASE_VERIFYING, id);
 
     do_as_director(&write);
-    rehydration(worker);
+    resume(worker);
 }
 
 static void a_replay_meets_the_tombstones_of_each_retained_source(void)
@@ -47,7 +47,7 @@ static void a_replay_meets_the_tombstones_of_each_retained_source(void)
     int64_t first = start_migration(TABLE_WIDE);
 
     finish(first);
-    REQUIRE(finish_with(first, COMMAND_RECLAIM).phase == PHASE_RETAINED);
+    REQUIRE(close_and_finish(first).phase == PHASE_RETAINED);
     do_as_director(&(Deed){DEED_ERASE_FOUND, 0, 1});
     finish(start_resize(WIDTH_WEEK));
     finish(start_resize(WIDTH_DAY));
@@ -83,12 +83,12 @@ static void a_replay_that_slept_through_the_reclaim_hides_nothing(void)
     int64_t id = start_resize(WIDTH_DAY);
 
     finish(id);
-    finish_with(id, COMMAND_RECLAIM);
+    close_and_finish(id);
 
     Actor *sleeper = deed_until("replay.before_reading", write);
 
     reclaim_now(id);
-    rehydrate_until(NULL, sleeper);
+    resume_until(NULL, sleeper);
     REQUIRE(task_await(&sleeper->task, &world.error) == STATUS_WAIT);
 }
 
@@ -106,7 +106,7 @@ static void an_origin_does_not_judge_for_a_tenant_that_left_it_earlier(void)
     int64_t table_wide = start_migration(TABLE_WIDE);
 
     finish(table_wide);
-    finish_with(table_wide, COMMAND_RECLAIM);
+    close_and_finish(table_wide);
     finish(start_resize(WIDTH_DAY));
     do_as_director(&write);
     reclaim_now(table_wide);
@@ -119,7 +119,7 @@ static void a_retained_bucket_outlasts_the_reclaim_of_its_other_part(void)
     int64_t second = start((Order){MOVE_RESIZE, 0, keys_span(6, KEY_COUNT), {WIDTH_DAY, 1}});
 
     finish(first);
-    finish_with(first, COMMAND_RECLAIM);
+    close_and_finish(first);
     finish(second);
     reclaim_now(second);
     write.end = 6;
@@ -155,9 +155,9 @@ static void a_dead_writers_row_that_was_shown_outlasts_the_switch(void)
     die_between_the_sides((Deed){DEED_WRITE, 0, 20, 21});
     die_between_the_sides((Deed){DEED_ERASE_FOUND, 0, 1});
     REQUIRE(shows(20) && !shows(1));
-    rehydrate_until("settle.after_barrier", worker);
+    resume_until("settle.after_barrier", worker);
     REQUIRE(world_move(id).phase == PHASE_COMPLETED && shows(20) && !shows(1));
-    rehydration(worker);
+    resume(worker);
 }
 
 static void a_write_that_dies_during_the_switch_is_settled(void)
@@ -169,7 +169,7 @@ static void a_write_that_dies_during_the_switch_is_settled(void)
 
     die_between_the_sides((Deed){DEED_WRITE, 0, 20, 21});
     die_between_the_sides((Deed){DEED_ERASE_FOUND, 0, 1});
-    rehydration(worker);
+    resume(worker);
     REQUIRE(world_move(id).phase == PHASE_COMPLETED && shows(20) && !shows(1));
 }
 
