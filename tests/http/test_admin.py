@@ -180,7 +180,7 @@ def test_cases_and_advice_are_applied(sqlite):
         (profile,) = server.call("GET", f"{path}/advice", tenant="busy")["busiest"]
         assert (profile["width"], profile["would_change"]) == ("1d", True)
         (move,) = server.call("POST", f"{path}/advice/apply", {"tenant": "busy"}, 202)["moves"]
-        await_phase(server, move, "reclaimed")
+        await_phase(server, move, "retained")
         assert sqlite.rows("width", table, "--tenant", "busy")[-1]["width"] == "1d"
 
 

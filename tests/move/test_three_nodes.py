@@ -83,6 +83,7 @@ def traffic_on(db, table, rows):
         running = pool.submit(traffic.run)
         try:
             yield traffic
+            eventually(lambda: traffic.steps > 100 or running.done(), PATIENCE)
         finally:
             traffic.stopping = True
             running.result()

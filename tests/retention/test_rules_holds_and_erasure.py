@@ -448,7 +448,7 @@ def test_a_file_that_a_restored_database_does_not_know_is_left_alone(sqlite):
 @pytest.mark.parametrize("phase", ["closing", "detached"])
 def test_a_hold_deletes_nothing_after_retention_was_killed(sqlite, phase):
     table = filled(sqlite, aged("a"))
-    count = {"closing": 3, "detached": 4}[phase] + 1
+    count = {"closing": 5, "detached": 6}[phase]
     sqlite.kill_at(
         "settle.before_registry", "retain", table, "--keep", "400d", "--yes", count=count
     )

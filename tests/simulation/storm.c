@@ -195,6 +195,9 @@ static void meddle(Error *error)
             status_ignore(move_command_pause(&network.store, move->id, true, error));
             fiber_sleep(chance_below(LEASE));
             status_ignore(move_command_pause(&network.store, move->id, false, error));
+        } else if (choice == 2 && !old_writes) {
+            status_ignore(move_command_of_operator(world.director->table, move, COMMAND_RECLAIM,
+                                                   false, error));
         } else {
             status_ignore(move_command_send(&network.store, move->id,
                                             choice == 1 ? COMMAND_ROLLBACK : COMMAND_RECLAIM, false,
