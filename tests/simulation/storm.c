@@ -168,6 +168,7 @@ static Order random_order(bool may_migrate, bool may_release)
     order.cut.shards = 1 + chance_below(3);
     order.strategy = chance_below(2) == 0 ? STRATEGY_TIME : STRATEGY_HASH;
     order.keep = chance_below(3) * LONGEST_OPERATOR_PAUSE;
+    order.deletes_early = !old_writes;
     order.shadow = chance_below(3) == 0 ? LEASE : 0;
     if (may_release) {
         order.kind = MOVE_RELEASE;
@@ -195,9 +196,6 @@ static void meddle(Error *error)
             status_ignore(move_command_pause(&network.store, move->id, true, error));
             fiber_sleep(chance_below(LEASE));
             status_ignore(move_command_pause(&network.store, move->id, false, error));
-        } else if (choice == 2 && !old_writes) {
-            status_ignore(move_command_of_operator(world.director->table, move, COMMAND_RECLAIM,
-                                                   false, error));
         } else {
             status_ignore(move_command_send(&network.store, move->id,
                                             choice == 1 ? COMMAND_ROLLBACK : COMMAND_RECLAIM, false,

@@ -304,6 +304,7 @@ Status order_place(Actor *actor, Order order, int64_t *id, Error *error)
     Status status = propose(actor->table, order, &arena, &move, error);
 
     move.keep = order.keep;
+    move.deletes_early = order.deletes_early;
     move.shadow = order.shadow;
     move.spec.range_count = RANGE_COUNT;
     if (status == STATUS_OK && move.source.count > 0) {

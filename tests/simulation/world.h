@@ -77,6 +77,7 @@ typedef struct Order {
     Cut cut;
     Strategy strategy;
     Millis keep;
+    bool deletes_early;
     Millis shadow;
 } Order;
 
