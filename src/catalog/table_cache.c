@@ -82,22 +82,26 @@ static CachedTable *keep_or_replace(const TableCache *cache, const Definition *d
 
 static Status list_again(TableCache *cache, Error *error)
 {
-    TableCache fresh = {cache->process, cache->process->state.version};
+    int64_t version = cache->process->state.version;
     ScopedArena arena = {0};
     Definition *definitions;
-    Status status =
-        definition_read_all(cache->process->store, &arena, &definitions, &fresh.count, error);
+    size_t count;
 
-    /* Another fiber may have listed them meanwhile. */
-    if (status == STATUS_OK && cache->version < fresh.version) {
-        fresh.tables = memory_new(fresh.count + 1, sizeof *fresh.tables);
-        for (size_t i = 0; i < fresh.count; i++) {
-            fresh.tables[i] = keep_or_replace(cache, &definitions[i]);
-        }
-        table_cache_destroy(cache);
-        *cache = fresh;
+    TRY(definition_read_all(cache->process->store, &arena, &definitions, &count, error));
+    if (cache->version >= version) {
+        return STATUS_OK; /* another fiber has listed them meanwhile */
     }
-    return status;
+
+    CachedTable **tables = memory_new(count + 1, sizeof *tables);
+
+    for (size_t i = 0; i < count; i++) {
+        tables[i] = keep_or_replace(cache, &definitions[i]);
+    }
+    table_cache_destroy(cache);
+    cache->version = version;
+    cache->tables = tables;
+    cache->count = count;
+    return STATUS_OK;
 }
 
 Status table_cache_refresh(TableCache *cache, Error *error)
