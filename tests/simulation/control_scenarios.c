@@ -67,6 +67,14 @@ static void a_worker_that_slept_in_an_old_phase_cannot_bring_it_back(void)
     resume(before_write);
     resume(before_step);
     REQUIRE(world_move(id).phase == PHASE_RECLAIMED);
+
+    Table *table = world.director->table;
+    Registration own;
+
+    MUST(registry_read(table, registry_key(table, tenant_cells(0), &world.arena), &world.arena,
+                       &own, &world.error));
+    REQUIRE(own.move_entry_count == 0);
+    REQUIRE(own.past_move_count == 1 && own.past_moves->stage == STAGE_RECLAIMED);
 }
 
 static void a_planner_that_slept_does_not_change_the_plan(void)
